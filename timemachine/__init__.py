@@ -1,0 +1,1 @@
+"""Folder Time Machine. Every module below this package is internal."""

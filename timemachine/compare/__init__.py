@@ -1,0 +1,1 @@
+"""Comparing two versions of a file: bytes in, plain values out."""

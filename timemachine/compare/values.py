@@ -1,0 +1,157 @@
+"""What a comparison is made of. Plain values: they cross from the worker process to either face.
+
+Offsets count code points, ranges are half-open, and indexes start at 0.
+"""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+Span = tuple[int, int]
+
+
+class Kind(StrEnum):
+    TEXT = "text"
+    DOCUMENT = "document"
+    TABLE = "table"
+    SLIDES = "slides"
+    PDF = "pdf"
+    IMAGE = "image"
+    BINARY = "binary"
+
+
+class Status(StrEnum):
+    OK = "ok"
+    LOCKED = "locked"
+    DAMAGED = "damaged"
+    TOO_LARGE = "too-large"
+
+
+class Op(StrEnum):
+    SAME = "same"
+    CHANGED = "changed"
+    ADDED = "added"
+    REMOVED = "removed"
+    MOVED = "moved"
+
+
+class Style(StrEnum):
+    BODY = "body"
+    HEADING_1 = "h1"
+    HEADING_2 = "h2"
+    HEADING_3 = "h3"
+    LIST_ITEM = "item"
+    TABLE_ROW = "row"  # cells are separated by tabs
+    LABEL = "label"  # our own caption, such as "Footnotes" or "Slide 3"; never marked
+    PICTURE = "picture"  # shown from `Side.pictures`; its text is a caption and is never marked
+
+
+class Side(Struct, frozen=True):
+    """One version's paragraphs (or lines). The dictionaries are sparse and keyed by paragraph."""
+
+    paragraphs: list[str] = []
+    styles: dict[int, Style] = {}
+    marks: dict[int, list[Span]] = {}  # the whole words that were removed (before) or added (after)
+    pictures: dict[int, bytes] = {}  # small PNG or JPEG previews
+
+
+class Block(Struct, frozen=True, array_like=True):
+    """A run of paragraphs. In order, the blocks cover both sides with no gap.
+
+    A move is two MOVED blocks that share a `move` number: one is empty after, the other empty before.
+    """
+
+    op: Op
+    before: Span
+    after: Span
+    move: int | None = None
+
+
+class TextComparison(Struct, frozen=True):
+    before: Side
+    after: Side
+    blocks: list[Block]
+    code: bool = False  # monospaced, with line numbers
+
+
+class Grid(Struct, frozen=True):
+    """One version of a sheet, as the spreadsheet shows it. Rows may be ragged."""
+
+    rows: list[list[str]] = []
+    formulas: dict[int, dict[int, str]] = {}  # row, then column
+    marks: dict[int, list[int]] = {}  # row: the columns of the cells that were removed or added
+
+
+class Pairing(Struct, frozen=True, array_like=True):
+    """One row or column of the two aligned grids. None leaves a gap on that side."""
+
+    op: Op
+    before: int | None
+    after: int | None
+
+
+class SheetComparison(Struct, frozen=True):
+    name: str
+    op: Op
+    before: Grid
+    after: Grid
+    rows: list[Pairing]
+    columns: list[Pairing]
+    change_count: int
+    heading_row: int | None = None  # an index into `rows`
+
+
+class Region(Struct, frozen=True, array_like=True):
+    """A rectangle, in fractions of a picture's width and height."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class Picture(Struct, frozen=True):
+    """An upright PNG or JPEG, scaled down if need be; the size is the original's."""
+
+    data: bytes
+    width: int
+    height: int
+
+
+class PictureComparison(Struct, frozen=True):
+    before: Picture | None
+    after: Picture | None
+    regions: list[Region] = []  # where the two differ
+    mask: bytes | None = None  # a PNG to stretch over either picture, opaque where they differ
+
+
+class Comparison(Struct, frozen=True):
+    """Everything that a face shows for one file. With a status other than OK, `notes[0]` says why."""
+
+    kind: Kind
+    status: Status = Status.OK
+    summary: str = ""  # "12 words added, 6 removed"; empty when there is nothing better to say than a size
+    notes: list[str] = []
+    text: TextComparison | None = None  # text, documents, slides and PDF
+    sheets: list[SheetComparison] = []
+    picture: PictureComparison | None = None
+    pages: list[Pairing] = []  # PDF; each pair is rendered on request
+
+    def removed(self) -> list[str]:
+        """Exactly what the window highlights on the Before side."""
+        return _marked(self.text.before if self.text else None, [sheet.before for sheet in self.sheets])
+
+    def added(self) -> list[str]:
+        """Exactly what the window highlights on the After side."""
+        return _marked(self.text.after if self.text else None, [sheet.after for sheet in self.sheets])
+
+
+def _marked(side: Side | None, grids: list[Grid]) -> list[str]:
+    found: list[str] = []
+    if side:
+        for index, spans in sorted(side.marks.items()):
+            found.extend(side.paragraphs[index][start:end] for start, end in spans)
+    for grid in grids:
+        for row, columns in sorted(grid.marks.items()):
+            found.extend(grid.rows[row][column] or grid.formulas[row][column] for column in columns)
+    return found

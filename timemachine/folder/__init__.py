@@ -1,0 +1,1 @@
+"""Reading, watching and safely writing the user's folder."""

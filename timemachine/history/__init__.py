@@ -1,0 +1,1 @@
+"""Snapshots, restores and branches: where the store and the folder meet."""

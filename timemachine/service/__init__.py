@@ -1,0 +1,1 @@
+"""The protected folders, their settings, jobs and health: all that a face needs."""

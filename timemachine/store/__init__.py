@@ -1,0 +1,1 @@
+"""Packs, trees, records and their index: everything stored for one folder."""

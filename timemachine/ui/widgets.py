@@ -1,0 +1,139 @@
+"""Small widgets that show whatever they are given as plain text: a file may be named `<b>R&D.txt`."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+
+from timemachine.ui.icons import icon
+from timemachine.ui.theme import theme
+
+
+def no_mnemonic(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def plain_tooltip(text: str) -> str:
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Choose one of the variants in `resources/style.qss`."""
+    widget.setProperty("role", role)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", role: str = "", *, wrap: bool = False, centred: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setProperty("role", role)
+        self.setWordWrap(wrap)
+        if centred:
+            self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+
+
+class ElidedLabel(Label):
+    """One line that gives way with an ellipsis when there is no room."""
+
+    def minimumSizeHint(self) -> QSize:
+        natural = super().minimumSizeHint()
+        return QSize(min(natural.width(), 40), natural.height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width() + 1)
+        self.setToolTip("" if shown == self.text() else plain_tooltip(self.text()))
+        QPainter(self).drawText(area, self.alignment(), shown)
+
+
+class Button(QPushButton):
+    """With an icon and no text, `name` is what the tooltip and a screen reader say."""
+
+    def __init__(
+        self,
+        text: str = "",
+        on_click: Callable[[], object] | None = None,
+        role: str = "",
+        *,
+        icon_name: str = "",
+        name: str = "",
+    ) -> None:
+        super().__init__(no_mnemonic(text))
+        self.setProperty("role", role)
+        self.setAutoDefault(False)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._icon_name = icon_name
+        if name:
+            self.setAccessibleName(name)
+            self.setToolTip(plain_tooltip(name))
+        if on_click:
+            self.clicked.connect(lambda: on_click())
+        if icon_name:
+            self._tint_icon()
+            theme().changed.connect(self._tint_icon)
+
+    def set_label(self, text: str) -> None:
+        self.setText(no_mnemonic(text))
+
+    def _tint_icon(self) -> None:
+        colours = theme().colours
+        by_role = {"primary": colours.on_primary, "link": colours.accent_text, "quiet": colours.muted}
+        self.setIcon(icon(self._icon_name, by_role.get(self.property("role"), colours.text)))
+        self.setIconSize(QSize(theme().px(14), theme().px(14)))
+
+
+def frame(role: str, layout: QBoxLayout | None = None) -> QFrame:
+    result = QFrame()
+    result.setProperty("role", role)
+    if layout is not None:
+        result.setLayout(layout)
+    return result
+
+
+STRETCH = None
+Item = QWidget | QBoxLayout | int | None
+Margins = tuple[int, int, int, int]
+
+
+def row(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
+    """Items side by side. A number is a gap, and STRETCH takes the spare room."""
+    return _fill(QHBoxLayout(), items, spacing, margins)
+
+
+def column(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
+    return _fill(QVBoxLayout(), items, spacing, margins)
+
+
+def _fill(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: Margins) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*margins)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, int):
+            layout.addSpacing(item)
+        elif isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+    return layout
+
+
+class EmptyState(QWidget):
+    """What a view says when it has nothing to show, and what to do about it."""
+
+    def __init__(self, title: str = "", hint: str = "") -> None:
+        super().__init__()
+        self.title = Label(title, "heading", wrap=True, centred=True)
+        self.hint = Label(hint, "muted", wrap=True, centred=True)
+        self.setLayout(column(STRETCH, self.title, self.hint, STRETCH, spacing=6, margins=(28, 12, 28, 12)))
+
+    def say(self, title: str, hint: str = "") -> None:
+        self.title.setText(title)
+        self.hint.setText(hint)
