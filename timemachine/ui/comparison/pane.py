@@ -1,0 +1,200 @@
+"""One file's comparison: its name, the two versions, any notes, and the view that suits its kind."""
+
+from PySide6.QtCore import QSize, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+
+from timemachine.compare.values import Comparison, Pairing, PictureComparison, Status
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.ui.comparison.facts import FactsView
+from timemachine.ui.comparison.find_bar import FindBar
+from timemachine.ui.comparison.strip import VersionStrip
+from timemachine.ui.comparison.text.view import TextView
+from timemachine.ui.comparison.versions import VersionInfo, Versions
+from timemachine.ui.comparison.view import View, margin
+from timemachine.ui.theme import theme
+from timemachine.ui.widgets import Button, ElidedLabel, EmptyState, Label, column, frame, row, set_role
+
+__all__ = ["ComparisonPane", "VersionInfo"]
+
+# A result that comes sooner than this replaces the last one directly, with no "Comparing…" between.
+_PATIENCE_MS = 200
+
+
+class ComparisonPane(QWidget):
+    """Shows what it is given and asks for the rest: it reads no files and starts no threads."""
+
+    open_requested = Signal(object)  # 0 for before, 1 for after
+    copy_requested = Signal(object)
+    restore_requested = Signal(object)
+    pages_requested = Signal(object)  # a Pairing from Comparison.pages; answer with `show_pages`
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view: View | None = None
+        self._versions = Versions(None, VersionInfo("", "", 0, ""))
+        self._comparison: Comparison | None = None
+        self._view_made_from: tuple[Comparison, Versions] | None = None
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._show_waiting)
+
+        self._build_header()
+        self.find_bar = FindBar()
+        self.strip = VersionStrip()
+        self.strip.open_requested.connect(self.open_requested)
+        self.strip.copy_requested.connect(self.copy_requested)
+        self.strip.restore_requested.connect(self.restore_requested)
+        self.notes = Label(wrap=True)
+        self._notice = frame("info", row(self.notes, margins=(margin(), 5, margin(), 5)))
+        self._notice.setStyleSheet("QFrame { border-radius: 0 }")
+        self.message = EmptyState()
+        self._body = QStackedWidget()
+        self._body.addWidget(self.message)
+        self._body.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        layout = column(self._header, self.find_bar, self.strip, self._notice, spacing=0)
+        layout.addWidget(self._body, 1)
+        self.setLayout(layout)
+        theme().changed.connect(self._update_header)
+        self.show_empty("")
+
+    def _build_header(self) -> None:
+        self.name = ElidedLabel(role="strong")
+        self.counter = Label(role="small")
+        self.previous_button = Button(
+            "", self.previous_change, "compact", icon_name="up", name=_("Previous change")
+        )
+        self.next_button = Button("", self.next_change, "compact", icon_name="down", name=_("Next change"))
+        self.find_button = Button(
+            "", self.open_find, "compact", icon_name="search", name=_("Find in this file")
+        )
+        self._header_row = row(
+            *(self.name, self.counter, self.previous_button, self.next_button, self.find_button),
+            spacing=6,
+            margins=(margin(), 7, margin(), 7),
+        )
+        self._header_row.setStretch(0, 1)
+        self._header = QWidget()
+        self._header.setLayout(self._header_row)
+        # The row keeps its height when the buttons come and go, and never forces the window wider.
+        self._header.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._last_in_header: QWidget = self.find_button
+
+    def add_header_widget(self, widget: QWidget) -> None:
+        self._header_row.addWidget(widget)
+        QWidget.setTabOrder(self._last_in_header, widget)
+        self._last_in_header = widget
+        self._update_header()
+
+    def show_loading(self, name: str, before: VersionInfo | None, after: VersionInfo) -> None:
+        """With no `before`, one version is shown alone."""
+        if self._header.isHidden():
+            self.message.say("")
+        self._versions = Versions(before, after)
+        self._comparison = None
+        self.name.setText(printable(name))
+        self.setAccessibleName(_("Comparison of {name}").format(name=printable(name)))
+        self.strip.show_versions(self._versions)
+        self._header.show()
+        self.strip.show()
+        if not self._patience.isActive():
+            self._patience.start()
+
+    def show_comparison(self, comparison: Comparison) -> None:
+        self._patience.stop()
+        self._comparison = comparison
+        self.setAccessibleDescription(" ".join([comparison.summary, *comparison.notes]).strip())
+        self._show_notes(comparison.notes, "info" if comparison.status is Status.OK else "warning")
+        # A refresh that brings nothing new must not lose the reader's place.
+        if self._view_made_from != (comparison, self._versions):
+            self._set_view(self._make_view(comparison))
+            self._view_made_from = (comparison, self._versions)
+
+    def show_pages(self, pairing: Pairing, pictures: PictureComparison) -> None:
+        """The answer to `pages_requested`."""
+
+    def show_message(self, title: str, hint: str = "") -> None:
+        self._patience.stop()
+        self._comparison = self._view_made_from = None
+        self.setAccessibleDescription(f"{title} {hint}".strip())
+        self.message.say(title, hint)
+        self._show_notes([], "info")
+        self._set_view(None)
+
+    def show_empty(self, title: str, hint: str = "") -> None:
+        self.show_message(title, hint)
+        self.setAccessibleName(_("Comparison"))
+        self.find_bar.dismiss()
+        self._header.hide()
+        self.strip.hide()
+
+    def comparison(self) -> Comparison | None:
+        return self._comparison
+
+    def next_change(self) -> None:
+        if self.view and self._comparison:
+            self.view.step(1)
+
+    def previous_change(self) -> None:
+        if self.view and self._comparison:
+            self.view.step(-1)
+
+    def open_find(self) -> None:
+        if self.view and self.view.searchable():
+            self.find_bar.open()
+
+    def copy_old_text(self) -> None:
+        if self.view and self._comparison:
+            self.view.copy_old_text()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(360, 200)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._update_header()
+
+    def _make_view(self, comparison: Comparison) -> View:
+        if comparison.text:
+            return TextView(comparison.text, self._versions)
+        return FactsView(self._versions)
+
+    def _set_view(self, view: View | None) -> None:
+        old, self.view = self.view, view
+        had_focus = old is not None and old.isAncestorOf(self.window().focusWidget() or self)
+        if view:
+            view.state_changed.connect(self._update_header)
+            self._body.addWidget(view)
+        self._body.setCurrentWidget(view or self.message)
+        if old:
+            self._body.removeWidget(old)
+            old.deleteLater()
+        if view and had_focus:
+            view.setFocus()
+        self.find_bar.attach(view)
+        if view and not view.searchable():
+            self.find_bar.dismiss()
+        self._update_header()
+
+    def _show_waiting(self) -> None:
+        self.show_message("", _("Comparing…") if self._versions.before else _("Opening…"))
+
+    def _show_notes(self, notes: list[str], role: str) -> None:
+        self.notes.setText(" ".join(notes))
+        set_role(self._notice, role)
+        self._notice.setVisible(bool(notes))
+
+    def _update_header(self) -> None:
+        count = self.view.change_count() if self.view else 0
+        for widget in (self.counter, self.previous_button, self.next_button):
+            widget.setVisible(count > 0)
+        self.find_button.setVisible(self.view is not None and self.view.searchable())
+        self._header_row.addStrut(self.find_button.sizeHint().height())
+        if self.view and count:
+            numbers = {
+                "number": self.locale().toString(self.view.current_change() + 1),
+                "count": self.locale().toString(count),
+            }
+            in_full = _("Change {number} of {count}").format(**numbers)
+            roomy = self.width() >= theme().px(520)
+            self.counter.setText(in_full if roomy else _("{number} of {count}").format(**numbers))
+            self.counter.setAccessibleName(in_full)

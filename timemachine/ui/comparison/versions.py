@@ -1,0 +1,41 @@
+"""The two versions that are being compared."""
+
+from dataclasses import dataclass
+
+from timemachine.system.language import _
+
+BEFORE = 0
+AFTER = 1
+
+
+@dataclass(frozen=True)
+class VersionInfo:
+    label: str  # "Before", "After", "Now"
+    when: str  # "Today 10:48"
+    size: int | None  # None: the file does not exist on this side
+    modified: str  # the file's own date, ready to show
+    can_open: bool = True  # offers "Open" and "Save a copy…"
+    can_restore: bool = True  # offers "Restore this version"
+
+
+@dataclass(frozen=True)
+class Versions:
+    before: VersionInfo | None  # None: one version is shown alone
+    after: VersionInfo
+
+    @property
+    def alone(self) -> bool:
+        return self.before is None
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        return (AFTER,) if self.alone else (BEFORE, AFTER)
+
+    def __getitem__(self, side: int) -> VersionInfo:
+        return self.before if side == BEFORE and self.before else self.after
+
+    def absence(self, side: int) -> str:
+        """What to say in place of a file that does not exist on this side; empty when it does."""
+        if self[side].size is not None:
+            return ""
+        return _("This file was not there") if side == BEFORE else _("This file is no longer there")

@@ -1,0 +1,75 @@
+"""What the pane expects of each kind of view, and the columns that they all share."""
+
+import re
+from collections.abc import Iterator
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtWidgets import QWidget
+
+from timemachine.ui.theme import theme
+
+# Where a search found something. Only the view that made it can read it.
+Match = tuple[int, ...]
+
+
+def margin() -> int:
+    return 20
+
+
+def gutter_width() -> int:
+    return theme().px(32)
+
+
+def overview_width() -> int:
+    return theme().px(14)
+
+
+def side_columns(width: int, alone: bool) -> list[tuple[int, int]]:
+    """The left edge and the width of each side, so that every view lines up with the strip above it."""
+    room = width - overview_width()
+    if alone:
+        return [(0, 0), (0, room)]
+    each = (room - gutter_width()) // 2
+    return [(0, each), (room - each, each)]
+
+
+def announce(widget: QWidget, text: str) -> None:
+    if QAccessible.isActive():
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))
+
+
+class View(QWidget):
+    """The defaults suit a view with no changes to step through and no text to search."""
+
+    state_changed = Signal()  # the current change, the number of changes or `searchable` is different
+
+    def change_count(self) -> int:
+        return 0
+
+    def current_change(self) -> int:
+        return 0
+
+    def go_to_change(self, index: int) -> None:
+        """Make this change the current one, and bring it on screen."""
+
+    def step(self, direction: int) -> None:
+        """Go to the next (1) or previous (-1) change, round the end if need be."""
+        if count := self.change_count():
+            self.go_to_change((self.current_change() + direction) % count)
+
+    def copy_old_text(self) -> None:
+        """Put what the current change replaced on the clipboard."""
+
+    def searchable(self) -> bool:
+        return False
+
+    def search(self, pattern: re.Pattern[str]) -> Iterator[list[Match]]:
+        """Matches in reading order, in batches that are each quick to find. A batch may be empty."""
+        return iter(())
+
+    def highlight(self, pattern: re.Pattern[str] | None) -> None:
+        """Tint whatever matches, and forget the match that was shown."""
+
+    def show_match(self, match: Match) -> None:
+        """Bring one result of `search` on screen."""
