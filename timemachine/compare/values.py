@@ -123,6 +123,7 @@ class PictureComparison(Struct, frozen=True):
     after: Picture | None
     regions: list[Region] = []  # where the two differ
     mask: bytes | None = None  # a PNG to stretch over either picture, opaque where they differ
+    note: str = ""  # why a PDF page could not be drawn
 
 
 class Comparison(Struct, frozen=True):

@@ -1,0 +1,105 @@
+"""What readers make of one version, before it is compared. These never leave the worker process."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+from timemachine.compare.values import Style
+from timemachine.system.language import _
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffc\ufffe\uffff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BREAK = re.compile("[\n\r\x0b\x0c\x85\u2028\u2029]")
+_HEADINGS = (Style.HEADING_1, Style.HEADING_2, Style.HEADING_3)
+# Readers put this in a paragraph where the author pressed Shift+Enter.
+LINE_BREAK = "\n"
+
+
+def heading(level: int) -> Style:
+    """Level 1 is the top."""
+    return _HEADINGS[min(max(level, 1), len(_HEADINGS)) - 1]
+
+
+def well_formed(text: str) -> str:
+    """Joins UTF-16 halves and composes accents, so that text that looks equal is equal."""
+    if text.isascii():
+        return text
+    if _SURROGATE.search(text):
+        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    return unicodedata.normalize("NFC", text)
+
+
+@dataclass
+class Content:
+    # How the file is stored, such as its encoding: a difference is a note, not a change.
+    storage: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Document(Content):
+    """Paragraphs in reading order. The dictionaries are sparse and keyed by paragraph."""
+
+    paragraphs: list[str] = field(default_factory=list)
+    styles: dict[int, Style] = field(default_factory=dict)
+    # Shown in front of the text but never compared, so that renumbering a list changes nothing.
+    prefixes: dict[int, str] = field(default_factory=dict)
+    # What stands in for the text of a label or a picture when paragraphs are matched.
+    identities: dict[int, str] = field(default_factory=dict)
+    pictures: dict[int, bytes] = field(default_factory=dict)
+    slide_starts: list[int] = field(default_factory=list)
+    code: bool = False
+
+    def add(self, text: str, style: Style = Style.BODY, prefix: str = "") -> None:
+        """Adds a paragraph for each line of `text` that is not blank."""
+        for line in _BREAK.split(well_formed(_INVISIBLE.sub("", text))):
+            if line.strip():
+                self._append(line.rstrip() if style is Style.TABLE_ROW else line.strip(), style, prefix)
+                prefix = ""
+                style = Style.BODY if style is Style.LIST_ITEM else style
+
+    def add_row(self, cells: list[str]) -> None:
+        self.add("\t".join(" ".join(cell.split()) for cell in cells), Style.TABLE_ROW)
+
+    def add_label(self, caption: str, identity: str | None = None) -> None:
+        self.identities[len(self.paragraphs)] = "\0label " + (identity or caption)
+        self._append("", Style.LABEL, caption)
+
+    def add_picture(self, data: bytes) -> None:
+        self.identities[len(self.paragraphs)] = "\0picture " + hashlib.sha256(data).hexdigest()
+        self.pictures[len(self.paragraphs)] = data
+        self._append("", Style.PICTURE, _("Picture"))
+
+    def start_slide(self, hidden: bool = False) -> None:
+        self.slide_starts.append(len(self.paragraphs))
+        caption = _("Slide {n} (hidden)") if hidden else _("Slide {n}")
+        self.add_label(caption.format(n=len(self.slide_starts)), "hidden slide" if hidden else "slide")
+
+    def add_section(self, caption: str, section: "Document") -> None:
+        """Adds `section` under a label, unless it is empty."""
+        if section.paragraphs:
+            self.add_label(caption)
+            self.extend(section)
+
+    def extend(self, other: "Document") -> None:
+        start = len(self.paragraphs)
+        self.paragraphs += other.paragraphs
+        self.styles |= {start + index: style for index, style in other.styles.items()}
+        self.prefixes |= {start + index: prefix for index, prefix in other.prefixes.items()}
+        self.identities |= {start + index: identity for index, identity in other.identities.items()}
+        self.pictures |= {start + index: data for index, data in other.pictures.items()}
+
+    def keys(self) -> list[str]:
+        """Two paragraphs are the same when their keys are equal."""
+        keys = self.paragraphs.copy()
+        for index, identity in self.identities.items():
+            keys[index] = identity
+        return keys
+
+    def _append(self, text: str, style: Style, prefix: str) -> None:
+        if style is not Style.BODY:
+            self.styles[len(self.paragraphs)] = style
+        if prefix:
+            self.prefixes[len(self.paragraphs)] = prefix
+        self.paragraphs.append(text)

@@ -1,0 +1,67 @@
+"""The formats that can be compared, and what a file's name suggests."""
+
+from enum import Enum
+
+from timemachine.compare.values import Kind
+
+
+class Format(Enum):
+    """Each value is the usual extension."""
+
+    TEXT = ".txt"
+    CSV = ".csv"
+    DOCX = ".docx"
+    DOC = ".doc"
+    ODT = ".odt"
+    RTF = ".rtf"
+    XLSX = ".xlsx"
+    XLSB = ".xlsb"
+    XLS = ".xls"
+    ODS = ".ods"
+    PPTX = ".pptx"
+    PPT = ".ppt"
+    ODP = ".odp"
+    PDF = ".pdf"
+    PICTURE = ".png"
+    SVG = ".svg"
+    BINARY = ".bin"
+
+    @property
+    def kind(self) -> Kind:
+        return _FORMATS[self][0]
+
+
+_FORMATS = {
+    Format.TEXT: (Kind.TEXT, "txt text md markdown"),
+    Format.CSV: (Kind.TABLE, "csv tsv tab"),
+    Format.DOCX: (Kind.DOCUMENT, "docx docm dotx dotm"),
+    Format.DOC: (Kind.DOCUMENT, "doc"),
+    Format.ODT: (Kind.DOCUMENT, "odt ott"),
+    Format.RTF: (Kind.DOCUMENT, "rtf"),
+    Format.XLSX: (Kind.TABLE, "xlsx xlsm xltx xltm"),
+    Format.XLSB: (Kind.TABLE, "xlsb"),
+    Format.XLS: (Kind.TABLE, "xls xlt"),
+    Format.ODS: (Kind.TABLE, "ods ots"),
+    Format.PPTX: (Kind.SLIDES, "pptx pptm ppsx ppsm potx potm"),
+    Format.PPT: (Kind.SLIDES, "ppt pps"),
+    Format.ODP: (Kind.SLIDES, "odp otp"),
+    Format.PDF: (Kind.PDF, "pdf"),
+    Format.PICTURE: (Kind.IMAGE, "png jpg jpeg jpe jfif gif webp tif tiff bmp heic heif avif"),
+    Format.SVG: (Kind.IMAGE, "svg svgz"),
+    Format.BINARY: (Kind.BINARY, ""),
+}
+_BY_EXTENSION = {ending: format for format, (_, endings) in _FORMATS.items() for ending in endings.split()}
+
+
+def extension(name: str) -> str:
+    """In lower case, without the dot."""
+    _stem, dot, ending = name.rpartition(".")
+    return ending.lower() if dot and "/" not in ending else ""
+
+
+def format_by_name(name: str) -> Format | None:
+    return _BY_EXTENSION.get(extension(name))
+
+
+def kind_by_name(name: str) -> Kind:
+    return (format_by_name(name) or Format.BINARY).kind

@@ -1,0 +1,69 @@
+"""The inside of the worker process."""
+
+import gc
+import os
+import signal
+import threading
+import traceback
+from pathlib import Path
+from queue import SimpleQueue
+from typing import IO
+
+from timemachine.compare import engine, limits
+from timemachine.compare.formats import kind_by_name
+from timemachine.compare.limits import Unreadable
+from timemachine.compare.protocol import Reply, Request, Task, receive, send
+from timemachine.compare.values import Comparison, Kind, Status
+from timemachine.system.language import _
+from timemachine.system.limits import OUT_OF_MEMORY_EXIT, limit_memory, take_standard_streams
+
+
+def serve_requests() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, whose exit ends this process
+    incoming, outgoing = take_standard_streams()
+    requests: SimpleQueue[Request] = SimpleQueue()
+    threading.Thread(target=_listen, args=(os.fdopen(incoming, "rb"), requests), daemon=True).start()
+    replies = os.fdopen(outgoing, "wb")
+    request = requests.get()
+    limit_memory(request.memory_limit)
+    # Comparing makes millions of small lists; collecting between requests instead is much faster.
+    gc.disable()
+    while True:
+        try:
+            send(replies, _answer(request))
+        except MemoryError:
+            os._exit(OUT_OF_MEMORY_EXIT)
+        gc.collect(1)
+        request = requests.get()
+
+
+def _listen(stream: IO[bytes], requests: SimpleQueue[Request]) -> None:
+    """Keeps reading during the work, so that the parent's death is noticed at once."""
+    try:
+        while True:
+            requests.put(receive(stream, Request))
+    except (EOFError, OSError):
+        os._exit(0)
+
+
+def _answer(request: Request) -> Reply:
+    before, after = (None if p is None else Path(os.fsdecode(p)) for p in (request.before, request.after))
+    kind = kind_by_name(request.name)
+    try:
+        if request.task is Task.RENDER_PAGES:
+            pages = engine.render_pages(before, request.before_page, after, request.after_page)
+            return Reply(Comparison(Kind.PDF, picture=pages))
+        result = engine.compare(request.name, before, after, previews=request.task is Task.COMPARE)
+        if request.task is Task.SUMMARISE:
+            result = Comparison(result.kind, result.status, result.summary)
+        return Reply(result)
+    except engine.VersionUnreadable as failure:
+        return Reply(failure.comparison, traceback.format_exc())
+    except Unreadable as problem:
+        return Reply(problem.as_comparison(kind), traceback.format_exc())
+    except MemoryError:
+        return Reply(limits.out_of_memory().as_comparison(kind))
+    except Exception as error:
+        cause = _("This file could not be compared because of an unexpected error ({error}).")
+        failed = Unreadable(Status.DAMAGED, cause.format(error=type(error).__name__))
+        return Reply(failed.as_comparison(kind), traceback.format_exc())

@@ -1,0 +1,1 @@
+"""Comparing sheets, rows, columns and cells."""

@@ -1,0 +1,1 @@
+"""Comparing paragraphs and words."""

@@ -1,0 +1,212 @@
+"""Comparing in a process of its own, so that a bad file cannot take the app down. Cheap to import."""
+
+import contextlib
+import logging
+import os
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import threading
+from pathlib import Path
+from typing import Self
+
+from timemachine.compare import limits
+from timemachine.compare.formats import Format, kind_by_name
+from timemachine.compare.limits import MAX_FILE_BYTES, Unreadable
+from timemachine.compare.protocol import Reply, Request, Task, receive, send
+from timemachine.compare.values import Comparison, PictureComparison, Status
+from timemachine.errors import Cancelled
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.limits import NO_CONSOLE_FLAGS, OUT_OF_MEMORY_EXIT
+
+__all__ = ["MAX_FILE_BYTES", "Comparer", "serve", "too_large"]
+
+_log = logging.getLogger(__name__)
+
+
+def too_large(name: str) -> Comparison:
+    """What `Comparer.compare` answers for a file of more than MAX_FILE_BYTES."""
+    return limits.too_many_bytes(MAX_FILE_BYTES).as_comparison(kind_by_name(name))
+
+
+def serve() -> None:
+    """The worker process's whole life."""
+    from timemachine.compare.server import serve_requests
+
+    serve_requests()
+
+
+class Comparer:
+    """Owns one worker process. Calls from several threads take turns.
+
+    None stands for a version that does not exist. The same path on both sides shows that version alone.
+    """
+
+    def __init__(
+        self, *, time_limit: float = limits.MAX_SECONDS, memory_limit: int = limits.MAX_MEMORY_BYTES
+    ) -> None:
+        self._time_limit = time_limit
+        self._memory_limit = memory_limit
+        self._turn = threading.Lock()
+        self._state = threading.Lock()  # guards the two fields below, which other threads reach
+        self._worker: _Worker | None = None
+        self._call: _Call | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def compare(self, name: str, before: Path | None, after: Path | None) -> Comparison:
+        return self._ask(Task.COMPARE, name, before, after)
+
+    def summarise(self, name: str, before: Path | None, after: Path | None) -> str:
+        return self._ask(Task.SUMMARISE, name, before, after).summary
+
+    def render_pages(
+        self, before: Path | None, before_page: int | None, after: Path | None, after_page: int | None
+    ) -> PictureComparison:
+        """One pair of PDF pages. If they cannot be drawn, both pictures are None and `note` says why."""
+        answer = self._ask(Task.RENDER_PAGES, Format.PDF.value, before, after, before_page, after_page)
+        return answer.picture or PictureComparison(None, None, note=answer.notes[0])
+
+    def cancel(self) -> None:
+        """Makes the call in progress, if there is one, raise Cancelled."""
+        with self._state:
+            call = self._call
+        if call:
+            self._interrupt(call, Cancelled(_("The comparison was cancelled.")))
+
+    def close(self) -> None:
+        self.cancel()
+        with self._turn:
+            self._retire_worker()
+
+    def _ask(
+        self, task: Task, name: str, before: Path | None, after: Path | None, *pages: int | None
+    ) -> Comparison:
+        request = Request(
+            task, printable(name), _encoded(before), _encoded(after), self._memory_limit, *pages
+        )
+        with self._turn:
+            try:
+                return self._exchange(request)
+            except Unreadable as problem:
+                return problem.as_comparison(kind_by_name(name))
+
+    def _exchange(self, request: Request) -> Comparison:
+        call = _Call()
+        too_slow = limits.over_limit(_("it took more than {n:g} seconds").format(n=self._time_limit))
+        timer = threading.Timer(self._time_limit, self._interrupt, (call, too_slow))
+        timer.daemon = True
+        with self._state:
+            worker = self._running_worker()
+            self._call = call
+        reply = None
+        try:
+            timer.start()
+            reply = worker.ask(request)
+        except Unreadable:
+            if not call.interruption:
+                raise
+        finally:
+            timer.cancel()
+            with self._state:
+                self._call = None
+            # After a limit, a fresh process gives the memory back.
+            if call.interruption or not reply or reply.comparison.status is Status.TOO_LARGE:
+                self._retire_worker()
+        if call.interruption:
+            raise call.interruption
+        assert reply
+        if reply.trace:
+            _log.info("Could not compare %s:\n%s", request.name, reply.trace)
+        return reply.comparison
+
+    def _running_worker(self) -> "_Worker":
+        if self._worker and self._worker.process.poll() is not None:
+            self._retire_worker()
+        if not self._worker:
+            try:
+                self._worker = _Worker()
+            except OSError as error:
+                cause = _("The comparison could not be started: {reason}.").format(reason=error.strerror)
+                raise Unreadable(Status.DAMAGED, cause) from error
+        return self._worker
+
+    def _interrupt(self, call: "_Call", reason: Exception) -> None:
+        with self._state:
+            if self._call is call and self._worker:
+                call.interruption = reason
+                self._worker.process.kill()
+
+    def _retire_worker(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker:
+            worker.stop()
+
+
+class _Call:
+    interruption: Exception | None = None
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
+        frozen = getattr(sys, "frozen", False)
+        self.process = subprocess.Popen(
+            [sys.executable, *(["--compare-worker"] if frozen else ["-P", "-m", __spec__.name])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            # Never the user's folder: nothing there may be imported, and Windows would hold it open.
+            cwd=Path(sys.executable).parent,
+            env=os.environ if frozen else os.environ | {"PYTHONPATH": _import_path()},
+            creationflags=NO_CONSOLE_FLAGS,
+        )
+
+    def ask(self, request: Request) -> Reply:
+        assert self.process.stdin and self.process.stdout
+        try:
+            send(self.process.stdin, request)
+            return receive(self.process.stdout, Reply)
+        except (EOFError, OSError) as error:
+            raise self._cause_of_death() from error
+
+    def _cause_of_death(self) -> Unreadable:
+        code = self.process.wait()
+        self._errors.seek(0)
+        last_words = self._errors.read()[-4000:].decode(errors="replace")
+        _log.info("The comparison worker ended with code %s:\n%s", code, last_words)
+        # Readers written in Rust abort with these words.
+        if code == OUT_OF_MEMORY_EXIT or "memory allocation of" in last_words:
+            return limits.out_of_memory()
+        cause = _("Reading this file stopped unexpectedly (code {code}), so it may be damaged.")
+        return Unreadable(Status.DAMAGED, cause.format(code=code))
+
+    def stop(self) -> None:
+        self.process.kill()
+        # Closing flushes a request that the dead process can no longer take.
+        with contextlib.suppress(OSError), self._errors, self.process:
+            pass
+        self.process.wait()
+
+
+def _encoded(path: Path | None) -> bytes | None:
+    return None if path is None else os.fsencode(path.absolute())
+
+
+def _import_path() -> str:
+    """Lets the worker find this very package. Relative entries could name the user's folder."""
+    entries = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if os.path.isabs(entry)]
+    root = Path(__file__).resolve().parents[2]
+    if root != Path(sysconfig.get_path("purelib")).resolve():
+        entries.insert(0, str(root))
+    return os.pathsep.join(entries)
+
+
+if __name__ == "__main__":
+    serve()
