@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
-from timemachine.compare.values import Comparison, Pairing, PictureComparison, Status
+from timemachine.compare.values import Comparison, Kind, Pairing, PictureComparison, Status
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.comparison.facts import FactsView
@@ -155,7 +155,7 @@ class ComparisonPane(QWidget):
 
     def _make_view(self, comparison: Comparison) -> View:
         if comparison.text:
-            return TextView(comparison.text, self._versions)
+            return TextView(comparison.text, self._versions, spacious=comparison.kind is not Kind.TEXT)
         return FactsView(self._versions)
 
     def _set_view(self, view: View | None) -> None:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
+from timemachine.system.language import _
 from timemachine.ui.theme import theme
 
 # Where a search found something. Only the view that made it can read it.
@@ -18,11 +19,11 @@ def margin() -> int:
 
 
 def gutter_width() -> int:
-    return theme().px(32)
+    return 32
 
 
 def overview_width() -> int:
-    return theme().px(14)
+    return 14
 
 
 def side_columns(width: int, alone: bool) -> list[tuple[int, int]]:
@@ -73,3 +74,14 @@ class View(QWidget):
 
     def show_match(self, match: Match) -> None:
         """Bring one result of `search` on screen."""
+
+    def change_title(self, index: int, description: str) -> str:
+        return _("Change {number} of {count}. {description}").format(
+            number=index + 1, count=self.change_count(), description=description
+        )
+
+    def paint_focus(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(QColor(theme().colours.accent_text))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(self.rect().adjusted(0, 0, -1 - overview_width(), -1))

@@ -1,34 +1,264 @@
-"""Two versions of a text, side by side."""
+"""Two versions of a text, side by side: what the mouse, the keyboard and a search do to it."""
 
-from PySide6.QtGui import QColor, QTextCharFormat
-from PySide6.QtWidgets import QPlainTextEdit
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 
-from timemachine.compare.values import Side, TextComparison
-from timemachine.ui.comparison.versions import BEFORE, Versions
-from timemachine.ui.comparison.view import View
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import row
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFocusEvent,
+    QGuiApplication,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QMenu
+
+from timemachine.compare.values import Op, TextComparison
+from timemachine.system.language import _
+from timemachine.ui.comparison.text.canvas import TextCanvas
+from timemachine.ui.comparison.text.folds import Fold
+from timemachine.ui.comparison.text.reading import Selection, search, word_at
+from timemachine.ui.comparison.text.spread import Link
+from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
+from timemachine.ui.comparison.view import Match
+
+Key = Qt.Key
+Standard = QKeySequence.StandardKey
 
 
-class TextView(View):
-    def __init__(self, text: TextComparison, versions: Versions) -> None:
-        super().__init__()
-        self.setLayout(row(*(_marked((text.before, text.after)[side], side) for side in versions.sides)))
+class TextView(TextCanvas):
+    def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool = True) -> None:
+        super().__init__(text, versions, spacious=spacious)
+        self._with_text = [side for side in versions.sides if self.spread.rows.columns[side]]
+        self._side = self._with_text[-1] if self._with_text else AFTER
+        self._dragged_to: QPointF | None = None
+        self._drag_scroll = QTimer(self, interval=30)
+        self._drag_scroll.timeout.connect(self._scroll_towards_pointer)
+        self.setMouseTracking(True)
 
+    def searchable(self) -> bool:
+        return bool(self._with_text)
 
-def _marked(content: Side, side: int) -> QPlainTextEdit:
-    editor = QPlainTextEdit()
-    editor.setReadOnly(True)
-    plain, marked, colours = QTextCharFormat(), QTextCharFormat(), theme().colours
-    marked.setBackground(QColor(colours.removed_mark if side == BEFORE else colours.added_mark))
-    marked.setFontStrikeOut(side == BEFORE)
-    marked.setFontUnderline(side != BEFORE)
-    cursor = editor.textCursor()
-    for index, paragraph in enumerate(content.paragraphs):
-        done = 0
-        for start, end in content.marks.get(index, ()):
-            cursor.insertText(paragraph[done:start], plain)
-            cursor.insertText(paragraph[start:end], marked)
-            done = end
-        cursor.insertText(paragraph[done:] + "\n", plain)
-    return editor
+    def search(self, pattern: re.Pattern[str]) -> Iterator[list[Match]]:
+        return search(self.spread.rows.text, self.spread.versions.sides, pattern)
+
+    def highlight(self, pattern: re.Pattern[str] | None) -> None:
+        self.emphasis.pattern, self.emphasis.match = pattern, None
+        self.update()
+
+    def show_match(self, match: Match) -> None:
+        side, paragraph, start, end = match
+        self.emphasis.match = Selection(side, (paragraph, start), (paragraph, end))
+        column = self.spread.rows.columns[side]
+        row = column.row_of(paragraph, start)
+        offset = column.locate(row)[1]
+        if self.spread.typesetters:
+            self.reveal_text(side, row, (start - offset, end - offset))
+
+    def selected_text(self) -> str:
+        selection = self.emphasis.selection
+        return selection.text(self.spread.rows.columns[selection.side].content) if selection else ""
+
+    def copy(self) -> None:
+        if text := self.selected_text():
+            QGuiApplication.clipboard().setText(text)
+
+    def select_all(self) -> None:
+        if paragraphs := self.spread.rows.columns[self._side].content.paragraphs:
+            self._select(Selection(self._side, (0, 0), (len(paragraphs) - 1, len(paragraphs[-1]))))
+
+    def context_menu(self, point: QPointF | None) -> QMenu:
+        """For the change under a point, or for the current one."""
+        spread, menu = self.spread, QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(_("Copy"), self.copy).setEnabled(bool(self.selected_text()))
+        menu.addAction(_("Select all"), self.select_all).setEnabled(bool(self._with_text))
+        index = self._change_at(point) if point else self.emphasis.change
+        if index is not None and self.old_text(index):
+            menu.addAction(_("Copy old text"), lambda: self.copy_block(index))
+        if index in spread.partners:
+            menu.addAction(
+                _("Show the other end of this move"), lambda: self.reveal_block(spread.partners[index])
+            )
+        if spread.folds.closed:
+            menu.addSeparator()
+            menu.addAction(_("Show all unchanged text"), self.open_all_folds)
+        return menu
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        if by_mouse:
+            self._side = self._side_at(QPointF(event.pos()))
+        self.context_menu(QPointF(event.pos()) if by_mouse else None).popup(event.globalPos())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            event.ignore()
+            return
+        notches = event.angleDelta().y() / 120
+        self.scroll_by(-(event.pixelDelta().y() or notches * QApplication.wheelScrollLines() * self._line()))
+        self._hover(event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        self._by_keyboard = False
+        point = event.position()
+        target = self._target_at(point)
+        if isinstance(target, Fold):
+            self.open_fold(target)
+        elif target and target.block in self.spread.partners:
+            self.reveal_block(self.spread.partners[target.block])
+        elif target:
+            self.copy_block(target.block)
+        elif self._with_text:
+            if (index := self._change_at(point)) is not None:
+                self._set_current(self.spread.stop_of(index))
+            if not (event.modifiers() & Qt.KeyboardModifier.ShiftModifier and self.emphasis.selection):
+                self._side = self._side_at(point)
+                position = self.spread.position_at(self._side, point)
+                self._select(Selection(self._side, position, position))
+            self._drag_to(point)
+        self._hover(point)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        point = event.position()
+        if event.button() == Qt.MouseButton.LeftButton and self._with_text and not self._target_at(point):
+            self._side = self._side_at(point)
+            paragraph, offset = self.spread.position_at(self._side, point)
+            start, end = word_at(self.spread.rows.columns[self._side].content.paragraphs[paragraph], offset)
+            self._select(Selection(self._side, (paragraph, start), (paragraph, end)))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._dragged_to is None:
+            self._hover(event.position())
+        else:
+            self._drag_to(event.position())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._dragged_to = None
+        self._drag_scroll.stop()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(QPointF(-1, -1))
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._by_keyboard = event.reason() in (
+            Qt.FocusReason.TabFocusReason,
+            Qt.FocusReason.BacktabFocusReason,
+        )
+        super().focusInEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        # While the text has the focus, these mean the text and not whatever the window's menus would act on.
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and (event.matches(Standard.Copy) or event.matches(Standard.SelectAll))
+        ):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, line = event.key(), self._line()
+        shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        page = max(line, self.height() - 2 * line)
+        distances: dict[int, int] = {
+            Key.Key_Up: -2 * line,
+            Key.Key_Down: 2 * line,
+            Key.Key_PageUp: -page,
+            Key.Key_PageDown: page,
+            Key.Key_Space: -page if shift else page,
+        }
+        if event.matches(Standard.Copy):
+            self.copy()
+            return
+        if event.matches(Standard.SelectAll):
+            self.select_all()
+            return
+        if key in (Key.Key_Up, Key.Key_Down) and shift:
+            self._select_paragraph(1 if key == Key.Key_Down else -1)
+        elif key in distances:
+            self.scroll_by(distances[key])
+        elif key in (Key.Key_Home, Key.Key_End):
+            self.scroll_to(0 if key == Key.Key_Home else len(self.spread.rows.blocks))
+        elif key in (Key.Key_Left, Key.Key_Right) and self._with_text:
+            self._side = self._with_text[0 if key == Key.Key_Left else -1]
+            self._select(None)
+            self._select_paragraph(1)
+        elif key in (Key.Key_Return, Key.Key_Enter) and shift:
+            self.open_all_folds()
+        elif key in (Key.Key_Return, Key.Key_Enter) and (fold := self.fold_for_keyboard()):
+            self.open_fold(fold)
+        else:
+            super().keyPressEvent(event)
+            return
+        self._by_keyboard = True
+        self.update()
+
+    def _line(self) -> int:
+        return self.spread.typesetters[AFTER].leading
+
+    def _select(self, selection: Selection | None) -> None:
+        self.emphasis.selection = selection
+        self.update()
+
+    def _select_paragraph(self, direction: int) -> None:
+        """Selects the first paragraph on screen, or takes the selection one paragraph further."""
+        if not self._with_text:
+            return
+        selection = self.emphasis.selection
+        if selection is None:
+            start = (self.spread.position_at(self._side, QPointF())[0], 0)
+            selection = Selection(self._side, start, start)
+        column = self.spread.rows.columns[selection.side]
+        paragraphs = column.content.paragraphs
+        paragraph, offset = selection.cursor
+        paragraph = max(0, paragraph + (0 if direction < 0 and offset else direction))
+        cursor = (paragraph, 0) if paragraph < len(paragraphs) else (paragraph - 1, len(paragraphs[-1]))
+        self._select(replace(selection, cursor=cursor))
+        self.reveal_text(selection.side, column.row_of(*cursor), (0, 1))
+
+    def _side_at(self, point: QPointF) -> int:
+        side = BEFORE if point.x() < self.spread.columns[AFTER][0] else AFTER
+        return side if side in self._with_text else self._side
+
+    def _change_at(self, point: QPointF) -> int | None:
+        rows = self.spread.rows
+        under = [
+            rows.block_of(each.side, each.row) for each in self.spread.placed if each.area.contains(point)
+        ]
+        return next((index for index in under if rows.blocks[index].op is not Op.SAME), None)
+
+    def _target_at(self, point: QPointF) -> Link | Fold | None:
+        for link in self.spread.links():
+            if link.area.contains(point):
+                return link
+        under = (each.content for each in self.spread.placed if each.area.contains(point))
+        return next((content for content in under if isinstance(content, Fold)), None)
+
+    def _hover(self, point: QPointF) -> None:
+        target = self._target_at(point)
+        self.setCursor(Qt.CursorShape.PointingHandCursor if target else Qt.CursorShape.IBeamCursor)
+        if target != self.emphasis.hovered:
+            self.emphasis.hovered = target
+            self.update()
+
+    def _drag_to(self, point: QPointF) -> None:
+        self._dragged_to = point
+        if selection := self.emphasis.selection:
+            self._select(replace(selection, cursor=self.spread.position_at(selection.side, point)))
+        if 0 <= point.y() <= self.height():
+            self._drag_scroll.stop()
+        elif not self._drag_scroll.isActive():
+            self._drag_scroll.start()
+
+    def _scroll_towards_pointer(self) -> None:
+        if self._dragged_to is not None:
+            y = self._dragged_to.y()
+            self.scroll_by(y if y < 0 else y - self.height())
+            self._drag_to(self._dragged_to)

@@ -1,0 +1,225 @@
+"""The widget that shows a spread, scrolls it, and brings things in it on screen."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent, QResizeEvent
+
+from timemachine.compare.values import Op, Span, TextComparison
+from timemachine.system.language import _
+from timemachine.ui.comparison.overview import Overview
+from timemachine.ui.comparison.stops import next_stop
+from timemachine.ui.comparison.text.folds import Fold
+from timemachine.ui.comparison.text.painting import Emphasis, SpreadPainter
+from timemachine.ui.comparison.text.reading import describe, old_paragraphs
+from timemachine.ui.comparison.text.rows import span
+from timemachine.ui.comparison.text.spread import Spread
+from timemachine.ui.comparison.versions import AFTER, Versions
+from timemachine.ui.comparison.view import View, announce, overview_width
+from timemachine.ui.theme import theme
+
+_COPIED_MS = 1800
+_CHANGES_DESCRIBED = 10
+_ROWS_SEARCHED_FOR_MARKS = 4
+
+
+class TextCanvas(View):
+    def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool) -> None:
+        super().__init__()
+        self.spread = Spread(text, versions, spacious=spacious)
+        self.emphasis = Emphasis()
+        self.overview = Overview(self)
+        self.overview.scrolled.connect(self._scroll_to_share)
+        self.overview.change_chosen.connect(self.go_to_change)
+        self._current = 0
+        self._by_keyboard = False
+        self._fitted_width = 0
+        self._specks_drawn_for = 0
+        self._specks_due = QTimer(self, singleShot=True, interval=0)
+        self._specks_due.timeout.connect(self._draw_specks)
+        self._copied = QTimer(self, singleShot=True, interval=_COPIED_MS)
+        self._copied.timeout.connect(self._forget_copied)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName(_("Text of this version") if versions.alone else _("Text before and after"))
+        self._set_current(0)
+        theme().changed.connect(self.refit)
+
+    def change_count(self) -> int:
+        return len(self.spread.stops)
+
+    def current_change(self) -> int:
+        return self._current
+
+    def go_to_change(self, index: int) -> None:
+        self._set_current(index)
+        self.reveal_block(self.spread.stops[index])
+        announce(self, self._describe(index))
+
+    def step(self, direction: int) -> None:
+        if not self.spread.stops or not self._fitted_width:
+            return
+        on_screen = self.spread.stops_on_screen()
+        # A paragraph can be taller than the view: visit the rest of its marks before leaving it.
+        if direction > 0 and self._current in on_screen:
+            for side, row, mark in self._marks(self.spread.stops[self._current]):
+                if self._y_in_view(side, row, mark)[1] > self.height():
+                    self.reveal_text(side, row, mark)
+                    return
+        self.go_to_change(next_stop(self.change_count(), self._current, on_screen, direction))
+
+    def copy_old_text(self) -> None:
+        if self.spread.stops:
+            self.copy_block(self.spread.stops[self._current])
+
+    def old_text(self, index: int) -> str:
+        rows = self.spread.rows
+        halves = {index, self.spread.partners.get(index, index)}
+        return "\n".join(text for half in halves for text in old_paragraphs(rows, rows.blocks[half]))
+
+    def copy_block(self, index: int) -> None:
+        if text := self.old_text(index):
+            QGuiApplication.clipboard().setText(text)
+            self._set_current(self.spread.stop_of(index))
+            self.emphasis.copied = index
+            self._copied.start()
+            announce(self, _("Copied"))
+
+    def scroll_by(self, pixels: float) -> None:
+        self.spread.scroll_by(pixels)
+        self.settle(follow=True)
+
+    def scroll_to(self, place: float) -> None:
+        self.spread.scrolling.place = place
+        self.settle(follow=True)
+
+    def open_fold(self, fold: Fold) -> None:
+        self.spread.open_fold(fold)
+        self.settle()
+
+    def open_all_folds(self) -> None:
+        self.spread.folds.closed.clear()
+        self.refit()
+
+    def reveal_block(self, index: int) -> None:
+        if not self._fitted_width:
+            return
+        spread = self.spread
+        extents = [spread.extent(side, index) for side in spread.versions.sides]
+        if any(top < 0 or bottom > self.height() for top, bottom in extents):
+            spread.scrolling.place = index
+        self.settle()
+        firsts = {side: (side, row, mark) for side, row, mark in reversed(self._marks(index))}
+        if firsts and all(self._y_in_view(*first)[1] > self.height() for first in firsts.values()):
+            self.reveal_text(*min(firsts.values(), key=lambda first: self._y_in_view(*first)))
+
+    def reveal_text(self, side: int, row: int, covered: Span) -> None:
+        spread, scrolling = self.spread, self.spread.scrolling
+        if fold := spread.folds.hiding(side, row):
+            spread.open_fold(fold, around=row - fold[side])
+        spread.set_row(side, row)
+        spread.settle()
+        top, bottom = self._y_in_view(side, row, covered)
+        if top < 0 or bottom > self.height():
+            scrolling.place = scrolling.place_at(side, top + scrolling.top(side))
+        self.settle()
+
+    def refit(self) -> None:
+        if self._fitted_width:
+            self._fitted_width = self.width()
+            self._specks_drawn_for = 0
+            self.spread.fit(self.width())
+            self.settle()
+
+    def settle(self, *, follow: bool = False) -> None:
+        """With `follow`, a change that was scrolled away stops being the current one."""
+        spread = self.spread
+        spread.settle()
+        on_screen = spread.stops_on_screen()
+        if follow and on_screen and self._current not in on_screen:
+            self._set_current(on_screen[0] if self._current < on_screen[0] else on_screen[-1])
+        self.overview.show_visible(*spread.scrolling.visible_share())
+        if abs(self._length() - self._specks_drawn_for) * self.height() > self._length():
+            self._specks_due.start()
+        self.update()
+
+    def fold_for_keyboard(self) -> Fold | None:
+        return next((each.content for each in self.spread.placed if isinstance(each.content, Fold)), None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.overview.setGeometry(self.width() - overview_width(), 0, overview_width(), self.height())
+        scrolling = self.spread.scrolling
+        if scrolling.visible_share()[0] <= 0:
+            scrolling.place = 0
+        scrolling.viewport = self.height()
+        self._specks_drawn_for = 0
+        first_time = not self._fitted_width
+        if self.width() != self._fitted_width:
+            self._fitted_width = self.width()
+            self.spread.fit(self.width())
+        self.settle()
+        if first_time and self.spread.stops:
+            self.reveal_block(self.spread.stops[self._current])
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter = QPainter(self)
+        painter.fillRect(self.rect(), QColor(theme().colours.surface))
+        by_keyboard = self.hasFocus() and self._by_keyboard
+        self.emphasis.keyboard_fold = self.fold_for_keyboard() if by_keyboard else None
+        SpreadPainter(painter, self.spread, self.emphasis).paint()
+        if by_keyboard:
+            self.paint_focus(painter)
+
+    def _set_current(self, index: int) -> None:
+        self._current = index
+        stops = self.spread.stops
+        if stops:
+            self.emphasis.change = stops[index]
+            following = range(index, min(len(stops), index + _CHANGES_DESCRIBED))
+            self.setAccessibleDescription("\n".join(map(self._describe, following)))
+        else:
+            column = self.spread.rows.columns[AFTER]
+            self.setAccessibleDescription("\n".join(map(column.text, range(min(len(column), 50)))))
+        self.state_changed.emit()
+        self.update()
+
+    def _describe(self, index: int) -> str:
+        rows = self.spread.rows
+        return self.change_title(index, describe(rows, rows.blocks[self.spread.stops[index]]))
+
+    def _marks(self, index: int) -> list[tuple[int, int, Span]]:
+        """The start of each mark in an edit of a few paragraphs. Longer changes are read by scrolling."""
+        rows = self.spread.rows
+        block = rows.blocks[index]
+        ranges = [range(*span(block, side)) for side in self.spread.versions.sides]
+        if block.op is not Op.CHANGED or max(map(len, ranges)) > _ROWS_SEARCHED_FOR_MARKS:
+            return []
+        return [
+            (side, row, (start, start + 1))
+            for side in self.spread.versions.sides
+            for row in range(*span(block, side))
+            for start, _end in rows.columns[side].marks(row)
+        ]
+
+    def _y_in_view(self, side: int, row: int, covered: Span) -> tuple[float, float]:
+        scrolling, typeset = self.spread.scrolling, self.spread.set_row(side, row)
+        y = scrolling.heights[side].top(row) - scrolling.top(side)
+        areas = typeset.rectangles(covered) or [typeset.runs[0].area]
+        return y + areas[0].top(), y + areas[0].bottom()
+
+    def _scroll_to_share(self, share: float) -> None:
+        scrolling = self.spread.scrolling
+        top, bottom = scrolling.visible_share()
+        if share >= 1 - (bottom - top):
+            self.scroll_to(len(self.spread.rows.blocks))
+        else:
+            scrolling.move_to_share(share)
+            self.settle(follow=True)
+
+    def _length(self) -> int:
+        return sum(heights.total for heights in self.spread.scrolling.heights)
+
+    def _draw_specks(self) -> None:
+        self._specks_drawn_for = self._length()
+        self.overview.show_specks(self.spread.specks())
+
+    def _forget_copied(self) -> None:
+        self.emphasis.copied = None
+        self.update()

@@ -1,0 +1,210 @@
+"""Drawing a spread: washes, ribbons, rows, folds and links, in that order."""
+
+import re
+from dataclasses import dataclass
+
+from PySide6.QtCore import QLocale, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath
+
+from timemachine.compare.values import Op, Style
+from timemachine.system.language import _, ngettext
+from timemachine.ui.comparison.marking import (
+    faded,
+    mark_colours,
+    paint_absence,
+    paint_found,
+    paint_mark,
+    signal_colour,
+    wash,
+)
+from timemachine.ui.comparison.text.folds import Fold
+from timemachine.ui.comparison.text.reading import Selection
+from timemachine.ui.comparison.text.spread import Link, Placed, Spread
+from timemachine.ui.comparison.text.typeset import SetRow
+from timemachine.ui.comparison.versions import AFTER, BEFORE
+from timemachine.ui.icons import paint_icon
+from timemachine.ui.theme import theme
+
+
+@dataclass
+class Emphasis:
+    """What the reader's own actions have picked out."""
+
+    change: int | None = None  # a block
+    selection: Selection | None = None
+    pattern: re.Pattern[str] | None = None
+    match: Selection | None = None
+    hovered: Link | Fold | None = None
+    keyboard_fold: Fold | None = None  # the one that Enter would open
+    copied: int | None = None  # the block whose old text was copied a moment ago
+
+
+def fold_text(spread: Spread, fold: Fold) -> str:
+    column = spread.rows.columns[AFTER]
+    (first, offset), (last, last_offset) = (
+        column.locate(fold.after),
+        column.locate(fold.after + fold.size - 1),
+    )
+    if first == last and (offset or last_offset):
+        return _("Unchanged text")
+    count = last - first + 1
+    if spread.in_lines:
+        wording = ngettext("{n} unchanged line", "{n} unchanged lines", count)
+    else:
+        wording = ngettext("{n} unchanged paragraph", "{n} unchanged paragraphs", count)
+    return wording.format(n=QLocale().toString(count))
+
+
+class SpreadPainter:
+    def __init__(self, painter: QPainter, spread: Spread, emphasis: Emphasis) -> None:
+        self._painter = painter
+        self._spread = spread
+        self._emphasis = emphasis
+        self._colours = theme().colours
+        self._height = spread.scrolling.viewport
+
+    def paint(self) -> None:
+        spread, painter = self._spread, self._painter
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        blank = [side for side in spread.versions.sides if not spread.rows.columns[side]]
+        for index in spread.visible_changes():
+            self._change(index, with_ribbon=not blank)
+        for side in blank:
+            left, width = spread.columns[side]
+            text = spread.versions.absence(side) or _("There is no text in this version")
+            paint_absence(painter, QRect(left, 0, width, self._height), text)
+        for placed in spread.placed:
+            if isinstance(placed.content, Fold):
+                self._fold(placed.area, placed.content)
+            else:
+                painter.save()
+                painter.translate(placed.area.topLeft())
+                self._row(placed, placed.content)
+                painter.restore()
+        for link in spread.links():
+            self._link(link)
+
+    def _extent(self, side: int, index: int) -> tuple[float, float]:
+        """Kept near the view: the far end of a change can be millions of pixels away."""
+        top, bottom = (min(max(y, -self._height), 2 * self._height) for y in self._spread.extent(side, index))
+        return (top, bottom) if bottom > top else (top - 0.5, top + 0.5)
+
+    def _change(self, index: int, *, with_ribbon: bool) -> None:
+        spread, painter = self._spread, self._painter
+        op, partner = spread.rows.blocks[index].op, spread.partners.get(index)
+        current = len(spread.stops) > 1 and self._emphasis.change in (index, partner)
+        strong = signal_colour(op)
+        extents = [self._extent(side, index) for side in (BEFORE, AFTER)]
+        for side, (top, bottom) in enumerate(extents):
+            left, width = spread.columns[side]
+            if bottom - top <= 1:
+                painter.fillRect(QRectF(left, top - 0.5, width, 1), faded(strong, 0.8 if current else 0.35))
+                continue
+            painter.fillRect(QRectF(left, top, width, bottom - top), wash(op, side))
+            if current:
+                painter.fillRect(QRectF(left, top, 3, bottom - top), strong)
+        if with_ribbon:
+            self._ribbon(extents[BEFORE], extents[AFTER], faded(strong, 0.3 if current else 0.15))
+
+    def _ribbon(self, before: tuple[float, float], after: tuple[float, float], colour: QColor) -> None:
+        left, right = sum(self._spread.columns[BEFORE]), self._spread.columns[AFTER][0]
+        middle = (left + right) / 2
+        path = QPainterPath(QPointF(left, before[0]))
+        path.cubicTo(middle, before[0], middle, after[0], right, after[0])
+        path.lineTo(right, after[1])
+        path.cubicTo(middle, after[1], middle, before[1], left, before[1])
+        self._painter.fillPath(path, colour)
+
+    def _row(self, placed: Placed, row: SetRow) -> None:
+        painter, colours = self._painter, self._colours
+        setter = self._spread.typesetters[placed.side]
+        painter.setPen(QColor(colours.control_line))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for cell in row.cells:
+            painter.drawRect(cell.translated(0.5, -0.5))
+        if row.picture:
+            # Line drawings are often black on nothing.
+            painter.fillRect(row.picture[0], Qt.GlobalColor.white)
+            painter.drawImage(*row.picture)
+            painter.drawRect(row.picture[0])
+        if row.style is Style.LABEL:
+            run = row.runs[0]
+            start, y = run.last_line_end() + 10, round(run.area.center().y())
+            painter.fillRect(QRectF(start, y, max(0, run.area.right() - start), 1), QColor(colours.line))
+        for area in row.marks:
+            paint_mark(painter, area, mark_colours(placed.side).mark)
+        self._picked_out(placed, row)
+        if row.bullet:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.text))
+            painter.drawEllipse(row.bullet, theme().px(2), theme().px(2))
+        painter.setPen(QColor(colours.muted))
+        if row.number:
+            painter.setFont(setter.font)
+            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(QRectF(0, 0, setter.left - 12, setter.leading), right, str(row.number))
+        if row.style not in (Style.LABEL, Style.PICTURE):
+            painter.setPen(QColor(colours.text))
+        clip = QRectF(0, -placed.area.top(), placed.area.width(), self._height)
+        for run in row.runs:
+            run.layout.draw(painter, QPointF(), [], clip)
+
+    def _picked_out(self, placed: Placed, row: SetRow) -> None:
+        emphasis = self._emphasis
+        paragraph, offset = self._spread.rows.columns[placed.side].locate(placed.row)
+
+        def areas(selection: Selection | None) -> list[QRectF]:
+            on_this_side = selection and selection.side == placed.side
+            covered = (
+                selection.within(paragraph, offset, len(row.text)) if selection and on_this_side else None
+            )
+            return row.rectangles(covered) if covered else []
+
+        for found in emphasis.pattern.finditer(row.text) if emphasis.pattern else ():
+            for area in row.rectangles(found.span()):
+                paint_found(self._painter, area, current=False)
+        for area in areas(emphasis.match):
+            paint_found(self._painter, area, current=True)
+        for area in areas(emphasis.selection):
+            self._painter.fillRect(area, faded(self._colours.primary, 0.5 if self._colours.dark else 0.25))
+
+    def _fold(self, area: QRectF, fold: Fold) -> None:
+        painter, colours, px = self._painter, self._colours, theme().px
+        by_keyboard = fold == self._emphasis.keyboard_fold
+        active = by_keyboard or fold == self._emphasis.hovered
+        band = area.adjusted(12.5, px(4) + 0.5, -8.5, -px(4) - 0.5)
+        painter.setPen(QColor(colours.accent_text) if by_keyboard else Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colours.selected if active else colours.panel))
+        painter.drawRoundedRect(band, 6, 6)
+        painter.setFont(theme().font(0.9))
+        self._caption(
+            band, "unfold", fold_text(self._spread, fold), colours.accent_text if active else colours.muted
+        )
+
+    def _link(self, link: Link) -> None:
+        painter, colours = self._painter, self._colours
+        moved = self._spread.rows.blocks[link.block].op is Op.MOVED
+        if link.floating or link == self._emphasis.hovered:
+            painter.setPen(QColor(colours.control_line))
+            painter.setBrush(QColor(colours.surface))
+            painter.drawRoundedRect(link.area.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+        icon, text = (
+            ("check", _("Copied"))
+            if link.block == self._emphasis.copied and not moved
+            else (link.icon, link.text)
+        )
+        painter.setFont(theme().font(0.85))
+        self._caption(link.area, icon, text, colours.moved_text if moved else colours.accent_text)
+
+    def _caption(self, area: QRectF, icon: str, text: str, colour: str) -> None:
+        painter, size, gap = self._painter, theme().px(12), theme().px(4)
+        metrics = painter.fontMetrics()
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()) - size - gap)
+        left = round(area.center().x() - (metrics.horizontalAdvance(text) + size + gap) / 2)
+        paint_icon(painter, icon, colour, QRectF(left, round(area.center().y() - size / 2), size, size))
+        painter.setPen(QColor(colour))
+        painter.drawText(
+            QRectF(left + size + gap, area.top(), area.width(), area.height()),
+            Qt.AlignmentFlag.AlignVCenter,
+            text,
+        )

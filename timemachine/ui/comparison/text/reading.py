@@ -1,0 +1,124 @@
+"""The words of a comparison: finding them, copying them, and saying what changed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from timemachine.compare.values import Block, Op, Side, Span, Style, TextComparison
+from timemachine.system.language import _
+from timemachine.ui.comparison.text.rows import Rows, span
+
+Position = tuple[int, int]  # a paragraph, and an offset in it
+
+_BATCH = 500
+_STRETCH = 200_000
+_MOST_SPOKEN = 300
+_WORD = re.compile(r"\w+(?:['’]\w+)*")
+
+
+@dataclass(frozen=True)
+class Selection:
+    side: int
+    anchor: Position
+    cursor: Position
+
+    def within(self, paragraph: int, offset: int, length: int) -> Span | None:
+        """The selected part of a stretch of a paragraph, counted from the start of that stretch."""
+        first, last = sorted((self.anchor, self.cursor))
+        low, high = max(first, (paragraph, offset)), min(last, (paragraph, offset + length))
+        return (low[1] - offset, high[1] - offset) if low < high else None
+
+    def text(self, content: Side) -> str:
+        (first, start), (last, end) = sorted((self.anchor, self.cursor))
+        paragraphs = content.paragraphs[first : last + 1]
+        paragraphs[-1] = paragraphs[-1][:end]
+        paragraphs[0] = paragraphs[0][start:]
+        return "\n".join(paragraphs)
+
+
+def word_at(text: str, offset: int) -> Span:
+    for word in _WORD.finditer(text, max(0, offset - 200), offset + 200):
+        if word.start() <= offset <= word.end():
+            return word.span()
+    return offset, min(offset + 1, len(text))
+
+
+def change_blocks(blocks: list[Block]) -> tuple[list[int], dict[int, int]]:
+    """The blocks to stop at, a move counting once; and for each half of a move, the other half."""
+    stops, partners = [], {}
+    waiting: dict[int, int] = {}
+    same = Op.SAME
+    for index, block in enumerate(blocks):
+        if block.op is same:
+            continue
+        if block.move is not None and (first := waiting.setdefault(block.move, index)) != index:
+            partners[first], partners[index] = index, first
+        else:
+            stops.append(index)
+    return stops, partners
+
+
+def old_paragraphs(rows: Rows, block: Block) -> Iterator[str]:
+    """Whole paragraphs, even where the block is only a stretch of a huge one; never our own captions."""
+    column = rows.columns[0]
+    start, end = block.before
+    if start < end:
+        for index in range(column.locate(start)[0], column.locate(end - 1)[0] + 1):
+            if column.content.styles.get(index) not in (Style.LABEL, Style.PICTURE):
+                yield column.content.paragraphs[index]
+
+
+def describe(rows: Rows, block: Block) -> str:
+    """For someone who cannot see the marks."""
+
+    def words(side: int, *, marked: bool) -> str:
+        column, found = rows.columns[side], []
+        for row in islice(range(*span(block, side)), 20):
+            text = column.text(row)
+            found += [text[start:end] for start, end in column.marks(row)] if marked else [text]
+        joined = " ".join(found).strip()
+        return joined if len(joined) <= _MOST_SPOKEN else joined[:_MOST_SPOKEN] + "…"
+
+    if block.op is Op.MOVED:
+        return _("Moved: {text}").format(text=words(0, marked=False) or words(1, marked=False))
+    removed, added = words(0, marked=True), words(1, marked=True)
+    if not removed and not added:
+        removed, added = words(0, marked=False), words(1, marked=False)
+    if removed and added:
+        return _("“{old}” became “{new}”").format(old=removed, new=added)
+    if removed or added:
+        return (_("Removed: {text}") if removed else _("Added: {text}")).format(text=removed or added)
+    return _("Only spacing changed")
+
+
+def search(
+    text: TextComparison, sides: tuple[int, ...], pattern: re.Pattern[str]
+) -> Iterator[list[tuple[int, ...]]]:
+    """Batches of (side, paragraph, start, end). Unchanged text is found once, not once on each side."""
+    batch: list[tuple[int, ...]] = []
+    work = 0
+    for block in text.blocks:
+        for side in sides[-1:] if block.op is Op.SAME else sides:
+            paragraphs = (text.before, text.after)[side].paragraphs
+            for index in range(*span(block, side)):
+                for found in _matches(paragraphs[index], pattern):
+                    work += 1
+                    if found:
+                        batch.append((side, index, *found))
+                    if work >= _BATCH or (not found and len(paragraphs[index]) > _STRETCH):
+                        yield batch
+                        batch, work = [], 0
+    yield batch
+
+
+def _matches(paragraph: str, pattern: re.Pattern[str]) -> Iterator[Span | None]:
+    """With a None after each stretch that was looked through, as a chance to pause."""
+    resume = 0
+    for limit in range(_STRETCH, len(paragraph) + _STRETCH + 1, _STRETCH):
+        for found in pattern.finditer(paragraph, resume, limit + len(pattern.pattern)):
+            if found.start() < limit:
+                resume = found.end()
+                yield found.span()
+        resume = max(resume, limit)
+        yield None

@@ -1,0 +1,208 @@
+"""Paragraphs as rows that are each quick to lay out: a huge paragraph is cut into several.
+
+Where a huge paragraph was edited, both versions are cut at the same words, so that its untouched stretches
+line up and fold like any others.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from operator import itemgetter
+
+from timemachine.compare.values import Block, Op, Side, Span, Style, TextComparison
+
+LONGEST_ROW = 5000
+_PIECE = 1200
+_MOST_PIECES_TO_MATCH = 1500
+_MOST_MARKS_TO_MATCH = 60_000
+_PROBE = 32
+_SHORTEST_PROBE = 6
+
+Cuts = dict[int, list[int]]  # paragraph: the offsets at which its rows start, the first being 0
+
+
+def span(block: Block, side: int) -> Span:
+    return block.after if side else block.before
+
+
+def marks_within(marks: list[Span], start: int, end: int) -> list[Span]:
+    first = bisect_right(marks, start, key=itemgetter(1))
+    return marks[first : bisect_left(marks, end, key=itemgetter(0))]
+
+
+class Column:
+    """The rows of one version."""
+
+    def __init__(self, content: Side, lengths: list[int], cuts: Cuts) -> None:
+        self.content = content
+        self._cuts = cuts
+        self._cut = sorted(cuts)
+        self._extra_rows = [0, *accumulate(len(cuts[paragraph]) - 1 for paragraph in self._cut)]
+        self._first_rows = [paragraph + self._extra_rows[at] for at, paragraph in enumerate(self._cut)]
+        self.lengths: list[int] = []
+        done = 0
+        for paragraph in self._cut:
+            self.lengths += lengths[done:paragraph]
+            self.lengths += [end - start for start, end in pairwise([*cuts[paragraph], lengths[paragraph]])]
+            done = paragraph + 1
+        self.lengths += lengths[done:]
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def locate(self, row: int) -> tuple[int, int]:
+        """The paragraph that a row is part of, and the offset in it at which the row starts."""
+        passed = bisect_right(self._first_rows, row)
+        if passed:
+            paragraph, piece = self._cut[passed - 1], row - self._first_rows[passed - 1]
+            if piece < len(self._cuts[paragraph]):
+                return paragraph, self._cuts[paragraph][piece]
+        return row - self._extra_rows[passed], 0
+
+    def row_of(self, paragraph: int, offset: int = 0) -> int:
+        first = paragraph + self._extra_rows[bisect_left(self._cut, paragraph)]
+        return first + bisect_right(self._cuts.get(paragraph, [0]), offset) - 1
+
+    def text(self, row: int) -> str:
+        paragraph, start = self.locate(row)
+        return self.content.paragraphs[paragraph][start : start + self.lengths[row]]
+
+    def style(self, row: int) -> Style:
+        return self.content.styles.get(self.locate(row)[0], Style.BODY)
+
+    def marks(self, row: int) -> list[Span]:
+        """Counted from the start of the row."""
+        paragraph, start = self.locate(row)
+        end = start + self.lengths[row]
+        return [
+            (max(low, start) - start, min(high, end) - start)
+            for low, high in marks_within(self.content.marks.get(paragraph, []), start, end)
+        ]
+
+
+class Rows:
+    """Both columns, and the comparison's blocks counted in rows."""
+
+    def __init__(self, text: TextComparison) -> None:
+        self.text = text
+        self._sides = (text.before, text.after)
+        lengths = [list(map(len, side.paragraphs)) for side in self._sides]
+        self._cuts: list[Cuts] = [
+            {index: [] for index, length in enumerate(each) if length > LONGEST_ROW}
+            if max(each, default=0) > LONGEST_ROW
+            else {}
+            for each in lengths
+        ]
+        self.blocks = list(self._blocks_in_rows()) if any(self._cuts) else text.blocks
+        self.columns = [Column(self._sides[side], lengths[side], self._cuts[side]) for side in (0, 1)]
+
+    def block_of(self, side: int, row: int) -> int:
+        return bisect_right(self.blocks, row, key=lambda block: span(block, side)[1])
+
+    def _blocks_in_rows(self) -> Iterator[Block]:
+        huge = [sorted(cuts) for cuts in self._cuts]
+        before = after = 0
+        for block in self.text.blocks:
+            inside = [
+                each[bisect_left(each, start) : bisect_left(each, end)]
+                for each, (start, end) in zip(huge, (block.before, block.after), strict=True)
+            ]
+            for op, rows_before, rows_after in self._parts(block, inside):
+                yield Block(op, (before, before + rows_before), (after, after + rows_after), block.move)
+                before += rows_before
+                after += rows_after
+
+    def _parts(self, block: Block, huge: list[list[int]]) -> Iterator[tuple[Op, int, int]]:
+        counts = [block.before[1] - block.before[0], block.after[1] - block.after[0]]
+        if block.op is Op.CHANGED and counts[0] == counts[1]:
+            done = 0
+            for at in sorted({index - span(block, side)[0] for side in (0, 1) for index in huge[side]}):
+                if at > done:
+                    yield Op.CHANGED, at - done, at - done
+                yield from self._cut_together(block.before[0] + at, block.after[0] + at)
+                done = at + 1
+            if counts[0] > done:
+                yield Op.CHANGED, counts[0] - done, counts[0] - done
+            return
+        for side in (0, 1):
+            for index in huge[side]:
+                paragraph = self._sides[side].paragraphs[index]
+                self._cuts[side][index] = _cut(paragraph, 0, len(paragraph))
+                counts[side] += len(self._cuts[side][index]) - 1
+        yield block.op, counts[0], counts[1]
+
+    def _cut_together(self, *indexes: int) -> list[tuple[Op, int, int]]:
+        texts = [self._sides[side].paragraphs[indexes[side]] for side in (0, 1)]
+        marks = [self._sides[side].marks.get(indexes[side], []) for side in (0, 1)]
+        cuts: list[list[int]] = [[], []]
+        parts: list[tuple[Op, int, int]] = []
+        for starts, ends in pairwise([(0, 0), *_meeting_points(texts, marks), tuple(map(len, texts))]):
+            counts, changed = [], not any(marks)
+            for side in (0, 1):
+                start, end = starts[side], ends[side]
+                pieces = _cut(texts[side], start, end) if end - start > LONGEST_ROW else [start]
+                cuts[side] += pieces
+                counts.append(len(pieces))
+                changed = changed or bool(marks_within(marks[side], start, end))
+            if not changed and parts and parts[-1][0] is Op.SAME:
+                parts[-1] = (Op.SAME, parts[-1][1] + counts[0], parts[-1][2] + counts[1])
+            else:
+                parts.append((Op.CHANGED if changed else Op.SAME, counts[0], counts[1]))
+        for side in (0, 1):
+            self._cuts[side][indexes[side]] = cuts[side]
+        return parts
+
+
+def _cut(text: str, start: int, end: int, piece: int = _PIECE) -> list[int]:
+    """Offsets about a piece apart, after a sentence or at least a word where there is one."""
+    cuts = [start]
+    while end - start > piece * 3 // 2:
+        limit = start + piece
+        for ending in (". ", "。", " ", ","):
+            found = text.rfind(ending, limit - _PIECE // 4, limit)
+            if found >= 0:
+                limit = found + len(ending)
+                break
+        start = limit
+        cuts.append(start)
+    return cuts
+
+
+class _Unmarked:
+    """Converts offsets to and from a count of unmarked characters, which the two versions nearly share."""
+
+    def __init__(self, marks: list[Span]) -> None:
+        self._starts = [start for start, _end in marks]
+        self._marked = [0, *accumulate([end - start for start, end in marks])]
+        self._counts = [start - marked for start, marked in zip(self._starts, self._marked, strict=False)]
+
+    def count(self, offset: int) -> int:
+        return offset - self._marked[bisect_left(self._starts, offset)]
+
+    def offset(self, count: int) -> int:
+        return count + self._marked[bisect_right(self._counts, count)]
+
+
+def _meeting_points(texts: list[str], marks: list[list[Span]]) -> Iterator[tuple[int, int]]:
+    """Pairs of offsets at which both versions go on with the same unchanged words."""
+    if not any(marks) or sum(map(len, marks)) > _MOST_MARKS_TO_MATCH:
+        return
+    before, after = texts
+    old, new = _Unmarked(marks[0]), _Unmarked(marks[1])
+    last_cut = last_found = drift = 0
+    for cut in _cut(before, 0, len(before), max(_PIECE, len(before) // _MOST_PIECES_TO_MATCH))[1:]:
+        in_the_way = marks_within(marks[0], cut, cut + _PROBE)
+        probe = before[cut : in_the_way[0][0] if in_the_way else cut + _PROBE]
+        if len(probe) < _SHORTEST_PROBE:
+            continue
+        # The spaces around changed words are not marked, so the counts drift apart a little.
+        expected = max(new.offset(old.count(cut) + drift), last_found + 1)
+        slack = min(2000, 100 + (cut - last_cut) // 10)
+        candidates = (
+            after.find(probe, expected, expected + slack + len(probe)),
+            after.rfind(probe, max(last_found + 1, expected - slack), expected + len(probe)),
+        )
+        if nearest := min(((abs(at - expected), at) for at in candidates if at >= 0), default=None):
+            last_cut, last_found = cut, nearest[1]
+            drift = new.count(last_found) - old.count(cut)
+            yield cut, last_found
