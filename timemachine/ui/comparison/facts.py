@@ -27,7 +27,7 @@ class FactsView(View):
             return [self._versions.absence(side)]
         lines = [size_text(version.size)]
         if version.modified:
-            lines.append(_("Modified {date}").format(date=version.modified))
+            lines.append(_("Last changed: {date}").format(date=version.modified))
         if side == AFTER and before and before.size is not None:
             growth = version.size - before.size
             wording = _("{size} larger") if growth > 0 else _("{size} smaller")

@@ -9,7 +9,10 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.comparison.facts import FactsView
 from timemachine.ui.comparison.find_bar import FindBar
+from timemachine.ui.comparison.pdf import PdfView
+from timemachine.ui.comparison.picture.view import PictureView
 from timemachine.ui.comparison.strip import VersionStrip
+from timemachine.ui.comparison.table.view import TableView
 from timemachine.ui.comparison.text.view import TextView
 from timemachine.ui.comparison.versions import VersionInfo, Versions
 from timemachine.ui.comparison.view import View, margin
@@ -111,7 +114,9 @@ class ComparisonPane(QWidget):
             self._view_made_from = (comparison, self._versions)
 
     def show_pages(self, pairing: Pairing, pictures: PictureComparison) -> None:
-        """The answer to `pages_requested`."""
+        """The answer to `pages_requested`. With no pictures in it, the page is said not to be drawable."""
+        if isinstance(self.view, PdfView):
+            self.view.pages.show_pages(pairing, pictures)
 
     def show_message(self, title: str, hint: str = "") -> None:
         self._patience.stop()
@@ -154,6 +159,14 @@ class ComparisonPane(QWidget):
         self._update_header()
 
     def _make_view(self, comparison: Comparison) -> View:
+        if comparison.pages:
+            view = PdfView(comparison, self._versions)
+            view.pages.pages_requested.connect(self.pages_requested)
+            return view
+        if comparison.sheets:
+            return TableView(comparison.sheets, self._versions)
+        if comparison.picture and (comparison.picture.before or comparison.picture.after):
+            return PictureView(comparison.picture, self._versions)
         if comparison.text:
             return TextView(comparison.text, self._versions, spacious=comparison.kind is not Kind.TEXT)
         return FactsView(self._versions)

@@ -3,8 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor, QPainter
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QColor,
+    QFocusEvent,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+)
 from PySide6.QtWidgets import QWidget
 
 from timemachine.system.language import _
@@ -38,6 +46,28 @@ def side_columns(width: int, alone: bool) -> list[tuple[int, int]]:
 def announce(widget: QWidget, text: str) -> None:
     if QAccessible.isActive():
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))
+
+
+def came_by_keyboard(event: QFocusEvent) -> bool:
+    return event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+
+
+def paint_focus(painter: QPainter, widget: QWidget) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setPen(QColor(theme().colours.accent_text))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(widget.rect().adjusted(0, 0, -1 - overview_width(), -1))
+
+
+def is_copy_or_select_all(event: QEvent) -> bool:
+    """Qt asking whether a view wants these keys for itself, rather than the window's menus."""
+    return (
+        isinstance(event, QKeyEvent)
+        and event.type() == QEvent.Type.ShortcutOverride
+        and (
+            event.matches(QKeySequence.StandardKey.Copy) or event.matches(QKeySequence.StandardKey.SelectAll)
+        )
+    )
 
 
 class View(QWidget):
@@ -79,9 +109,3 @@ class View(QWidget):
         return _("Change {number} of {count}. {description}").format(
             number=index + 1, count=self.change_count(), description=description
         )
-
-    def paint_focus(self, painter: QPainter) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setPen(QColor(theme().colours.accent_text))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRect(self.rect().adjusted(0, 0, -1 - overview_width(), -1))

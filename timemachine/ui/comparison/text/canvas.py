@@ -13,7 +13,7 @@ from timemachine.ui.comparison.text.reading import describe, old_paragraphs
 from timemachine.ui.comparison.text.rows import span
 from timemachine.ui.comparison.text.spread import Spread
 from timemachine.ui.comparison.versions import AFTER, Versions
-from timemachine.ui.comparison.view import View, announce, overview_width
+from timemachine.ui.comparison.view import View, announce, overview_width, paint_focus
 from timemachine.ui.theme import theme
 
 _COPIED_MS = 1800
@@ -165,7 +165,7 @@ class TextCanvas(View):
         self.emphasis.keyboard_fold = self.fold_for_keyboard() if by_keyboard else None
         SpreadPainter(painter, self.spread, self.emphasis).paint()
         if by_keyboard:
-            self.paint_focus(painter)
+            paint_focus(painter, self)
 
     def _set_current(self, index: int) -> None:
         self._current = index

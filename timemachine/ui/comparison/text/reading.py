@@ -37,6 +37,15 @@ class Selection:
         return "\n".join(paragraphs)
 
 
+def has_words(text: TextComparison) -> bool:
+    """Our own captions do not count."""
+    return any(
+        paragraph.strip() and side.styles.get(index) is not Style.LABEL
+        for side in (text.before, text.after)
+        for index, paragraph in enumerate(side.paragraphs)
+    )
+
+
 def word_at(text: str, offset: int) -> Span:
     for word in _WORD.finditer(text, max(0, offset - 200), offset + 200):
         if word.start() <= offset <= word.end():
@@ -80,9 +89,10 @@ def describe(rows: Rows, block: Block) -> str:
         joined = " ".join(found).strip()
         return joined if len(joined) <= _MOST_SPOKEN else joined[:_MOST_SPOKEN] + "…"
 
-    if block.op is Op.MOVED:
-        return _("Moved: {text}").format(text=words(0, marked=False) or words(1, marked=False))
     removed, added = words(0, marked=True), words(1, marked=True)
+    if block.op is Op.MOVED:
+        wording = _("Moved and edited: {text}") if removed or added else _("Moved: {text}")
+        return wording.format(text=words(0, marked=False) or words(1, marked=False))
     if not removed and not added:
         removed, added = words(0, marked=False), words(1, marked=False)
     if removed and added:

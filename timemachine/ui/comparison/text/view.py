@@ -23,7 +23,7 @@ from timemachine.ui.comparison.text.folds import Fold
 from timemachine.ui.comparison.text.reading import Selection, search, word_at
 from timemachine.ui.comparison.text.spread import Link
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
-from timemachine.ui.comparison.view import Match
+from timemachine.ui.comparison.view import Match, came_by_keyboard, is_copy_or_select_all
 
 Key = Qt.Key
 Standard = QKeySequence.StandardKey
@@ -146,19 +146,11 @@ class TextView(TextCanvas):
         self._hover(QPointF(-1, -1))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        self._by_keyboard = event.reason() in (
-            Qt.FocusReason.TabFocusReason,
-            Qt.FocusReason.BacktabFocusReason,
-        )
+        self._by_keyboard = came_by_keyboard(event)
         super().focusInEvent(event)
 
     def event(self, event: QEvent) -> bool:
-        # While the text has the focus, these mean the text and not whatever the window's menus would act on.
-        if (
-            isinstance(event, QKeyEvent)
-            and event.type() == QEvent.Type.ShortcutOverride
-            and (event.matches(Standard.Copy) or event.matches(Standard.SelectAll))
-        ):
+        if is_copy_or_select_all(event):
             event.accept()
             return True
         return super().event(event)

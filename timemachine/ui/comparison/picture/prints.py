@@ -1,0 +1,66 @@
+"""A compared pair of pictures, decoded and ready to draw."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from timemachine.compare.values import PictureComparison
+
+MASK = 2  # after BEFORE and AFTER
+_HIGHLIGHT = QColor("#ff1f8f")  # hardly ever part of the picture itself
+_PIXELS_WORTH_SEEING = 3  # at this enlargement, smoothing would hide the very pixels that differ
+
+
+class Prints:
+    def __init__(self, comparison: PictureComparison) -> None:
+        self.comparison = comparison
+        self.pictures = (comparison.before, comparison.after)
+        data = [*(picture.data if picture else None for picture in self.pictures), comparison.mask]
+        self._waiting = {layer: each for layer, each in enumerate(data) if each}
+        self._images: dict[int, QImage] = {}
+        self._reduced: dict[int, QImage] = {}
+
+    @property
+    def aspect(self) -> float | None:
+        return max((each.height / each.width for each in self.pictures if each), default=None)
+
+    @property
+    def ready(self) -> bool:
+        return not self._waiting
+
+    def decode_one(self) -> None:
+        """One at a time, so that the window can answer in between."""
+        layer, data = self._waiting.popitem()
+        image = QImage.fromData(data)
+        if image.isNull():
+            return
+        if layer == MASK:
+            image = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+            painter = QPainter(image)
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+            painter.fillRect(image.rect(), _HIGHLIGHT)
+            painter.end()
+        self._images[layer] = image
+
+    def has(self, layer: int) -> bool:
+        return layer in self._images
+
+    def area(self, side: int, slot: QRectF) -> QRectF:
+        """The slot is as tall as the taller of the two; the other sits in its middle."""
+        picture = self.pictures[side]
+        height = slot.width() * picture.height / picture.width if picture else slot.height()
+        return QRectF(slot.left(), slot.center().y() - height / 2, slot.width(), height)
+
+    def draw(self, painter: QPainter, layer: int, area: QRectF) -> None:
+        image = self._images[layer]
+        ratio = painter.device().devicePixelRatioF()
+        size = QSize(max(1, round(area.width() * ratio)), max(1, round(area.height() * ratio)))
+        # The painter's own scaling drops pixels when it shrinks much, which breaks up small print.
+        if size.width() < image.width() * 0.7:
+            if layer not in self._reduced or self._reduced[layer].size() != size:
+                self._reduced[layer] = image.scaled(
+                    size, Qt.AspectRatioMode.IgnoreAspectRatio, Qt.TransformationMode.SmoothTransformation
+                )
+            image = self._reduced[layer]
+        smooth = size.width() < image.width() * _PIXELS_WORTH_SEEING and size != image.size()
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+        painter.drawImage(area, image)

@@ -1,0 +1,207 @@
+"""A compared sheet, read by the rows and columns of the aligned grids: cells, changes, search and copy."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from timemachine.compare.values import Op, Pairing, SheetComparison
+from timemachine.system.language import _, ngettext
+
+_CELLS_PER_BATCH = 4000
+_NEEDS_QUOTES = re.compile('[\t\n\r]|^"')
+
+
+class Cell(NamedTuple):
+    value: str
+    formula: str
+    marked: bool
+
+
+def own_index(pairing: Pairing, side: int) -> int | None:
+    return pairing.after if side else pairing.before
+
+
+def column_letters(index: int) -> str:
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+class Sheet:
+    """Changes are numbered with those of whole columns first, and then those of rows."""
+
+    def __init__(self, comparison: SheetComparison) -> None:
+        self.comparison = comparison
+        self.rows, self.columns = comparison.rows, comparison.columns
+        self.grids = (comparison.before, comparison.after)
+        self.whole = comparison.op in (Op.ADDED, Op.REMOVED)
+        self.column_changes = (
+            []
+            if self.whole
+            else [at for at, each in enumerate(self.columns) if each.op not in (Op.SAME, Op.CHANGED)]
+        )
+        self.row_starts, self.row_ends = ([0], [len(self.rows)]) if self.whole else _runs(self.rows)
+        self.change_count = len(self.column_changes) + len(self.row_starts)
+
+    def cell(self, side: int, row: int, column: int) -> Cell | None:
+        """None is a gap: this side has no such row or column."""
+        own_row, own_column = own_index(self.rows[row], side), own_index(self.columns[column], side)
+        if own_row is None or own_column is None:
+            return None
+        grid = self.grids[side]
+        values = grid.rows[own_row]
+        return Cell(
+            values[own_column] if own_column < len(values) else "",
+            grid.formulas.get(own_row, {}).get(own_column, ""),
+            own_column in grid.marks.get(own_row, ()),
+        )
+
+    def changed_formula(self, side: int, row: int, column: int) -> str:
+        cell, other = self.cell(side, row, column), self.cell(1 - side, row, column)
+        if cell and cell.marked and (not cell.value or (other and other.formula != cell.formula)):
+            return cell.formula
+        return ""
+
+    def shown(self, side: int, row: int, column: int) -> str:
+        cell = self.cell(side, row, column)
+        return "  ".join(filter(None, [cell.value, self.changed_formula(side, row, column)])) if cell else ""
+
+    def address(self, side: int, row: int, column: int) -> str:
+        own_row, own_column = own_index(self.rows[row], side), own_index(self.columns[column], side)
+        return "" if own_row is None or own_column is None else f"{column_letters(own_column)}{own_row + 1}"
+
+    def heading(self, side: int, column: int) -> str:
+        row = self.comparison.heading_row
+        cell = None if row is None else self.cell(side, row, column) or self.cell(1 - side, row, column)
+        return cell.value if cell else ""
+
+    def marked_columns(self, row: int) -> list[int]:
+        """For an edited row, leaving out columns that are a change of their own."""
+        found = set()
+        for side in (0, 1):
+            if (own_row := own_index(self.rows[row], side)) is not None:
+                found |= {self._aligned_columns[side][own] for own in self.grids[side].marks.get(own_row, ())}
+        return sorted(found.difference(self.column_changes) or found)
+
+    def change(self, index: int) -> tuple[Op, range, range]:
+        """What kind of change it is, and the rows and columns that it covers."""
+        if index < len(self.column_changes):
+            column = self.column_changes[index]
+            return self.columns[column].op, range(len(self.rows)), range(column, column + 1)
+        index -= len(self.column_changes)
+        rows = range(self.row_starts[index], self.row_ends[index])
+        op = self.comparison.op if self.whole else self.rows[rows.start].op
+        marked = self.marked_columns(rows.start) if op is Op.CHANGED else []
+        return op, rows, range(marked[0], marked[-1] + 1) if marked else range(len(self.columns))
+
+    def changed_rows(self) -> list[int]:
+        heading, same = self.comparison.heading_row, Op.SAME
+        return [at for at, each in enumerate(self.rows) if each.op is not same or at == heading]
+
+    def text(self, side: int, rows: Iterable[int], columns: Iterable[int]) -> str:
+        """Separated by tabs, as a spreadsheet pastes it, and without the gaps."""
+        own_columns = [own for at in columns if (own := own_index(self.columns[at], side)) is not None]
+        lines = []
+        for row in rows if own_columns else ():
+            if (own_row := own_index(self.rows[row], side)) is not None:
+                values = self.grids[side].rows[own_row]
+                cells = [values[own] if own < len(values) else "" for own in own_columns]
+                joined = "".join(cells)
+                if '"' in joined or not joined.isprintable():
+                    cells = [_quoted(cell) for cell in cells]
+                lines.append("\t".join(cells))
+        return "\n".join(lines)
+
+    def old_text(self, index: int) -> str:
+        op, rows, columns = self.change(index)
+        if op is not Op.CHANGED:
+            return self.text(0, rows, columns)
+        cells = [(column, self.cell(0, rows.start, column)) for column in columns]
+        return "\t".join(
+            _quoted(self.changed_formula(0, rows.start, column) or cell.value)
+            for column, cell in cells
+            if cell
+        )
+
+    def describe(self, index: int) -> str:
+        op, rows, columns = self.change(index)
+        side = 0 if op is Op.REMOVED else 1
+        if self.whole:
+            wording = _("Sheet added: {name}") if side else _("Sheet removed: {name}")
+            return wording.format(name=self.comparison.name)
+        if index < len(self.column_changes):
+            wording = {Op.ADDED: _("Column added: {name}"), Op.REMOVED: _("Column removed: {name}")}.get(
+                op, _("Column moved: {name}")
+            )
+            letters = column_letters(own_index(self.columns[columns.start], side) or 0)
+            return wording.format(name=self.heading(side, columns.start) or letters)
+        if op is Op.CHANGED:
+            return "; ".join(
+                _("{cell}: “{old}” became “{new}”").format(
+                    cell=self.address(1, rows.start, column) or self.address(0, rows.start, column),
+                    old=self.shown(0, rows.start, column),
+                    new=self.shown(1, rows.start, column),
+                )
+                for column in self.marked_columns(rows.start)[:10]
+            )
+        wording = {
+            Op.ADDED: ngettext("{n} row added: {text}", "{n} rows added: {text}", len(rows)),
+            Op.REMOVED: ngettext("{n} row removed: {text}", "{n} rows removed: {text}", len(rows)),
+            Op.MOVED: ngettext("{n} row moved: {text}", "{n} rows moved: {text}", len(rows)),
+        }[op]
+        text = self.text(side, rows[:1], columns[:10]) or self.text(0, rows[:1], columns[:10])
+        return wording.format(n=len(rows), text=text.rstrip("\t").replace("\t", ", "))
+
+    def search(self, sides: Sequence[int], pattern: re.Pattern[str]) -> Iterator[list[tuple[int, int, int]]]:
+        """Batches of (row, column, side). A cell that is the same on both sides is found once."""
+        batch: list[tuple[int, int, int]] = []
+        rows_per_batch = max(1, _CELLS_PER_BATCH // max(1, len(self.columns)))
+        for row, pairing in enumerate(self.rows):
+            found: dict[tuple[int, str], int] = {}
+            for side in sides:
+                if (own_row := own_index(pairing, side)) is None:
+                    continue
+                values, formulas = self.grids[side].rows[own_row], self.grids[side].formulas.get(own_row, {})
+                if pattern.search("\0".join([*values, *formulas.values()])):
+                    for own, text in (dict(enumerate(values)) | _beside(values, formulas)).items():
+                        if pattern.search(text) and own in self._aligned_columns[side]:
+                            found[self._aligned_columns[side][own], text.partition("\0")[0]] = side
+            batch += sorted((row, column, side) for (column, _text), side in found.items())
+            if row % rows_per_batch == 0:
+                yield batch
+                batch = []
+        yield batch
+
+    @cached_property
+    def _aligned_columns(self) -> list[dict[int, int]]:
+        return [
+            {own: at for at, each in enumerate(self.columns) if (own := own_index(each, side)) is not None}
+            for side in (0, 1)
+        ]
+
+
+def _beside(values: list[str], formulas: dict[int, str]) -> dict[int, str]:
+    return {
+        own: f"{values[own] if own < len(values) else ''}\0{formula}" for own, formula in formulas.items()
+    }
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+
+
+def _runs(rows: list[Pairing]) -> tuple[list[int], list[int]]:
+    """Each edited row is a change; rows that were added, removed or moved together are one."""
+    starts: list[int] = []
+    ends: list[int] = []
+    previous = same = Op.SAME
+    changed = Op.CHANGED
+    for at, pairing in enumerate(rows):
+        op = pairing.op
+        if op is not same:
+            if op is previous and op is not changed:
+                ends[-1] = at + 1
+            else:
+                starts.append(at)
+                ends.append(at + 1)
+        previous = op
+    return starts, ends

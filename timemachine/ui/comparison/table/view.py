@@ -1,0 +1,256 @@
+"""A workbook's comparison: a tab for each sheet, the grids, and the chosen cell in full."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import partial
+from itertools import accumulate
+
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QGuiApplication, QShowEvent
+from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar
+
+from timemachine.compare.values import Op, SheetComparison
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.ui.comparison.controls import Chip, Toolbar
+from timemachine.ui.comparison.stops import next_stop
+from timemachine.ui.comparison.table.grid import Grid, from_first_difference, one_line
+from timemachine.ui.comparison.table.grids import Grids
+from timemachine.ui.comparison.table.sheet import Sheet
+from timemachine.ui.comparison.versions import Versions
+from timemachine.ui.comparison.view import Match, View, announce, margin
+from timemachine.ui.theme import theme
+from timemachine.ui.widgets import ElidedLabel, column, frame, no_mnemonic, row
+
+_ROWS_WORTH_FILTERING = 20
+_LONG_CELL = 24
+
+
+class TableView(View):
+    """Changes are numbered through the whole workbook, so that stepping goes from sheet to sheet."""
+
+    def __init__(self, sheets: list[SheetComparison], versions: Versions) -> None:
+        super().__init__()
+        self.sheets = [Sheet(sheet) for sheet in sheets]
+        self._versions = versions
+        self._firsts = [0, *accumulate(sheet.change_count for sheet in self.sheets)]
+        self._current = 0
+        self._first_showing = QTimer(self, singleShot=True, interval=0)
+        self._first_showing.timeout.connect(self._show_current)
+        self._has_been_shown = False
+
+        self.tabs = QTabBar(expanding=False, drawBase=False, usesScrollButtons=True)
+        self.tabs.setAccessibleName(_("Sheets"))
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tabs.setElideMode(Qt.TextElideMode.ElideNone)
+        for sheet in self.sheets:
+            self.tabs.addTab(no_mnemonic(self._tab_text(sheet)))
+        self.only_changes = Chip(_("Only changed rows"))
+        self.grids = Grids(self.sheets[0], versions)
+        self.details = [ElidedLabel(role="small") for _side in range(2)]
+        self._detail_strip = frame("strip", row(spacing=2 * margin(), margins=(margin(), 4, margin(), 4)))
+        self._lay_out()
+
+        self.tabs.setCurrentIndex(self._sheet_of(0) if self.change_count() else 0)
+        self.tabs.currentChanged.connect(self._choose_sheet)
+        self.only_changes.toggled.connect(self._filter)
+        self.grids.cell_chosen.connect(self._choose_cell)
+        self.grids.overview.change_chosen.connect(self._go_to_change_in_sheet)
+        for grid in self.grids.grids:
+            grid.customContextMenuRequested.connect(partial(self._offer_menu, grid))
+        self.setFocusProxy(self.grids)
+        self.setAccessibleName(_("Table of this version") if versions.alone else _("Table before and after"))
+        self._load()
+        self._style_tabs()
+        theme().changed.connect(self._style_tabs)
+        if self.change_count():
+            self._set_current(0)
+
+    def _lay_out(self) -> None:
+        toolbar = Toolbar(self.tabs, self.only_changes)
+        filterable = self.change_count() and any(
+            len(each.rows) > _ROWS_WORTH_FILTERING for each in self.sheets
+        )
+        self.tabs.setVisible(len(self.sheets) > 1)
+        self.only_changes.setVisible(bool(filterable))
+        layout = column(toolbar, self.grids, self._detail_strip, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        toolbar.setVisible(len(self.sheets) > 1 or bool(filterable))
+        strip_layout = self._detail_strip.layout()
+        assert strip_layout
+        for side in self._versions.sides:
+            self.details[side].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            strip_layout.addWidget(self.details[side])
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.sheets[self.tabs.currentIndex()]
+
+    def change_count(self) -> int:
+        return self._firsts[-1]
+
+    def current_change(self) -> int:
+        return self._current
+
+    def go_to_change(self, index: int) -> None:
+        self.tabs.setCurrentIndex(self._sheet_of(index))
+        self._set_current(index)
+        self._show_current()
+        announce(self, self.accessibleDescription())
+
+    def step(self, direction: int) -> None:
+        if not self.change_count():
+            return
+        sheet, first = self.sheet, self._firsts[self.tabs.currentIndex()]
+        rows, columns = self.grids.rows_on_screen(), len(sheet.column_changes)
+        on_screen = range(
+            first + (columns + bisect_right(sheet.row_ends, rows.start) if rows.start else 0),
+            first + columns + bisect_left(sheet.row_starts, max(1, rows.stop)),
+        )
+        if first <= self._current < first + columns:
+            on_screen = range(first, on_screen.stop)
+        elif direction > 0 and self._current in on_screen and self._show_edit_beyond_the_edge():
+            return
+        self.go_to_change(next_stop(self.change_count(), self._current, on_screen, direction))
+
+    def copy_old_text(self) -> None:
+        if text := self._old_text():
+            QGuiApplication.clipboard().setText(text)
+            announce(self, _("Copied"))
+
+    def searchable(self) -> bool:
+        return True
+
+    def search(self, pattern: re.Pattern[str]) -> Iterator[list[Match]]:
+        start = self.tabs.currentIndex()
+        for number in [*range(start, len(self.sheets)), *range(start)]:
+            for batch in self.sheets[number].search(self._versions.sides, pattern):
+                yield [(number, *found) for found in batch]
+
+    def highlight(self, pattern: re.Pattern[str] | None) -> None:
+        for grid in self.grids.grids:
+            grid.pattern = pattern
+            grid.viewport().update()
+
+    def show_match(self, match: Match) -> None:
+        number, row, column, side = match
+        self.tabs.setCurrentIndex(number)
+        if self.sheet.rows[row].op is Op.SAME:
+            self.only_changes.setChecked(False)
+        self.grids.show_cell(row, column, side)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # The grids can only scroll to the first change once they have been given their size.
+        if self.change_count() and not self._has_been_shown:
+            self._first_showing.start()
+        self._has_been_shown = True
+
+    def _sheet_of(self, change: int) -> int:
+        return bisect_right(self._firsts, change) - 1
+
+    def _locate(self, change: int) -> tuple[Sheet, int]:
+        number = self._sheet_of(change)
+        return self.sheets[number], change - self._firsts[number]
+
+    def _old_text(self) -> str:
+        if not self.change_count():
+            return ""
+        sheet, index = self._locate(self._current)
+        return sheet.old_text(index)
+
+    def _tab_text(self, sheet: Sheet) -> str:
+        name = printable(sheet.comparison.name)
+        if sheet.whole:
+            return (_("{name} (new)") if sheet.comparison.op is Op.ADDED else _("{name} (removed)")).format(
+                name=name
+            )
+        count = self.locale().toString(sheet.change_count)
+        return _("{name} ({count})").format(name=name, count=count) if sheet.change_count else name
+
+    def _load(self) -> None:
+        sheet = self.sheet
+        filtered = self.only_changes.isChecked() and sheet.row_starts and not sheet.whole
+        self.grids.load(sheet, sheet.changed_rows() if filtered else range(len(sheet.rows)))
+        self._detail_strip.hide()
+
+    def _choose_sheet(self, number: int) -> None:
+        self._load()
+        if self.sheet.change_count:
+            self._set_current(self._firsts[number])
+            self._show_current()
+
+    def _filter(self) -> None:
+        self._load()
+        self._show_current()
+
+    def _go_to_change_in_sheet(self, index: int) -> None:
+        self.go_to_change(self._firsts[self.tabs.currentIndex()] + index)
+
+    def _set_current(self, change: int) -> None:
+        self._current = change
+        sheet, index = self._locate(change)
+        self.grids.current_rows = sheet.change(index)[1] if index >= len(sheet.column_changes) else range(0)
+        self.grids.update()
+        description = self.change_title(change, sheet.describe(index))
+        for widget in (self, *self.grids.grids):
+            widget.setAccessibleDescription(description)
+        self.state_changed.emit()
+
+    def _show_current(self) -> None:
+        self._first_showing.stop()
+        change = self._current
+        sheet, index = self._locate(change)
+        if sheet is self.sheet:
+            _op, rows, columns = sheet.change(index)
+            self.grids.show_cell(rows.start, columns.start)
+            self._set_current(change)
+
+    def _show_edit_beyond_the_edge(self) -> bool:
+        """A row can be wider than the view: visit the rest of its changed cells before leaving it."""
+        sheet, index = self._locate(self._current)
+        op, rows, _columns = sheet.change(index)
+        chosen = self.grids.current_cell()
+        for marked in sheet.marked_columns(rows.start) if op is Op.CHANGED else ():
+            if chosen and marked > chosen[1] and self.grids.column_is_beyond_the_edge(marked):
+                self.grids.show_cell(rows.start, marked)
+                return True
+        return False
+
+    def _choose_cell(self, row: int, column: int) -> None:
+        sheet = self.sheet
+        run = bisect_right(sheet.row_starts, row) - 1
+        if run >= 0 and row < sheet.row_ends[run]:
+            self._set_current(self._firsts[self.tabs.currentIndex()] + len(sheet.column_changes) + run)
+        cells = [sheet.cell(side, row, column) for side in range(2)]
+        texts = [cell.formula or cell.value if cell else "" for cell in cells]
+        for side, label in enumerate(self.details):
+            text = texts[side]
+            if label.fontMetrics().horizontalAdvance(one_line(text)) > self.grids.leading.width() * 0.75:
+                text = from_first_difference(text, texts[1 - side])
+            label.setText(f"{sheet.address(side, row, column)}   {one_line(text)}")
+        # It stays once it is there, so that the grids do not jump with every click.
+        if any(cell and (cell.formula or len(cell.value) > _LONG_CELL) for cell in cells):
+            self._detail_strip.show()
+
+    def _offer_menu(self, grid: Grid, point: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(_("Copy"), grid.copy).setEnabled(grid.selectionModel().hasSelection())
+        menu.addAction(_("Select all"), grid.selectAll)
+        chosen = self.grids.current_cell()
+        if chosen and chosen[0] in self.grids.current_rows and self.sheet.rows[chosen[0]].before is not None:
+            menu.addAction(_("Copy old text"), self.copy_old_text)
+        menu.popup(grid.viewport().mapToGlobal(point))
+
+    def _style_tabs(self) -> None:
+        colours, font = theme().colours, theme().font(0.9)
+        self.tabs.setStyleSheet(
+            f"QTabBar {{ font-size: {font.pointSizeF():.1f}pt; font-weight: 600 }}"
+            f"QTabBar::tab {{ background: {colours.neutral_wash}; border: 1px solid transparent;"
+            " border-radius: 9px; padding: 2px 10px; margin-right: 6px; font-weight: 600 }"
+            f"QTabBar::tab:selected {{ background: {colours.accent_wash}; color: {colours.accent_text} }}"
+            f"QTabBar::tab:focus {{ border-color: {colours.accent_text} }}"
+            f"QToolButton {{ background: {colours.surface}; border: none }}"
+        )
