@@ -44,8 +44,8 @@ class Overview(QWidget):
             area = self._area(speck.top, speck.bottom, _SMALLEST_SPECK)
             painter.drawRoundedRect(area.adjusted(4, 0, -4, 0), 1.5, 1.5)
         if self._scrolls():
-            painter.setPen(faded(colours.muted, 0.6))
-            painter.setBrush(faded(colours.muted, 0.2))
+            painter.setPen(QColor(colours.muted))
+            painter.setBrush(faded(colours.control_line, 0.55))
             painter.drawRoundedRect(self._thumb().adjusted(1.5, 0.5, -1.5, -0.5), 4, 4)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

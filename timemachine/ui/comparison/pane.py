@@ -38,7 +38,7 @@ class ComparisonPane(QWidget):
         self.view: View | None = None
         self._versions = Versions(None, VersionInfo("", "", 0, ""))
         self._comparison: Comparison | None = None
-        self._view_made_from: tuple[Comparison, Versions] | None = None
+        self._view_made_from: object = None
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._show_waiting)
 
@@ -109,9 +109,12 @@ class ComparisonPane(QWidget):
         self.setAccessibleDescription(" ".join([comparison.summary, *comparison.notes]).strip())
         self._show_notes(comparison.notes, "info" if comparison.status is Status.OK else "warning")
         # A refresh that brings nothing new must not lose the reader's place.
-        if self._view_made_from != (comparison, self._versions):
+        made_from = self._what_the_view_shows(comparison)
+        if made_from != self._view_made_from:
             self._set_view(self._make_view(comparison))
-            self._view_made_from = (comparison, self._versions)
+            self._view_made_from = made_from
+        elif isinstance(self.view, PdfView):
+            self.view.pages.ask_again()
 
     def show_pages(self, pairing: Pairing, pictures: PictureComparison) -> None:
         """The answer to `pages_requested`. With no pictures in it, the page is said not to be drawable."""
@@ -158,10 +161,25 @@ class ComparisonPane(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._update_header()
 
+    def _what_the_view_shows(self, comparison: Comparison) -> object:
+        versions = self._versions
+        # Words and cells are all in the comparison. For anything else, only size and date tell files apart.
+        self_contained = comparison.sheets or (comparison.text and not comparison.pages)
+        files = [
+            versions.absence(side) if self_contained else (versions[side].size, versions[side].modified)
+            for side in versions.sides
+        ]
+        return self.name.text(), files, comparison
+
+    def _request_pages(self, pairing: Pairing) -> None:
+        # While the next file loads, the view still belongs to the last one.
+        if self._comparison:
+            self.pages_requested.emit(pairing)
+
     def _make_view(self, comparison: Comparison) -> View:
         if comparison.pages:
             view = PdfView(comparison, self._versions)
-            view.pages.pages_requested.connect(self.pages_requested)
+            view.pages.pages_requested.connect(self._request_pages)
             return view
         if comparison.sheets:
             return TableView(comparison.sheets, self._versions)

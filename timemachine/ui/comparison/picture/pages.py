@@ -82,6 +82,11 @@ class PagesView(View):
         self._stops_changed()
         self.canvas.refresh()
 
+    def ask_again(self) -> None:
+        """For when the answers that are awaited may never come."""
+        self._awaited.clear()
+        self._rest.start()
+
     def showEvent(self, event: QShowEvent) -> None:
         if self._stops and not self._has_been_shown:
             self.go_to_change(0)
