@@ -161,7 +161,15 @@ def test_stepping_goes_on_from_where_the_reader_is(current, on_screen, forwards,
 
 def test_a_move_is_one_change():
     blocks = text(moved_away("m"), same("s"), added("a"), moved_here("m")).blocks
-    assert change_blocks(blocks) == ([0, 2], {0: 3, 3: 0})
+    assert change_blocks(blocks) == ([0, 2], ({0: 0}, {0: 3}))
+
+
+def test_neighbouring_edited_lines_are_one_change_but_paragraphs_are_not():
+    line, paragraph = changed("[a]", "[b]"), changed("[a]" + "x" * 200, "[b]" + "x" * 200)
+    comparison = text(line, line, line, paragraph, line, same("s"), line, line)
+    joined = Rows(comparison, in_lines=True).blocks
+    assert [block.after for block in joined] == [(0, 3), (3, 4), (4, 5), (5, 6), (6, 8)]
+    assert Rows(comparison).blocks == comparison.blocks
 
 
 def test_search_finds_unchanged_text_once_and_changed_text_on_both_sides():

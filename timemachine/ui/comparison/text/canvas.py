@@ -71,7 +71,7 @@ class TextCanvas(View):
 
     def old_text(self, index: int) -> str:
         rows = self.spread.rows
-        halves = {index, self.spread.partners.get(index, index)}
+        halves = [half for half in (index, self.spread.other_half(index)) if half is not None]
         return "\n".join(text for half in halves for text in old_paragraphs(rows, rows.blocks[half]))
 
     def copy_block(self, index: int) -> None:

@@ -91,7 +91,7 @@ class SpreadPainter:
 
     def _change(self, index: int, *, with_ribbon: bool) -> None:
         spread, painter = self._spread, self._painter
-        op, partner = spread.rows.blocks[index].op, spread.partners.get(index)
+        op, partner = spread.rows.blocks[index].op, spread.other_half(index)
         current = len(spread.stops) > 1 and self._emphasis.change in (index, partner)
         strong = signal_colour(op)
         extents = [self._extent(side, index) for side in (BEFORE, AFTER)]
@@ -100,9 +100,10 @@ class SpreadPainter:
             if bottom - top <= 1:
                 painter.fillRect(QRectF(left, top - 0.5, width, 1), faded(strong, 0.8 if current else 0.35))
                 continue
-            painter.fillRect(QRectF(left, top, width, bottom - top), wash(op, side))
+            # The last pixel is left bare, to tell neighbouring changes apart.
+            painter.fillRect(QRectF(left, top, width, bottom - top - 1), wash(op, side))
             if current:
-                painter.fillRect(QRectF(left, top, 3, bottom - top), strong)
+                painter.fillRect(QRectF(left, top, 3, bottom - top - 1), strong)
         if with_ribbon:
             self._ribbon(extents[BEFORE], extents[AFTER], faded(strong, 0.3 if current else 0.15))
 

@@ -12,6 +12,7 @@ from operator import itemgetter
 from timemachine.compare.values import Block, Op, Side, Span, Style, TextComparison
 
 LONGEST_ROW = 5000
+_LONGEST_LINE = 160  # anything longer is a paragraph in its own right
 _PIECE = 1200
 _MOST_PIECES_TO_MATCH = 1500
 _MOST_MARKS_TO_MATCH = 60_000
@@ -83,7 +84,8 @@ class Column:
 class Rows:
     """Both columns, and the comparison's blocks counted in rows."""
 
-    def __init__(self, text: TextComparison) -> None:
+    def __init__(self, text: TextComparison, *, in_lines: bool = False) -> None:
+        """`in_lines` is for plain text, where a row may be just a line of something longer."""
         self.text = text
         self._sides = (text.before, text.after)
         lengths = [list(map(len, side.paragraphs)) for side in self._sides]
@@ -93,16 +95,17 @@ class Rows:
             else {}
             for each in lengths
         ]
-        self.blocks = list(self._blocks_in_rows()) if any(self._cuts) else text.blocks
+        blocks = _join_edited_lines(text.blocks, lengths[1]) if in_lines else text.blocks
+        self.blocks = list(self._in_rows(blocks)) if any(self._cuts) else blocks
         self.columns = [Column(self._sides[side], lengths[side], self._cuts[side]) for side in (0, 1)]
 
     def block_of(self, side: int, row: int) -> int:
         return bisect_right(self.blocks, row, key=lambda block: span(block, side)[1])
 
-    def _blocks_in_rows(self) -> Iterator[Block]:
+    def _in_rows(self, blocks: list[Block]) -> Iterator[Block]:
         huge = [sorted(cuts) for cuts in self._cuts]
         before = after = 0
-        for block in self.text.blocks:
+        for block in blocks:
             inside = [
                 each[bisect_left(each, start) : bisect_left(each, end)]
                 for each, (start, end) in zip(huge, (block.before, block.after), strict=True)
@@ -151,6 +154,28 @@ class Rows:
         for side in (0, 1):
             self._cuts[side][indexes[side]] = cuts[side]
         return parts
+
+
+def _join_edited_lines(blocks: list[Block], lengths: list[int]) -> list[Block]:
+    """Neighbouring short lines that were each edited read, and are copied, as one change."""
+    changed = Op.CHANGED
+    runs: list[list[int]] = []
+    for index, block in enumerate(blocks):
+        if block.op is changed:
+            start, end = block.after
+            if end - start == 1 == block.before[1] - block.before[0] and lengths[start] <= _LONGEST_LINE:
+                if runs and runs[-1][1] == index - 1:
+                    runs[-1][1] = index
+                elif index + 1 < len(blocks) and blocks[index + 1].op is changed:
+                    runs.append([index, index])
+    joined: list[Block] = []
+    done = 0
+    for first, last in runs:
+        top, bottom = blocks[first], blocks[last]
+        joined += blocks[done:first]
+        joined.append(Block(changed, (top.before[0], bottom.before[1]), (top.after[0], bottom.after[1])))
+        done = last + 1
+    return joined + blocks[done:]
 
 
 def _cut(text: str, start: int, end: int, piece: int = _PIECE) -> list[int]:

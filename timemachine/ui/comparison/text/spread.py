@@ -54,15 +54,15 @@ def _collapse(heights: list[int], folds: list[Fold], side: int, first_row: int =
 
 class Spread:
     def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool) -> None:
-        self.rows = Rows(text)
+        self.in_lines = text.code or not spacious
+        self.rows = Rows(text, in_lines=self.in_lines)
         self.versions = versions
         self.folds = Folds(self.rows)
         self.scrolling = Scrolling(self.rows, versions.sides, padding=8)
-        self.stops, self.partners = change_blocks(self.rows.blocks)
+        self.stops, self._moves = change_blocks(self.rows.blocks)
         self.columns = [(0, 0), (0, 0)]
         self.typesetters: list[Typesetter] = []
         self.placed: list[Placed] = []
-        self.in_lines = text.code or not spacious  # a plain text file has lines, not paragraphs
         self._spacious = spacious
         self._set: dict[tuple[int, int], SetRow] = {}
 
@@ -147,8 +147,16 @@ class Spread:
         holding = {self.rows.block_of(each.side, each.row) for each in self.placed} or {0}
         return range(bisect_left(self.stops, min(holding)), bisect_left(self.stops, max(holding) + 1))
 
+    def other_half(self, index: int) -> int | None:
+        """The block that a moved block went to, or came from."""
+        move = self.rows.blocks[index].move
+        return next(
+            (halves[move] for halves in self._moves if move in halves and halves[move] != index), None
+        )
+
     def stop_of(self, index: int) -> int:
-        return bisect_left(self.stops, min(index, self.partners.get(index, index)))
+        other = self.other_half(index)
+        return bisect_left(self.stops, index if other is None else min(index, other))
 
     def links(self) -> Iterator[Link]:
         viewport = self.scrolling.viewport
@@ -188,8 +196,8 @@ class Spread:
         start, end = span(block, side)
         if block.op is Op.SAME or start == end:
             return None
-        if index in self.partners:
-            below = self.partners[index] > index
+        if (other := self.other_half(index)) is not None:
+            below = other > index
             if side == BEFORE:
                 return (_("Moved down"), "down") if below else (_("Moved up"), "up")
             return (_("Moved from below"), "down") if below else (_("Moved from above"), "up")

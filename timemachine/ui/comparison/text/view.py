@@ -79,10 +79,8 @@ class TextView(TextCanvas):
         index = self._change_at(point) if point else self.emphasis.change
         if index is not None and self.old_text(index):
             menu.addAction(_("Copy old text"), lambda: self.copy_block(index))
-        if index in spread.partners:
-            menu.addAction(
-                _("Show the other end of this move"), lambda: self.reveal_block(spread.partners[index])
-            )
+        if index is not None and (other := spread.other_half(index)) is not None:
+            menu.addAction(_("Show the other end of this move"), lambda: self.reveal_block(other))
         if spread.folds.closed:
             menu.addSeparator()
             menu.addAction(_("Show all unchanged text"), self.open_all_folds)
@@ -110,8 +108,8 @@ class TextView(TextCanvas):
         target = self._target_at(point)
         if isinstance(target, Fold):
             self.open_fold(target)
-        elif target and target.block in self.spread.partners:
-            self.reveal_block(self.spread.partners[target.block])
+        elif target and (other := self.spread.other_half(target.block)) is not None:
+            self.reveal_block(other)
         elif target:
             self.copy_block(target.block)
         elif self._with_text:
