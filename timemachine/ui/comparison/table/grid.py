@@ -1,10 +1,12 @@
 """One side's grid. Cells and headers are painted here, because the style knows nothing of changes."""
 
 import re
+from itertools import product
 
 from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
+    QFont,
     QFontMetrics,
     QGuiApplication,
     QKeyEvent,
@@ -55,6 +57,7 @@ class Grid(QTableView):
         self.cells = GridModel(sheet, side, self)
         self.side = side
         self.pattern: re.Pattern[str] | None = None
+        self.cell_fonts: dict[tuple[bool, bool], tuple[QFont, QFontMetrics]] = {}  # by heading and marked
         self.setHorizontalHeader(_ColumnHeader(self))
         self.setVerticalHeader(_RowHeader(self))
         self.setModel(self.cells)
@@ -79,6 +82,11 @@ class Grid(QTableView):
             f"QTableCornerButton::section {{ background: {colours.panel}; border: none;"
             f" border-right: {edge}; border-bottom: {edge} }}"
         )
+        for heading, marked in product((False, True), repeat=2):
+            font = theme().font(bold=heading)
+            font.setStrikeOut(marked and self.side == BEFORE)
+            font.setUnderline(marked and self.side != BEFORE)
+            self.cell_fonts[heading, marked] = font, QFontMetrics(font)
         height = QFontMetrics(theme().font()).height() + theme().px(10)
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(height)
@@ -148,11 +156,11 @@ class _CellDelegate(QStyledItemDelegate):
         elif op := next((op for op in (sheet.rows[row].op, sheet.columns[column].op) if op in _WHOLE), None):
             painter.fillRect(area, wash(op, grid.side))
         _rule(painter, area)
-        if option.state & QStyle.StateFlag.State_Selected and index != grid.currentIndex():
+        current = index == grid.currentIndex()
+        if not current and QStyle.StateFlag.State_Selected in option.state:
             painter.fillRect(area, faded(colours.primary, 0.3 if colours.dark else 0.14))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        current = index == grid.currentIndex()
-        if cell:
+        if cell and (cell.value or cell.formula):
             self._words(painter, area, row, column, current=current)
         if current:
             painter.setPen(QColor(colours.accent_text))
@@ -165,10 +173,8 @@ class _CellDelegate(QStyledItemDelegate):
         sheet, side, pattern = self._grid.cells.sheet, self._grid.side, self._grid.pattern
         cell, text = sheet.cell(side, row, column), sheet.shown(side, row, column)
         assert cell
-        font = theme().font(bold=row == sheet.comparison.heading_row)
-        font.setStrikeOut(cell.marked and side == BEFORE)
-        font.setUnderline(cell.marked and side != BEFORE)
-        metrics, inside = QFontMetrics(font), area.adjusted(CELL_PADDING, 0, -CELL_PADDING, -1)
+        font, metrics = self._grid.cell_fonts[row == sheet.comparison.heading_row, cell.marked]
+        inside = area.adjusted(CELL_PADDING, 0, -CELL_PADDING, -1)
         if cell.marked and metrics.horizontalAdvance(one_line(text)) > inside.width():
             text = from_first_difference(text, sheet.shown(1 - side, row, column))
         shown = metrics.elidedText(one_line(text), Qt.TextElideMode.ElideRight, inside.width() + 1)

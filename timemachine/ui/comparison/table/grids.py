@@ -86,6 +86,10 @@ class Grids(QWidget):
         in_sight = area.top() >= 0 and area.bottom() < grid.viewport().height()
         grid.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         grid.scrollTo(index, Grid.ScrollHint.EnsureVisible if in_sight else Grid.ScrollHint.PositionAtCenter)
+        # As far left as will do, because the first columns say what a row is about.
+        left = grid.horizontalHeader().sectionPosition(column)
+        overhang = left + grid.columnWidth(column) - grid.viewport().width()
+        grid.horizontalScrollBar().setValue(min(left, overhang))
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

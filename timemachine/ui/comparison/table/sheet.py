@@ -100,16 +100,19 @@ class Sheet:
     def text(self, side: int, rows: Iterable[int], columns: Iterable[int]) -> str:
         """Separated by tabs, as a spreadsheet pastes it, and without the gaps."""
         own_columns = [own for at in columns if (own := own_index(self.columns[at], side)) is not None]
-        lines = []
-        for row in rows if own_columns else ():
-            if (own_row := own_index(self.rows[row], side)) is not None:
-                values = self.grids[side].rows[own_row]
-                cells = [values[own] if own < len(values) else "" for own in own_columns]
-                joined = "".join(cells)
-                if '"' in joined or not joined.isprintable():
-                    cells = [_quoted(cell) for cell in cells]
-                lines.append("\t".join(cells))
-        return "\n".join(lines)
+        if not own_columns:
+            return ""
+        values, width = self.grids[side].rows, max(own_columns) + 1
+        own_rows = [values[own] for at in rows if (own := own_index(self.rows[at], side)) is not None]
+        # Picking, padding and quoting are each skipped where they can be: this may be a million cells.
+        cells = [row if len(row) == width else (row + [""] * width)[:width] for row in own_rows]
+        if own_columns != list(range(width)):
+            cells = [[row[own] for own in own_columns] for row in cells]
+        text = "\n".join(map("\t".join, cells))
+        separators = text.count("\t") + text.count("\n") + text.count("\r")
+        if '"' in text or separators >= len(cells) * len(own_columns):
+            return "\n".join("\t".join(map(_quoted, row)) for row in cells)
+        return text
 
     def old_text(self, index: int) -> str:
         op, rows, columns = self.change(index)
