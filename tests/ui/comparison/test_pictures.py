@@ -61,7 +61,7 @@ def test_a_picture_is_fitted_whole_and_zooms_about_the_pointer():
 
 def test_learning_an_earlier_pages_shape_does_not_move_the_page_being_read():
     stack = Stack([1.4] * 50, paged=True)
-    stack.resize(400, 300)
+    stack.resize(400, 300, gap=28)
     stack.show_top(20)
     slot = stack.slot(20)
     stack.set_aspect(19, 0.5)

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLayout, QMenu, QWidget
 
 from timemachine.system.language import _
 from timemachine.ui.comparison.versions import AFTER, BEFORE, VersionInfo, Versions
-from timemachine.ui.comparison.view import margin, side_columns
+from timemachine.ui.comparison.view import margin, overview_width, side_columns
 from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, row
+from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, plain_tooltip, row
 
 
 class VersionStrip(QFrame):
@@ -43,7 +43,10 @@ class VersionStrip(QFrame):
 
     def _arrange(self) -> None:
         self.updateGeometry()
-        columns = side_columns(self.width(), self._alone)
+        # There is no gutter or overview up here, and a long date needs the room.
+        columns = [
+            (left, width + overview_width()) for left, width in side_columns(self.width(), self._alone)
+        ]
         room = max(width for _left, width in columns)
         # Both halves give way together, so that the same action is in the same place on each.
         shown = [half for half in self.halves if not half.isHidden()]
@@ -55,6 +58,15 @@ class VersionStrip(QFrame):
             half.setGeometry(left, 1, width, self.height() - 2)
 
 
+class _DateLabel(ElidedLabel):
+    """Gives way in the middle, because the time at the end is often all that tells two versions apart."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width() + 1)
+        self.setToolTip("" if shown == self.text() else plain_tooltip(self.text()))
+        QPainter(self).drawText(self.rect(), self.alignment(), shown)
+
+
 class _Half(QWidget):
     TIGHTEST = 4
 
@@ -62,7 +74,7 @@ class _Half(QWidget):
         super().__init__(strip)
         self._version = VersionInfo("", "", None, "")
         self.label = Label(role="strong")
-        self.when = ElidedLabel(role="muted")
+        self.when = _DateLabel(role="muted")
         self.open = Button(_("Open"), partial(strip.open_requested.emit, side), "link")
         self.copy = Button(_("Save a copy…"), partial(strip.copy_requested.emit, side), "link")
         self.restore = Button("", partial(strip.restore_requested.emit, side), "link")
@@ -80,7 +92,7 @@ class _Half(QWidget):
         self._row = row(
             *(self.label, 5, self.when, STRETCH, self.open, self.copy, self.restore, self.more),
             spacing=0,
-            margins=(margin(), 0, 0, 0),
+            margins=(margin(), 0, 4, 0),
         )
         self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._row)

@@ -208,7 +208,7 @@ class PictureCanvas(QWidget):
 
     def _arrange(self) -> None:
         frame = self._frames()[AFTER]
-        self.scene.stack.resize(frame.width(), frame.height())
+        self.scene.stack.resize(frame.width(), frame.height(), theme().px(28) if self.scene.pages else 0)
         self.overview.setGeometry(self.width() - overview_width(), 0, overview_width(), self.height())
         size = self._zoom_buttons.sizeHint()
         self._zoom_buttons.setGeometry(

@@ -148,8 +148,11 @@ class ScenePainter:
         painter.restore()
 
     def _page_number(self, slot: QRectF, number: int, op: Op) -> None:
-        clip = self._painter.clipBoundingRect()
-        self._tag(page_title(number, op), QPointF(max(slot.left(), clip.left()) + 4, slot.top() - 8), 1)
+        painter = self._painter
+        left = max(slot.left(), painter.clipBoundingRect().left() + 4)
+        painter.setFont(theme().font(0.9, bold=True))
+        painter.setPen(QColor(self._colours.muted))
+        painter.drawText(QPointF(left, slot.top() - theme().px(6)), page_title(number, op))
 
     def _divider(self, x: int) -> None:
         painter, colours = self._painter, self._colours

@@ -10,8 +10,8 @@ from itertools import accumulate
 from timemachine.compare.values import Region
 
 MOST_ZOOM = 32.0
+_HAIR = 1e-9  # so that rounding cannot bring the page above on screen
 _MARGIN = 12  # pixels around the whole
-_PAGE_GAP = 0.06
 
 Rectangle = tuple[float, float, float, float]  # left, top, width, height
 
@@ -22,7 +22,7 @@ class Stack:
         self._aspects = aspects
         self._paged = paged
         self._widest = widest
-        self._gap = _PAGE_GAP if paged else 0
+        self._gap = 0.0  # above each page, for its number
         self._tops: list[float] = []
         self._viewport = (1.0, 1.0)
         self.zoom = 1.0
@@ -40,16 +40,16 @@ class Stack:
     def length(self) -> float:
         return self._tops[-1] - self._gap
 
-    def resize(self, width: float, height: float) -> None:
-        at_top = self._y <= 0
+    def resize(self, width: float, height: float, gap: float = 0) -> None:
+        gaps_passed = bisect_right(self._tops, self._y)
         self._viewport = (max(1, width), max(1, height))
-        if at_top:
-            self._y = float("-inf")
-        self.pan(0, 0)
+        self._gap, old_gap = gap * self.zoom / self.scale, self._gap
+        self._y = self._y + gaps_passed * (self._gap - old_gap) if self._y > 0 else float("-inf")
+        self._restack()
 
     def set_aspect(self, index: int, aspect: float) -> None:
         """A page's real shape arrives late, and must not move the page that is being read."""
-        if self._tops[index + 1] <= self._y + self._gap:
+        if self._tops[index + 1] <= self._y + self._gap + _HAIR:
             self._y += aspect - self._aspects[index]
         self._aspects[index] = aspect
         self._restack()
@@ -60,7 +60,7 @@ class Stack:
 
     def on_screen(self) -> range:
         bottom = self._y + self._viewport[1] / self.scale
-        first = bisect_right(self._tops, self._y + self._gap) - 1
+        first = bisect_right(self._tops, self._y + self._gap + _HAIR) - 1
         return range(max(0, first), min(len(self._aspects), bisect_left(self._tops, bottom)))
 
     def pan(self, right: float, down: float) -> None:
@@ -110,7 +110,7 @@ class Stack:
         self.pan(0, 0)
 
     def _restack(self) -> None:
-        self._tops = [0, *accumulate(aspect + self._gap for aspect in self._aspects)]
+        self._tops = list(accumulate((aspect + self._gap for aspect in self._aspects), initial=self._gap))
         self.pan(0, 0)
 
 
