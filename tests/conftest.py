@@ -3,6 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import Desk
+from timemachine.service.library import Library
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["LANGUAGE"] = "en"
 
@@ -22,3 +25,21 @@ def private_home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("TIMEMACHINE_HOME", str(home / "app"))
     return home
+
+
+@pytest.fixture
+def warnings():
+    return []
+
+
+@pytest.fixture
+def library(warnings):
+    library = Library(warnings.append)
+    yield library
+    library.close()
+
+
+@pytest.fixture
+def desk(tmp_path, library):
+    """A protected folder with three files and one snapshot, `desk.first`."""
+    return Desk(tmp_path / "work", library, {"plan.txt": "one", "notes.txt": "notes", "sub/deep.txt": "deep"})

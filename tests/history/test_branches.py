@@ -1,0 +1,103 @@
+import pytest
+
+from tests.support import listed
+from timemachine.errors import BadInput, NameTaken, NotFound, StorageFailed, SwitchRefused
+from timemachine.service.folder import FINISH
+from timemachine.service.status import status_of
+from timemachine.system import files
+
+
+def fail_replacing(monkeypatch, name, error):
+    replace = files.replace
+
+    def failing(source, destination):
+        if str(destination).endswith(name):
+            raise error
+        replace(source, destination)
+
+    monkeypatch.setattr(files, "replace", failing)
+
+
+@pytest.fixture
+def two_branches(desk):
+    """On Main, which differs from the branch "Other" in two files."""
+    desk.branch("Other")
+    desk.write({"notes.txt": "other", "plan.txt": "other"})
+    desk.other = desk.picture()
+    desk.switch("Main")
+    desk.main = desk.picture()
+    return desk
+
+
+def test_each_branch_keeps_its_own_unsaved_work(desk):
+    desk.write({"plan.txt": "main's work"})
+    desk.branch("Idea", desk.first)
+    assert desk.read("plan.txt") == "one"
+    desk.write({"idea.txt": "idea", ".env": "belongs to no branch"})
+    assert listed(desk.switch("Main").changes) == {"idea.txt": "removed", "plan.txt": "changed"}
+    assert (desk.read("plan.txt"), desk.read(".env")) == ("main's work", "belongs to no branch")
+    desk.undo()
+    assert (desk.folder.current_branch().name, desk.read("idea.txt")) == ("Idea", "idea")
+
+
+def test_a_branchs_log_runs_through_its_origin(desk):
+    later = desk.edit({"plan.txt": "two"})
+    desk.branch("Idea", desk.first)
+    assert desk.folder.log()[1:] == [desk.first] and later in desk.folder.log_all()
+
+
+def test_switching_to_the_present_branch_changes_nothing(desk):
+    desk.write({"plan.txt": "unsaved"})
+    assert desk.switch("main").changes == [] and desk.read("plan.txt") == "unsaved"
+
+
+def test_a_switch_that_cannot_replace_a_file_goes_back_and_names_it(two_branches, monkeypatch):
+    fail_replacing(monkeypatch, "plan.txt", PermissionError(13, "Permission denied"))
+    with pytest.raises(SwitchRefused, match=r"plan\.txt"):
+        two_branches.switch("Other")
+    assert two_branches.picture() == two_branches.main
+    assert two_branches.folder.current_branch().name == "Main" and not status_of(two_branches.folder).alerts
+
+
+def test_renaming_and_deleting(two_branches):
+    folder = two_branches.folder
+    other = folder.branch_named("Other")
+    kept = folder.name_snapshot(folder.tip(other), "keep me")
+    with pytest.raises(NameTaken):
+        folder.rename_branch(other, "main")
+    with pytest.raises(BadInput):
+        folder.delete_branch(folder.current_branch())
+    folder.rename_branch(other, "Else")
+    folder.delete_branch(folder.branch_named("Else"))
+    assert [branch.name for branch in folder.branches()] == ["Main"]
+    assert [each for each in folder.log_all() if each.branch == other.id] == [kept]
+    with pytest.raises(NotFound):
+        two_branches.undo()
+    assert two_branches.restore(kept).exact
+
+
+@pytest.fixture
+def interrupted(two_branches, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises((KeyboardInterrupt, StorageFailed)):
+        fail_replacing(patch, "plan.txt", KeyboardInterrupt())
+        two_branches.switch("Other")
+    assert (two_branches.read("notes.txt"), two_branches.read("plan.txt")) == ("other", "one")
+    assert [alert.kind for alert in status_of(two_branches.folder).alerts] == ["interrupted-restore"]
+    two_branches.save()
+    return two_branches
+
+
+def test_an_interrupted_switch_goes_back_with_undo_and_keeps_later_work(interrupted):
+    interrupted.write({"later.txt": "later"})
+    interrupted.undo()
+    assert (
+        interrupted.picture().items() > interrupted.main.items() and not status_of(interrupted.folder).alerts
+    )
+
+
+@pytest.mark.parametrize("finish", [lambda desk: desk.perform(FINISH), lambda desk: desk.switch("Other")])
+def test_the_half_switched_folder_is_never_what_a_switch_returns_to(interrupted, finish):
+    finish(interrupted)
+    assert interrupted.picture() == interrupted.other and interrupted.folder.current_branch().name == "Other"
+    interrupted.switch("Main")
+    assert interrupted.picture() == interrupted.main

@@ -1,0 +1,133 @@
+import os
+import shutil
+
+import pytest
+
+from tests.support import Desk, linux_only, listed, wait_until
+from timemachine.errors import StorageFailed
+from timemachine.folder import watch
+from timemachine.history import saving
+from timemachine.service.folder import changes_between
+from timemachine.service.guard import Timing
+from timemachine.service.protector import Protector
+from timemachine.service.status import status_of
+
+QUICK = Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3)
+
+
+@pytest.fixture
+def watching(library):
+    started = []
+
+    def start(*desks, timing=QUICK):
+        reports = []
+        protector = Protector(library, timing, lambda folder, news: reports.append(folder))
+        protector.reports = reports
+        started.append(protector)
+        protector.start()
+        wait_until(lambda: all(desk.folder in reports for desk in desks))
+        return protector
+
+    yield start
+    for protector in started:
+        protector.stop()
+
+
+def saved_since_first(desk):
+    return listed(changes_between(desk.folder.view(desk.first), desk.folder.view(desk.folder.tip())))
+
+
+def test_changes_are_saved_by_themselves(desk, watching):
+    watching(desk)
+    assert status_of(desk.folder).health == "protected"
+    desk.write({"plan.txt": "two", "new/inner/film.swf": "made right after its folder"})
+    (desk / "notes.txt").unlink()
+    wanted = {"plan.txt": "changed", "new/inner/film.swf": "added", "notes.txt": "removed"}
+    wait_until(lambda: saved_since_first(desk) == wanted)
+    assert desk.folder.tip().kind == "auto"
+
+
+def test_changes_made_while_nothing_watched_are_caught_up(desk, watching):
+    desk.write({"plan.txt": "two"})
+    watching(desk)
+    assert saved_since_first(desk) == {"plan.txt": "changed"}
+
+
+def test_a_folder_protected_later_is_picked_up(desk, watching, library, tmp_path):
+    watching(desk)
+    other = Desk(tmp_path / "other", library, {"a": "one"})
+    other.write({"a": "two"})
+    wait_until(lambda: saved_since_first(other) == {"a": "changed"})
+
+
+def test_watching_resumes_when_the_folder_returns(desk, watching, tmp_path):
+    protector = watching(desk)
+    shutil.move(desk.path, tmp_path / "away")
+    assert status_of(desk.folder).health == "unavailable"
+    protector.reports.clear()
+    shutil.copytree(tmp_path / "away", tmp_path / "back")
+    (tmp_path / "back").rename(desk.path)
+    wait_until(lambda: protector.reports)
+    desk.write({"sub/deep.txt": "two"})
+    wait_until(lambda: saved_since_first(desk) == {"sub/deep.txt": "changed"})
+    assert len(desk.folder.log()) == 2
+
+
+@linux_only
+def test_a_name_that_is_not_utf8_does_not_end_protection(desk, watching):
+    watching(desk)
+    name = os.fsdecode(b"caf\xe9.txt")
+    desk.write({name: "one"})
+    wait_until(lambda: name in saved_since_first(desk))
+    desk.write({"plan.txt": "two"})
+    wait_until(lambda: "plan.txt" in saved_since_first(desk))
+
+
+def test_timed_scans_take_over_from_a_dead_watcher(desk, watching, monkeypatch):
+    def no_watches(folder, stop):
+        raise watch.WatcherFailed("the system's limit")
+
+    monkeypatch.setattr(watch, "hints", no_watches)
+    watching(desk)
+    desk.write({"plan.txt": "two"})
+    wait_until(lambda: saved_since_first(desk) == {"plan.txt": "changed"})
+
+
+def test_a_burst_is_saved_whole(desk, watching):
+    watching(desk)
+    files = {f"burst/{number % 40}/{number}": "x" for number in range(1500)}
+    desk.write(files)
+    wait_until(lambda: saved_since_first(desk).keys() == files.keys())
+    desk.write({"burst/39/late": "late"})
+    wait_until(lambda: "burst/39/late" in saved_since_first(desk))
+
+
+def test_new_rules_apply_without_an_edit(desk, watching):
+    desk.write({".env": "secret"})
+    watching(desk)
+    desk.configure(skip_credentials=False)
+    wait_until(lambda: saved_since_first(desk) == {".env": "added"})
+
+
+def test_a_failed_save_shows_until_one_succeeds(desk, watching, monkeypatch):
+    def full(*arguments):
+        raise StorageFailed("The disk is full.")
+
+    watching(desk)
+    with monkeypatch.context() as patch:
+        patch.setattr(saving, "save", full)
+        desk.write({"plan.txt": "two"})
+        alerts = wait_until(lambda: status_of(desk.folder).alerts)
+        assert [(alert.kind, alert.message) for alert in alerts] == [("save-failed", "The disk is full.")]
+    wait_until(lambda: status_of(desk.folder).health == "protected")
+    assert saved_since_first(desk) == {"plan.txt": "changed"}
+
+
+def test_a_second_host_takes_over_from_the_first(desk, watching):
+    first, second = watching(desk), watching()
+    desk.write({"plan.txt": "two"})
+    wait_until(lambda: saved_since_first(desk))
+    assert second.reports == []
+    first.stop()
+    desk.write({"notes.txt": "two"})
+    wait_until(lambda: "notes.txt" in saved_since_first(desk))

@@ -1,0 +1,163 @@
+"""What the tests share: real folders, and an independent way to read them."""
+
+import os
+import runpy
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from timemachine.model import Action, Request
+from timemachine.service.folder import changes_between
+from timemachine.service.library import Library
+from timemachine.system.progress import Progress
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, permissions or odd names")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+_NOBODY = 65534
+
+
+def write(root, files):
+    """A value of None makes a folder."""
+    for path, content in files.items():
+        target = Path(root, path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if content is None:
+            target.mkdir(exist_ok=True)
+        else:
+            target.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def picture(root):
+    """Everything that a restore promises but times, read with none of the product's code."""
+    found = {}
+    for folder, folders, files in os.walk(root):
+        for name in folders + files:
+            path = Path(folder, name)
+            status = path.lstat()
+            if stat.S_ISLNK(status.st_mode):
+                value = ("link", os.readlink(path))
+            elif stat.S_ISDIR(status.st_mode):
+                value = ("folder", stat.S_IMODE(status.st_mode))
+            else:
+                value = ("file", stat.S_IMODE(status.st_mode), path.read_bytes())
+            found[path.relative_to(root).as_posix()] = value
+    return found
+
+
+def listed(changes):
+    return {change.path: change.kind.value for change in changes}
+
+
+def reasons(skips):
+    return {skip.path: skip.reason.value for skip in skips}
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return result
+
+
+def as_ordinary_user(scenario):
+    """Runs `scenario(folder, library)` where permissions count: root ignores them, so it uses a child process."""
+    scratch = Path(tempfile.mkdtemp()).resolve()
+    try:
+        if os.geteuid() == 0:
+            os.chown(scratch, _NOBODY, _NOBODY)
+        code = f"from tests.support import _child; _child({scenario.__code__.co_filename!r}, {scenario.__name__!r})"
+        environment = os.environ | {
+            "TIMEMACHINE_HOME": str(scratch / "app"),
+            "PYTHONPATH": str(Path(__file__).parent.parent),
+        }
+        child = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+        assert child.returncode == 0, child.stderr
+    finally:
+        subprocess.run(["chmod", "-R", "u+rwx", scratch], check=True)
+        shutil.rmtree(scratch)
+
+
+def _child(file, name):
+    # Python itself may be out of the other user's reach, so load beforehand what is loaded late.
+    import ctypes  # noqa: F401
+    import logging.handlers  # noqa: F401
+
+    import pathspec  # noqa: F401
+
+    scenario = runpy.run_path(file)[name]
+    if os.geteuid() == 0:
+        os.setgroups([])
+        os.setgid(_NOBODY)
+        os.setuid(_NOBODY)
+    scenario(Path(os.environ["TIMEMACHINE_HOME"]).parent / "work", Library(print))
+
+
+class Desk:
+    """A protected folder, driven through the service as a face would."""
+
+    def __init__(self, path, library, files):
+        path.mkdir(parents=True, exist_ok=True)
+        write(path, files)
+        self.path = path.resolve()
+        self.library = library
+        self.folder, saved = library.protect(path, Progress())
+        self.first = saved.snapshot
+
+    def __truediv__(self, path):
+        return self.path / path
+
+    def write(self, files):
+        write(self.path, files)
+
+    def read(self, path):
+        return (self.path / path).read_text()
+
+    def picture(self):
+        return picture(self.path)
+
+    def save(self, name=None):
+        return self.folder.save(Progress(), name)
+
+    def edit(self, files, name=None):
+        self.write(files)
+        return self.save(name).snapshot
+
+    def unsaved(self):
+        return listed(changes_between(self.folder.view(self.folder.tip()), self.folder.view_now(Progress())))
+
+    def request(self, snapshot, *paths, **options):
+        return Request(action=Action.RESTORE, source=snapshot.id, paths=paths or ("",), **options)
+
+    def preview(self, request):
+        return self.folder.preview(request, Progress())
+
+    def perform(self, request, seen=None):
+        return self.folder.perform(request, Progress(), seen)
+
+    def restore(self, snapshot, *paths, **options):
+        return self.perform(self.request(snapshot, *paths, **options))
+
+    def undo(self, snapshot=None, since=None):
+        return self.perform(self.folder.undo_request(snapshot, since))
+
+    def branch(self, name, origin=None):
+        return self.perform(self.folder.branch_request(name, origin))
+
+    def switch(self, name):
+        return self.perform(self.folder.switch_request(self.folder.branch_named(name)))
+
+    def configure(self, **values):
+        self.folder.change_settings(lambda settings: replace(settings, **values))
+
+    def packs(self):
+        return sorted(
+            (self.folder.listing.history / "packs").iterdir(), key=lambda pack: pack.stat().st_mtime_ns
+        )

@@ -1,0 +1,76 @@
+"""Commands about branches."""
+
+import click
+
+from timemachine.cli import shapes
+from timemachine.cli.context import Context, Json, command
+from timemachine.cli.restoring import answer_outcome, carry_out, dry_run_option
+from timemachine.model import Branch
+from timemachine.service.folder import ProtectedFolder
+from timemachine.system.language import _
+
+
+@command("branch")
+@click.argument("name", required=False)
+@click.option("--from", "origin", metavar="REF", help="Start from this snapshot. [default: the folder now]")
+@click.option("--rename", nargs=2, metavar="OLD NEW", help="Rename a branch.")
+@click.option("--delete", metavar="NAME", help="Delete a branch; its checkpoints stay. Needs --yes.")
+@click.option("--yes", is_flag=True, help="Confirm --delete.")
+def branch(
+    context: Context,
+    name: str | None,
+    origin: str | None,
+    rename: tuple[str, str] | None,
+    delete: str | None,
+    yes: bool,
+) -> int | None:
+    """List the branches, or start one named NAME and switch to it."""
+    if sum(choice is not None for choice in (name, rename, delete)) > 1:
+        raise click.UsageError(_("Give only one of NAME, --rename and --delete."))
+    if origin is not None and name is None:
+        raise click.UsageError(_("--from needs a NAME for the new branch."))
+    if delete is not None and not yes:
+        raise click.UsageError(_("Deleting a branch cannot be undone. Add --yes if you mean it."))
+    folder = context.folder()
+    if name is not None:
+        request = folder.branch_request(name, None if origin is None else folder.resolve(origin))
+        outcome = carry_out(context, folder, request, dry_run=False)
+        headline = _("Started branch “{name}”.").format(name=folder.current_branch().name)
+        return answer_outcome(context, outcome, headline, extra=_branches_json(folder))
+    if rename:
+        folder.rename_branch(folder.branch_named(rename[0]), rename[1])
+    elif delete is not None:
+        folder.delete_branch(folder.branch_named(delete))
+    current = folder.current_branch()
+
+    def line(each: Branch) -> str:
+        tip = folder.tip(each)
+        latest = f"  {shapes.short_id(tip)}  {shapes.when(tip.time)}" if tip else ""
+        return f"{'*' if each == current else ' '} {each.name}{latest}"
+
+    context.answer(lambda: _branches_json(folder), lambda: map(line, folder.branches()))
+    return None
+
+
+@command("switch")
+@click.argument("name")
+@dry_run_option
+def switch(context: Context, name: str, dry_run: bool) -> int:
+    """Save the folder, then move it to another branch."""
+    folder = context.folder()
+    wanted = folder.branch_named(name)
+    outcome = carry_out(context, folder, folder.switch_request(wanted), dry_run)
+    return answer_outcome(
+        context, outcome, _("The folder is on branch “{name}”.").format(name=wanted.name), dry_run
+    )
+
+
+def _branches_json(folder: ProtectedFolder) -> Json:
+    tips = [(each, folder.tip(each)) for each in folder.branches()]
+    return {
+        "current": folder.current_branch().name,
+        "branches": [{"name": each.name, "tip": tip.id if tip else None} for each, tip in tips],
+    }
+
+
+COMMANDS = (branch, switch)

@@ -1,0 +1,108 @@
+"""What every command needs: the folder that it is about, and a way to answer."""
+
+import io
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import click
+
+from timemachine.errors import BadInput
+from timemachine.service.describe import count_files
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.library import Library
+from timemachine.system.display import size_text
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+
+DONE, FAILED, WRONG_USAGE, INCOMPLETE = range(4)
+_PROGRESS_SECONDS = 0.25
+
+Json = dict[str, Any]
+
+
+def command(name: str) -> Callable[[Callable[..., int | None]], click.Command]:
+    """A command that takes `--json`, and gets the Context as its first argument."""
+
+    def decorate(function: Callable[..., int | None]) -> click.Command:
+        takes_json = click.option("--json", is_flag=True, expose_value=False, help="Print one JSON object.")
+        return click.command(name)(takes_json(click.pass_obj(function)))
+
+    return decorate
+
+
+class Context:
+    def __init__(self, as_json: bool, open_window: Callable[[bool], int]) -> None:
+        self.as_json = as_json
+        self.open_window = open_window
+        self.where: Path | None = None
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.remark)
+
+    def close(self) -> None:
+        if "library" in vars(self):
+            self.library.close()
+
+    def folder(self, *, even_unprotected: bool = False) -> ProtectedFolder:
+        return self.library.find(absolute(self.where or Path()), even_unprotected=even_unprotected)
+
+    def answer(self, value: Callable[[], Json], lines: Callable[[], Iterable[str]]) -> None:
+        if self.as_json:
+            print(json.dumps(value()))
+        else:
+            for line in lines():
+                click.echo(line)
+
+    def remark(self, message: str) -> None:
+        click.echo(message, err=True)
+
+    def fail(self, kind: str, message: str) -> None:
+        self.remark(message)
+        if self.as_json:
+            print(json.dumps({"error": {"kind": kind, "message": message}}))
+
+    @contextmanager
+    def progress(self) -> Iterator[Progress]:
+        progress, finished = Progress(), threading.Event()
+        if not sys.stderr.isatty():
+            yield progress
+            return
+        shower = threading.Thread(target=_show, args=(progress, finished))
+        shower.start()
+        try:
+            yield progress
+        finally:
+            finished.set()
+            shower.join()
+
+
+def absolute(path: Path) -> Path:
+    """Works from a current directory that has been deleted, too: that is when people need their files back."""
+    try:
+        return path.absolute()
+    except FileNotFoundError:
+        if "PWD" not in os.environ:
+            raise BadInput(_("The current directory no longer exists. Name the folder with -C.")) from None
+        return Path(os.environ["PWD"], path)
+
+
+def _show(progress: Progress, finished: threading.Event) -> None:
+    width = 0
+    while not finished.wait(_PROGRESS_SECONDS):
+        counted = f"{count_files(progress.files)}, {size_text(progress.bytes)}…"
+        line = _("Waiting for another save to finish…") if progress.waiting else counted
+        width = max(width, len(line))
+        click.echo(f"\r{line:<{width}}", nl=False, err=True)
+    if width:
+        click.echo(f"\r{'':<{width}}\r", nl=False, err=True)

@@ -1,0 +1,193 @@
+"""Commands about which folders are protected, and how."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from timemachine.cli import shapes
+from timemachine.cli.context import Context, Json, absolute, command
+from timemachine.cli.snapshots import answer_saved
+from timemachine.errors import BadInput, TimeMachineError
+from timemachine.model import Saved
+from timemachine.service import settings
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.status import Health, Status, status_of, watch_lock_path
+from timemachine.system.display import printable, size_text
+from timemachine.system.language import _
+from timemachine.system.locks import is_locked
+
+
+@command("demo")
+def demo(context: Context) -> int:
+    """Open the window on a sample folder with a history."""
+    return context.open_window(True)
+
+
+@command("protect")
+@click.argument("path", metavar="FOLDER")
+def protect(context: Context, path: str) -> int:
+    """Add a folder and take its first snapshot."""
+    with context.progress() as progress:
+        folder, saved = context.library.protect(_named_folder(path), progress)
+    code = answer_saved(context, folder, saved)
+    if not context.as_json and not is_locked(watch_lock_path()):
+        click.echo(_("Changes are saved by themselves while the window is open or “timemachine watch” runs."))
+    return code
+
+
+@command("unprotect")
+@click.option("--delete-history", is_flag=True, help="Also delete every snapshot, for good. Needs --yes.")
+@click.option("--yes", is_flag=True, help="Confirm --delete-history.")
+def unprotect(context: Context, delete_history: bool, yes: bool) -> None:
+    """Stop protecting the folder. Its history stays unless you ask."""
+    if delete_history and not yes:
+        raise click.UsageError(_("Deleting the history cannot be undone. Add --yes if you mean it."))
+    folder = context.folder(even_unprotected=delete_history)
+    context.library.unprotect(folder, delete_history=delete_history)
+    message = (
+        _("{folder} is no longer protected, and its history is deleted. Its files were not touched.")
+        if delete_history
+        else _("{folder} is no longer protected. Its history is kept, and returns if you protect it again.")
+    )
+    context.answer(
+        lambda: {"path": str(folder.path), "history_deleted": delete_history},
+        lambda: [message.format(folder=printable(str(folder.path)))],
+    )
+
+
+@command("relocate")
+@click.argument("new")
+def relocate(context: Context, new: str) -> None:
+    """Say where a moved folder now is. Name its old place with -C."""
+    folder = context.folder()
+    context.library.relocate(folder, _named_folder(new))
+    context.answer(
+        lambda: {"path": str(folder.path)},
+        lambda: [_("The history now belongs to {folder}.").format(folder=printable(str(folder.path)))],
+    )
+
+
+@command("watch")
+def watch(context: Context) -> None:
+    """Protect all folders with no window, until interrupted."""
+    from timemachine.service.protector import Protector
+
+    failures: dict[str, str] = {}
+
+    def report(folder: ProtectedFolder, news: Saved | TimeMachineError) -> None:
+        if isinstance(news, TimeMachineError):
+            if failures.get(folder.id) != str(news):
+                context.remark(f"{folder.name}: {news}")
+            failures[folder.id] = str(news)
+            return
+        failures.pop(folder.id, None)
+        if news.created:
+            saved = _("{time}  {folder}: saved {id}")
+            snapshot = news.snapshot
+            context.remark(
+                saved.format(
+                    time=shapes.when(snapshot.time), folder=folder.name, id=shapes.short_id(snapshot)
+                )
+            )
+
+    stopped = threading.Event()
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *ignored: stopped.set())
+    if not context.library.folders():
+        context.remark(
+            _("No folder is protected yet. Run “timemachine protect FOLDER”; it is picked up at once.")
+        )
+    if is_locked(watch_lock_path()):
+        context.remark(
+            _("Another Folder Time Machine is already watching. This one takes over when that one stops.")
+        )
+    else:
+        context.remark(_("Watching. Press Ctrl+C to stop."))
+    protector = Protector(context.library, report=report)
+    protector.start()
+    try:
+        while not stopped.wait(0.5):
+            if protector.failure and failures.get("") != protector.failure:
+                context.remark(protector.failure)
+            failures[""] = protector.failure or ""
+    finally:
+        protector.stop()
+    context.answer(lambda: {"stopped": True}, list)
+
+
+@command("status")
+def status(context: Context) -> None:
+    """Show how every protected folder is doing, or the one named by -C."""
+    folders = [context.folder()] if context.where else context.library.folders()
+    found = [(folder, status_of(folder)) for folder in folders]
+    context.answer(
+        lambda: {"folders": [_status_json(*pair) for pair in found]},
+        lambda: (
+            [line for pair in found for line in _status_lines(*pair)]
+            or [_("No folder is protected yet. Run “timemachine protect FOLDER”.")]
+        ),
+    )
+
+
+@command("config")
+@click.argument("key", required=False)
+@click.argument("value", required=False)
+def config(context: Context, key: str | None, value: str | None) -> None:
+    """Show the folder's settings, or set one."""
+    folder = context.folder()
+    if key is not None and value is not None:
+        folder.change_settings(lambda current: settings.with_text(current, key, value))
+    current = folder.settings()
+    shown = settings.values(current) if key is None else {key: settings.value_of(current, key)}
+    context.answer(
+        lambda: {"settings": shown},
+        lambda: [
+            settings.as_text(each) if key and value is None else f"{name} = {settings.as_text(each)}"
+            for name, each in shown.items()
+        ],
+    )
+
+
+def _named_folder(text: str) -> Path:
+    if not text:
+        raise BadInput(_("The folder’s name is empty. Name a folder, or “.” for this one."))
+    return absolute(Path(text))
+
+
+def _status_json(folder: ProtectedFolder, status: Status) -> Json:
+    last = status.last_snapshot
+    return {
+        "path": str(folder.path),
+        "health": status.health.value,
+        "watching": status.watching,
+        "branch": status.branch.name if status.branch else None,
+        "last_snapshot": shapes.snapshot_json(last, folder.every_branch()) if last else None,
+        "history_path": str(folder.listing.history),
+        "history_bytes": status.stored_bytes,
+        "skipped": [shapes.skip_json(skip) for skip in status.skipped],
+        "alerts": [{"kind": alert.kind.value, "message": alert.message} for alert in status.alerts],
+    }
+
+
+def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
+    health = {
+        Health.PROTECTED: _("protected"),
+        Health.ATTENTION: _("needs attention"),
+        Health.UNAVAILABLE: _("not available"),
+        Health.NOT_WATCHING: _("not being watched; open the window or run “timemachine watch”"),
+    }
+    yield f"{click.style(printable(str(folder.path)), bold=True)}: {health[status.health]}"
+    if status.last_snapshot and status.branch:
+        yield "  " + _("Last saved {time}, on branch {branch}. The history uses {size}.").format(
+            time=shapes.when(status.last_snapshot.time),
+            branch=status.branch.name,
+            size=size_text(status.stored_bytes),
+        )
+    yield from (f"  {alert.message}" for alert in status.alerts)
+    yield from (f"  {line}" for line in shapes.unsaved_lines(status.skipped, everything=True))
+
+
+COMMANDS = (demo, protect, unprotect, relocate, watch, status, config)

@@ -1,0 +1,64 @@
+"""The `timemachine` command: its options, and how every outcome becomes an exit code."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from timemachine.cli import branches, folders, restoring, snapshots
+from timemachine.cli.context import FAILED, WRONG_USAGE, Context
+from timemachine.errors import Cancelled, TimeMachineError
+from timemachine.system.language import _
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "where", metavar="FOLDER", help="A protected folder, or a place in one. [default: here]")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.version_option(package_name="timemachine", prog_name="Folder Time Machine")
+@click.pass_context
+def command_line(parser: click.Context, where: str | None, as_json: bool) -> int | None:
+    """Go back to any earlier version of a folder. With no command, opens the window."""
+    context: Context = parser.obj
+    context.where = Path(where) if where is not None else None
+    return None if parser.invoked_subcommand else context.open_window(False)
+
+
+for module in (folders, snapshots, restoring, branches):
+    for each in module.COMMANDS:
+        command_line.add_command(each)
+
+
+def run(arguments: list[str], open_window: Callable[[bool], int]) -> int:
+    # Known before parsing, so that wrong usage is answered in JSON too.
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    context = Context("--json" in options, open_window)
+    try:
+        code = command_line.main(
+            arguments, "timemachine", obj=context, standalone_mode=False, windows_expand_args=False
+        )
+        sys.stdout.flush()
+        return int(code or 0)
+    except click.UsageError as error:
+        name = error.ctx.command_path if error.ctx else "timemachine"
+        hint = _("Run “{command} --help” to see how it is used.").format(command=name)
+        context.fail("usage", f"{error.format_message()} {hint}")
+        return WRONG_USAGE
+    except (click.Abort, KeyboardInterrupt):
+        context.fail(
+            Cancelled.kind,
+            _("Stopped, and nothing was lost. Run “timemachine status” to see how things stand."),
+        )
+    except BrokenPipeError:  # whoever was reading has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except TimeMachineError as error:
+        context.fail(error.kind, str(error))
+    except Exception as error:
+        from timemachine.service.jobs import as_user_error
+        from timemachine.system.places import log_file
+
+        context.fail("internal", f"{as_user_error(error)} ({log_file()})")
+    finally:
+        context.close()
+    return FAILED

@@ -1,0 +1,145 @@
+"""Commands that save, name, list and compare snapshots."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+import click
+
+from timemachine.cli import shapes
+from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
+from timemachine.compare.values import Comparison
+from timemachine.model import Change, Saved, Snapshot
+from timemachine.service.describe import count_files, story_of
+from timemachine.service.folder import ProtectedFolder, View, changes_between
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+
+
+def answer_saved(context: Context, folder: ProtectedFolder, saved: Saved) -> int:
+    snapshot = saved.snapshot
+    if not saved.created:
+        message = _("Nothing has changed since snapshot {id} ({files}).")
+    else:
+        message = (
+            _("Saved checkpoint “{name}” ({id}, {files}).")
+            if snapshot.name
+            else _("Saved snapshot {id} ({files}).")
+        )
+    headline = message.format(
+        name=snapshot.name, id=shapes.short_id(snapshot), files=count_files(snapshot.root.files)
+    )
+    context.answer(
+        lambda: {
+            "snapshot": shapes.snapshot_json(snapshot, folder.every_branch()),
+            "created": saved.created,
+            "skipped": [shapes.skip_json(skip) for skip in saved.skipped],
+        },
+        lambda: [headline, *shapes.unsaved_lines(saved.skipped)],
+    )
+    return INCOMPLETE if any(skip.reason.is_failure for skip in saved.skipped) else DONE
+
+
+@command("snapshot")
+@click.option("--name", metavar="TEXT", help="Make it a checkpoint with this name.")
+def snapshot(context: Context, name: str | None) -> int:
+    """Save the folder now."""
+    folder = context.folder()
+    with context.progress() as progress:
+        saved = folder.save(progress, name)
+    return answer_saved(context, folder, saved)
+
+
+@command("name")
+@click.argument("ref")
+@click.argument("text")
+def name(context: Context, ref: str, text: str) -> None:
+    """Name or rename a snapshot. Empty TEXT removes its name."""
+    folder = context.folder()
+    named = folder.name_snapshot(folder.resolve(ref), text)
+    message = (
+        _("Snapshot {id} is now the checkpoint “{name}”.")
+        if named.name
+        else _("Snapshot {id} has no name now.")
+    )
+    context.answer(
+        lambda: {"snapshot": shapes.snapshot_json(named, folder.every_branch())},
+        lambda: [message.format(id=shapes.short_id(named), name=named.name)],
+    )
+
+
+@command("log")
+@click.option("--all", "every_branch", is_flag=True, help="Show all branches.")
+def log(context: Context, every_branch: bool) -> None:
+    """List this branch's snapshots, newest first."""
+    folder = context.folder()
+    snapshots = folder.log_all() if every_branch else folder.log()
+    branches = folder.every_branch()
+
+    def line(snapshot: Snapshot) -> str:
+        story = story_of(folder, snapshot, shapes.when)
+        title = click.style(f"★ {story.title}", bold=True) if snapshot.name else story.title
+        branch = f"[{branches[snapshot.branch].name}] " if every_branch and len(branches) > 1 else ""
+        detail = f" — {story.detail}" if story.detail else ""
+        short_id = click.style(shapes.short_id(snapshot), fg="yellow")
+        return f"{short_id}  {shapes.when(snapshot.time)}  {branch}{title}{detail}"
+
+    context.answer(
+        lambda: {"snapshots": [shapes.snapshot_json(each, branches) for each in snapshots]},
+        lambda: map(line, snapshots),
+    )
+
+
+@command("diff")
+@click.argument("first", metavar="[REF", default="latest")
+@click.argument("second", metavar="[REF]]", required=False)
+@click.option(
+    "--path", "path_text", metavar="PATH", help="Only this subfolder; or this file, with its contents."
+)
+def diff(context: Context, first: str, second: str | None, path_text: str | None) -> None:
+    """Show what changed from one snapshot (latest) to another (the folder now)."""
+    folder = context.folder()
+    path = "" if path_text is None else folder.relative_path(path_text)
+    before = folder.view(folder.resolve(first))
+    with context.progress() as progress:
+        after = folder.view_now(progress) if second is None else folder.view(folder.resolve(second))
+        changes = changes_between(before, after, path)
+        comparison = _compare_file(folder, before, after, path, changes, progress) if path else None
+
+    def as_json() -> Json:
+        from timemachine.cli.contents import content_json
+
+        content = {"content": content_json(comparison)} if comparison else {}
+        return {"changes": [shapes.change_json(change) for change in changes], **content}
+
+    def as_lines() -> Iterator[str]:
+        from timemachine.cli.contents import content_lines
+
+        yield from map(shapes.change_line, changes) if changes else [_("No changes.")]
+        if comparison and changes:
+            yield from content_lines(comparison)
+
+    context.answer(as_json, as_lines)
+
+
+def _compare_file(
+    folder: ProtectedFolder, before: View, after: View, path: str, changes: list[Change], progress: Progress
+) -> Comparison | None:
+    from timemachine.service.versions import Comparisons, version_of
+
+    moved = next((change for change in changes if change.moved_from and path in change.paths), None)
+    new_path, old_path = moved.paths if moved else (path, path)
+    new_entry = after.entry(new_path)
+    old = version_of(folder, old_path, before.entry(old_path))
+    # What is merely skipped now has not been removed.
+    new = (
+        version_of(folder, new_path, new_entry, after.snapshot is None)
+        if not new_entry or new_entry.is_saved
+        else old
+    )
+    if not old and not new:
+        return None
+    with closing(Comparisons()) as comparisons:
+        return comparisons.compare(old, new, progress)
+
+
+COMMANDS = (snapshot, name, log, diff)

@@ -1,0 +1,101 @@
+"""Reading a file that its owner may be writing. The safety margins of the stat cache are here too."""
+
+import hashlib
+import os
+import stat
+import time
+from collections.abc import Callable
+from io import BufferedReader, FileIO, RawIOBase
+from typing import Any, BinaryIO
+
+from timemachine.system import files
+from timemachine.system.clock import SECOND
+from timemachine.system.progress import Progress
+
+Stamp = tuple[int, int, int, int]
+PutFile = Callable[[BinaryIO, int], tuple[bytes, int]]
+
+# A write within the same tick as the last one leaves the stamp as it was.
+_FINE_TICK = SECOND // 50
+_COARSE_TICK = 5 * SECOND // 2  # FAT keeps times to 2 s
+_ATTEMPTS = 3
+_BLOCK = 1024 * 1024
+_LATEST_TIME = 2**63 - 1
+
+
+class KeepsChanging(Exception):
+    pass
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    return status.st_size, modified_time(status), status.st_ctime_ns, status.st_ino % 2**63
+
+
+def modified_time(status: os.stat_result) -> int:
+    return max(-_LATEST_TIME, min(status.st_mtime_ns, _LATEST_TIME))
+
+
+def can_vouch(stamp: Stamp, read_at: int) -> bool:
+    """Whether any write after `read_at` is sure to alter this stamp."""
+    return all(abs(read_at - moment) > _COARSE_TICK for moment in stamp[1:3])
+
+
+def read_stable(path: str, put: PutFile, progress: Progress) -> tuple[bytes, os.stat_result]:
+    """The id of bytes that the file really held at one moment, and its status then."""
+    for _attempt in range(_ATTEMPTS):
+        with files.open_shared(path) as raw:
+            before = os.fstat(raw.fileno())
+            if not stat.S_ISREG(before.st_mode):
+                break
+            _outlast_tick(before)
+            with BufferedReader(raw if before.st_size < _BLOCK else _Metered(raw, progress)) as source:
+                file_id, size = put(source, before.st_size)
+                after = os.fstat(raw.fileno())
+        if size == before.st_size and stamp_of(after) == stamp_of(before):
+            return file_id, after
+    raise KeepsChanging
+
+
+def hash_file(file: BinaryIO, size: int) -> tuple[bytes, int]:
+    """A `PutFile` that stores nothing."""
+    digest, count = hashlib.sha256(), 0
+    while count < size and (block := file.read(min(_BLOCK, size - count))):
+        digest.update(block)
+        count += len(block)
+    return digest.digest(), count
+
+
+def _outlast_tick(status: os.stat_result) -> None:
+    age = time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns)
+    if 0 <= age < _FINE_TICK:
+        time.sleep((_FINE_TICK - age) / SECOND)
+
+
+class _Metered(RawIOBase):
+    """Lets the reading of a large file be followed and cancelled."""
+
+    def __init__(self, file: FileIO, progress: Progress) -> None:
+        self._file = file
+        self._progress = progress
+        self._counted = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        self._progress.stop_if_cancelled()
+        count = self._file.readinto(buffer) or 0
+        self._counted += count
+        self._progress.bytes += count
+        return count
+
+    def close(self) -> None:
+        self._progress.bytes -= self._counted  # the scan counts the whole file when it is done
+        self._counted = 0
+        super().close()

@@ -1,0 +1,87 @@
+"""Which paths are skipped by rule."""
+
+import fnmatch
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+import msgspec
+
+from timemachine.model import FolderSettings, SkipReason
+
+OUR_TEMPORARY_FILE = re.compile(r"\.tm-([0-9a-f]{6})-[0-9a-f]{8}\.tmp")
+
+# A trailing slash means folders only, and no slash means files only; `.git` is a file in a linked work tree.
+DEFAULT_PATTERNS = {
+    SkipReason.VERSION_CONTROL: ".git/ .git .hg/ .svn/ .jj/ .bzr/",
+    SkipReason.DEPENDENCIES: "node_modules/ __pycache__/ .venv/ .tox/ .mypy_cache/ .pytest_cache/ .ruff_cache/",
+    SkipReason.TEMPORARY: "~$* .~lock.*# ~*.tmp *.tmp .*.sw[a-p] .#* #*# .goutputstream-* *.crdownload",
+    SkipReason.SYSTEM: (
+        ".DS_Store ._* Thumbs.db ehthumbs.db desktop.ini .Spotlight-V100/ .fseventsd/ .Trashes/ .Trash-*/"
+        " .TemporaryItems/ $RECYCLE.BIN/ System?Volume?Information/ lost+found/"
+    ),
+    SkipReason.CREDENTIALS: ".env .env.local .env.*.local auth.json .ssh/ .aws/ .kube/ .gnupg/ .netrc id_rsa*"
+    " id_ecdsa* id_ed25519* *.pem",
+}
+# Folders that say what they are, whatever their name.
+_DEPENDENCY_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
+
+
+class Rules:
+    def __init__(self, settings: FolderSettings, always: Mapping[str, SkipReason]) -> None:
+        """`always` names the paths that no setting can include."""
+        self.max_file_bytes = settings.max_file_mb * 1024 * 1024
+        self.always = always
+        described = msgspec.msgpack.encode((settings, sorted(map(os.fsencode, always))))
+        self.fingerprint = hashlib.sha256(described).digest()
+        self._skips_dependencies = settings.skip_dependencies
+        self._skipped = _matcher(settings.skip)
+        self._included = _matcher(settings.include)
+        enabled = [reason for reason in DEFAULT_PATTERNS if getattr(settings, f"skip_{reason.name.lower()}")]
+        groups = (
+            f"(?P<{reason.name}>{'|'.join(map(_name_expression, DEFAULT_PATTERNS[reason].split()))})"
+            for reason in enabled
+        )
+        self._default = re.compile("|".join(groups) or "(?!)", re.IGNORECASE).match
+
+    def reason(self, path: str, name: str, is_folder: bool) -> SkipReason | None:
+        if path in self.always:
+            return self.always[path]
+        if name.startswith(".tm-") and OUR_TEMPORARY_FILE.fullmatch(name):
+            return SkipReason.TEMPORARY
+        slash = "/" if is_folder else ""
+        if match := self._default(name + slash):
+            reason = SkipReason[str(match.lastgroup)]
+        elif self._skipped(path + slash):
+            reason = SkipReason.PATTERN
+        else:
+            return None
+        return None if self._included(path + slash) else reason
+
+    def is_too_large(self, path: str, size: int) -> bool:
+        return size > self.max_file_bytes and not self._included(path)
+
+    def holds_dependencies(self, path: str, names: Mapping[str, object]) -> bool:
+        marked = any(marker in names for marker in _DEPENDENCY_MARKERS)
+        return marked and bool(path) and self._skips_dependencies and not self._included(path + "/")
+
+
+def _name_expression(pattern: str) -> str:
+    return fnmatch.translate(pattern) if pattern.endswith("/") else r"(?!.*/\Z)" + fnmatch.translate(pattern)
+
+
+def _matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns).match_file
+
+
+def is_valid_pattern(pattern: str) -> bool:
+    try:
+        _matcher([pattern])
+    except (ValueError, re.error):
+        return False
+    return True

@@ -1,0 +1,107 @@
+"""Pure functions of trees: finding a path, listing, and what changed between two."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from timemachine.model import Change, ChangeKind, Entry, EntryKind, LoadTree, Skip, join, name_of, same
+
+
+def lookup(load: LoadTree, root: Entry | None, path: str) -> Entry | None:
+    """A path inside a folder that was never saved gives that folder's entry: nothing more is known."""
+    entry = root
+    for name in path.split("/") if path else ():
+        if entry and not entry.is_saved:
+            break
+        entry = load(entry).get(name)
+    return entry
+
+
+def skipped_entries(load: LoadTree, folder: Entry, path: str = "") -> Iterator[tuple[str, Entry]]:
+    if folder.skips:
+        for name, entry in load(folder).items():
+            if entry.skip:
+                yield join(path, name), entry
+            elif entry.skips:
+                yield from skipped_entries(load, entry, join(path, name))
+
+
+def list_skips(load: LoadTree, root: Entry) -> list[Skip]:
+    return [Skip(path, entry.skip) for path, entry in skipped_entries(load, root) if entry.skip]
+
+
+def diff(load: LoadTree, before: Entry | None, after: Entry | None) -> list[Change]:
+    """Files, links and empty folders. What is merely skipped afterwards has not been removed."""
+    changes: list[Change] = []
+    _compare_children(load, "", before, after, changes)
+    return _pair_moves(changes)
+
+
+def within(changes: list[Change], path: str) -> list[Change]:
+    inside = path + "/"
+    return [
+        change
+        for change in changes
+        if not path or any(each == path or each.startswith(inside) for each in change.paths)
+    ]
+
+
+def _compare_children(
+    load: LoadTree, path: str, before: Entry | None, after: Entry | None, changes: list[Change]
+) -> None:
+    if before and after and before.content == after.content:
+        return
+    old, new = load(before), load(after)
+    differing = [name for name in old.keys() | new.keys() if old.get(name) != new.get(name)]
+    for name in sorted(differing):
+        _compare(load, join(path, name), old.get(name), new.get(name), changes)
+
+
+def _compare(
+    load: LoadTree, path: str, before: Entry | None, after: Entry | None, changes: list[Change]
+) -> None:
+    if (after and not after.is_saved) or same(before, after):
+        return
+    if before and not before.is_saved:
+        before = None
+    if before and after and before.is_folder and after.is_folder:
+        if before.mode != after.mode:
+            changes.append(Change(path, ChangeKind.CHANGED, before, after))
+    else:
+        old, new = _as_leaf(load, before), _as_leaf(load, after)
+        if old or new:
+            kind = ChangeKind.CHANGED if old and new else ChangeKind.ADDED if new else ChangeKind.REMOVED
+            changes.append(Change(path, kind, old, new))
+    if (before and before.is_folder) or (after and after.is_folder):
+        _compare_children(load, path, before, after, changes)
+
+
+def _as_leaf(load: LoadTree, entry: Entry | None) -> Entry | None:
+    """A folder with contents is told of through them."""
+    return None if any(child.is_saved for child in load(entry).values()) else entry
+
+
+def _pair_moves(changes: list[Change]) -> list[Change]:
+    """A removed and an added file with the same content are one move; those that kept their name pair first."""
+    for by_name in (True, False):
+        gone: defaultdict[object, list[Change]] = defaultdict(list)
+        for change in reversed(changes):
+            if change.kind is ChangeKind.REMOVED and (key := _move_key(change, by_name)):
+                gone[key].append(change)
+        moves, sources = {}, set()
+        for change in changes if gone else ():
+            if change.kind is ChangeKind.ADDED and (candidates := gone.get(_move_key(change, by_name))):
+                source = candidates.pop()
+                sources.add(source.path)
+                moves[change.path] = Change(
+                    change.path, ChangeKind.MOVED, source.before, change.after, source.path
+                )
+        changes = [moves.get(change.path, change) for change in changes if change.path not in sources]
+    return changes
+
+
+def _move_key(change: Change, by_name: bool) -> object:
+    entry = change.entry
+    if by_name:
+        return entry.kind, entry.content, name_of(change.path)
+    # All empty files and folders are alike, so their content is no evidence.
+    return (entry.kind, entry.content) if entry.size or entry.kind is EntryKind.LINK else None

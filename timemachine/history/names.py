@@ -1,0 +1,78 @@
+"""Naming checkpoints and branches."""
+
+import unicodedata
+
+from msgspec.structs import replace
+
+from timemachine.errors import BadInput, NameTaken
+from timemachine.history.history import History
+from timemachine.model import LATEST, Branch, Snapshot
+from timemachine.system.display import printable
+from timemachine.system.language import _
+
+LONGEST_NAME = 200
+
+
+def tidy(name: str) -> str:
+    name = unicodedata.normalize("NFC", name.strip())
+    if not name:
+        raise BadInput(_("A name cannot be empty. Type a few words, such as “planning v2”."))
+    if len(name) > LONGEST_NAME:
+        raise BadInput(_("That name is too long. Use at most {n} characters.").format(n=LONGEST_NAME))
+    if printable(name) != name:
+        raise BadInput(
+            _("That name has a line break or a character that cannot be shown. Type it on one line.")
+        )
+    return name
+
+
+def free_checkpoint_name(history: History, name: str, owner: str | None = None) -> str:
+    name = tidy(name)
+    if name.casefold() == LATEST:
+        raise NameTaken(_("“latest” always means the newest snapshot. Choose another name."))
+    if any(checkpoint.name == name and checkpoint.id != owner for checkpoint in history.store.checkpoints()):
+        raise NameTaken(
+            _("A checkpoint named “{name}” already exists. Choose another name.").format(name=name)
+        )
+    return name
+
+
+def free_branch_name(history: History, name: str, owner: str | None = None) -> str:
+    name = tidy(name)
+    if any(branch.name.casefold() == name.casefold() and branch.id != owner for branch in history.branches()):
+        raise NameTaken(_("A branch named “{name}” already exists. Choose another name.").format(name=name))
+    return name
+
+
+def name_snapshot(history: History, snapshot_id: str, name: str) -> Snapshot:
+    """An empty name removes it."""
+
+    def renamed() -> Snapshot:
+        new_name = free_checkpoint_name(history, name, snapshot_id) if name.strip() else None
+        return replace(history.snapshot(snapshot_id), name=new_name)
+
+    history.update(renamed)
+    return history.snapshot(snapshot_id)
+
+
+def rename_branch(history: History, branch_id: str, name: str) -> None:
+    history.update(
+        lambda: replace(history.branch(branch_id), name=free_branch_name(history, name, branch_id))
+    )
+
+
+def delete_branch(history: History, branch_id: str) -> None:
+    """Its snapshots stay stored, and its checkpoints stay in view."""
+
+    def deleted() -> Branch:
+        branch, head = history.branch(branch_id), history.head()
+        arriving = head.intent.to_branch if head.intent else None
+        if branch.id == head.branch or (arriving and arriving.id == branch.id):
+            raise BadInput(
+                _("The folder is on “{name}”. Switch to another branch before deleting this one.").format(
+                    name=branch.name
+                )
+            )
+        return replace(branch, deleted=True)
+
+    history.update(deleted)

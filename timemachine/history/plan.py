@@ -1,0 +1,143 @@
+"""What a restore will do, as a pure function of trees. The preview and the restore both call it."""
+
+from dataclasses import dataclass, field
+
+from timemachine.model import Entry, Left, LeftReason, LoadTree, SkipReason, Step, ancestors, join, same
+
+
+@dataclass(frozen=True)
+class Goal:
+    target: Entry
+    base: Entry | None = None  # for an undo: take back only what differs between this and the target
+    paths: tuple[str, ...] = ("",)
+    excluded: frozenset[str] = frozenset()
+    forced: frozenset[str] = frozenset()
+    use_stale: bool = False  # for a copy, the last saved version is better than none
+
+
+@dataclass
+class Plan:
+    steps: list[Step] = field(default_factory=list)  # each folder comes before its contents
+    left: list[Left] = field(default_factory=list)
+
+
+def make_plan(load: LoadTree, now: Entry | None, goal: Goal) -> Plan:
+    planner = _Planner(load, goal)
+    planner.children("", now, goal.target, goal.base, "" in goal.paths, goal.base is not None)
+    return planner.plan
+
+
+class _Planner:
+    def __init__(self, load: LoadTree, goal: Goal) -> None:
+        self.plan = Plan()
+        self._load = load
+        self._goal = goal
+        self._chosen = set(goal.paths)
+        self._above_chosen = {folder for path in goal.paths for folder in ancestors(path)}
+
+    def children(
+        self,
+        path: str,
+        now: Entry | None,
+        target: Entry | None,
+        base: Entry | None,
+        chosen: bool,
+        undoing: bool,
+    ) -> bool:
+        """Like `_visit`, says whether everything here will end up as the target has it."""
+        present, wanted, former = self._load(now), self._load(target), self._load(base)
+        reached = True
+        for name in sorted(present.keys() | wanted.keys()):
+            child = join(path, name)
+            is_chosen = chosen or child in self._chosen
+            if is_chosen or child in self._above_chosen:
+                reached &= self._visit(
+                    child, present.get(name), wanted.get(name), former.get(name), is_chosen, undoing
+                )
+            else:
+                reached = False
+        return reached
+
+    def _visit(
+        self,
+        path: str,
+        now: Entry | None,
+        target: Entry | None,
+        base: Entry | None,
+        chosen: bool,
+        undoing: bool,
+    ) -> bool:
+        undoing = undoing and path not in self._goal.forced
+        if undoing and same(base, target):
+            return same(now, target)
+        if now and now.skip:
+            self._leave_skipped(path, now, now.skip, target)
+            return False
+        if target and target.skip and not (self._goal.use_stale and target.is_saved):
+            if target.skip.needs_attention or (now and not target.skip.is_clutter):
+                self.plan.left.append(Left(path, LeftReason.SKIPPED_THEN))
+            return now is None
+        if now and same(now, target) and not now.skips:
+            return True
+        if now and now.is_folder and target and target.is_folder:
+            mode_is_ours = not undoing or not (base and base.is_folder) or base.mode != target.mode
+            if chosen and mode_is_ours and now.mode != target.mode and path not in self._goal.excluded:
+                self.plan.steps.append(Step(path, now, target))
+            return self.children(path, now, target, base, chosen, undoing)
+        if path in self._goal.excluded and not (target and target.is_folder and now is None):
+            return False
+        if undoing and _edited_since(now, target, base):
+            self.plan.left.append(Left(path, LeftReason.EDITED_SINCE))
+            return False
+        if now and now.is_folder:
+            return self._take_folder_away(path, now, target, base, chosen, undoing)
+        if target and target.is_folder:
+            return self._bring_folder(path, now, target, base, chosen, undoing)
+        if chosen:
+            self.plan.steps.append(Step(path, now, target))
+        return chosen
+
+    def _take_folder_away(
+        self, path: str, now: Entry, target: Entry | None, base: Entry | None, chosen: bool, undoing: bool
+    ) -> bool:
+        position = len(self.plan.steps)
+        emptied = self.children(path, now, None, base, chosen, undoing)
+        if chosen and emptied:
+            self.plan.steps.insert(position, Step(path, now, target))
+        elif chosen and now.skips:
+            self.plan.left.append(Left(path, LeftReason.HOLDS_SKIPPED, missed=target is not None))
+        elif chosen and target:
+            self.plan.left.append(Left(path, LeftReason.IN_THE_WAY, missed=not undoing))
+        return chosen and emptied
+
+    def _bring_folder(
+        self, path: str, now: Entry | None, target: Entry, base: Entry | None, chosen: bool, undoing: bool
+    ) -> bool:
+        position = len(self.plan.steps)
+        complete = self.children(path, None, target, base, chosen, undoing)
+        # With no contents to hold, it returns only for its own sake, and not if it was deleted since.
+        for_itself = chosen and complete and not (undoing and base and base.is_folder)
+        if len(self.plan.steps) > position or (for_itself and path not in self._goal.excluded):
+            self.plan.steps.insert(position, Step(path, now, target))
+            return complete
+        return False
+
+    def _leave_skipped(self, path: str, now: Entry, reason: SkipReason, target: Entry | None) -> None:
+        wanted = target if target and not target.skip else None
+        if reason.is_rule or (target and target.skip):
+            missed = False
+        elif now.is_saved:
+            missed = now.outdated or wanted is None or now.content != wanted.content
+        else:
+            missed = wanted is not None or reason.is_failure
+        if reason.needs_attention or wanted or (target is None and not reason.is_clutter):
+            self.plan.left.append(Left(path, reason, missed))
+
+
+def _edited_since(now: Entry | None, target: Entry | None, base: Entry | None) -> bool:
+    if now is None:
+        # A folder's contents answer for it. And a crash can fall between removing one kind and making the other.
+        return base is not None and not base.is_folder and not (target and target.is_folder)
+    if base is None or now.kind is not base.kind:
+        return True
+    return not now.is_folder and now.ref != base.ref

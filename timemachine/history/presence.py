@@ -1,0 +1,59 @@
+"""Whether the folder is there. A missing folder or drive is never taken for "all deleted"."""
+
+import os
+from pathlib import Path
+
+from timemachine.errors import Unavailable
+from timemachine.history.history import History
+from timemachine.model import Availability
+from timemachine.system import files
+from timemachine.system.display import printable
+from timemachine.system.language import _
+
+
+def availability(history: History) -> Availability:
+    folder, volume = history.folder(), history.place().volume
+    try:
+        if not folder.is_dir():
+            nearest = next((parent for parent in folder.parents if parent.is_dir()), None)
+            on_its_drive = nearest is not None and files.volume_id(nearest) == volume
+            return Availability.MISSING if on_its_drive else Availability.DISCONNECTED
+        with os.scandir(folder) as listing:
+            if files.volume_id(folder) == volume:
+                return Availability.PRESENT
+            names = {item.name for item in listing}
+    except OSError:
+        return Availability.UNREADABLE
+    # Volume ids can change, so a folder on another volume is known by what it holds.
+    tip = history.tip()
+    known = {
+        name for name, entry in history.store.trees.load(tip.root if tip else None).items() if entry.is_saved
+    }
+    if 2 * len(known & names) >= len(known):
+        return Availability.PRESENT
+    return Availability.UNRECOGNISED if names else Availability.DISCONNECTED
+
+
+def require_present(history: History) -> None:
+    if (found := availability(history)) is not Availability.PRESENT:
+        raise Unavailable(explain(found, history.folder()))
+
+
+def explain(found: Availability, folder: Path) -> str:
+    messages = {
+        Availability.MISSING: _(
+            "{folder} is not available: it was moved or deleted, but its history is safe. "
+            "Say where it is now, or restore a snapshot to bring it back."
+        ),
+        Availability.DISCONNECTED: _(
+            "{folder} is not available: its drive is not connected. Connect the drive; the history is safe."
+        ),
+        Availability.UNRECOGNISED: _(
+            "{folder} is not available: a different folder or drive is in its place. "
+            "Connect the right drive, or say where the folder is now."
+        ),
+        Availability.UNREADABLE: _(
+            "{folder} is not available: it cannot be read. Give this app permission to open it; the history is safe."
+        ),
+    }
+    return messages[found].format(folder=printable(str(folder)))

@@ -1,0 +1,121 @@
+"""From what the user asked for to the goal that a plan works towards."""
+
+from msgspec.structs import replace
+
+from timemachine.errors import BadInput, NotFound, NothingToUndo
+from timemachine.history import names
+from timemachine.history.differences import lookup
+from timemachine.history.history import History, new_id
+from timemachine.history.plan import Goal
+from timemachine.model import Action, Branch, Entry, Request, Snapshot
+from timemachine.store.records import damaged
+from timemachine.store.trees import Trees
+from timemachine.system.display import printable
+from timemachine.system.language import _
+
+GO_BACK = Request(action=Action.UNDO, settle=True)
+FINISH = Request(action=Action.RESTORE, settle=True)
+
+
+def undo(history: History, snapshot: Snapshot | None = None, since: Snapshot | None = None) -> Request:
+    """With no snapshot, takes back the last restore, switch or undo, finished or not."""
+    if snapshot is None:
+        head = history.head()
+        if head.intent:
+            return GO_BACK
+        if head.last_operation is None:
+            raise NothingToUndo(
+                _(
+                    "There is no restore or switch to undo. To take back a snapshot’s changes, name that snapshot."
+                )
+            )
+        snapshot = history.snapshot(head.last_operation)
+    if since and since.id != snapshot.id:
+        if all(earlier.id != since.id for earlier in history.lineage(snapshot)):
+            raise BadInput(_("Those snapshots are on different branches. Choose snapshots from one branch."))
+        return Request(action=Action.UNDO, source=snapshot.id, since=since.id)
+    if snapshot.operation and snapshot.operation.action is Action.SWITCH:
+        return switch(history.branch(snapshot.operation.from_branch))
+    return Request(action=Action.UNDO, source=snapshot.id)
+
+
+def switch(branch: Branch) -> Request:
+    return Request(action=Action.SWITCH, to_branch=branch)
+
+
+def start_branch(history: History, name: str, origin: Snapshot | None) -> Request:
+    source = origin.id if origin else ""
+    branch = Branch(new_id(), names.free_branch_name(history, name), source or None)
+    return Request(action=Action.SWITCH, source=source, to_branch=branch)
+
+
+def checked(history: History, request: Request) -> Request:
+    """The request as things stand now: a branch may have moved on, or gone, since it was made."""
+    if request.settle and not history.head().intent:
+        raise NothingToUndo(
+            _("That restore has already been dealt with. See the timeline for what happened.")
+        )
+    if not request.to_branch:
+        return request
+    branch = history.store.record(Branch, request.to_branch.id)
+    if branch is None:
+        names.free_branch_name(history, request.to_branch.name)
+        return request
+    if branch.deleted:
+        raise NotFound(_("The branch “{name}” was deleted. Choose another branch.").format(name=branch.name))
+    if branch.id == history.head().branch:
+        return replace(request, source="", to_branch=branch)
+    tip = history.tip(branch)
+    if tip is None:
+        raise damaged()
+    return replace(request, source=tip.id, to_branch=branch)
+
+
+def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goal:
+    target, base = _ends(history, now, request)
+    paths = request.paths
+    for path in paths:
+        if not lookup(trees.load, target, path) and not lookup(trees.load, now, path):
+            raise path_not_found(path)
+    if request.keep_both_as is not None:
+        version = lookup(trees.load, target, paths[0])
+        if version is None or not version.is_saved:
+            raise path_not_found(paths[0])
+        if lookup(trees.load, now, request.keep_both_as):
+            raise BadInput(
+                _("{name} already exists. Rename it, then try again.").format(
+                    name=printable(request.keep_both_as)
+                )
+            )
+        paths = (request.keep_both_as,)
+        target = trees.edit(target, {paths[0]: replace(version, skip=None)})
+    return Goal(target, base, paths, request.excluded, request.forced)
+
+
+def path_not_found(path: str) -> NotFound:
+    return NotFound(
+        _(
+            "Neither that snapshot nor the folder has “{path}”. "
+            "Check the spelling; paths start from the protected folder."
+        ).format(path=printable(path))
+    )
+
+
+def _ends(history: History, now: Entry, request: Request) -> tuple[Entry, Entry | None]:
+    """Where to go and, if later work is to be kept, from where."""
+    if request.settle:
+        intent = history.head().intent
+        assert intent
+        before = history.snapshot(intent.safety).root
+        return (before, intent.outcome) if request.action is Action.UNDO else (intent.outcome, before)
+    if not request.source:
+        return now, None
+    snapshot = history.snapshot(request.source)
+    if request.action is not Action.UNDO:
+        return snapshot.root, None
+    if snapshot.operation and request.since is None:
+        return history.snapshot(snapshot.operation.safety).root, snapshot.operation.outcome
+    earlier = history.parent(history.snapshot(request.since) if request.since else snapshot)
+    if earlier is None:
+        raise NothingToUndo(_("The first snapshot has nothing before it to go back to. Choose a later one."))
+    return earlier.root, snapshot.root

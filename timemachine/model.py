@@ -1,0 +1,282 @@
+"""The frozen values that every layer shares.
+
+A path is relative to the protected folder and uses "/"; the folder itself is "". Bytes in a name that are not
+UTF-8 are lone surrogates. Times are nanoseconds since 1970, UTC.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from enum import IntEnum, StrEnum
+
+from msgspec import Struct
+
+MAIN_BRANCH_NAME = "Main"
+LATEST = "latest"
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def parent_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders that hold `path`, innermost first, ending with ""."""
+    while path:
+        path = parent_of(path)
+        yield path
+
+
+class SkipReason(StrEnum):
+    VERSION_CONTROL = "version-control"
+    DEPENDENCIES = "dependencies"
+    TEMPORARY = "temporary"
+    SYSTEM = "system"
+    CREDENTIALS = "credentials"
+    PATTERN = "pattern"
+    TOO_LARGE = "too-large"
+    SPECIAL = "special"
+    APP_DATA = "app-data"
+    OWN_HISTORY = "own-history"
+    CLOUD_ONLY = "cloud-only"
+    UNREADABLE = "unreadable"
+    IN_USE = "in-use"
+    CHANGING = "changing"
+
+    @property
+    def is_failure(self) -> bool:
+        """We tried to save it and could not, so it is tried again."""
+        return self in (SkipReason.UNREADABLE, SkipReason.IN_USE, SkipReason.CHANGING)
+
+    @property
+    def is_rule(self) -> bool:
+        return not self.is_failure and self is not SkipReason.CLOUD_ONLY
+
+    @property
+    def is_clutter(self) -> bool:
+        """Comes and goes by itself, and holds nobody's work."""
+        return self in (SkipReason.TEMPORARY, SkipReason.SYSTEM)
+
+    @property
+    def needs_attention(self) -> bool:
+        """The user's own work, which they would expect to be protected."""
+        return not self.is_rule or self is SkipReason.TOO_LARGE
+
+
+class EntryKind(IntEnum):
+    UNSAVED = 0
+    FILE = 1
+    FOLDER = 2
+    LINK = 3
+
+
+class Entry(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
+    """What is at one name. With `skip` and a kind other than UNSAVED it is stale: the last saved version."""
+
+    kind: EntryKind
+    mode: int = 0
+    size: int = 0  # a folder's is the sum of its files'
+    mtime: int = 0  # files only
+    ref: bytes = b""  # a file's SHA-256, a folder's tree id, or a link's target
+    state: bytes = b""  # folders only, like the next two
+    files: int = 0
+    skips: int = 0
+    skip: SkipReason | None = None
+    outdated: bool = False  # stale, and the file is known to have changed since
+
+    @property
+    def is_folder(self) -> bool:
+        return self.kind is EntryKind.FOLDER
+
+    @property
+    def is_saved(self) -> bool:
+        return self.kind is not EntryKind.UNSAVED
+
+    @property
+    def content(self) -> bytes:
+        return self.state or self.ref
+
+
+def same(one: Entry | None, other: Entry | None) -> bool:
+    """Equal in kind, permissions and content; times and skips do not count."""
+    if one is None or other is None:
+        return one is other
+    return one.kind is other.kind and one.mode == other.mode and one.content == other.content
+
+
+Tree = Mapping[str, Entry]
+LoadTree = Callable[[Entry | None], Tree]  # anything but a folder has no children
+
+
+class Skip(Struct, frozen=True):
+    path: str
+    reason: SkipReason
+
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+    MOVED = "moved"
+
+
+class Change(Struct, frozen=True, gc=False):
+    path: str
+    kind: ChangeKind
+    before: Entry | None
+    after: Entry | None
+    moved_from: str | None = None
+
+    @property
+    def entry(self) -> Entry:
+        entry = self.after or self.before
+        assert entry is not None
+        return entry
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path,) if self.moved_from is None else (self.path, self.moved_from)
+
+
+class Branch(Struct, frozen=True, tag="branch"):
+    id: str
+    name: str
+    origin: str | None = None  # the snapshot that it started from
+    deleted: bool = False
+
+
+class Action(StrEnum):
+    RESTORE = "restore"
+    UNDO = "undo"
+    SWITCH = "switch"
+
+
+class Operation(Struct, frozen=True):
+    """A change that we made to the folder."""
+
+    action: Action
+    source: str  # the snapshot that was restored or switched to, or whose changes were undone
+    safety: str
+    outcome: Entry  # the safety snapshot with the plan applied, whatever else happened meanwhile
+    from_branch: str
+    to_branch: Branch | None = None
+
+
+class SnapshotKind(StrEnum):
+    AUTO = "auto"
+    MANUAL = "manual"
+    SAFETY = "safety"
+    RESTORE = "restore"
+
+
+class Snapshot(Struct, frozen=True, tag="snapshot", omit_defaults=True, gc=False):
+    id: str
+    sequence: int
+    parent: str | None
+    branch: str  # its id
+    time: int
+    kind: SnapshotKind
+    root: Entry
+    name: str | None = None
+    precedes: Action | None = None  # what a safety snapshot was taken for
+    operation: Operation | None = None  # what a restore snapshot is the result of
+
+    @property
+    def state(self) -> str:
+        return self.root.state.hex()
+
+
+class Saved(Struct, frozen=True):
+    """The answer to "save now"."""
+
+    snapshot: Snapshot
+    created: bool
+    skipped: list[Skip]
+
+
+class FolderSettings(Struct, frozen=True, tag="settings"):
+    skip: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()  # wins over `skip` and over the default rules
+    skip_version_control: bool = True
+    skip_dependencies: bool = True
+    skip_temporary: bool = True
+    skip_system: bool = True
+    skip_credentials: bool = True
+    max_file_mb: int = 2048
+    keep: int = 20
+    max_history_mb: int = 0  # no limit
+
+
+class Availability(StrEnum):
+    PRESENT = "present"
+    MISSING = "missing"  # moved or deleted; its drive is there
+    DISCONNECTED = "disconnected"
+    UNRECOGNISED = "unrecognised"  # something else is in its place
+    UNREADABLE = "unreadable"
+
+
+class Step(Struct, frozen=True, gc=False):
+    """One path's part in a plan."""
+
+    path: str
+    before: Entry | None
+    after: Entry | None
+
+
+class LeftReason(StrEnum):
+    SKIPPED_THEN = "skipped-then"
+    HOLDS_SKIPPED = "holds-skipped"
+    EDITED_SINCE = "edited-since"
+    CHANGED_MEANWHILE = "changed-meanwhile"
+    IN_THE_WAY = "in-the-way"
+    NAME_NOT_ALLOWED = "name-not-allowed"
+    CANNOT_CHANGE = "cannot-change"
+    DAMAGED = "damaged"
+    MISMATCH = "mismatch"
+
+
+class Left(Struct, frozen=True):
+    """A path that a restore leaves as it is."""
+
+    path: str
+    reason: LeftReason | SkipReason
+    missed: bool = False  # it should have changed, and could not
+    detail: str = ""  # the system's own words
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """What the user wants done to the folder. Snapshots are named by id."""
+
+    action: Action
+    source: str = ""  # for a new branch, "" is the folder as it is now; an existing branch needs none
+    since: str | None = None  # undo: the oldest snapshot of a range that ends at `source`
+    paths: tuple[str, ...] = ("",)
+    keep_both_as: str | None = None  # write the one path here, and leave the present file alone
+    excluded: frozenset[str] = frozenset()
+    forced: frozenset[str] = frozenset()  # undo these although they were edited since
+    to_branch: Branch | None = None
+    settle: bool = False  # finish (RESTORE) or take back (UNDO) the restore that was interrupted
+
+
+class Preview(Struct, frozen=True):
+    request: Request
+    steps: list[Step]
+    changes: list[Change]
+    left: list[Left]
+
+
+class Outcome(Struct, frozen=True):
+    changes: list[Change]
+    left: list[Left]
+    safety: Snapshot | None = None
+    result: Snapshot | None = None
+    exact: bool = False  # the whole folder now equals the snapshot
+
+    @property
+    def verified(self) -> bool:
+        return not any(left.missed for left in self.left)

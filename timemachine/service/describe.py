@@ -1,0 +1,142 @@
+"""What happened in a snapshot, in plain words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from timemachine.history.reasons import why_left, why_skipped
+from timemachine.model import (
+    Action,
+    Change,
+    ChangeKind,
+    Operation,
+    Snapshot,
+    SnapshotKind,
+    name_of,
+    parent_of,
+)
+from timemachine.service.folder import ProtectedFolder
+from timemachine.system.display import printable
+from timemachine.system.language import _, ngettext
+
+__all__ = [
+    "Story",
+    "count_files",
+    "name_files",
+    "story_of",
+    "tally",
+    "where_moved",
+    "why_left",
+    "why_skipped",
+]
+
+
+@dataclass(frozen=True)
+class Story:
+    title: str
+    detail: str
+    sole_change: Change | None = None  # its comparison can give a better detail
+
+
+def count_files(count: int) -> str:
+    return ngettext("{n:,} file", "{n:,} files", count).format(n=count)
+
+
+def name_files(changes: list[Change]) -> str:
+    lead = next((change for change in changes if change.kind is ChangeKind.CHANGED), changes[0])
+    name, others = printable(name_of(lead.path)), len(changes) - 1
+    if not others:
+        return name
+    return ngettext("{name} and {n:,} more", "{name} and {n:,} more", others).format(name=name, n=others)
+
+
+def tally(changes: list[Change]) -> str:
+    count = {kind: sum(change.kind is kind for change in changes) for kind in ChangeKind}
+    phrases = {
+        ChangeKind.CHANGED: ngettext("{n:,} changed", "{n:,} changed", count[ChangeKind.CHANGED]),
+        ChangeKind.ADDED: ngettext("{n:,} added", "{n:,} added", count[ChangeKind.ADDED]),
+        ChangeKind.REMOVED: ngettext("{n:,} removed", "{n:,} removed", count[ChangeKind.REMOVED]),
+        ChangeKind.MOVED: ngettext("{n:,} moved", "{n:,} moved", count[ChangeKind.MOVED]),
+    }
+    return ", ".join(phrase.format(n=count[kind]) for kind, phrase in phrases.items() if count[kind])
+
+
+def where_moved(change: Change) -> str:
+    source, folder = change.moved_from or "", parent_of(change.path)
+    if parent_of(source) == folder:
+        return _("renamed from {name}").format(name=printable(name_of(source)))
+    if name_of(source) != name_of(change.path):
+        return _("moved from {path}").format(path=printable(source))
+    if folder:
+        return _("moved into {folder}").format(folder=printable(name_of(folder)))
+    return _("moved out of {folder}").format(folder=printable(parent_of(source)))
+
+
+def story_of(
+    folder: ProtectedFolder, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None = None
+) -> Story:
+    """`since` makes it the story of a range. `when` words a time."""
+    if (since or snapshot).parent is None:
+        story = Story(_("First snapshot"), count_files(snapshot.root.files))
+        return (
+            Story(snapshot.name, _("First snapshot, {files}").format(files=story.detail))
+            if snapshot.name
+            else story
+        )
+    changes = folder.changes_made_by(snapshot, since)
+    if snapshot.operation:
+        story = _operation_story(folder, snapshot.operation, changes, when)
+    elif snapshot.kind is SnapshotKind.SAFETY:
+        titles = {Action.UNDO: _("Before undo"), Action.SWITCH: _("Before switching branch")}
+        detail = (
+            _("Safety snapshot, with {files}").format(files=name_files(changes))
+            if changes
+            else _("Safety snapshot")
+        )
+        story = Story(titles.get(snapshot.precedes or Action.RESTORE, _("Before restore")), detail)
+    else:
+        story = _edit_story(changes, named=bool(snapshot.name))
+    return Story(snapshot.name, story.title) if snapshot.name else story
+
+
+def _edit_story(changes: list[Change], named: bool) -> Story:
+    if not changes:
+        return Story(_("No changes since the snapshot before") if named else _("No visible changes"), "")
+    first = changes[0]
+    if len(changes) == 1:
+        if first.kind is ChangeKind.MOVED:
+            detail = where_moved(first)
+            return Story(name_files(changes), detail[:1].upper() + detail[1:])
+        if first.kind is ChangeKind.CHANGED:
+            return Story(name_files(changes), _("Changed"), first)
+        return Story(name_files(changes), _("Added") if first.kind is ChangeKind.ADDED else _("Removed"))
+    if all(
+        change.kind is ChangeKind.MOVED and where_moved(change) == where_moved(first) for change in changes
+    ):
+        together = _("{files} {moved}").format(files=count_files(len(changes)), moved=where_moved(first))
+        return Story(together if named else name_files(changes), together)
+    return Story(name_files(changes), tally(changes))
+
+
+def _operation_story(
+    folder: ProtectedFolder, operation: Operation, changes: list[Change], when: Callable[[int], str]
+) -> Story:
+    if operation.to_branch:
+        branches = folder.every_branch()
+        branch, left = (
+            branches.get(operation.to_branch.id, operation.to_branch),
+            branches[operation.from_branch],
+        )
+        is_new = folder.snapshot(operation.source).branch != branch.id
+        title = _("Started “{name}”") if is_new else _("Switched to “{name}”")
+        return Story(title.format(name=branch.name), _("from “{name}”").format(name=left.name))
+    source = folder.snapshot(operation.source)
+    if operation.action is Action.UNDO:
+        title = _("Undid a restore") if source.operation or source.precedes else _("Undid changes")
+        return Story(title, name_files(changes) if changes else _("Nothing had to change"))
+    origin = (
+        _("from “{name}”").format(name=source.name)
+        if source.name
+        else _("from {time}").format(time=when(source.time))
+    )
+    files = name_files(changes) if len(changes) == 1 else count_files(len(changes))
+    return Story(_("Restored {files}").format(files=files), origin)

@@ -1,0 +1,165 @@
+"""Keeps one folder saved: listens for hints, and scans everything whenever they cannot be trusted."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+from timemachine.errors import Cancelled, TimeMachineError, Unavailable
+from timemachine.folder import watch
+from timemachine.history import presence
+from timemachine.history.history import place_of
+from timemachine.model import Availability, Saved, SkipReason, ancestors
+from timemachine.service.folder import ProtectedFolder
+from timemachine.system.language import _
+from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds."""
+
+    quiet: float = 2
+    longest_wait: float = 30
+    look_around: float = 1  # how often to ask whether the folder and its rules are still the same
+    full_scan: float = 600
+    deaf_scan: float = 3  # between scans while there is no watcher
+    retry: float = 15  # for a failed save, a file that could not be read, and (doubling) a dead watcher
+    asleep: float = 30  # a gap this long means that the computer slept
+
+
+_BURST = 1000  # so many hints at once may have overflowed the system's queue
+_SCAN_SHARE = 0.05  # timed scans take at most this share of the time
+_LONGEST_RETRY = 900
+
+Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
+
+
+class Guard:
+    def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report) -> None:
+        self.folder = folder
+        self.has_caught_up = False
+        self._timing = timing
+        self._report = report
+        self._pending = watch.Pending(timing.quiet, timing.longest_wait)
+        self._ignored: set[str] = set()
+        self._to_retry: set[str] = set()
+        self._retry_at = self._full_scan_at = self._not_before = self._scan_took = 0.0
+        self._progress = Progress()
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name=f"guard {folder.id}", daemon=True)
+        self._thread.start()
+
+    @property
+    def has_unsaved_changes(self) -> bool:
+        return bool(self._pending.paths)
+
+    def ask_to_stop(self) -> None:
+        self._progress.cancelled = True
+        self._stop.set()
+
+    def join(self) -> None:
+        self._thread.join()
+
+    def _run(self) -> None:
+        deaf_for = self._timing.retry
+        while not self._stop.is_set():
+            try:
+                if presence.availability(self.folder.history) is not Availability.PRESENT:
+                    self._stop.wait(self._timing.look_around)
+                    continue
+                try:
+                    self._listen()
+                    deaf_for = self._timing.retry
+                except watch.WatcherFailed as error:
+                    record_failure(f"Watching {self.folder.path} failed; timed scans take over", error)
+                    self._scan_on_a_timer(deaf_for)
+                    deaf_for = min(2 * deaf_for, _LONGEST_RETRY)
+            except Exception as error:  # whatever it is, protection must not end unnoticed
+                self._fail(error)
+                self.folder.close()
+                self._stop.wait(self._timing.retry)
+
+    def _listen(self) -> None:
+        """Returns when the watcher has to be made anew."""
+        surroundings = self._surroundings()
+        self._full_scan_at = looked_around = 0.0
+        awake = time.time()
+        with closing(watch.hints(self.folder.path, self._stop)) as batches:
+            for batch in batches:
+                now = time.monotonic()
+                self._pending.add({path for path in batch if not self._is_ignored(path)}, now)
+                if abs(time.time() - awake) > self._timing.asleep:
+                    return
+                if now - looked_around >= self._timing.look_around:
+                    looked_around = now
+                    if self._surroundings() != surroundings:
+                        return
+                if self._full_scan_at and len(self._pending.paths) > _BURST and self._pending.is_due(now):
+                    return
+                self._save_if_due(now)
+                awake = time.time()
+
+    def _scan_on_a_timer(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while not self._stop.is_set() and time.monotonic() < until:
+            self._full_scan_at = 0.0
+            self._save_if_due(time.monotonic())
+            self._stop.wait(max(self._timing.deaf_scan, self._scan_took / _SCAN_SHARE))
+
+    def _save_if_due(self, now: float) -> None:
+        everything = now >= self._full_scan_at and (not self._pending.paths or not self._full_scan_at)
+        retrying = bool(self._to_retry) and now >= self._retry_at and not self._pending.paths
+        if now < self._not_before or not (everything or retrying or self._pending.is_due(now)):
+            return
+        everything = now >= self._full_scan_at
+        hints = self._pending.paths | (self._to_retry if now >= self._retry_at else set())
+        try:
+            saved = self.folder.save_automatically(self._progress, hints, everything=everything)
+        except (Cancelled, Unavailable):  # stopping; or the status tells of it, and we wait for the folder
+            self._full_scan_at, self._not_before = 0.0, time.monotonic() + self._timing.look_around
+            return
+        except TimeMachineError as error:
+            self._full_scan_at, self._not_before = 0.0, time.monotonic() + self._timing.retry
+            self._fail(error)
+            return
+        finished = time.monotonic()
+        if everything:
+            self._scan_took = finished - now if self.has_caught_up else 0.0
+            self._full_scan_at = finished + max(self._timing.full_scan, self._scan_took / _SCAN_SHARE)
+        if now >= self._retry_at:
+            self._retry_at = finished + self._timing.retry
+        self._to_retry = {skip.path for skip in saved.skipped if skip.reason.is_failure}
+        self._ignored = {
+            skip.path
+            for skip in saved.skipped
+            if skip.reason.is_rule and skip.reason is not SkipReason.TOO_LARGE
+        }
+        self._pending.paths = set()
+        self.has_caught_up = True
+        self._report(self.folder, saved)
+
+    def _is_ignored(self, path: str) -> bool:
+        """Activity inside something skipped, our own data above all, must not keep the folder from going quiet."""
+        if path in self._ignored:
+            return os.path.lexists(self.folder.path / path)
+        return any(folder in self._ignored for folder in ancestors(path))
+
+    def _surroundings(self) -> object:
+        try:
+            return place_of(self.folder.path), self.folder.history.rules().fingerprint
+        except OSError:  # the folder is gone
+            return None
+
+    def _fail(self, error: Exception) -> None:
+        if self._stop.is_set():
+            return
+        record_failure(f"Saving {self.folder.path} failed", error)
+        if not isinstance(error, TimeMachineError):
+            message = _("Saving stopped because of a fault in this app ({cause}). It will be tried again.")
+            error = TimeMachineError(message.format(cause=type(error).__name__))
+        self.folder.last_failure.set(str(error))
+        self._report(self.folder, error)

@@ -1,0 +1,96 @@
+"""Slow work off the face's thread. Every job ends in a result or an error, back on that thread."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
+from typing import TypeVar
+
+from timemachine.errors import Cancelled, TimeMachineError
+from timemachine.system.language import _
+from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
+
+T = TypeVar("T")
+
+
+class Lane(Enum):
+    """Work in one lane never waits for work in another."""
+
+    WRITE = "write"
+    READ = "read"
+    STATUS = "status"
+    COMPARE = "compare"
+    SUMMARY = "summary"
+
+
+class Job:
+    def __init__(self) -> None:
+        self.progress = Progress()
+        self.abandoned = False
+
+    def abandon(self) -> None:
+        """Stop it if possible; either way, no one hears its answer."""
+        self.abandoned = self.progress.cancelled = True
+
+
+def as_user_error(error: Exception) -> TimeMachineError:
+    if isinstance(error, TimeMachineError):
+        return error
+    record_failure("Unexpected failure", error)
+    message = _(
+        "Something went wrong in this app ({cause}); your history is safe. Try again, or see the log file."
+    )
+    return TimeMachineError(message.format(cause=type(error).__name__))
+
+
+class Jobs:
+    def __init__(self, deliver: Callable[[Callable[[], None]], None]) -> None:
+        """`deliver` is called on a worker thread, and must run its argument on the face's."""
+        self._deliver = deliver
+        self._pools = {lane: ThreadPoolExecutor(3 if lane is Lane.READ else 1, lane.value) for lane in Lane}
+        self._running: dict[Job, Lane] = {}
+        self._closed = False
+
+    def is_busy(self, *lanes: Lane) -> bool:
+        return any(lane in lanes for lane in self._running.values())
+
+    def start(
+        self,
+        lane: Lane,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object],
+        failed: Callable[[TimeMachineError], object],
+    ) -> Job:
+        job = Job()
+
+        def finish(answer: Callable[[], object]) -> None:
+            del self._running[job]
+            if not job.abandoned:
+                answer()
+
+        def run() -> None:
+            try:
+                if job.abandoned:
+                    raise Cancelled
+                result = work(job.progress)
+            except Exception as error:
+                problem = as_user_error(error)
+                self._deliver(lambda: finish(lambda: failed(problem)))
+            else:
+                self._deliver(lambda: finish(lambda: done(result)))
+
+        if not self._closed:
+            self._running[job] = lane
+            self._pools[lane].submit(run)
+        return job
+
+    def abandon_all(self) -> None:
+        self._closed = True
+        for job in self._running:
+            job.abandon()
+
+    def close(self) -> None:
+        """Waits for what cannot be stopped, such as a restore that has begun to change files."""
+        self.abandon_all()
+        for pool in self._pools.values():
+            pool.shutdown()

@@ -1,0 +1,222 @@
+"""All the protected folders: finding, adding, moving and removing them."""
+
+import os
+import shutil
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from dataclasses import replace as replace_fields
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from timemachine.errors import AlreadyProtected, BadInput, NotProtected
+from timemachine.folder.rules import Rules
+from timemachine.folder.scan import measure
+from timemachine.history.history import History, new_id, place_of
+from timemachine.model import FolderSettings, Saved, SkipReason
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.registry import Listing, Registry
+from timemachine.store.records import Place
+from timemachine.store.store import StorageErrors
+from timemachine.system import files, places
+from timemachine.system.clock import Clock, system_clock
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+
+_ROOM_FACTOR = 1.5  # a first snapshot may not compress at all, and later ones need room too
+_SPARE_BYTES = 200 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a first snapshot would take in: files and bytes by subfolder, with "" for the rest."""
+
+    parts: dict[str, tuple[int, int]]
+    free_bytes: int
+
+    @property
+    def files(self) -> int:
+        return sum(count for count, _size in self.parts.values())
+
+    @property
+    def bytes(self) -> int:
+        return sum(size for _count, size in self.parts.values())
+
+    @property
+    def is_tight(self) -> bool:
+        return self.bytes * _ROOM_FACTOR + _SPARE_BYTES > self.free_bytes
+
+
+def free_space(place: Path) -> int:
+    with StorageErrors(place):
+        return shutil.disk_usage(next(each for each in (place, *place.parents) if each.exists())).free
+
+
+class Library:
+    def __init__(self, warn: Callable[[str], None], clock: Clock = system_clock) -> None:
+        """`warn` hears of trouble that was mended, possibly on another thread."""
+        self._registry = Registry(warn)
+        self._clock = clock
+        self._known: dict[str, ProtectedFolder] = {}
+        self._mutex = threading.Lock()
+
+    def close(self) -> None:
+        for folder in list(self._known.values()):
+            folder.close()
+
+    def folders(self) -> list[ProtectedFolder]:
+        return [self._folder(listing) for listing in self._registry.listings() if listing.protected]
+
+    def find(self, path: Path, *, even_unprotected: bool = False) -> ProtectedFolder:
+        """The innermost protected folder that holds `path`, which need not exist."""
+        path = Path(os.path.realpath(path))
+        holders = [each for each in self._registry.listings() if path.is_relative_to(each.folder)]
+        usable = [each for each in holders if each.protected or (even_unprotected and each.folder == path)]
+        if usable:
+            return self._folder(max(usable, key=lambda each: (len(each.folder.parts), each.protected)))
+        if holders:
+            message = _(
+                "{folder} is no longer protected, but its history was kept. Protect it again to use it."
+            )
+            raise NotProtected(message.format(folder=printable(str(holders[0].folder))))
+        message = _(
+            "{folder} is not in a protected folder. "
+            "Run “timemachine protect FOLDER” first, or name a protected folder with -C."
+        )
+        raise NotProtected(message.format(folder=printable(str(path))))
+
+    def estimate(self, path: Path, progress: Progress) -> Estimate:
+        """Raises if the folder cannot be protected."""
+        path = self._protectable(path)
+        rules = Rules(FolderSettings(), self._always_skipped(path))
+        return Estimate(measure(str(path), rules, progress), free_space(self._registry.histories))
+
+    def protect(
+        self, path: Path, progress: Progress, *, keep_in: Path | None = None, skip: tuple[str, ...] = ()
+    ) -> tuple[ProtectedFolder, Saved]:
+        """A folder that was protected before carries on with its history."""
+        return self.adopt(self._protectable(path), progress, keep_in=keep_in, skip=skip)
+
+    def adopt(
+        self, path: Path, progress: Progress, *, keep_in: Path | None = None, skip: tuple[str, ...] = ()
+    ) -> tuple[ProtectedFolder, Saved]:
+        """`protect` for a real path that is known to be suitable."""
+        at_path = [each for each in self._registry.listings() if each.folder == path]
+        listing = max(at_path, key=lambda each: (each.protected, each.history.exists()), default=None)
+        if listing and listing.protected:
+            folder = self._folder(listing)
+            return folder, folder.save(progress)
+        if listing is None or not listing.history.exists():
+            home = keep_in.resolve() / "Folder Time Machine" if keep_in else self._registry.histories
+            listing = Listing(path, home / new_id(), protected=False)
+            History.create(listing.history, replace(_place(path), protected=False), FolderSettings(skip=skip))
+            self._registry.put(listing)
+        folder = self._folder(listing)
+        try:
+            self._set_place(folder, replace(_place(path), protected=False))
+            saved = folder.save(progress)
+        except BaseException:
+            if folder.history.tip() is None:
+                self._delete_history(folder)
+            raise
+        # Only now is it true, and only now does a watcher take it up.
+        self._set_place(folder, replace(folder.history.place(), protected=True))
+        return folder, saved
+
+    def unprotect(self, folder: ProtectedFolder, *, delete_history: bool = False) -> None:
+        if delete_history:
+            self._delete_history(folder)
+        elif folder.listing.history.exists():
+            self._set_place(folder, replace(folder.history.place(), protected=False))
+        else:
+            self._registry.put(replace_fields(folder.listing, protected=False))
+
+    def relocate(self, folder: ProtectedFolder, new: Path) -> None:
+        """Also how the user confirms that the folder now at the old path is the right one."""
+        old, new = folder.path, self._usable(new)
+        others = [each for each in self._registry.listings() if each.id != folder.id and each.protected]
+        if any(each.folder == new for each in others):
+            message = _(
+                "{folder} is already protected, with a history of its own. Choose the folder that was moved."
+            )
+            raise AlreadyProtected(message.format(folder=printable(str(new))))
+        for inner in others:
+            if inner.folder.is_relative_to(old) and not os.path.exists(inner.folder):
+                moved_along = new / inner.folder.relative_to(old)
+                if os.path.isdir(moved_along):
+                    self._set_place(self._folder(inner), _place(moved_along))
+        self._set_place(folder, _place(new))
+
+    def _folder(self, listing: Listing) -> ProtectedFolder:
+        with self._mutex:
+            if listing.id not in self._known:
+                self._known[listing.id] = ProtectedFolder(listing, self._always_skipped, self._clock)
+            self._known[listing.id].listing = listing
+            return self._known[listing.id]
+
+    def _set_place(self, folder: ProtectedFolder, place: Place) -> None:
+        if folder.history.place() != place:
+            folder.history.update(lambda: place)
+        folder.listing = Listing(Path(files.decode_name(place.path)), folder.listing.history, place.protected)
+        self._registry.put(folder.listing)
+
+    def _delete_history(self, folder: ProtectedFolder) -> None:
+        self._registry.drop(folder.id)
+        folder.delete_history()
+
+    def _always_skipped(self, root: Path) -> dict[str, SkipReason]:
+        listings = self._registry.listings()
+        found = {each.folder: SkipReason.OWN_HISTORY for each in listings if each.protected}
+        own = [*places.own_folders(), *(each.history for each in listings)]
+        found |= dict.fromkeys(own, SkipReason.APP_DATA)
+        return {path.relative_to(root).as_posix(): why for path, why in found.items() if root in path.parents}
+
+    def _usable(self, path: Path) -> Path:
+        path = Path(os.path.realpath(path))
+        shown = printable(str(path))
+        try:
+            os.scandir(path).close()
+        except FileNotFoundError:
+            raise BadInput(
+                _("{folder} does not exist. Check the name, or connect its drive.").format(folder=shown)
+            ) from None
+        except NotADirectoryError:
+            raise BadInput(
+                _("{folder} is a file, not a folder. Choose the folder that holds it.").format(folder=shown)
+            ) from None
+        except OSError as error:
+            message = _(
+                "{folder} cannot be opened ({cause}). Give this app permission, or choose another folder."
+            )
+            raise BadInput(message.format(folder=shown, cause=files.explain(error))) from error
+        return path
+
+    def _protectable(self, path: Path) -> Path:
+        path = self._usable(path)
+        listings = self._registry.listings()
+        if any(each.folder == path for each in listings if each.protected):
+            return path
+        if any(
+            path.is_relative_to(own) for own in (*places.own_folders(), *(each.history for each in listings))
+        ):
+            message = _("{folder} is where this app keeps its own data. Choose a folder with your files.")
+            raise BadInput(message.format(folder=printable(str(path))))
+        if any(each.folder == path for each in listings):
+            return path
+        for each in listings:
+            if each.protected and each.folder in path.parents:
+                message = _("{folder} is already protected, as part of {outer}. Look for its history there.")
+                raise AlreadyProtected(
+                    message.format(folder=printable(str(path)), outer=printable(str(each.folder)))
+                )
+        return path
+
+
+def _place(folder: Path) -> Place:
+    try:
+        return place_of(folder)
+    except OSError as error:
+        message = _("{folder} cannot be opened ({cause}). Check that it is still there, then try again.")
+        raise BadInput(message.format(folder=printable(str(folder)), cause=files.explain(error))) from error

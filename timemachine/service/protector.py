@@ -1,0 +1,80 @@
+"""Hosts the watchers. One process does so at a time; another stands by, and takes over when that one ends."""
+
+import threading
+
+from timemachine.errors import TimeMachineError
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.guard import Guard, Report, Timing
+from timemachine.service.library import Library
+from timemachine.service.status import watch_lock_path
+from timemachine.system import places
+from timemachine.system.locks import Lock
+from timemachine.system.log import record_failure
+
+
+class Protector:
+    def __init__(
+        self, library: Library, timing: Timing | None = None, report: Report = lambda *news: None
+    ) -> None:
+        """`report` is called on the watchers' threads."""
+        self.failure: str | None = None  # why nothing is being watched, when it is not another's turn
+        self._library = library
+        self._timing = timing or Timing()
+        self._report = report
+        self._lock = Lock(watch_lock_path())
+        self._guards: dict[str, Guard] = {}
+        self._stopping = False
+        self._wake = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="protector", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def refresh(self) -> None:
+        """Look at the list of folders now rather than in a moment."""
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def is_catching_up(self, folder: ProtectedFolder) -> bool:
+        """Whether this process knows of changes that are not saved yet, or has still to look."""
+        guard = self._guards.get(folder.id)
+        return guard is not None and (guard.has_unsaved_changes or not guard.has_caught_up)
+
+    def _run(self) -> None:
+        try:
+            while not self._stopping:
+                try:
+                    self._take_turn()
+                    self.failure = None
+                except (TimeMachineError, OSError) as error:
+                    if self.failure != str(error):
+                        record_failure("The folders could not be watched", error)
+                    self.failure = str(error)
+                self._wake.wait(self._timing.look_around)
+                self._wake.clear()
+        finally:
+            self._dismiss(set(self._guards))
+            self._lock.release()
+
+    def _take_turn(self) -> None:
+        if not self._lock.held:
+            places.make_private(places.data_folder())
+            if not self._lock.try_acquire():
+                return
+        wanted = {folder.id: folder for folder in self._library.folders()}
+        self._dismiss(self._guards.keys() - wanted.keys())
+        for folder_id in wanted.keys() - self._guards.keys():
+            self._guards[folder_id] = Guard(wanted[folder_id], self._timing, self._report)
+
+    def _dismiss(self, folder_ids: set[str]) -> None:
+        leaving = [self._guards.pop(folder_id) for folder_id in folder_ids]
+        for guard in leaving:
+            guard.ask_to_stop()
+        for guard in leaving:
+            guard.join()
+            guard.folder.close()

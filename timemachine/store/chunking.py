@@ -1,0 +1,63 @@
+"""Where a file is cut, so that an edit stores little more than what changed. Not part of the format."""
+
+import zipfile
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from pyfastcdc import FastCDC
+
+WHOLE_BELOW = 64 * 1024
+_TEXT_CHUNK = 16 * 1024
+_LARGE_CHUNK = 256 * 1024
+_TEXT_UP_TO = 32 * 1024 * 1024
+_BLOCK = 4 * 1024 * 1024
+_ZIP_HEADER = b"PK\x03\x04"
+_ZIP_HEADER_BYTES = 30
+_ZIP_MEMBER_FROM = 4096  # smaller members ride along with the headers
+_ZIP_DIRECTORY_UP_TO = 4 * 1024 * 1024
+
+
+def cut(file: BinaryIO, size: int) -> Iterator[bytes]:
+    """The first `size` bytes, in pieces. A file that has shrunk gives fewer."""
+    start = file.read(min(size, 4096))
+    is_text = size <= _TEXT_UP_TO and b"\0" not in start
+    cutter = FastCDC(_TEXT_CHUNK if is_text else _LARGE_CHUNK)
+    seams = _zip_seams(file, size) if start.startswith(_ZIP_HEADER) else []
+    file.seek(0)
+    position = 0
+    for seam in (*seams, size):
+        yield from _cut_stretch(file, seam - position, cutter)
+        position = seam
+
+
+def _cut_stretch(file: BinaryIO, remaining: int, cutter: FastCDC) -> Iterator[bytes]:
+    held = b""
+    while remaining and (block := file.read(min(remaining, _BLOCK))):
+        remaining -= len(block)
+        # The last piece ends where the block does, not where the content says: cut it again with the next.
+        *whole, last = cutter.cut_buf(held + block)
+        yield from (bytes(chunk.data) for chunk in whole)
+        held = bytes(last.data)
+    if held:
+        yield held
+
+
+def _zip_seams(file: BinaryIO, size: int) -> list[int]:
+    """Both ends of each large member's data. An office file's photos outlast every edit, but its headers do not."""
+    file.seek(max(0, size - 22))
+    end = file.read(22)
+    if not end.startswith(b"PK\x05\x06") or int.from_bytes(end[12:16], "little") > _ZIP_DIRECTORY_UP_TO:
+        return []
+    try:
+        with zipfile.ZipFile(file) as archive:
+            members = [member for member in archive.infolist() if member.compress_size >= _ZIP_MEMBER_FROM]
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):  # not a sound zip: cut it like any file
+        return []
+    seams: set[int] = set()
+    for member in members:
+        if 0 <= member.header_offset < size:
+            file.seek(member.header_offset + _ZIP_HEADER_BYTES - 4)
+            name_and_extra = sum(int.from_bytes(file.read(2), "little") for _ in range(2))
+            start = member.header_offset + _ZIP_HEADER_BYTES + name_and_extra
+            seams.update((start, start + member.compress_size))
+    return sorted(seam for seam in seams if seam < size)

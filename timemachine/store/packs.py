@@ -1,0 +1,182 @@
+"""Packs: the immutable files that hold a history. `docs/format.md` gives the layout."""
+
+import hashlib
+import os
+import struct
+import threading
+from collections import deque
+from concurrent.futures import Executor, Future
+from enum import IntEnum
+from pathlib import Path
+
+import msgspec
+import zstandard
+from msgspec import Struct
+
+from timemachine.store.records import damaged
+from timemachine.system import durable, files
+
+MAGIC = b"FTMPACK1"
+SUFFIX = ".pack"
+UNFINISHED_SUFFIX = ".unfinished"
+_FOOTER = struct.Struct("<II32s8s")  # the table's stored size, plain size and SHA-256, then the magic
+
+FRAME_BYTES = 256 * 1024
+MAX_FRAME_BYTES = 64 * 1024 * 1024  # bounds what a damaged pack can make a reader allocate
+_PROBE_BYTES = 4096
+_FRAMES_IN_FLIGHT = 8
+
+_per_thread = threading.local()  # a zstd context must not be shared between threads
+
+
+class ObjectKind(IntEnum):
+    DATA = 0  # named by its own SHA-256: a small file, a chunk or a tree
+    CHUNK_LIST = 1  # the ids of a file's chunks, named by the SHA-256 of the whole file
+
+
+class Member(Struct, frozen=True, array_like=True, gc=False):
+    id: bytes
+    kind: ObjectKind
+    size: int
+
+
+class Frame(Struct, frozen=True, array_like=True):
+    """Members are laid end to end and compressed together; equal sizes mean that it is stored raw."""
+
+    stored_size: int
+    members: list[Member]
+
+
+class Table(Struct, frozen=True, array_like=True):
+    frames: list[Frame]
+    records: list[tuple[int, bytes]]
+
+
+class Location(Struct, frozen=True, gc=False):
+    pack: str
+    frame_start: int
+    stored_size: int
+    plain_size: int
+    start: int
+    size: int
+
+
+def compress(plain: bytes) -> bytes:
+    """The zstd frame, or the bytes themselves if that is no smaller."""
+    if not hasattr(_per_thread, "compressor"):
+        _per_thread.compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
+    compressor: zstandard.ZstdCompressor = _per_thread.compressor
+    if len(plain) > 16 * _PROBE_BYTES:
+        step = len(plain) // 4
+        sample = b"".join(plain[at : at + _PROBE_BYTES] for at in range(step // 2, len(plain), step))
+        if len(compressor.compress(sample)) > 0.98 * len(sample):
+            return plain
+    packed = compressor.compress(plain)
+    return packed if len(packed) < len(plain) else plain
+
+
+def decompress(stored: bytes, plain_size: int) -> bytes:
+    if len(stored) == plain_size:
+        return stored
+    if not hasattr(_per_thread, "decompressor"):
+        _per_thread.decompressor = zstandard.ZstdDecompressor()
+    try:
+        if plain_size > MAX_FRAME_BYTES or zstandard.frame_content_size(stored) != plain_size:
+            raise damaged()
+        plain: bytes = _per_thread.decompressor.decompress(stored)
+    except zstandard.ZstdError as error:
+        raise damaged() from error
+    return plain
+
+
+class PackWriter:
+    def __init__(self, folder: Path, compressors: Executor) -> None:
+        self.name = os.urandom(16).hex()
+        self.size = len(MAGIC)
+        self._folder = folder
+        self._compressors = compressors
+        self._unfinished = folder / (self.name + UNFINISHED_SUFFIX)
+        self._file = files.create_new(self._unfinished)
+        self._file.write(MAGIC)
+        self._frames: list[Frame] = []
+        self._in_flight: deque[tuple[Future[bytes], list[Member]]] = deque()
+        self._open: dict[bool, tuple[bytearray, list[Member]]] = {}
+
+    def add(self, object_id: bytes, kind: ObjectKind, data: bytes, *, metadata: bool) -> None:
+        """Metadata shares frames with its own sort, so that listing a folder unpacks no documents."""
+        if metadata in self._open and len(self._open[metadata][0]) + len(data) > FRAME_BYTES:
+            self._close_frame(metadata)
+        plain, members = self._open.setdefault(metadata, (bytearray(), []))
+        plain += data
+        members.append(Member(object_id, kind, len(data)))
+
+    def seal(self, records: list[tuple[int, bytes]]) -> Table:
+        """Once this returns, the pack survives a power cut."""
+        for metadata in list(self._open):
+            self._close_frame(metadata)
+        self._write_frames(leaving=0)
+        table = Table(self._frames, records)
+        plain = msgspec.msgpack.encode(table)
+        stored = compress(plain)
+        self._write(stored + _FOOTER.pack(len(stored), len(plain), hashlib.sha256(stored).digest(), MAGIC))
+        self._file.flush()
+        durable.flush_file(self._file.fileno())
+        self._file.close()
+        files.replace(self._unfinished, self._folder / (self.name + SUFFIX))
+        durable.flush_folder(self._folder)
+        return table
+
+    def discard(self) -> None:
+        try:
+            self._file.close()
+        finally:
+            self._unfinished.unlink(missing_ok=True)
+
+    def _close_frame(self, metadata: bool) -> None:
+        plain, members = self._open.pop(metadata)
+        self._in_flight.append((self._compressors.submit(compress, bytes(plain)), members))
+        self._write_frames(leaving=_FRAMES_IN_FLIGHT)
+
+    def _write_frames(self, leaving: int) -> None:
+        while len(self._in_flight) > leaving:
+            future, members = self._in_flight.popleft()
+            stored = future.result()
+            self._write(stored)
+            self._frames.append(Frame(len(stored), members))
+
+    def _write(self, data: bytes) -> None:
+        self._file.write(data)
+        self.size += len(data)
+
+
+def read_table(path: Path) -> Table:
+    with files.open_shared(path) as file:
+        table_end = os.fstat(file.fileno()).st_size - _FOOTER.size
+        if table_end < len(MAGIC):
+            raise damaged()
+        file.seek(table_end)
+        stored_size, plain_size, digest, magic = _FOOTER.unpack(file.read(_FOOTER.size))
+        if magic != MAGIC or stored_size > min(table_end, MAX_FRAME_BYTES):
+            raise damaged()
+        file.seek(table_end - stored_size)
+        stored = file.read(stored_size)
+    if hashlib.sha256(stored).digest() != digest:
+        raise damaged()
+    try:
+        return msgspec.msgpack.decode(decompress(stored, plain_size), type=Table)
+    except msgspec.DecodeError as error:
+        raise damaged() from error
+
+
+def read_frame(path: Path, frame_start: int, stored_size: int, plain_size: int) -> bytes:
+    if not 0 <= stored_size <= MAX_FRAME_BYTES:
+        raise damaged()
+    try:
+        with files.open_shared(path) as file:
+            file.seek(frame_start)
+            stored = file.read(stored_size)
+    except FileNotFoundError as error:
+        raise damaged() from error
+    if len(stored) != stored_size:
+        raise damaged()
+    return decompress(stored, plain_size)

@@ -1,0 +1,52 @@
+"""Records: everything in a history that is not content. Each has a key, and its highest number wins."""
+
+import msgspec
+from msgspec import Struct
+
+from timemachine.errors import Damaged
+from timemachine.model import Branch, FolderSettings, Operation, Snapshot
+from timemachine.system.language import _
+
+
+class Head(Struct, frozen=True, tag="head"):
+    branch: str
+    last_operation: str | None = None  # the snapshot that holds it
+    intent: Operation | None = None  # begun and not yet finished
+
+
+class Place(Struct, frozen=True, tag="place"):
+    """Where the folder is. The volume and file id are hints."""
+
+    path: bytes
+    volume: int
+    file_id: int
+    protected: bool = True
+
+
+Record = Snapshot | Branch | Head | Place | FolderSettings
+
+_encoder = msgspec.msgpack.Encoder()
+_decoder: msgspec.msgpack.Decoder[Record] = msgspec.msgpack.Decoder(Record)
+
+
+def key_of(record: Record) -> tuple[str, str]:
+    return type_of(type(record)), getattr(record, "id", "")
+
+
+def type_of(record_type: type[Struct]) -> str:
+    return str(record_type.__struct_config__.tag)
+
+
+def encode(record: Record) -> bytes:
+    return _encoder.encode(record)
+
+
+def decode(data: bytes) -> Record:
+    try:
+        return _decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise damaged() from error
+
+
+def damaged() -> Damaged:
+    return Damaged(_("Part of the history is damaged and cannot be read. Try another snapshot."))

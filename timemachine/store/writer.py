@@ -1,0 +1,133 @@
+"""Changing a history: one writer at a time, and nothing counts until `commit` returns."""
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from timemachine.store import chunking, records
+from timemachine.store.packs import ObjectKind, PackWriter
+from timemachine.store.records import Record
+from timemachine.store.store import Store
+from timemachine.store.trees import Trees
+from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
+
+_PACK_BYTES = 32 * 1024 * 1024
+_PACK_OBJECTS = 50_000
+
+
+class Writer:
+    def __init__(self, store: Store, compressors: ThreadPoolExecutor) -> None:
+        self.store = store
+        self.trees = Trees(self._tree_bytes, self._put_tree)
+        self.store_again = False  # set while healing: what the index lists may not be readable
+        self._compressors = compressors
+        self._pack: PackWriter | None = None
+        self._unsealed: set[tuple[bytes, ObjectKind]] = set()
+        self._unsealed_trees: dict[bytes, bytes] = {}
+        self._cache: dict[bytes, bytes | None] = {}
+
+    def put_file(self, file: BinaryIO, size: int) -> tuple[bytes, int]:
+        """Store up to `size` bytes; returns their id and count. An OSError comes from `file` alone."""
+        if size < chunking.WHOLE_BELOW:
+            data = file.read(size)
+            file_id = hashlib.sha256(data).digest()
+            self._put(file_id, ObjectKind.DATA, data)
+            return file_id, len(data)
+        whole = hashlib.sha256()
+        chunk_ids, count, any_new = [], 0, False
+        for chunk in chunking.cut(file, size):
+            whole.update(chunk)
+            count += len(chunk)
+            chunk_ids.append(hashlib.sha256(chunk).digest())
+            any_new |= self._put(chunk_ids[-1], ObjectKind.DATA, chunk)
+        if len(chunk_ids) != 1:
+            # An older list for this file may name other chunks, which may be the very ones that were lost.
+            self._put(
+                whole.digest(), ObjectKind.CHUNK_LIST, b"".join(chunk_ids), metadata=True, again=any_new
+            )
+        return whole.digest(), count
+
+    def cached(self, key: bytes) -> bytes | None:
+        return self._cache[key] if key in self._cache else self.store.cached(key)
+
+    def cache(self, key: bytes, value: bytes | None) -> None:
+        """Takes effect with the next commit, so that a cache never speaks of content that is not stored."""
+        self._cache[key] = value
+
+    def commit(self, *changes: Record) -> None:
+        """Store everything put so far, and these records, all or nothing."""
+        first = self.store.revision() + 1
+        numbered = [(number, records.encode(record)) for number, record in enumerate(changes, first)]
+        self._seal(numbered, self._cache)
+        self._cache = {}
+
+    def abandon(self) -> None:
+        if self._pack:
+            try:
+                self._pack.discard()
+            except OSError as error:  # must not hide why we are giving up; the next writer sweeps it away
+                record_failure("An unfinished pack could not be removed", error)
+
+    def _put(
+        self, object_id: bytes, kind: ObjectKind, data: bytes, *, metadata: bool = False, again: bool = False
+    ) -> bool:
+        if (object_id, kind) in self._unsealed:
+            return False
+        with self.store.errors:
+            if not (again or self.store_again) and self.store.index.has(object_id, kind):
+                return False
+            if self._pack and (self._pack.size > _PACK_BYTES or len(self._unsealed) > _PACK_OBJECTS):
+                self._seal([], {})
+            self._open_pack().add(object_id, kind, data, metadata=metadata)
+        self._unsealed.add((object_id, kind))
+        return True
+
+    def _put_tree(self, tree_id: bytes, data: bytes) -> None:
+        self._put(tree_id, ObjectKind.DATA, data, metadata=True)
+        if (tree_id, ObjectKind.DATA) in self._unsealed:
+            self._unsealed_trees[tree_id] = data
+
+    def _tree_bytes(self, tree_id: bytes) -> bytes:
+        return self._unsealed_trees.get(tree_id) or self.store.data(tree_id)
+
+    def _open_pack(self) -> PackWriter:
+        self._pack = self._pack or PackWriter(self.store.pack_folder, self._compressors)
+        return self._pack
+
+    def _seal(self, numbered: list[tuple[int, bytes]], cache: dict[bytes, bytes | None]) -> None:
+        with self.store.errors:
+            sealed = []
+            if self._pack or numbered:
+                pack = self._open_pack()
+                table = pack.seal(numbered)
+                sealed.append((pack.name, pack.size, table))
+            if sealed or cache:
+                self.store.index.add(sealed, cache)
+        self._pack = None
+        self._unsealed.clear()
+        self._unsealed_trees.clear()
+
+
+@contextmanager
+def writing(store: Store, progress: Progress) -> Iterator[Writer]:
+    def keep_waiting() -> None:
+        progress.waiting = True
+        progress.stop_if_cancelled()
+
+    lock = store.lock()
+    try:
+        with store.errors:
+            lock.acquire(keep_waiting)
+            progress.waiting = False
+            store.catch_up()
+        with ThreadPoolExecutor(2, "compress") as compressors:
+            writer = Writer(store, compressors)
+            try:
+                yield writer
+            finally:
+                writer.abandon()
+    finally:
+        lock.release()

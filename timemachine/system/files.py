@@ -1,0 +1,42 @@
+"""File operations that mean the same on every system."""
+
+import os
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+if sys.platform == "win32":
+    from timemachine.system import files_windows as _native
+else:
+    from timemachine.system import files_posix as _native
+
+carry_over_attributes = _native.carry_over_attributes
+decode_name = _native.decode_name
+is_allowed_name = _native.is_allowed_name
+is_cloud_only = _native.is_cloud_only
+is_in_use_error = _native.is_in_use_error
+is_link = _native.is_link
+long_path = _native.long_path
+make_link = _native.make_link
+open_elsewhere = _native.open_elsewhere
+open_shared = _native.open_shared
+permission_bits = _native.permission_bits
+remove = _native.remove
+rename_new = _native.rename_new
+replace = _native.replace
+volume_id = _native.volume_id
+
+
+def encode_name(name: str) -> bytes:
+    return os.fsencode(name)
+
+
+def create_new(path: str | Path) -> BinaryIO:
+    """A file that did not exist, readable by this user alone."""
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    return open(os.open(path, flags, 0o600), "wb")
+
+
+def explain(error: BaseException) -> str:
+    """The system's own words, with no number or path."""
+    return (getattr(error, "strerror", None) or str(error)).rstrip(".")

@@ -1,0 +1,136 @@
+"""`files` on Linux and macOS."""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Collection
+from io import FileIO
+from pathlib import Path
+
+assert sys.platform != "win32"
+
+_DATALESS = 0x40000000
+_NOT_OURS_TO_SET = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL, errno.ENOSYS, errno.ENODATA)
+
+
+def decode_name(name: bytes) -> str:
+    return os.fsdecode(name)
+
+
+def long_path(path: str | Path) -> str:
+    return os.fspath(path)
+
+
+def is_allowed_name(name: str) -> bool:
+    return True
+
+
+def is_link(status: os.stat_result) -> bool:
+    return stat.S_ISLNK(status.st_mode)
+
+
+def is_cloud_only(status: os.stat_result) -> bool:
+    return bool(getattr(status, "st_flags", 0) & _DATALESS)
+
+
+def is_in_use_error(error: OSError) -> bool:
+    return error.errno in (errno.EBUSY, errno.EAGAIN, errno.ETXTBSY)
+
+
+def permission_bits(status: os.stat_result) -> int:
+    return status.st_mode & 0o7777
+
+
+def volume_id(path: str | Path) -> int:
+    """Linux numbers its devices afresh at each start, but most file systems have a lasting id."""
+    lasting = os.statvfs(path).f_fsid if sys.platform == "linux" else 0
+    return (lasting or os.stat(path).st_dev) % 2**63
+
+
+def open_shared(path: str | Path) -> FileIO:
+    """Never follows a link, and never waits on a pipe that has taken the file's place."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        return FileIO(descriptor)
+    except OSError:
+        os.close(descriptor)
+        raise
+
+
+def replace(source: str | Path, destination: str | Path) -> None:
+    os.replace(source, destination)
+
+
+def rename_new(source: str, destination: str) -> None:
+    """Rename, but never over something."""
+    try:
+        os.link(source, destination, follow_symlinks=False)
+    except FileExistsError:
+        raise
+    except OSError:  # a disk with no hard links: look, then rename
+        if os.path.lexists(destination):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), destination) from None
+        os.rename(source, destination)
+    else:
+        os.unlink(source)
+
+
+def remove(path: str | Path) -> None:
+    os.unlink(path)
+
+
+def make_link(target: str, path: str) -> None:
+    os.symlink(target, path)
+
+
+def carry_over_attributes(old: str, new: str) -> None:
+    """Give a replacement the owner, ACL and extended attributes of the file that it replaces, where allowed."""
+    status = os.lstat(old)
+    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+        try:
+            os.chown(new, owner, group)
+        except OSError as error:
+            _unless_not_allowed(error)
+    if sys.platform == "darwin":
+        import ctypes
+
+        acl_and_attributes = 1 | 4
+        copy = ctypes.CDLL(None, use_errno=True).copyfile
+        if copy(os.fsencode(old), os.fsencode(new), None, acl_and_attributes) != 0:
+            code = ctypes.get_errno()
+            _unless_not_allowed(OSError(code, os.strerror(code)))
+    else:
+        try:
+            names = os.listxattr(old)
+        except OSError as error:
+            _unless_not_allowed(error)
+            return
+        for name in names:
+            try:
+                os.setxattr(new, name, os.getxattr(old, name))
+            except OSError as error:
+                _unless_not_allowed(error)
+
+
+def _unless_not_allowed(error: OSError) -> None:
+    if error.errno not in _NOT_OURS_TO_SET:
+        raise error
+
+
+def open_elsewhere(paths: Collection[str]) -> set[str]:
+    """Those that another program has open for writing. Only Linux tells us; elsewhere lock files must do."""
+    found: set[str] = set()
+    wanted = set(paths)
+    for descriptors in Path("/proc").glob("[0-9]*/fd") if sys.platform == "linux" else ():
+        try:
+            links = list(descriptors.iterdir())
+        except OSError:  # another user's process, or one that just ended
+            continue
+        for link in links:
+            try:
+                if (target := os.readlink(link)) in wanted and link.lstat().st_mode & stat.S_IWUSR:
+                    found.add(target)
+            except OSError:  # closed meanwhile
+                continue
+    return found

@@ -1,0 +1,41 @@
+"""The app's own folders. TIMEMACHINE_HOME overrides them all."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import appdirs
+
+
+def data_folder() -> Path:
+    return _place("data", appdirs.user_data_dir, ".local/share")
+
+
+def config_folder() -> Path:
+    return _place("config", appdirs.user_config_dir, ".config")
+
+
+def cache_folder() -> Path:
+    return _place("cache", appdirs.user_cache_dir, ".cache")
+
+
+def log_file() -> Path:
+    return data_folder() / "timemachine.log"
+
+
+def own_folders() -> list[Path]:
+    return [data_folder(), config_folder(), cache_folder()]
+
+
+def make_private(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def _place(role: str, ask: Callable[..., str], usual: str) -> Path:
+    if home := os.environ.get("TIMEMACHINE_HOME"):
+        return (Path(home) / role).resolve()
+    place = Path(ask("timemachine", appauthor=False))
+    if not place.is_absolute():  # appdirs takes an empty or relative XDG variable at its word
+        place = Path.home() / usual / "timemachine"
+    return place.resolve()

@@ -1,0 +1,16 @@
+"""Shared between a job, which counts, and whoever shows it or wants it stopped."""
+
+from timemachine.errors import Cancelled
+from timemachine.system.language import _
+
+
+class Progress:
+    def __init__(self) -> None:
+        self.files = 0
+        self.bytes = 0
+        self.waiting = False  # for another writer
+        self.cancelled = False
+
+    def stop_if_cancelled(self) -> None:
+        if self.cancelled:
+            raise Cancelled(_("Cancelled. Nothing was changed."))
