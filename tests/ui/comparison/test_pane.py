@@ -49,10 +49,20 @@ def test_only_what_is_possible_is_offered(show, pane):
 
 def test_a_locked_file_gives_its_reason_and_both_sizes_and_dates(show, pane):
     view = show(LOCKED)
-    assert pane.notes.isVisible() and pane.notes.text() == LOCKED.notes[0]
+    assert pane.notes.isVisible() and pane.notes.label.text() == LOCKED.notes[0]
     assert view.facts(0) == ["1.2 KB", "Last changed: Today 10:47"]
     assert view.facts(1) == ["3.4 KB", "Last changed: Today 11:04", "2.2 KB larger"]
     assert show(LOCKED, before=MISSING).facts(0) == ["This file was not there"]
+
+
+def test_one_note_is_shown_whole_and_many_leave_room_for_the_comparison(show, pane):
+    note = "The formula in A1 changed, and its value is the same. " * 4
+    show(Comparison(Kind.TEXT, notes=[note], text=plan().text))
+    assert pane.notes.height() > 2 * pane.fontMetrics().height()
+    assert pane.notes.verticalScrollBar().maximum() == 0
+    view = show(Comparison(Kind.TEXT, notes=[note] * 20, text=plan().text))
+    assert pane.notes.verticalScrollBar().maximum() > 0
+    assert view.height() > pane.height() / 2
 
 
 def test_names_are_plain_text(show, pane):

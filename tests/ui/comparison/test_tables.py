@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from PySide6.QtCore import Qt
 
 from tests.ui.comparison.builders import MISSING, budget, sheet, workbook
@@ -144,6 +145,15 @@ def test_moving_or_widening_on_one_side_does_the_same_on_the_other(show, qtbot):
     assert in_sight(before) == in_sight(after) == "250"
     after.setColumnWidth(0, 77)
     assert before.columnWidth(0) == 77
+
+
+def test_a_title_runs_over_its_neighbours_instead_of_widening_its_column(show):
+    view = show(
+        workbook(sheet("S", list("abcd"), ["A long title that stands alone in its row"], list("abcd")))
+    )
+    assert [view.sheet.title_column(1, row) for row in range(3)] == [None, 0, None]
+    after = view.grids.grids[1]
+    assert after.columnWidth(0) == pytest.approx(after.columnWidth(1), abs=3)
 
 
 def test_a_new_workbook_has_only_its_own_grid(show):

@@ -9,6 +9,7 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.comparison.facts import FactsView
 from timemachine.ui.comparison.find_bar import FindBar
+from timemachine.ui.comparison.notes import Notes
 from timemachine.ui.comparison.pdf import PdfView
 from timemachine.ui.comparison.picture.view import PictureView
 from timemachine.ui.comparison.strip import VersionStrip
@@ -17,7 +18,7 @@ from timemachine.ui.comparison.text.view import TextView
 from timemachine.ui.comparison.versions import VersionInfo, Versions
 from timemachine.ui.comparison.view import View, margin
 from timemachine.ui.theme import theme
-from timemachine.ui.widgets import Button, ElidedLabel, EmptyState, Label, column, frame, row, set_role
+from timemachine.ui.widgets import Button, ElidedLabel, EmptyState, Label, column, row
 
 __all__ = ["ComparisonPane", "VersionInfo"]
 
@@ -48,14 +49,12 @@ class ComparisonPane(QWidget):
         self.strip.open_requested.connect(self.open_requested)
         self.strip.copy_requested.connect(self.copy_requested)
         self.strip.restore_requested.connect(self.restore_requested)
-        self.notes = Label(wrap=True)
-        self._notice = frame("info", row(self.notes, margins=(margin(), 5, margin(), 5)))
-        self._notice.setStyleSheet("QFrame { border-radius: 0 }")
+        self.notes = Notes()
         self.message = EmptyState()
         self._body = QStackedWidget()
         self._body.addWidget(self.message)
         self._body.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        layout = column(self._header, self.find_bar, self.strip, self._notice, spacing=0)
+        layout = column(self._header, self.find_bar, self.strip, self.notes, spacing=0)
         layout.addWidget(self._body, 1)
         self.setLayout(layout)
         theme().changed.connect(self._update_header)
@@ -107,7 +106,7 @@ class ComparisonPane(QWidget):
         self._patience.stop()
         self._comparison = comparison
         self.setAccessibleDescription(" ".join([comparison.summary, *comparison.notes]).strip())
-        self._show_notes(comparison.notes, "info" if comparison.status is Status.OK else "warning")
+        self.notes.say(comparison.notes, warning=comparison.status is not Status.OK)
         # A refresh that brings nothing new must not lose the reader's place.
         made_from = self._what_the_view_shows(comparison)
         if made_from != self._view_made_from:
@@ -126,7 +125,7 @@ class ComparisonPane(QWidget):
         self._comparison = self._view_made_from = None
         self.setAccessibleDescription(f"{title} {hint}".strip())
         self.message.say(title, hint)
-        self._show_notes([], "info")
+        self.notes.say([])
         self._set_view(None)
 
     def show_empty(self, title: str, hint: str = "") -> None:
@@ -159,6 +158,7 @@ class ComparisonPane(QWidget):
         return QSize(360, 200)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.notes.limit_height(self.height() * 3 // 10)
         self._update_header()
 
     def _what_the_view_shows(self, comparison: Comparison) -> object:
@@ -208,11 +208,6 @@ class ComparisonPane(QWidget):
 
     def _show_waiting(self) -> None:
         self.show_message("", _("Comparing…") if self._versions.before else _("Opening…"))
-
-    def _show_notes(self, notes: list[str], role: str) -> None:
-        self.notes.setText(" ".join(notes))
-        set_role(self._notice, role)
-        self._notice.setVisible(bool(notes))
 
     def _update_header(self) -> None:
         count = self.view.change_count() if self.view else 0

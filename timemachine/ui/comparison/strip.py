@@ -92,7 +92,7 @@ class _Half(QWidget):
         self._row = row(
             *(self.label, 5, self.when, STRETCH, self.open, self.copy, self.restore, self.more),
             spacing=0,
-            margins=(margin(), 0, 4, 0),
+            margins=(margin(), 0, 10, 0),
         )
         self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._row)

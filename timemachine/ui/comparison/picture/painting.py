@@ -104,7 +104,9 @@ class ScenePainter:
             prints.draw(painter, side, area)
             if scene.mode is Mode.HIGHLIGHT and prints.has(MASK):
                 painter.fillRect(area, faded("#ffffff", 0.6))
+                painter.setOpacity(0.75)
                 prints.draw(painter, MASK, area)
+                painter.setOpacity(1)
             self._outline(area, QPen(QColor(self._colours.control_line)))
             if scene.mode is not Mode.SWIPE:
                 for region in prints.comparison.regions if all(prints.pictures) else ():

@@ -32,7 +32,7 @@ from timemachine.ui.comparison.view import is_copy_or_select_all
 from timemachine.ui.icons import paint_icon
 from timemachine.ui.theme import theme
 
-CELL_PADDING = 8
+CELL_PADDING = 7
 LONGEST_SHOWN = 300
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _WHOLE = (Op.ADDED, Op.REMOVED, Op.MOVED)
@@ -160,7 +160,14 @@ class _CellDelegate(QStyledItemDelegate):
         if not current and QStyle.StateFlag.State_Selected in option.state:
             painter.fillRect(area, faded(colours.primary, 0.3 if colours.dark else 0.14))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if cell and (cell.value or cell.formula):
+        title = sheet.title_column(grid.side, row)
+        if title is not None and column >= title:
+            # Each cell that the title runs over draws its own part of it.
+            left, header = grid.columnViewportPosition(title), grid.horizontalHeader()
+            width = header.length() - header.sectionPosition(title)
+            painter.setClipRect(area)
+            self._words(painter, QRect(left, area.top(), width, area.height()), row, title, current=current)
+        elif cell and (cell.value or cell.formula):
             self._words(painter, area, row, column, current=current)
         if current:
             painter.setPen(QColor(colours.accent_text))

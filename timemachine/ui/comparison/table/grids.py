@@ -211,13 +211,17 @@ def _natural_widths(sheet: Sheet) -> list[int]:
         *sheet.row_starts[:each],
         *range(0, count, count // each + 1),
     }
-    metrics = QFontMetrics(theme().font(bold=True))
+    rows = [
+        (side, row)
+        for row in sample
+        for side in (BEFORE, AFTER)
+        if row < count and sheet.title_column(side, row) is None
+    ]
+    plain, bold = QFontMetrics(theme().font()), QFontMetrics(theme().font(bold=True))
     widths = []
     for column in columns:
-        texts = {sheet.shown(side, row, column) for row in sample if row < count for side in (BEFORE, AFTER)}
-        longest = sorted(texts, key=len)[-3:]
-        width = max((metrics.horizontalAdvance(one_line(text)) for text in longest), default=0)
-        if heading is not None:
-            width = max(width, metrics.horizontalAdvance(one_line(f"A {sheet.heading(AFTER, column)}")) - 4)
-        widths.append(min(max(width, theme().px(20)), theme().px(420)) + 2 * CELL_PADDING + 2)
+        longest = sorted({sheet.shown(side, row, column) for side, row in rows}, key=len)[-4:]
+        needs = [plain.horizontalAdvance(one_line(text)) for text in longest]
+        needs.append(bold.horizontalAdvance(one_line(sheet.heading(AFTER, column))) + theme().px(8))
+        widths.append(min(max(*needs, theme().px(20)), theme().px(420)) + 2 * CELL_PADDING + 2)
     return widths

@@ -9,6 +9,7 @@ from timemachine.compare.values import Op, Pairing, SheetComparison
 from timemachine.system.language import _, ngettext
 
 _CELLS_PER_BATCH = 4000
+_TITLE_ROOM = 2  # columns
 _NEEDS_QUOTES = re.compile('[\t\n\r]|^"')
 
 
@@ -73,6 +74,17 @@ class Sheet:
         row = self.comparison.heading_row
         cell = None if row is None else self.cell(side, row, column) or self.cell(1 - side, row, column)
         return cell.value if cell else ""
+
+    def title_column(self, side: int, row: int) -> int | None:
+        """The column of a row's only cell, if that has room to run on to the right as in a spreadsheet."""
+        own_row = own_index(self.rows[row], side)
+        values = [] if own_row is None else self.grids[side].rows[own_row]
+        if len(values) - values.count("") != 1:
+            return None
+        column = self._aligned_columns[side].get(values.index(max(values)))
+        formulas = self.grids[side].formulas
+        fits = column is not None and column + _TITLE_ROOM < len(self.columns) and own_row not in formulas
+        return column if fits else None
 
     def marked_columns(self, row: int) -> list[int]:
         """For an edited row, leaving out columns that are a change of their own."""

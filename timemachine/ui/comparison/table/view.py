@@ -70,7 +70,7 @@ class TableView(View):
     def _lay_out(self) -> None:
         toolbar = Toolbar(self.tabs, self.only_changes)
         filterable = self.change_count() and any(
-            len(each.rows) > _ROWS_WORTH_FILTERING for each in self.sheets
+            len(each.rows) > _ROWS_WORTH_FILTERING and not each.whole for each in self.sheets
         )
         self.tabs.setVisible(len(self.sheets) > 1)
         self.only_changes.setVisible(bool(filterable))

@@ -23,7 +23,7 @@ _RIGHT_TO_LEFT = re.compile(
 # Each replacement is one character for one, so that offsets still hold.
 _LINE_BREAK = re.compile("[\n\v\f\u2029]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-_OWN_BULLET = re.compile(r"\s*([•◦▪‣·*–-]|\(?\w{1,3}[.)])\s")
+_OWN_BULLET = re.compile(r"\s*([^\w\s]|\S*\d\S*|\(?\w{1,5}[.)])\s")
 _SCALES = {Style.HEADING_1: 1.35, Style.HEADING_2: 1.17, Style.HEADING_3: 1.05, Style.LABEL: 0.9}
 
 
@@ -44,6 +44,7 @@ class Run:
         self.layout = QTextLayout(shown, font)
         self.layout.setCacheEnabled(True)
         self.area = QRectF()
+        self.hanging = 0.0  # the indent of every line but the first
 
     def wrap(self, area: QRectF, leading: int, marks: list[Span], marked: QTextCharFormat) -> None:
         """Takes the top and the sides from `area`."""
@@ -63,8 +64,11 @@ class Run:
         y = area.top()
         self.layout.beginLayout()
         while (line := self.layout.createLine()).isValid():
-            line.setLineWidth(area.width())
-            line.setPosition(QPointF(area.left(), y + baseline - line.ascent()))
+            indent = self.hanging if line.lineNumber() else 0
+            line.setLineWidth(area.width() - indent)
+            line.setPosition(
+                QPointF(area.left() + (0 if self.right_to_left else indent), y + baseline - line.ascent())
+            )
             y += leading
         self.layout.endLayout()
         self.area = QRectF(area.left(), area.top(), area.width(), max(leading, y - area.top()))
@@ -200,7 +204,9 @@ class Typesetter:
         run = Run(result.text, 0, font)
         if style is Style.LIST_ITEM:
             indent = px(16)
-            if not offset and not _OWN_BULLET.match(result.text):
+            if bullet := _OWN_BULLET.match(result.text):
+                run.hanging = min(QFontMetricsF(font).horizontalAdvance(bullet.group()), self.width / 3)
+            elif not offset:
                 x = area.right() - px(5) if run.right_to_left else area.left() + px(5)
                 result.bullet = QPointF(x, area.top() + leading / 2)
                 area.adjust(0 if run.right_to_left else indent, 0, -indent if run.right_to_left else 0, 0)
