@@ -14,8 +14,11 @@ import pytest
 from msgspec.structs import replace
 
 from timemachine.model import Action, Request
+from timemachine.service.checking import check
 from timemachine.service.folder import changes_between
 from timemachine.service.library import Library
+from timemachine.service.status import status_of
+from timemachine.store.packs import ObjectKind
 from timemachine.system.progress import Progress
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, permissions or odd names")
@@ -49,6 +52,13 @@ def picture(root):
                 value = ("file", stat.S_IMODE(status.st_mode), path.read_bytes())
             found[path.relative_to(root).as_posix()] = value
     return found
+
+
+def flip(file, position):
+    """Damages one byte, as a tired disk does: the size stays."""
+    data = bytearray(file.read_bytes())
+    data[position] ^= 0xFF
+    file.write_bytes(data)
 
 
 def listed(changes):
@@ -159,5 +169,30 @@ class Desk:
 
     def packs(self):
         return sorted(
-            (self.folder.listing.history / "packs").iterdir(), key=lambda pack: pack.stat().st_mtime_ns
+            self.folder.listing.history.glob("packs/*.pack"), key=lambda pack: pack.stat().st_mtime_ns
         )
+
+    def damage(self, entry):
+        """Flips a byte in every stored copy of a small file or of a subfolder's listing."""
+        store = self.folder.history.store
+        for where in store.index.locate(entry.ref, ObjectKind.DATA):
+            inside = where.start if where.stored_size == where.plain_size else where.stored_size // 2
+            flip(store.pack_folder / f"{where.pack}.pack", where.frame_start + inside)
+        self.folder.close()
+
+    def check(self, repair=False):
+        return check(self.folder, Progress(), repair=repair)
+
+    def alerts(self):
+        return [alert.kind for alert in status_of(self.folder).alerts]
+
+    def copy_of(self, snapshot):
+        """The picture of a snapshot, by way of a real copy."""
+        with tempfile.TemporaryDirectory(dir=self.path.parent) as copy:
+            assert self.folder.copy_out(snapshot, ("",), Path(copy), Progress()).verified
+            return picture(copy)
+
+    def lose_index(self):
+        self.folder.close()
+        for file in self.folder.listing.history.glob("index.sqlite*"):
+            file.unlink()

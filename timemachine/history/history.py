@@ -55,6 +55,7 @@ class History:
             with writing(store, Progress()) as writer:
                 main = Branch(new_id(), MAIN_BRANCH_NAME)
                 writer.commit(place, settings, main, Head(main.id))
+            store.condition.note_check(ok=True, repaired=False)
         finally:
             store.close()
 
@@ -124,7 +125,12 @@ class History:
         return _required(self.store.record(Snapshot, snapshot_id))
 
     def parent(self, snapshot: Snapshot) -> Snapshot | None:
-        return self.snapshot(snapshot.parent) if snapshot.parent else None
+        """If damage has taken it, the nearest snapshot before it on the branch."""
+        if snapshot.parent is None:
+            return None
+        return self.store.record(Snapshot, snapshot.parent) or next(
+            iter(self.store.snapshots_on(snapshot.branch, up_to=snapshot.sequence - 1, limit=1)), None
+        )
 
     def lineage(self, newest: Snapshot | None) -> list[Snapshot]:
         """The snapshot and all that led to it, newest first."""

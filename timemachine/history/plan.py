@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from timemachine.errors import Damaged
 from timemachine.model import Entry, Left, LeftReason, LoadTree, SkipReason, Step, ancestors, join, same
 
 
@@ -79,6 +80,12 @@ class _Planner:
             return now is None
         if now and same(now, target) and not now.skips:
             return True
+        try:
+            self._load(target)
+            self._load(base)
+        except Damaged:  # only this subfolder is lost
+            self.plan.left.append(Left(path, LeftReason.DAMAGED, missed=True))
+            return False
         if now and now.is_folder and target and target.is_folder:
             mode_is_ours = not undoing or not (base and base.is_folder) or base.mode != target.mode
             if chosen and mode_is_ours and now.mode != target.mode and path not in self._goal.excluded:

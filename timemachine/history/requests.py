@@ -115,7 +115,7 @@ def _ends(history: History, now: Entry, request: Request) -> tuple[Entry, Entry 
         return snapshot.root, None
     if snapshot.operation and request.since is None:
         return history.snapshot(snapshot.operation.safety).root, snapshot.operation.outcome
-    earlier = history.parent(history.snapshot(request.since) if request.since else snapshot)
-    if earlier is None:
+    oldest = history.snapshot(request.since) if request.since else snapshot
+    if oldest.parent is None:
         raise NothingToUndo(_("The first snapshot has nothing before it to go back to. Choose a later one."))
-    return earlier.root, snapshot.root
+    return history.snapshot(oldest.parent).root, snapshot.root

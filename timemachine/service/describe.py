@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from timemachine.errors import Damaged
 from timemachine.history.reasons import why_left, why_skipped
 from timemachine.model import (
     Action,
@@ -20,7 +21,7 @@ from timemachine.system.language import _, ngettext
 
 __all__ = [
     "Story",
-    "count_files",
+    "count_files", "in_reading_order",
     "name_files",
     "story_of",
     "tally",
@@ -39,6 +40,11 @@ class Story:
 
 def count_files(count: int) -> str:
     return ngettext("{n:,} file", "{n:,} files", count).format(n=count)
+
+
+def in_reading_order(changes: list[Change]) -> list[Change]:
+    order = (ChangeKind.CHANGED, ChangeKind.ADDED, ChangeKind.REMOVED, ChangeKind.MOVED)
+    return sorted(changes, key=lambda change: order.index(change.kind))
 
 
 def name_files(changes: list[Change]) -> str:
@@ -82,6 +88,15 @@ def story_of(
             if snapshot.name
             else story
         )
+    try:
+        return _later_story(folder, snapshot, when, since)
+    except Damaged:  # the rest of the timeline must still be listed
+        return Story(snapshot.name or _("Snapshot"), _("Its changes cannot be shown: the history is damaged"))
+
+
+def _later_story(
+    folder: ProtectedFolder, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None
+) -> Story:
     changes = folder.changes_made_by(snapshot, since)
     if snapshot.operation:
         story = _operation_story(folder, snapshot.operation, changes, when)

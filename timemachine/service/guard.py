@@ -13,6 +13,7 @@ from timemachine.history import presence
 from timemachine.history.history import place_of
 from timemachine.model import Availability, Saved, SkipReason, ancestors
 from timemachine.service.folder import ProtectedFolder
+from timemachine.service.inspector import Inspector
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
@@ -29,6 +30,8 @@ class Timing:
     deaf_scan: float = 3  # between scans while there is no watcher
     retry: float = 15  # for a failed save, a file that could not be read, and (doubling) a dead watcher
     asleep: float = 30  # a gap this long means that the computer slept
+    check: float = 7 * 24 * 3600  # between checks of the whole history
+    ask_about_check: float = 60
 
 
 _BURST = 1000  # so many hints at once may have overflowed the system's queue
@@ -52,6 +55,7 @@ class Guard:
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"guard {folder.id}", daemon=True)
         self._thread.start()
+        self._inspector = Inspector(folder, timing.check, timing.ask_about_check)
 
     @property
     def has_unsaved_changes(self) -> bool:
@@ -60,9 +64,11 @@ class Guard:
     def ask_to_stop(self) -> None:
         self._progress.cancelled = True
         self._stop.set()
+        self._inspector.ask_to_stop()
 
     def join(self) -> None:
         self._thread.join()
+        self._inspector.join()
 
     def _run(self) -> None:
         deaf_for = self._timing.retry

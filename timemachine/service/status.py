@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
-from timemachine.errors import TimeMachineError
+from timemachine.errors import Damaged, TimeMachineError
 from timemachine.history import presence, saving
 from timemachine.history.differences import list_skips
 from timemachine.model import Availability, Branch, Skip, Snapshot
 from timemachine.service.folder import ProtectedFolder
+from timemachine.store.condition import Condition
 from timemachine.system import places
 from timemachine.system.language import _
 from timemachine.system.locks import is_locked
@@ -26,6 +27,7 @@ class AlertKind(StrEnum):
     INTERRUPTED_RESTORE = "interrupted-restore"
     SAVE_FAILED = "save-failed"
     HISTORY_UNREADABLE = "history-unreadable"
+    DAMAGED = "damaged"
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ def status_of(folder: ProtectedFolder) -> Status:
     try:
         status = Status(watching=is_locked(watch_lock_path()))
         return _with_details(folder, status)
+    except Damaged:
+        return replace(status, alerts=(_needs_repair(),))
     except (TimeMachineError, OSError) as error:
         return replace(status, alerts=(Alert(AlertKind.HISTORY_UNREADABLE, str(error)),))
 
@@ -87,13 +91,37 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         alerts.append(Alert(AlertKind.SAVE_FAILED, failure))
     tip = history.tip()
     latest = saving.last_look(history) or tip
+    try:
+        skipped = tuple(list_skips(history.store.trees.load, latest.root)) if latest else ()
+    except Damaged:
+        skipped = ()
+        alerts.append(_needs_repair())
+    else:
+        alerts += _damage_alerts(history.store.condition)
     return replace(
         status,
         availability=availability,
         branch=history.current_branch(),
         last_snapshot=tip,
-        skipped=tuple(list_skips(history.store.trees.load, latest.root)) if latest else (),
+        skipped=skipped,
         alerts=tuple(alerts),
         stored_bytes=history.store.stored_bytes(),
         revision=revision,
     )
+
+
+def _damage_alerts(condition: Condition) -> list[Alert]:
+    if condition.has_losses():
+        message = _(
+            "Some earlier versions are damaged and cannot be restored; the rest of the history is safe. "
+            "Check the history to see which."
+        )
+        return [Alert(AlertKind.DAMAGED, message)]
+    return [_needs_repair()] if condition.needs_repair() else []
+
+
+def _needs_repair() -> Alert:
+    message = _(
+        "Part of the history is damaged; the folder itself is not affected. Check and repair the history."
+    )
+    return Alert(AlertKind.DAMAGED, message)

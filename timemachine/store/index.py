@@ -1,19 +1,22 @@
 """The SQLite index of the packs. Everything in it can be rebuilt from them, or is a cache."""
 
-import sqlite3
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import zlib
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from timemachine.model import Snapshot
 from timemachine.store import records
-from timemachine.store.packs import MAGIC, Location, ObjectKind, Table
+from timemachine.store.database import Database, IndexDamaged
+from timemachine.store.packs import FrameId, Location, ObjectKind, PackName, Table, contents
 from timemachine.store.records import Record
 
-_VERSION = 1
-_SCHEMA = """
+T = TypeVar("T")
+
+_VERSION = 2
+_SCHEMA = f"""
 CREATE TABLE packs (number INTEGER PRIMARY KEY, name TEXT UNIQUE, size INTEGER, sound INTEGER);
 CREATE TABLE objects (
     id BLOB, kind INTEGER, pack INTEGER,
@@ -29,88 +32,107 @@ CREATE INDEX records_by_number ON records (number);
 CREATE INDEX snapshots_in_order ON records (sequence) WHERE sequence IS NOT NULL;
 CREATE INDEX snapshots_by_branch ON records (branch, sequence) WHERE branch IS NOT NULL;
 CREATE INDEX snapshots_by_name ON records (name) WHERE name IS NOT NULL;
+CREATE TABLE bad_frames (pack TEXT, start INTEGER, PRIMARY KEY (pack, start)) WITHOUT ROWID;
 CREATE TABLE cache (key BLOB PRIMARY KEY, value BLOB);
+PRAGMA user_version = {_VERSION};
 """
-_BUSY_SECONDS = 30
+_LOCATION = "name, frame_start, stored_size, plain_size, objects.start, objects.size"
+_COPIES = "objects JOIN packs ON objects.pack = number"
+_IS_TRUSTED = "sound AND NOT EXISTS (SELECT 1 FROM bad_frames WHERE pack = name AND start = frame_start)"
+_CHECKSUM_BYTES = 4
 
 
 class Index:
-    """Usable from any thread; each call borrows a connection of its own."""
+    """Usable from any thread. Any call may raise IndexDamaged."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._idle: list[sqlite3.Connection] = []
-        self._mutex = threading.Lock()
+    def __init__(self, path: Path | None) -> None:
+        """With no path: a new, empty one in memory."""
+        self._database = Database(path)
+        self._rows = self._database.rows
+        if path is None:
+            with self._database.connection() as connection:
+                connection.executescript(_SCHEMA)
 
     def is_usable(self) -> bool:
-        if not self._path.exists():
-            return False
         try:
-            self.last_record_number()
-            return bool(self._one("PRAGMA user_version") == _VERSION)
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname in ("SQLITE_ERROR", "SQLITE_CORRUPT", "SQLITE_NOTADB"):
-                return False
-            raise
+            return (
+                self._database.may_be_whole()
+                and self._one("PRAGMA user_version") == _VERSION
+                and self.last_record_number() >= 0
+            )
+        except IndexDamaged:
+            return False
 
-    def start_afresh(self) -> None:
-        """Empty, and not usable until `mark_complete`, so that an interrupted rebuild starts again."""
-        self.close()
-        for suffix in ("-wal", "-shm", ""):
-            self._path.with_name(self._path.name + suffix).unlink(missing_ok=True)
-        self._path.touch(0o600)
-        with self._connection() as connection:
-            connection.execute("PRAGMA journal_mode = WAL")
-            connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+    def verify(self) -> None:
+        if self._one("PRAGMA integrity_check(1)") != "ok":
+            raise self._database.damage()
 
-    def mark_complete(self) -> None:
-        self._rows(f"PRAGMA user_version = {_VERSION}")
+    def become(self, other: "Index") -> None:
+        self._database.become(other._database)
 
     def close(self) -> None:
-        with self._mutex:
-            while self._idle:
-                self._idle.pop().close()
+        self._database.close()
 
     def packs(self) -> dict[str, tuple[int, bool]]:
-        """Each pack's size when it was written, and whether it is still believed to be whole."""
-        rows = self._rows("SELECT name, size, sound FROM packs")
+        """Each pack's size when it was written, and whether it still has that size."""
+        rows = self._typed(self._rows("SELECT name, size, sound FROM packs"), list[tuple[PackName, int, int]])
         return {name: (size, bool(sound)) for name, size, sound in rows}
 
     def stored_bytes(self) -> int:
         return int(self._one("SELECT total(size) FROM packs"))
 
-    def has(self, object_id: bytes, kind: ObjectKind) -> bool:
-        query = "SELECT 1 FROM objects JOIN packs ON pack = number WHERE id = ? AND kind = ? AND sound"
-        return bool(self._rows(query, object_id, int(kind)))
+    def trusted_frames(self, object_id: bytes, kind: ObjectKind) -> list[FrameId]:
+        """Where there are copies that nothing speaks against."""
+        query = f"SELECT name, frame_start FROM {_COPIES} WHERE id = ? AND kind = ? AND {_IS_TRUSTED}"
+        return self._rows(query, object_id, int(kind))
 
     def locate(self, object_id: bytes, kind: ObjectKind) -> list[Location]:
-        """Every copy, the most promising first."""
-        query = (
-            "SELECT name, frame_start, stored_size, plain_size, start, objects.size FROM objects"
-            " JOIN packs ON pack = number WHERE id = ? AND kind = ? ORDER BY sound DESC, number DESC"
-        )
-        return [Location(*row) for row in self._rows(query, object_id, int(kind))]
+        """Every copy, the newest first."""
+        query = f"SELECT {_LOCATION} FROM {_COPIES} WHERE id = ? AND kind = ? ORDER BY number DESC"
+        return self._typed(self._rows(query, object_id, int(kind)), list[Location])
+
+    def contents_of(self, pack: str) -> list[tuple[bytes, ObjectKind, Location]]:
+        query = f"SELECT id, kind, {_LOCATION} FROM {_COPIES} WHERE name = ? ORDER BY frame_start"
+        rows = [(row[0], row[1], row[2:]) for row in self._rows(query, pack)]
+        return self._typed(rows, list[tuple[bytes, ObjectKind, Location]])
+
+    def bad_frames(self) -> set[FrameId]:
+        return set(self._rows("SELECT pack, start FROM bad_frames"))
 
     def select(self, condition: str, *arguments: object) -> list[Record]:
+        self._database.follow_file()
         rows = self._rows(f"SELECT data FROM records WHERE {condition}", *arguments)
-        return [records.decode(data) for (data,) in rows]
+        return [records.decode(self._record_data(data)) for (data,) in rows]
+
+    def numbered_records(self) -> list[tuple[int, bytes]]:
+        """As the packs have them. Raises unless the columns that they are found by are right too."""
+        found = []
+        for row in self._rows("SELECT * FROM records ORDER BY number"):
+            found.append((self._typed(row[2], int), self._record_data(row[3])))
+            if row != _record_row(*found[-1]):
+                raise self._database.damage()
+        return found
 
     def last_record_number(self) -> int:
-        return int(self._one("SELECT max(number) FROM records") or 0)
+        self._database.follow_file()
+        return self._typed(self._one("SELECT max(number) FROM records") or 0, int)
 
     def cached(self, key: bytes) -> bytes | None:
-        value: bytes | None = self._one("SELECT value FROM cache WHERE key = ?", key)
-        return value
+        """A damaged value counts as none: the work that it saves is simply done again."""
+        return _unwrapped(self._one("SELECT value FROM cache WHERE key = ?", key))
 
     def add(self, packs: Sequence[tuple[str, int, Table]], cache: Mapping[bytes, bytes | None]) -> None:
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             for name, size, table in packs:
                 number = connection.execute(
                     "INSERT INTO packs VALUES (NULL, ?, ?, 1)", (name, size)
                 ).lastrowid
                 connection.executemany(
                     "INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                    _object_rows(number, table),
+                    (
+                        (object_id, int(kind), number, *msgspec.structs.astuple(where)[1:])
+                        for object_id, kind, where in contents(name, table)
+                    ),
                 )
                 connection.executemany(
                     "INSERT OR REPLACE INTO records SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS"
@@ -119,81 +141,54 @@ class Index:
                 )
             gone = [(key,) for key, value in cache.items() if value is None]
             connection.executemany("DELETE FROM cache WHERE key = ?", gone)
-            kept = [(key, value) for key, value in cache.items() if value is not None]
+            kept = [(key, _wrapped(value)) for key, value in cache.items() if value is not None]
             connection.executemany("INSERT OR REPLACE INTO cache VALUES (?, ?)", kept)
 
-    def set_sound(self, soundness: Mapping[str, bool]) -> None:
-        """The caches go too: they promise that content is stored."""
-        with self._transaction() as connection:
+    def note_damage(self, soundness: Mapping[str, bool], bad_frames: Collection[FrameId]) -> None:
+        """The caches go too, here and in `forget`: they promise that content is stored."""
+        with self._database.transaction() as connection:
             rows = [(sound, name) for name, sound in soundness.items()]
             connection.executemany("UPDATE packs SET sound = ? WHERE name = ?", rows)
+            connection.executemany("INSERT OR IGNORE INTO bad_frames VALUES (?, ?)", list(bad_frames))
+            connection.execute("DELETE FROM cache")
+
+    def forget(self, pack: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(
+                "DELETE FROM objects WHERE pack IN (SELECT number FROM packs WHERE name = ?)", (pack,)
+            )
+            connection.execute("DELETE FROM packs WHERE name = ?", (pack,))
+            connection.execute("DELETE FROM bad_frames WHERE pack = ?", (pack,))
             connection.execute("DELETE FROM cache")
 
     def _one(self, query: str, *arguments: object) -> Any:
         rows = self._rows(query, *arguments)
         return rows[0][0] if rows else None
 
-    def _rows(self, query: str, *arguments: object) -> list[Any]:
-        connection = self._borrow()
+    def _typed(self, value: object, wanted: type[T]) -> T:
         try:
-            return connection.execute(query, arguments).fetchall()
-        finally:
-            self._give_back(connection)
+            return msgspec.convert(value, wanted, builtin_types=(bytes,))
+        except msgspec.ValidationError as error:
+            raise self._database.damage() from error
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._connection() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
-
-    @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
-        connection = self._borrow()
-        try:
-            yield connection
-        finally:
-            self._give_back(connection)
-
-    def _borrow(self) -> sqlite3.Connection:
-        with self._mutex:
-            if self._idle:
-                return self._idle.pop()
-        connection = sqlite3.connect(
-            self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        try:
-            connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
-        except sqlite3.Error:
-            connection.close()
-            raise
-        return connection
-
-    def _give_back(self, connection: sqlite3.Connection) -> None:
-        with self._mutex:
-            self._idle.append(connection)
+    def _record_data(self, stored: object) -> bytes:
+        if (data := _unwrapped(stored)) is None:
+            raise self._database.damage()
+        return data
 
 
-def _object_rows(pack: int | None, table: Table) -> Iterator[tuple[object, ...]]:
-    frame_start = len(MAGIC)
-    for frame in table.frames:
-        plain_size = sum(member.size for member in frame.members)
-        start = 0
-        for member in frame.members:
-            yield (
-                member.id,
-                int(member.kind),
-                pack,
-                frame_start,
-                frame.stored_size,
-                plain_size,
-                start,
-                member.size,
-            )
-            start += member.size
-        frame_start += frame.stored_size
+def _unwrapped(stored: object) -> bytes | None:
+    if isinstance(stored, bytes) and _wrapped(data := stored[_CHECKSUM_BYTES:]) == stored:
+        return data
+    return None
+
+
+def _wrapped(data: bytes) -> bytes:
+    """SQLite does not notice a flipped bit in a value, and we would copy it into the next pack."""
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES, "little") + data
 
 
 def _record_row(number: int, data: bytes) -> tuple[object, ...]:
     record = records.decode(data)
     columns = (record.sequence, record.branch, record.name) if isinstance(record, Snapshot) else (None,) * 3
-    return (*records.key_of(record), number, data, *columns)
+    return (*records.key_of(record), number, _wrapped(data), *columns)

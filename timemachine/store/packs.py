@@ -1,30 +1,44 @@
 """Packs: the immutable files that hold a history. `docs/format.md` gives the layout."""
 
+import errno
 import hashlib
 import os
+import re
 import struct
 import threading
 from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from enum import IntEnum
+from io import BufferedReader
 from pathlib import Path
+from typing import Annotated, TypeVar
 
 import msgspec
 import zstandard
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from timemachine.store.records import damaged
+from timemachine.store.records import UNDECODABLE, damaged, decode
 from timemachine.system import durable, files
 
 MAGIC = b"FTMPACK1"
 SUFFIX = ".pack"
 UNFINISHED_SUFFIX = ".unfinished"
+SET_ASIDE_SUFFIX = ".damaged"
+ID_BYTES = 32
+_NAME = r"^[0-9a-f]{32}\Z"
 _FOOTER = struct.Struct("<II32s8s")  # the table's stored size, plain size and SHA-256, then the magic
 
 FRAME_BYTES = 256 * 1024
 MAX_FRAME_BYTES = 64 * 1024 * 1024  # bounds what a damaged pack can make a reader allocate
 _PROBE_BYTES = 4096
 _FRAMES_IN_FLIGHT = 8
+
+T = TypeVar("T")
+PackName = Annotated[str, Meta(pattern=_NAME)]
+FrameId = tuple[str, int]  # a pack, and where in it the frame starts
+_Size = Annotated[int, Meta(ge=0, le=MAX_FRAME_BYTES)]
+_Count = Annotated[int, Meta(ge=0, le=2**62)]
 
 _per_thread = threading.local()  # a zstd context must not be shared between threads
 
@@ -37,28 +51,75 @@ class ObjectKind(IntEnum):
 class Member(Struct, frozen=True, array_like=True, gc=False):
     id: bytes
     kind: ObjectKind
-    size: int
+    size: _Size
 
 
 class Frame(Struct, frozen=True, array_like=True):
     """Members are laid end to end and compressed together; equal sizes mean that it is stored raw."""
 
-    stored_size: int
+    stored_size: _Size
     members: list[Member]
 
 
 class Table(Struct, frozen=True, array_like=True):
     frames: list[Frame]
-    records: list[tuple[int, bytes]]
+    records: list[tuple[_Count, bytes]]
 
 
-class Location(Struct, frozen=True, gc=False):
-    pack: str
-    frame_start: int
-    stored_size: int
-    plain_size: int
-    start: int
-    size: int
+class Location(Struct, frozen=True, array_like=True, gc=False):
+    pack: PackName
+    frame_start: _Count
+    stored_size: _Size
+    plain_size: _Size
+    start: _Size
+    size: _Size
+
+    @property
+    def frame(self) -> FrameId:
+        return self.pack, self.frame_start
+
+    def cut_from(self, frame: bytes) -> bytes:
+        return frame[self.start : self.start + self.size]
+
+
+def is_name(name: str) -> bool:
+    return re.match(_NAME, name) is not None
+
+
+def path_of(folder: Path, name: str) -> Path:
+    return folder / (name + SUFFIX)
+
+
+def contents(name: str, table: Table) -> Iterator[tuple[bytes, ObjectKind, Location]]:
+    frame_start = len(MAGIC)
+    for frame in table.frames:
+        plain_size, start = sum(member.size for member in frame.members), 0
+        for member in frame.members:
+            yield (
+                member.id,
+                member.kind,
+                Location(name, frame_start, frame.stored_size, plain_size, start, member.size),
+            )
+            start += member.size
+        frame_start += frame.stored_size
+
+
+def chunk_list(file_id: bytes, chunk_ids: list[bytes]) -> bytes:
+    """It ends with a checksum, since its name is the file's and says nothing of the list itself."""
+    joined = b"".join(chunk_ids)
+    return joined + hashlib.sha256(file_id + joined).digest()
+
+
+def chunks_in(stored_list: bytes) -> list[bytes]:
+    return [
+        stored_list[start : start + ID_BYTES] for start in range(0, len(stored_list) - ID_BYTES, ID_BYTES)
+    ]
+
+
+def is_right(object_id: bytes, kind: ObjectKind, data: bytes) -> bool:
+    if kind is ObjectKind.DATA:
+        return hashlib.sha256(data).digest() == object_id
+    return hashlib.sha256(object_id + data[:-ID_BYTES]).digest() == data[-ID_BYTES:]
 
 
 def compress(plain: bytes) -> bytes:
@@ -122,7 +183,7 @@ class PackWriter:
         self._file.flush()
         durable.flush_file(self._file.fileno())
         self._file.close()
-        files.replace(self._unfinished, self._folder / (self.name + SUFFIX))
+        files.replace(self._unfinished, path_of(self._folder, self.name))
         durable.flush_folder(self._folder)
         return table
 
@@ -150,33 +211,57 @@ class PackWriter:
 
 
 def read_table(path: Path) -> Table:
-    with files.open_shared(path) as file:
+    stored, plain_size, frames_end = _insisting(lambda: _read_stored_table(path))
+    try:
+        table = msgspec.msgpack.decode(decompress(stored, plain_size), type=Table)
+    except UNDECODABLE as error:
+        raise damaged() from error
+    if len(MAGIC) + sum(frame.stored_size for frame in table.frames) != frames_end or any(
+        sum(member.size for member in frame.members) > MAX_FRAME_BYTES for frame in table.frames
+    ):
+        raise damaged()
+    for _number, record in table.records:
+        decode(record)
+    return table
+
+
+def _read_stored_table(path: Path) -> tuple[bytes, int, int]:
+    with BufferedReader(files.open_shared(path)) as file:
         table_end = os.fstat(file.fileno()).st_size - _FOOTER.size
         if table_end < len(MAGIC):
             raise damaged()
         file.seek(table_end)
-        stored_size, plain_size, digest, magic = _FOOTER.unpack(file.read(_FOOTER.size))
+        stored_size, plain_size, digest, magic = _FOOTER.unpack(file.read(_FOOTER.size).ljust(_FOOTER.size))
         if magic != MAGIC or stored_size > min(table_end, MAX_FRAME_BYTES):
             raise damaged()
         file.seek(table_end - stored_size)
         stored = file.read(stored_size)
     if hashlib.sha256(stored).digest() != digest:
         raise damaged()
-    try:
-        return msgspec.msgpack.decode(decompress(stored, plain_size), type=Table)
-    except msgspec.DecodeError as error:
-        raise damaged() from error
+    return stored, plain_size, table_end - stored_size
 
 
-def read_frame(path: Path, frame_start: int, stored_size: int, plain_size: int) -> bytes:
-    if not 0 <= stored_size <= MAX_FRAME_BYTES:
-        raise damaged()
+def read_frame(folder: Path, where: Location) -> bytes:
+    def read() -> bytes:
+        with BufferedReader(files.open_shared(path_of(folder, where.pack))) as file:
+            if where.frame_start + where.stored_size > os.fstat(file.fileno()).st_size:
+                raise damaged()
+            file.seek(where.frame_start)
+            return file.read(where.stored_size)
+
+    return decompress(_insisting(read), where.plain_size)
+
+
+def _insisting(read: Callable[[], T]) -> T:
+    """A read that the disk fails twice is a bad sector: damage to this part, not a reason to give up on all."""
     try:
-        with files.open_shared(path) as file:
-            file.seek(frame_start)
-            stored = file.read(stored_size)
-    except FileNotFoundError as error:
-        raise damaged() from error
-    if len(stored) != stored_size:
-        raise damaged()
-    return decompress(stored, plain_size)
+        try:
+            return read()
+        except OSError as error:
+            if not files.is_media_error(error):
+                raise
+            return read()
+    except OSError as error:
+        if error.errno == errno.ENOENT or files.is_media_error(error):
+            raise damaged() from error
+        raise

@@ -25,6 +25,8 @@ class Place(Struct, frozen=True, tag="place"):
 
 Record = Snapshot | Branch | Head | Place | FolderSettings
 
+UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
 _encoder = msgspec.msgpack.Encoder()
 _decoder: msgspec.msgpack.Decoder[Record] = msgspec.msgpack.Decoder(Record)
 
@@ -44,9 +46,13 @@ def encode(record: Record) -> bytes:
 def decode(data: bytes) -> Record:
     try:
         return _decoder.decode(data)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except UNDECODABLE as error:
         raise damaged() from error
 
 
 def damaged() -> Damaged:
-    return Damaged(_("Part of the history is damaged and cannot be read. Try another snapshot."))
+    return Damaged(
+        _(
+            "Part of the history is damaged and cannot be read. Check and repair the history, or try another snapshot."
+        )
+    )

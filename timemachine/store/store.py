@@ -1,9 +1,9 @@
 """One history on disk, for reading. Readers take no lock; `writer` is the only way to change it."""
 
 import hashlib
-import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from types import TracebackType
@@ -11,9 +11,11 @@ from typing import TypeVar, cast
 
 from timemachine.errors import Damaged, NewerFormat, StorageFailed
 from timemachine.model import Branch, Snapshot
-from timemachine.store import packs, records
+from timemachine.store import catching_up, packs, records
+from timemachine.store.condition import Condition
+from timemachine.store.database import IndexDamaged
 from timemachine.store.index import Index
-from timemachine.store.packs import ObjectKind
+from timemachine.store.packs import FrameId, Location, ObjectKind
 from timemachine.store.records import Record, damaged
 from timemachine.store.trees import Trees, scratch_trees
 from timemachine.system import durable, files, places
@@ -23,9 +25,9 @@ from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
 
 FORMAT = 1
-ID_BYTES = 32
 _FORMAT_PREFIX = "Folder Time Machine history, format "
 
+T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 
 
@@ -53,14 +55,21 @@ class Store:
         self.path = path
         self.pack_folder = path / "packs"
         self.errors = StorageErrors(path)
-        self.index = Index(path / "index.sqlite")
+        self.condition = Condition(path)
+        self.index = self._index_on_disk = Index(path / "index.sqlite")
         self._frame = lru_cache(maxsize=24)(self._read_frame)
+        self._met_damage: set[FrameId] = set()  # by readers; the next writer puts it in the index
         self.trees = self.scratch_trees()
         with self.errors:
             self._check_format()
-            if not self.index.is_usable():
-                with self.lock():
-                    self.catch_up()
+            try:
+                if not self.index.is_usable():
+                    with self.lock():
+                        self.catch_up()
+            except (OSError, sqlite3.Error) as error:
+                # SQLite needs room even to read. Files must still come back from a full or read-only disk.
+                record_failure(f"The index in {path} cannot be opened, so one is made in memory", error)
+                self.index = self._index_from_packs()
 
     @classmethod
     def create(cls, path: Path) -> "Store":
@@ -73,7 +82,7 @@ class Store:
         return cls(path)
 
     def close(self) -> None:
-        self.index.close()
+        self._index_on_disk.close()
 
     def lock(self) -> Lock:
         return Lock(self.path / "write.lock")
@@ -81,12 +90,25 @@ class Store:
     def scratch_trees(self) -> Trees:
         return scratch_trees(self.data)
 
+    def ask(self, question: Callable[[Index], T]) -> T:
+        """A damaged index is rebuilt on the spot, unless a writer is at work."""
+        with self.errors:
+            try:
+                return question(self.index)
+            except IndexDamaged:
+                if not self.catch_up_if_free():
+                    raise
+            return question(self.index)
+
     # Records
 
     def revision(self) -> int:
         """Grows with every change."""
-        with self.errors:
-            return self.index.last_record_number()
+        if self.index is not self._index_on_disk:
+            with suppress(OSError, sqlite3.Error):  # the same failure, logged when we opened
+                if self._index_on_disk.is_usable():
+                    self.index = self._index_on_disk
+        return self.ask(Index.last_record_number)
 
     def record(self, record_type: type[R], key: str = "") -> R | None:
         found = self._select(record_type, "key = ?", key)
@@ -115,96 +137,141 @@ class Store:
         return self._select(Snapshot, "key >= ? AND key < ? LIMIT ?", prefix, prefix + "~", limit)
 
     def _snapshots(self, condition: str, *arguments: object) -> list[Snapshot]:
-        with self.errors:
-            return cast(list[Snapshot], self.index.select(condition, *arguments))
+        return cast(list[Snapshot], self.ask(lambda index: index.select(condition, *arguments)))
 
     def _select(self, record_type: type[R], condition: str, *arguments: object) -> list[R]:
-        with self.errors:
-            found = self.index.select(f"type = ? AND {condition}", records.type_of(record_type), *arguments)
-        return cast(list[R], found)
+        tag = records.type_of(record_type)
+        return cast(
+            list[R], self.ask(lambda index: index.select(f"type = ? AND {condition}", tag, *arguments))
+        )
 
     def cached(self, key: bytes) -> bytes | None:
-        with self.errors:
-            return self.index.cached(key)
+        return self.ask(lambda index: index.cached(key))
 
     def stored_bytes(self) -> int:
-        with self.errors:
-            return self.index.stored_bytes()
+        return self.ask(Index.stored_bytes)
 
     # Content
 
+    def has(self, object_id: bytes, kind: ObjectKind) -> bool:
+        """Whether there is a copy that nothing speaks against."""
+        return not self._met_damage.issuperset(self.ask(lambda index: index.trusted_frames(object_id, kind)))
+
     def data(self, object_id: bytes) -> bytes:
         for data in self._copies(object_id, ObjectKind.DATA):
-            if hashlib.sha256(data).digest() == object_id:
-                return data
+            return data
         raise damaged()
 
     def read(self, file_id: bytes) -> Iterator[bytes]:
         """A file, in pieces. They are only known to be right once the iteration ends without an error."""
-        chunk_list = next(self._copies(file_id, ObjectKind.CHUNK_LIST), None)
-        if chunk_list is None:
+        lists = dict.fromkeys(self._copies(file_id, ObjectKind.CHUNK_LIST))
+        if not lists:
             yield self.data(file_id)
             return
+        # A file that was stored again may have been cut differently, and only one way may be whole.
+        ways = [packs.chunks_in(each) for each in lists]
+        if self.has(file_id, ObjectKind.DATA):
+            ways.append([file_id])
         whole = hashlib.sha256()
-        for start in range(0, len(chunk_list), ID_BYTES):
-            chunk = self.data(chunk_list[start : start + ID_BYTES])
+        for chunk_id in next((way for way in ways[:-1] if all(map(self.reads_back, way))), ways[-1]):
+            chunk = self.data(chunk_id)
             whole.update(chunk)
             yield chunk
         if whole.digest() != file_id:
             raise damaged()
+
+    def reads_back(self, object_id: bytes) -> bool:
+        return next(self._copies(object_id, ObjectKind.DATA), None) is not None
+
+    def frame(self, where: Location) -> bytes:
+        return self._frame(where.pack, where.frame_start, where.stored_size, where.plain_size)
 
     def forget_frames(self) -> None:
         """Make the next reads come from the disk."""
         self._frame.cache_clear()
 
     def _copies(self, object_id: bytes, kind: ObjectKind) -> Iterator[bytes]:
-        with self.errors:
-            for where in self.index.locate(object_id, kind):
-                try:
-                    frame = self._frame(where.pack, where.frame_start, where.stored_size, where.plain_size)
-                except Damaged:  # there may be another copy; the caller reports it if not
-                    continue
-                yield frame[where.start : where.start + where.size]
+        """Those that are right."""
+        for where in self.ask(lambda index: index.locate(object_id, kind)):
+            try:
+                with self.errors:
+                    data = where.cut_from(self.frame(where))
+            except Damaged:  # there may be another copy; the caller reports it if not
+                data = None
+            if data is not None and packs.is_right(object_id, kind, data):
+                yield data
+            elif where.frame not in self._met_damage and where.frame not in self.ask(Index.bad_frames):
+                self._met_damage.add(where.frame)
+                self.condition.note_damage()
 
     def _read_frame(self, pack: str, frame_start: int, stored_size: int, plain_size: int) -> bytes:
-        return packs.read_frame(
-            self.pack_folder / (pack + packs.SUFFIX), frame_start, stored_size, plain_size
-        )
+        return packs.read_frame(self.pack_folder, Location(pack, frame_start, stored_size, plain_size, 0, 0))
 
-    # Keeping the index true
+    # Keeping the index true. The caller holds the lock.
 
     def catch_up(self) -> None:
-        """Make the index agree with the packs on disk. The caller holds the lock."""
-        rebuilding = not self.index.is_usable()
-        if rebuilding:
-            self.index.start_afresh()
-        known = self.index.packs()
-        present = self._sweep_and_list_packs()
+        try:
+            if self._index_on_disk.is_usable():
+                self._catch_up()
+                return
+        except IndexDamaged as error:
+            record_failure(f"The index in {self.path} is damaged, and is rebuilt", error)
+        self.rebuild_index()
+        self._catch_up()
+
+    def rebuild_index(self) -> None:
+        with closing(self._index_from_packs()) as fresh:
+            if fresh.packs():
+                durable.flush_folder(self.pack_folder)
+                self.condition.note_unchecked()  # what the old index knew of damage is gone with it
+            self._index_on_disk.become(fresh)
+        self.index = self._index_on_disk
+
+    def distrust(self, frames: Iterable[FrameId]) -> None:
+        """What these hold is stored again the next time that it is seen."""
+        if new := set(frames) - self.index.bad_frames():
+            self.index.note_damage({}, new)
+
+    def catch_up_if_free(self) -> bool:
+        """For a reader, who does not hold the lock and never waits for it."""
+        lock = self.lock()
+        try:
+            with self.errors:
+                if lock.try_acquire():
+                    self.catch_up()
+                return lock.held
+        finally:
+            lock.release()
+
+    def _catch_up(self) -> None:
+        index = self.index = self._index_on_disk
+        catching_up.sweep(self.pack_folder, index)
+        known, present = index.packs(), catching_up.list_packs(self.pack_folder)
         soundness = {name: present.get(name) == size for name, (size, _sound) in known.items()}
         if changed := {name: sound for name, sound in soundness.items() if sound != known[name][1]}:
-            self.index.set_sound(changed)
-        for name in present.keys() - known.keys():
-            try:
-                table = packs.read_table(self.pack_folder / (name + packs.SUFFIX))
-                # Its writer may have died before it flushed the folder.
-                durable.flush_folder(self.pack_folder)
-                self.index.add([(name, present[name], table)], {})
-            except Damaged as error:
-                record_failure(f"Pack {name} in {self.path} cannot be read", error)
-        if rebuilding:
-            self.index.mark_complete()
+            self.condition.note_damage()
+            index.note_damage(changed, ())
+        if met := set(self._met_damage):
+            self.distrust(met)
+            self._met_damage -= met
+        if unknown := {name: size for name, size in present.items() if name not in known}:
+            durable.flush_folder(self.pack_folder)  # their writer may have died before it did
+            if catching_up.read_in(self.pack_folder, index, unknown):
+                self.condition.note_damage()
 
-    def _sweep_and_list_packs(self) -> dict[str, int]:
-        sizes = {}
-        for item in list(os.scandir(self.pack_folder)):
-            if item.name.endswith(packs.UNFINISHED_SUFFIX):
-                os.unlink(item.path)
-            elif item.name.endswith(packs.SUFFIX):
-                sizes[item.name.removesuffix(packs.SUFFIX)] = item.stat().st_size
-        return sizes
+    def _index_from_packs(self) -> Index:
+        index = Index(None)
+        catching_up.read_in(self.pack_folder, index, catching_up.list_packs(self.pack_folder))
+        return index
 
     def _check_format(self) -> None:
-        text = (self.path / "format").read_bytes()[:200].decode("ascii", "replace").strip()
+        try:
+            with (self.path / "format").open("rb") as file:
+                text = file.read(200).decode("ascii", "replace").strip()
+        except FileNotFoundError as error:
+            if self.pack_folder.is_dir():
+                raise damaged() from error
+            raise
         number = text.removeprefix(_FORMAT_PREFIX)
         # A marker that is merely garbled does not lock the user out: each pack states its own format too.
         if number.isdigit() and int(number) > FORMAT:

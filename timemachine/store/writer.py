@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from timemachine.store import chunking, records
+from timemachine.store import chunking, packs, records
 from timemachine.store.packs import ObjectKind, PackWriter
 from timemachine.store.records import Record
 from timemachine.store.store import Store
@@ -27,6 +27,7 @@ class Writer:
         self._pack: PackWriter | None = None
         self._unsealed: set[tuple[bytes, ObjectKind]] = set()
         self._unsealed_trees: dict[bytes, bytes] = {}
+        self._read_trees: set[bytes] = set()
         self._cache: dict[bytes, bytes | None] = {}
 
     def put_file(self, file: BinaryIO, size: int) -> tuple[bytes, int]:
@@ -45,9 +46,8 @@ class Writer:
             any_new |= self._put(chunk_ids[-1], ObjectKind.DATA, chunk)
         if len(chunk_ids) != 1:
             # An older list for this file may name other chunks, which may be the very ones that were lost.
-            self._put(
-                whole.digest(), ObjectKind.CHUNK_LIST, b"".join(chunk_ids), metadata=True, again=any_new
-            )
+            chunk_list = packs.chunk_list(whole.digest(), chunk_ids)
+            self._put(whole.digest(), ObjectKind.CHUNK_LIST, chunk_list, metadata=True, again=any_new)
         return whole.digest(), count
 
     def cached(self, key: bytes) -> bytes | None:
@@ -64,6 +64,13 @@ class Writer:
         self._seal(numbered, self._cache)
         self._cache = {}
 
+    def put_again(self, object_id: bytes, kind: ObjectKind, data: bytes) -> None:
+        self._put(object_id, kind, data, again=True)
+
+    def commit_again(self, numbered: list[tuple[int, bytes]]) -> None:
+        """Records keep their numbers, so that whatever has replaced one meanwhile still wins."""
+        self._seal(numbered, {})
+
     def abandon(self) -> None:
         if self._pack:
             try:
@@ -77,7 +84,7 @@ class Writer:
         if (object_id, kind) in self._unsealed:
             return False
         with self.store.errors:
-            if not (again or self.store_again) and self.store.index.has(object_id, kind):
+            if not (again or self.store_again) and self.store.has(object_id, kind):
                 return False
             if self._pack and (self._pack.size > _PACK_BYTES or len(self._unsealed) > _PACK_OBJECTS):
                 self._seal([], {})
@@ -86,12 +93,16 @@ class Writer:
         return True
 
     def _put_tree(self, tree_id: bytes, data: bytes) -> None:
-        self._put(tree_id, ObjectKind.DATA, data, metadata=True)
+        # One unreadable tree would hide a whole subfolder, so no stored one is taken on trust.
+        is_lost = tree_id not in self._read_trees and not self.store.reads_back(tree_id)
+        self._put(tree_id, ObjectKind.DATA, data, metadata=True, again=is_lost)
         if (tree_id, ObjectKind.DATA) in self._unsealed:
             self._unsealed_trees[tree_id] = data
 
     def _tree_bytes(self, tree_id: bytes) -> bytes:
-        return self._unsealed_trees.get(tree_id) or self.store.data(tree_id)
+        data = self._unsealed_trees.get(tree_id) or self.store.data(tree_id)
+        self._read_trees.add(tree_id)
+        return data
 
     def _open_pack(self) -> PackWriter:
         self._pack = self._pack or PackWriter(self.store.pack_folder, self._compressors)
@@ -123,6 +134,7 @@ def writing(store: Store, progress: Progress) -> Iterator[Writer]:
             lock.acquire(keep_waiting)
             progress.waiting = False
             store.catch_up()
+        store.forget_frames()
         with ThreadPoolExecutor(2, "compress") as compressors:
             writer = Writer(store, compressors)
             try:

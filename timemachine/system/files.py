@@ -16,6 +16,7 @@ is_allowed_name = _native.is_allowed_name
 is_cloud_only = _native.is_cloud_only
 is_in_use_error = _native.is_in_use_error
 is_link = _native.is_link
+is_media_error = _native.is_media_error
 long_path = _native.long_path
 make_link = _native.make_link
 open_elsewhere = _native.open_elsewhere

@@ -38,6 +38,10 @@ def is_in_use_error(error: OSError) -> bool:
     return error.errno in (errno.EBUSY, errno.EAGAIN, errno.ETXTBSY)
 
 
+def is_media_error(error: OSError) -> bool:
+    return error.errno in (errno.EIO, errno.EBADMSG)  # the second from a disk that keeps checksums
+
+
 def permission_bits(status: os.stat_result) -> int:
     return status.st_mode & 0o7777
 

@@ -1,5 +1,6 @@
 """`files` on Windows."""
 
+import errno
 import os
 import re
 import stat
@@ -52,6 +53,10 @@ def is_cloud_only(status: os.stat_result) -> bool:
 
 def is_in_use_error(error: OSError) -> bool:
     return error.winerror in _IN_USE
+
+
+def is_media_error(error: OSError) -> bool:
+    return error.errno == errno.EIO
 
 
 def permission_bits(status: os.stat_result) -> int:

@@ -1,0 +1,43 @@
+"""Checking and repairing a folder's history, on request and now and then by itself."""
+
+import time
+from dataclasses import replace
+
+from timemachine.errors import Damaged
+from timemachine.history import checking
+from timemachine.history.checking import CheckReport
+from timemachine.history.losses import Problem
+from timemachine.service.folder import ProtectedFolder
+from timemachine.store.records import Place
+from timemachine.store.store import Store
+from timemachine.system import files
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+
+__all__ = ["CheckReport", "Problem", "check", "is_due"]
+
+
+def check(folder: ProtectedFolder, progress: Progress, *, repair: bool) -> CheckReport:
+    """Reads the whole history; saving goes on meanwhile. It never changes the user's folder."""
+    listing, remarks = folder.listing, []
+    try:
+        history = folder.history
+    except Damaged as error:
+        if not repair:
+            return CheckReport([Problem(str(error))], 0)
+        Store.create(listing.history).close()
+        history, remarks = folder.history, [_("The history can be opened again.")]
+    place = Place(files.encode_name(str(listing.folder)), 0, 0, listing.protected)
+    report = checking.check(history, place, progress, repair=repair)
+    history.store.condition.note_check(ok=report.ok, repaired=repair)
+    return replace(report, repaired=remarks + report.repaired)
+
+
+def is_due(folder: ProtectedFolder, every_seconds: float) -> bool:
+    try:
+        store = folder.history.store
+    except Damaged:
+        return True
+    with store.errors:
+        last = store.condition.last_checked()
+    return store.condition.needs_repair() or last is None or abs(time.time() - last) > every_seconds

@@ -1,0 +1,39 @@
+"""What is known of a history's damage. Kept beside the index, which may be the very thing that is damaged."""
+
+from pathlib import Path
+
+from timemachine.system.marker import Marker
+
+
+class Condition:
+    def __init__(self, history: Path) -> None:
+        self._checked = Marker(history / "checked")
+        self._unrepaired = Marker(history / "needs-repair")
+        self._lasting = Marker(history / "has-losses")
+
+    def last_checked(self) -> float | None:
+        return self._checked.time()
+
+    def needs_repair(self) -> bool:
+        return self._unrepaired.is_set()
+
+    def has_losses(self) -> bool:
+        """Damage that a repair could not mend."""
+        return self._lasting.is_set()
+
+    def note_damage(self) -> None:
+        self._unrepaired.set()
+
+    def note_unchecked(self) -> None:
+        self._checked.clear()
+
+    def note_check(self, *, ok: bool, repaired: bool) -> None:
+        self._checked.set()
+        if ok:
+            self._lasting.clear()
+        elif repaired:
+            self._lasting.set()
+        if ok or repaired:
+            self._unrepaired.clear()
+        else:
+            self._unrepaired.set()
