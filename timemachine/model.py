@@ -6,11 +6,17 @@ UTF-8 are lone surrogates. Times are nanoseconds since 1970, UTC.
 
 from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum, StrEnum
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 MAIN_BRANCH_NAME = "Main"
 LATEST = "latest"
+
+# These bounds are checked when a stored value is read.
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Moment = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+Mode = Annotated[int, Meta(ge=0, le=0o7777)]
 
 
 def join(folder: str, name: str) -> str:
@@ -79,9 +85,9 @@ class Entry(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
     """What is at one name. With `skip` and a kind other than UNSAVED it is stale: the last saved version."""
 
     kind: EntryKind
-    mode: int = 0
-    size: int = 0  # a folder's is the sum of its files'
-    mtime: int = 0  # files only
+    mode: Mode = 0
+    size: Count = 0  # a folder's is the sum of its files'
+    mtime: Moment = 0  # files only
     ref: bytes = b""  # a file's SHA-256, a folder's tree id, or a link's target
     state: bytes = b""  # folders only, like the next two
     files: int = 0
@@ -176,10 +182,10 @@ class SnapshotKind(StrEnum):
 
 class Snapshot(Struct, frozen=True, tag="snapshot", omit_defaults=True, gc=False):
     id: str
-    sequence: int
+    sequence: Count
     parent: str | None
     branch: str  # its id
-    time: int
+    time: Moment
     kind: SnapshotKind
     root: Entry
     name: str | None = None
@@ -256,7 +262,8 @@ class Request(Struct, frozen=True, kw_only=True):
     source: str = ""  # for a new branch, "" is the folder as it is now; an existing branch needs none
     since: str | None = None  # undo: the oldest snapshot of a range that ends at `source`
     paths: tuple[str, ...] = ("",)
-    keep_both_as: str | None = None  # write the one path here, and leave the present file alone
+    versions: tuple[tuple[str, Entry], ...] = ()  # put these at their paths, whatever `source` has there
+    keep_both: bool = False  # the versions' paths must be free
     excluded: frozenset[str] = frozenset()
     forced: frozenset[str] = frozenset()  # undo these although they were edited since
     to_branch: Branch | None = None

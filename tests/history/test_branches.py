@@ -10,10 +10,10 @@ from timemachine.system import files
 def fail_replacing(monkeypatch, name, error):
     replace = files.replace
 
-    def failing(source, destination):
+    def failing(source, destination, *rest):
         if str(destination).endswith(name):
             raise error
-        replace(source, destination)
+        replace(source, destination, *rest)
 
     monkeypatch.setattr(files, "replace", failing)
 

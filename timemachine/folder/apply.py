@@ -5,30 +5,27 @@ and only after looking once more that it is still exactly what the plan expects.
 """
 
 import errno
+import itertools
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from timemachine.errors import Damaged
 from timemachine.folder import reading
+from timemachine.folder.locations import Locations, Refused, check_name
 from timemachine.folder.reading import Stamp
 from timemachine.folder.rules import OUR_TEMPORARY_FILE
-from timemachine.model import Entry, EntryKind, Left, LeftReason, Step, ancestors, name_of, parent_of
-from timemachine.system import durable, files
+from timemachine.model import Entry, EntryKind, Left, LeftReason, Step, ancestors, join, name_of, parent_of
+from timemachine.system import durable, files, spelling
 from timemachine.system.progress import Progress
 
-_CANNOT_HOLD = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)
+_CANNOT_HOLD = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL)
 
 
 def is_our_temporary_file(path: str, owner: str) -> bool:
     match = OUR_TEMPORARY_FILE.fullmatch(name_of(path))
     return match is not None and owner.startswith(match[1])
-
-
-class _Refused(Exception):
-    def __init__(self, reason: LeftReason) -> None:
-        self.reason = reason
 
 
 class Changer:
@@ -41,38 +38,44 @@ class Changer:
         progress: Progress,
     ) -> None:
         """`owner` is the history's id: it marks our temporary files. `read` must raise on wrong bytes."""
-        self._root = files.long_path(root)
+        self._at = Locations(root, vouched)
         self._owner = owner[:6]
         self._read = read
-        self._vouched = vouched
         self._progress = progress
+        # Counted, since among 100,000 random names of this length two are likely to be the same.
+        self._serials = itertools.count(int.from_bytes(os.urandom(4)))
         self._staged: dict[str, str] = {}
         self._touched: set[str] = set()
         self._new_folders: set[str] = set()
+        self._unwanted_folders: set[str] = set()
         self.left: dict[str, Left] = {}
         self.held_modes: dict[str, int] = {}  # where the disk could not hold the permissions asked for
+        self.respelled: set[str] = set()  # unwanted folders that became wanted ones, by their old spelling
 
-    def apply(self, steps: list[Step]) -> None:
-        """`steps` list each folder before its contents. What cannot be done ends up in `left`."""
+    def apply(self, steps: list[Step], unwanted_folders: Collection[str] = ()) -> None:
+        """`steps` list each folder before its contents. What cannot be done ends up in `left`.
+
+        `unwanted_folders` stay only for the skipped files in them.
+        """
         self._new_folders = {step.path for step in steps if _is_folder(step.after) > _is_folder(step.before)}
-        try:
+        self._unwanted_folders = set(unwanted_folders)
+        with ExitStack() as afterwards:
+            afterwards.callback(self._close_folders, steps)
+            afterwards.callback(self._discard_staged)
             self._each(self._open_up, (step for step in steps if _is_folder(step.before)))
             self._stage([step for step in steps if _needs_writing(step)])
             self._each(self._remove, (step for step in reversed(steps) if _needs_removing(step)))
             self._each(self._put_in_place, (step for step in steps if step.after))
-        finally:
-            while self._staged:
-                files.remove(self._staged.popitem()[1])
-            self._close_folders(steps)
-        folders = map(self._location, self._touched)
-        durable.flush_folders([folder for folder in folders if _can_list(folder)])
+        self._flush_folders()
 
     def sweep(self, paths: Iterable[str]) -> None:
-        """Remove temporary files that a crash of ours left behind. One that will not go is tried next time."""
+        """Remove temporary files that a crash of ours left behind. One that will not go ends up in `left`."""
         for path in paths:
             assert is_our_temporary_file(path, self._owner)
             with self._leaving_on_failure(path):
-                files.remove(self._checked_location(path))
+                files.remove(self._at.of(path))
+                self._touched.add(parent_of(path))
+        self._flush_folders()
 
     def _each(self, do: Callable[[Step], None], steps: Iterable[Step]) -> None:
         for step in steps:
@@ -86,7 +89,7 @@ class Changer:
         try:
             yield
             return
-        except _Refused as refusal:
+        except Refused as refusal:
             reason = refusal.reason
         except Damaged:
             reason = LeftReason.DAMAGED
@@ -102,7 +105,7 @@ class Changer:
         """A read-only folder that is itself to change must let us in first."""
         assert step.before
         if step.before.mode & stat.S_IRWXU != stat.S_IRWXU:
-            os.chmod(self._checked_location(step.path, is_folder=True), step.before.mode | stat.S_IRWXU)
+            os.chmod(self._at.folder(step.path), step.before.mode | stat.S_IRWXU)
 
     def _stage(self, steps: list[Step]) -> None:
         with closing(durable.FlushBatch(len(steps))) as batch:
@@ -111,67 +114,103 @@ class Changer:
 
     def _write_temporary(self, step: Step, batch: durable.FlushBatch) -> None:
         assert step.after
-        self._check_name(step.path)
+        check_name(step.path)
         folder = next(folder for folder in ancestors(step.path) if folder not in self._new_folders)
-        name = f".tm-{self._owner}-{os.urandom(4).hex()}.tmp"
-        temporary = os.path.join(self._checked_location(folder, is_folder=True), name)
+        name = f".tm-{self._owner}-{next(self._serials) % 2**32:08x}.tmp"
+        temporary = os.path.join(self._at.folder(folder), name)
         self._touched.add(folder)
+        self._staged[step.path] = temporary
         try:
             if step.after.kind is EntryKind.LINK:
-                files.make_link(files.decode_name(step.after.ref), temporary)
+                target = files.decode_name(step.after.ref)
+                files.make_link(target, temporary, self._leads_to_folder(step.path, target))
             else:
                 self._write_file(step, temporary, batch)
         except BaseException:
             if os.path.lexists(temporary):
-                files.remove(temporary)
+                files.remove(temporary)  # at once: on a full disk the next file needs the room
+            del self._staged[step.path]
             raise
-        self._staged[step.path] = temporary
         self._progress.files += 1
+
+    def _leads_to_folder(self, path: str, target: str) -> bool:
+        """Windows has to be told, and the folder may be one that is yet to be made."""
+        inside = os.path.normpath(os.path.join(parent_of(path), target)).replace(os.sep, "/")
+        location = os.path.join(os.path.dirname(self._at.unchecked(path)), target)
+        return inside in self._new_folders or os.path.isdir(os.path.normpath(location))
 
     def _write_file(self, step: Step, temporary: str, batch: durable.FlushBatch) -> None:
         assert step.after
         with files.create_new(temporary) as file:
+            remaining = step.after.size
             for piece in self._read(step.after.ref):
+                if (remaining := remaining - len(piece)) < 0:
+                    raise Refused(LeftReason.DAMAGED)
                 file.write(piece)
                 self._progress.bytes += len(piece)
             file.flush()
             if step.before and step.before.kind is EntryKind.FILE:
-                files.carry_over_attributes(self._existing_location(step.path), temporary)
-            os.utime(temporary, ns=(step.after.mtime, step.after.mtime))
+                try:
+                    files.carry_over_attributes(self._at.of(step.path), temporary)
+                except FileNotFoundError:
+                    raise Refused(LeftReason.CHANGED_MEANWHILE) from None
+            _set_time(temporary, step.after.mtime)
             self._set_mode(step.path, temporary, step.after.mode)
             batch.add(file.fileno())
+        # Windows and network drives may stamp a file once more as it is closed.
+        if os.lstat(temporary).st_mtime_ns != step.after.mtime:
+            _set_time(temporary, step.after.mtime)
 
     def _remove(self, step: Step) -> None:
         if _is_folder(step.before):
-            os.rmdir(self._checked_location(step.path, is_folder=True))
+            files.remove_folder(self._at.folder(step.path))
         else:
-            files.remove(self._unchanged_location(step))
+            files.remove(self._at.unchanged(step), lambda: self._at.unchanged(step))
         self._touched.add(parent_of(step.path))
 
     def _put_in_place(self, step: Step) -> None:
         assert step.after
         if any(folder in self._new_folders and folder in self.left for folder in ancestors(step.path)):
-            raise _Refused(LeftReason.IN_THE_WAY)
+            raise Refused(LeftReason.IN_THE_WAY)
+        self._touched.add(parent_of(step.path))
         if step.path in self._new_folders:
-            self._check_name(step.path)
             self._make_folder(step)
         elif step.path in self._staged:
             if step.before is None or step.before.is_folder:
-                files.rename_new(self._staged[step.path], self._checked_location(step.path))
+                files.rename_new(self._staged[step.path], self._at.of(step.path))
             else:
-                files.replace(self._staged[step.path], self._unchanged_location(step))
+                files.replace(
+                    self._staged[step.path], self._at.unchanged(step), lambda: self._at.unchanged(step)
+                )
             del self._staged[step.path]
         elif step.after.kind is EntryKind.FILE:
-            self._set_mode(step.path, self._unchanged_location(step), step.after.mode)
-        self._touched.add(parent_of(step.path))
+            self._set_mode(step.path, self._at.unchanged(step), step.after.mode)
 
     def _make_folder(self, step: Step) -> None:
         assert step.after
+        check_name(step.path)
         try:
-            os.mkdir(self._checked_location(step.path), step.after.mode | stat.S_IRWXU)
+            os.mkdir(self._at.of(step.path), step.after.mode | stat.S_IRWXU)
         except FileExistsError:
-            # Made meanwhile, or spelled differently on a disk that ignores case. Its files are still safe.
-            self._checked_location(step.path, is_folder=True)
+            location = self._at.folder(step.path)
+            parent, name = os.path.split(location)
+            listed = spelling.as_listed(parent, name)
+            if listed == name:  # made meanwhile; its files are still safe
+                return
+            # To this disk both spellings are one folder. Unless the other was to go, the two must not mix.
+            twin = join(parent_of(step.path), listed)
+            unwanted = [folder for folder in self._unwanted_folders if spelling.are_alike(folder, twin)]
+            if not unwanted:
+                raise
+            os.rename(os.path.join(parent, listed), location)
+            self._unwanted_folders.difference_update(unwanted)
+            self.respelled.update(unwanted)
+
+    def _discard_staged(self) -> None:
+        """Tries every one. If any stays, the restore counts as interrupted, and settling it sweeps again."""
+        with ExitStack() as removals:
+            while self._staged:
+                removals.callback(_remove_if_there, self._staged.popitem()[1])
 
     def _close_folders(self, steps: list[Step]) -> None:
         """Innermost first, give each folder its final permissions; one that had to stay gets its own back."""
@@ -180,62 +219,33 @@ class Changer:
             folder = step.before if stayed else step.after
             if folder and folder.is_folder:
                 with self._leaving_on_failure(step.path):
-                    self._set_mode(step.path, self._checked_location(step.path, is_folder=True), folder.mode)
+                    self._set_mode(step.path, self._at.folder(step.path), folder.mode)
+
+    def _flush_folders(self) -> None:
+        durable.flush_folders([self._at.unchecked(path) for path in self._touched])
 
     def _set_mode(self, path: str, location: str, mode: int) -> None:
         try:
             os.chmod(location, mode)
         except OSError as error:
-            someone_elses = error.errno == errno.EPERM and not OUR_TEMPORARY_FILE.fullmatch(
-                os.path.basename(location)
-            )
-            if error.errno not in _CANNOT_HOLD or (someone_elses and path not in self._new_folders):
+            is_ours = path in self._new_folders or location == self._staged.get(path)
+            if error.errno not in _CANNOT_HOLD or (error.errno == errno.EPERM and not is_ours):
                 raise
         if (held := files.permission_bits(os.lstat(location))) != mode:
             self.held_modes[path] = held
 
-    def _check_name(self, path: str) -> None:
-        if not all(map(files.is_allowed_name, path.split("/"))):
-            raise _Refused(LeftReason.NAME_NOT_ALLOWED)
 
-    def _location(self, path: str) -> str:
-        return os.path.join(self._root, *path.split("/")) if path else self._root
+def _set_time(location: str, modified: int) -> None:
+    try:
+        os.utime(location, ns=(modified, modified))
+    except OSError as error:  # a date that the disk cannot hold is no reason to withhold the file
+        if error.errno not in _CANNOT_HOLD:
+            raise
 
-    def _checked_location(self, path: str, *, is_folder: bool = False) -> str:
-        """Where the path is, provided that no link leads there."""
-        names = path.split("/") if path else []
-        location = self._root
-        for name in names if is_folder else names[:-1]:
-            location = os.path.join(location, name)
-            status = os.lstat(location)
-            if files.is_link(status) or not stat.S_ISDIR(status.st_mode):
-                raise _Refused(LeftReason.IN_THE_WAY)
-        return self._location(path)
 
-    def _existing_location(self, path: str) -> str:
-        location = self._checked_location(path)
-        if not os.path.lexists(location):
-            raise _Refused(LeftReason.CHANGED_MEANWHILE)
-        return location
-
-    def _unchanged_location(self, step: Step) -> str:
-        """Where the file is, provided that it still holds the bytes that are safe in the history."""
-        assert step.before
-        location = self._existing_location(step.path)
-        status = os.lstat(location)
-        if step.before.kind is EntryKind.LINK:
-            unchanged = files.is_link(status) and files.encode_name(os.readlink(location)) == step.before.ref
-        elif not stat.S_ISREG(status.st_mode) or files.is_cloud_only(status):
-            unchanged = False
-        elif reading.stamp_of(status) == self._vouched.get(step.path):
-            unchanged = True
-        else:
-            file_id, read_status = reading.read_stable(location, reading.hash_file, Progress())
-            stamps = reading.stamp_of(read_status), reading.stamp_of(os.lstat(location))
-            unchanged = file_id == step.before.ref and stamps[0] == stamps[1]
-        if not unchanged:
-            raise _Refused(LeftReason.CHANGED_MEANWHILE)
-        return location
+def _remove_if_there(location: str) -> None:
+    with suppress(FileNotFoundError):
+        files.remove(location)
 
 
 def _is_folder(entry: Entry | None) -> bool:
@@ -250,7 +260,3 @@ def _needs_writing(step: Step) -> bool:
 
 def _needs_removing(step: Step) -> bool:
     return step.before is not None and (not step.after or step.before.is_folder != step.after.is_folder)
-
-
-def _can_list(folder: str) -> bool:
-    return os.path.isdir(folder) and os.access(folder, os.R_OK)

@@ -28,6 +28,7 @@ class KeepsChanging(Exception):
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
+    """`status` comes from `files`, whose change time is a true one on Windows too."""
     return status.st_size, modified_time(status), status.st_ctime_ns, status.st_ino % 2**63
 
 
@@ -44,13 +45,18 @@ def read_stable(path: str, put: PutFile, progress: Progress) -> tuple[bytes, os.
     """The id of bytes that the file really held at one moment, and its status then."""
     for _attempt in range(_ATTEMPTS):
         with files.open_shared(path) as raw:
-            before = os.fstat(raw.fileno())
+            before = files.status_of_open(raw.fileno())
             if not stat.S_ISREG(before.st_mode):
                 break
             _outlast_tick(before)
             with BufferedReader(raw if before.st_size < _BLOCK else _Metered(raw, progress)) as source:
+                is_stamp_blind = _may_hide_a_write(before)
                 file_id, size = put(source, before.st_size)
-                after = os.fstat(raw.fileno())
+                if is_stamp_blind:
+                    raw.seek(0)  # past the buffer, which would only repeat itself
+                    if hash_file(raw, size)[0] != file_id:
+                        continue
+                after = files.status_of_open(raw.fileno())
         if size == before.st_size and stamp_of(after) == stamp_of(before):
             return file_id, after
     raise KeepsChanging
@@ -63,6 +69,12 @@ def hash_file(file: BinaryIO, size: int) -> tuple[bytes, int]:
         digest.update(block)
         count += len(block)
     return digest.digest(), count
+
+
+def _may_hide_a_write(status: os.stat_result) -> bool:
+    """On a disk with coarse times, a file that was just written can be written again under the same stamp."""
+    is_coarse = status.st_mtime_ns % (SECOND // 100) == 0
+    return is_coarse and not can_vouch(stamp_of(status), time.time_ns())
 
 
 def _outlast_tick(status: os.stat_result) -> None:

@@ -72,7 +72,7 @@ class Scan:
         stored = self._keeper.cached(key)
         seen = _read_seen(stored)
         still_seen: Seen = {}
-        tree = {}
+        tree, listed = {}, set(items)
         thorough = thorough or not last or last.skip is not None
         for name in sorted(items):
             child, known = join(path, name), earlier.get(name)
@@ -86,8 +86,10 @@ class Scan:
             try:
                 entry = self._entry(items[name], child, known, thorough, seen.get(raw_name), still_seen)
             except (FileNotFoundError, NotADirectoryError):
-                if not os.path.lexists(items[name].path):
-                    continue  # gone since the listing
+                # Gone since the listing, unless it is still listed: a name that cannot be opened is not deleted.
+                listed = _names_in(location) if name in listed else listed
+                if name not in listed:
+                    continue
                 entry = _stale(known, SkipReason.CHANGING)
             except reading.KeepsChanging:
                 entry = _stale(known, SkipReason.CHANGING, outdated=True)
@@ -110,7 +112,7 @@ class Scan:
     ) -> Entry:
         if reason := self._rules.reason(path, item.name, item.is_dir(follow_symlinks=False)):
             return Entry(EntryKind.UNSAVED, skip=reason)
-        status = os.lstat(item.path)
+        status = files.status_of_listed(item)
         if files.is_link(status):
             return Entry(EntryKind.LINK, ref=files.encode_name(os.readlink(item.path)))
         if files.is_cloud_only(status):
@@ -141,6 +143,13 @@ class Scan:
         return Entry(EntryKind.FILE, mode, status.st_size, reading.modified_time(status), file_id)
 
 
+def _names_in(folder: str) -> set[str]:
+    try:
+        return set(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return set()
+
+
 def _stale(known: Entry | None, reason: SkipReason, outdated: bool = False) -> Entry:
     if known and known.is_saved:
         return replace(known, skip=reason, outdated=outdated)
@@ -150,7 +159,7 @@ def _stale(known: Entry | None, reason: SkipReason, outdated: bool = False) -> E
 def _has_moved_on(item: os.DirEntry[str], known: Entry | None) -> bool:
     """Whether a file that we cannot read is, going by its size and date, no longer the version that we have."""
     try:
-        status = os.lstat(item.path)
+        status = files.status_of_listed(item)
     except OSError:
         return True
     if known is None or known.is_folder:

@@ -60,8 +60,7 @@ def copy_version(history: History, version: Entry, destination: Path, progress: 
 def _apply(history: History, steps: list[Step], destination: Path, progress: Progress) -> list[Left]:
     changer = Changer(str(destination), history.id, history.store.read, {}, progress)
     try:
-        destination.mkdir(parents=True, exist_ok=True)
-        durable.flush_folder(destination.parent)
+        durable.make_folders(destination)
         changer.apply(steps)
     except OSError as error:
         raise _cannot_write(destination, files.explain(error)) from error

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from timemachine.errors import Ambiguous, NotFound
+from timemachine.errors import Ambiguous, NotFound, StorageFailed
 from timemachine.folder.rules import Rules
 from timemachine.model import (
     LATEST,
@@ -24,6 +24,7 @@ from timemachine.system.clock import Clock, system_clock
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.locks import Lock, is_locked
+from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 T = TypeVar("T")
@@ -86,8 +87,13 @@ class History:
         """The restore that began and is no longer running, if there is one."""
         intent = self.head().intent
         with self.store.errors:
-            stopped = intent is not None and not is_locked(self.store.path / "restore.lock")
-        return intent if stopped and self.head().intent == intent else None
+            if intent is None or is_locked(self.store.path / "restore.lock"):
+                return None
+        try:  # it may have finished, and died just before the index heard of it
+            self.store.catch_up_if_free()
+        except StorageFailed as error:
+            record_failure(f"The index in {self.store.path} could not be brought up to date", error)
+        return intent if self.head().intent == intent else None
 
     # Branches
 

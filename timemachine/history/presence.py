@@ -1,6 +1,7 @@
 """Whether the folder is there. A missing folder or drive is never taken for "all deleted"."""
 
 import os
+import stat
 from pathlib import Path
 
 from timemachine.errors import Unavailable
@@ -10,12 +11,16 @@ from timemachine.system import files
 from timemachine.system.display import printable
 from timemachine.system.language import _
 
+_DRIVE_NOT_READY = 21  # Windows, of a card reader with no card
+
 
 def availability(history: History) -> Availability:
     folder, volume = history.folder(), history.place().volume
     try:
-        if not folder.is_dir():
-            nearest = next((parent for parent in folder.parents if parent.is_dir()), None)
+        if not _is_folder(folder):
+            if os.path.lexists(folder):
+                return Availability.UNRECOGNISED
+            nearest = next(filter(_is_folder, folder.parents), None)
             on_its_drive = nearest is not None and files.volume_id(nearest) == volume
             return Availability.MISSING if on_its_drive else Availability.DISCONNECTED
         with os.scandir(folder) as listing:
@@ -32,6 +37,18 @@ def availability(history: History) -> Availability:
     if 2 * len(known & names) >= len(known):
         return Availability.PRESENT
     return Availability.UNRECOGNISED if names else Availability.DISCONNECTED
+
+
+def _is_folder(path: Path) -> bool:
+    """Raises when it cannot tell, where `Path.is_dir` in newer Pythons says no."""
+    try:
+        return stat.S_ISDIR(os.stat(path).st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        if getattr(error, "winerror", None) == _DRIVE_NOT_READY:
+            return False
+        raise
 
 
 def require_present(history: History) -> None:

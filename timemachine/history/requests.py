@@ -20,6 +20,7 @@ FINISH = Request(action=Action.RESTORE, settle=True)
 def undo(history: History, snapshot: Snapshot | None = None, since: Snapshot | None = None) -> Request:
     """With no snapshot, takes back the last restore, switch or undo, finished or not."""
     if snapshot is None:
+        history.store.catch_up_if_free()  # the last restore may have died before the index heard of it
         head = history.head()
         if head.intent:
             return GO_BACK
@@ -74,21 +75,16 @@ def checked(history: History, request: Request) -> Request:
 def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goal:
     target, base = _ends(history, now, request)
     paths = request.paths
+    if request.versions:
+        paths, target = tuple(dict(request.versions)), trees.edit(target, dict(request.versions))
     for path in paths:
         if not lookup(trees.load, target, path) and not lookup(trees.load, now, path):
             raise path_not_found(path)
-    if request.keep_both_as is not None:
-        version = lookup(trees.load, target, paths[0])
-        if version is None or not version.is_saved:
-            raise path_not_found(paths[0])
-        if lookup(trees.load, now, request.keep_both_as):
+    for path in paths if request.keep_both else ():
+        if lookup(trees.load, now, path):
             raise BadInput(
-                _("{name} already exists. Rename it, then try again.").format(
-                    name=printable(request.keep_both_as)
-                )
+                _("{name} already exists. Rename it, then try again.").format(name=printable(path))
             )
-        paths = (request.keep_both_as,)
-        target = trees.edit(target, {paths[0]: replace(version, skip=None)})
     return Goal(target, base, paths, request.excluded, request.forced)
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from timemachine.errors import Damaged, PlanChanged, StorageFailed, SwitchRefused, TimeMachineError
 from timemachine.folder.apply import Changer, is_our_temporary_file
+from timemachine.folder.reading import Stamp
 from timemachine.history import presence, reasons, requests, saving
 from timemachine.history.differences import diff, list_skips, lookup
 from timemachine.history.history import History
@@ -44,7 +45,7 @@ def preview(history: History, request: Request, progress: Progress) -> Preview:
     trees = history.store.scratch_trees()
     missing = presence.availability(history) is Availability.MISSING
     found = trees.save({}, 0) if missing else saving.look(history, trees, progress)
-    now = _without_our_leftovers(history, trees, found, sweep=False)
+    now = _without(trees, found, _our_leftovers(history, trees, found))
     plan = make_plan(trees.load, now, requests.goal_of(history, trees, now, request))
     return Preview(request, plan.steps, diff(trees.load, now, after_steps(trees, now, plan.steps)), plan.left)
 
@@ -58,9 +59,14 @@ def perform(history: History, request: Request, progress: Progress, seen: Previe
             # A half-restored folder must not become what a switch back returns to.
             if seen and _essence(preview(history, seen.request, progress).steps) != _essence(seen.steps):
                 raise _plan_changed()
-            _refuse_if_missed(_Restore(history, writer, requests.GO_BACK, progress).run(None).left)
+            _refuse_if_missed(_go_back_unasked(history, writer, progress).left)
             seen = None
         return _Restore(history, writer, request, progress).run(seen)
+
+
+def _go_back_unasked(history: History, writer: Writer, progress: Progress) -> Outcome:
+    """Not something for the next undo to take back: that would lead to the half-changed folder."""
+    return _Restore(history, writer, requests.GO_BACK, progress, is_undoable=False).run(None)
 
 
 def after_steps(trees: Trees, now: Entry | None, steps: Iterable[Step]) -> Entry:
@@ -76,39 +82,51 @@ def after_steps(trees: Trees, now: Entry | None, steps: Iterable[Step]) -> Entry
 
 
 class _Restore:
-    def __init__(self, history: History, writer: Writer, request: Request, progress: Progress) -> None:
+    def __init__(
+        self, history: History, writer: Writer, request: Request, progress: Progress, is_undoable: bool = True
+    ) -> None:
         self._history = history
         self._writer = writer
         self._trees = writer.trees
         self._request = requests.checked(history, request)
         self._progress = progress
         self._head = history.head()
+        self._is_undoable = is_undoable
+        self._unswept: list[Left] = []
 
     def run(self, seen: Preview | None) -> Outcome:
         request = self._request
         if request.to_branch and request.to_branch.id == self._head.branch:
             return Outcome([], [])
         now, plan = self._secure_present(seen)
-        if request.action is Action.SWITCH:
+        finishing = self._head.intent if request.settle and request.action is Action.RESTORE else None
+        if request.action is Action.SWITCH or (finishing and finishing.to_branch):
             _refuse_if_missed(plan.left)
         safety, operation = self._record_intent(now.root, plan)
         try:
             result, failed = self._change_folder(now, plan)
-            if not (operation.to_branch and failed):
-                snapshot = self._record_result(operation, result)
+            left = plan.left + failed + self._unswept
+            if operation.to_branch and failed:
+                _refuse_if_missed(
+                    _go_back_unasked(self._history, self._writer, Progress()).left, _half_switched()
+                )
+            else:
+                snapshot = self._record_result(operation, result, left)
+        except SwitchRefused:
+            raise
         except (OSError, TimeMachineError) as error:
             raise StorageFailed(
                 _(
                     "The restore stopped part-way, but nothing is lost: undo it or run it again. ({cause})"
                 ).format(cause=files.explain(error))
             ) from error
-        if operation.to_branch and failed:
-            _Restore(self._history, self._writer, requests.GO_BACK, Progress()).run(None)
+        if operation.to_branch:
             _refuse_if_missed(failed)
-        not_done = {left.path for left in failed}
+        not_done = {each.path for each in failed}
         done = after_steps(self._trees, now.root, (step for step in plan.steps if step.path not in not_done))
-        exact = result.state == self._history.snapshot(operation.source).root.state
-        return Outcome(diff(self._trees.load, now.root, done), plan.left + failed, safety, snapshot, exact)
+        source = self._history.store.record(Snapshot, operation.source)
+        exact = source is not None and result.state == source.root.state
+        return Outcome(diff(self._trees.load, now.root, done), left, safety, snapshot, exact)
 
     def _plan(self, now: Entry, request: Request) -> Plan:
         return make_plan(self._trees.load, now, requests.goal_of(self._history, self._trees, now, request))
@@ -119,7 +137,9 @@ class _Restore:
             now = Survey(self._trees.save({}, 0), {})
         else:
             found = saving.survey(self._history, self._writer, self._progress).root
-            now = Survey(_without_our_leftovers(self._history, self._trees, found, sweep=True), {})
+            leftovers = _our_leftovers(self._history, self._trees, found)
+            self._sweep(leftovers)
+            now = Survey(_without(self._trees, found, leftovers), {})
         reread: set[str] = set()
         for _round in range(_SETTLING_ROUNDS):
             plan = self._plan(now.root, self._request)
@@ -138,6 +158,19 @@ class _Restore:
                 self._writer.commit()  # corrects the stat cache, so that the next preview agrees with us
                 raise _plan_changed()
         return now, plan
+
+    def _sweep(self, leftovers: list[str]) -> None:
+        sweeper = self._changer({})
+        try:
+            sweeper.sweep(leftovers)
+        except OSError as error:
+            message = _("The folder cannot be written to ({cause}), so nothing was changed. Check its drive.")
+            raise StorageFailed(message.format(cause=files.explain(error))) from error
+        self._unswept = list(sweeper.left.values())
+
+    def _changer(self, vouched: dict[str, Stamp]) -> Changer:
+        history = self._history
+        return Changer(str(history.folder()), history.id, history.store.read, vouched, self._progress)
 
     def _read_again(self, now: Survey, paths: set[str]) -> Survey:
         for healing in (False, True):
@@ -189,12 +222,12 @@ class _Restore:
     def _change_folder(self, now: Survey, plan: Plan) -> tuple[Entry, list[Left]]:
         folder = self._history.folder()
         if presence.availability(self._history) is Availability.MISSING:
-            folder.mkdir(parents=True)
-            durable.flush_folder(folder.parent)
-        changer = Changer(
-            str(folder), self._history.id, self._history.store.read, now.vouched, self._progress
+            durable.make_folders(folder)
+        changer = self._changer(now.vouched)
+        changer.apply(
+            plan.steps, [left.path for left in plan.left if left.reason is LeftReason.HOLDS_SKIPPED]
         )
-        changer.apply(plan.steps)
+        plan.left[:] = [left for left in plan.left if left.path not in changer.respelled]
         written = [step.path for step in plan.steps if step.after and not step.after.is_folder]
         result = saving.survey(self._history, self._writer, Progress(), written).root
         mismatched = [
@@ -215,7 +248,7 @@ class _Restore:
             found.is_folder or found.ref == wanted.ref
         )
 
-    def _record_result(self, operation: Operation, result: Entry) -> Snapshot:
+    def _record_result(self, operation: Operation, result: Entry, left: list[Left]) -> Snapshot:
         history = self._history
         changes: list[Record] = []
         branch = operation.to_branch or history.current_branch()
@@ -229,16 +262,21 @@ class _Restore:
             snapshot = replace(snapshot, sequence=snapshot.sequence + 1)
         if history.store.record(Branch, branch.id) is None:
             changes.append(branch)
-        self._writer.commit(*changes, snapshot, Head(branch.id, snapshot.id), *saving.place_news(history))
+        # Until the way back is complete the folder is still half-changed, and must still be offered it.
+        going_back = self._request.settle and self._request.action is Action.UNDO
+        intent = self._head.intent if going_back and any(each.missed for each in left) else None
+        head = Head(branch.id, snapshot.id if self._is_undoable else self._head.last_operation, intent)
+        self._writer.commit(*changes, snapshot, head, *saving.place_news(history))
         return snapshot
 
 
-def _without_our_leftovers(history: History, trees: Trees, now: Entry, *, sweep: bool) -> Entry:
+def _our_leftovers(history: History, trees: Trees, now: Entry) -> list[str]:
     """Temporary files from a restore that crashed are not the user's, and must not keep a folder from going."""
-    ours = [skip.path for skip in list_skips(trees.load, now) if is_our_temporary_file(skip.path, history.id)]
-    if sweep:
-        Changer(str(history.folder()), history.id, history.store.read, {}, Progress()).sweep(ours)
-    return trees.edit(now, dict.fromkeys(ours)) if ours else now
+    return [skip.path for skip in list_skips(trees.load, now) if is_our_temporary_file(skip.path, history.id)]
+
+
+def _without(trees: Trees, root: Entry, paths: list[str]) -> Entry:
+    return trees.edit(root, dict.fromkeys(paths)) if paths else root
 
 
 def _essence(steps: list[Step]) -> list[tuple[object, ...]]:
@@ -261,12 +299,18 @@ def _plan_changed() -> PlanChanged:
     )
 
 
-def _refuse_if_missed(leftovers: list[Left]) -> None:
+def _half_switched() -> str:
+    return _(
+        "The switch stopped part-way, and {path} could not be put back: {reason}. "
+        "Nothing is lost: deal with that, then undo."
+    )
+
+
+def _refuse_if_missed(leftovers: list[Left], message: str | None = None) -> None:
+    message = message or _(
+        "The folder stays on its branch, because of {path}: {reason}. "
+        "Close that file or move it out of the folder, then switch again."
+    )
     for left in leftovers:
         if left.missed:
-            raise SwitchRefused(
-                _(
-                    "The folder stays on its branch, because of {path}: {reason}. "
-                    "Close that file or move it out of the folder, then switch again."
-                ).format(path=printable(left.path), reason=reasons.why_left(left))
-            )
+            raise SwitchRefused(message.format(path=printable(left.path), reason=reasons.why_left(left)))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from timemachine.errors import AlreadyProtected, BadInput, NotProtected
+from timemachine.errors import AlreadyProtected, BadInput, Damaged, NotProtected, StorageFailed
 from timemachine.folder.rules import Rules
 from timemachine.folder.scan import measure
 from timemachine.history.history import History, new_id, place_of
@@ -23,7 +24,9 @@ from timemachine.system import files, places
 from timemachine.system.clock import Clock, system_clock
 from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
+from timemachine.system.spelling import real_path
 
 _ROOM_FACTOR = 1.5  # a first snapshot may not compress at all, and later ones need room too
 _SPARE_BYTES = 200 * 1024 * 1024
@@ -71,7 +74,7 @@ class Library:
 
     def find(self, path: Path, *, even_unprotected: bool = False) -> ProtectedFolder:
         """The innermost protected folder that holds `path`, which need not exist."""
-        path = Path(os.path.realpath(path))
+        path = real_path(path)
         holders = [each for each in self._registry.listings() if path.is_relative_to(each.folder)]
         usable = [each for each in holders if each.protected or (even_unprotected and each.folder == path)]
         if usable:
@@ -103,22 +106,26 @@ class Library:
         self, path: Path, progress: Progress, *, keep_in: Path | None = None, skip: tuple[str, ...] = ()
     ) -> tuple[ProtectedFolder, Saved]:
         """`protect` for a real path that is known to be suitable."""
-        at_path = [each for each in self._registry.listings() if each.folder == path]
-        listing = max(at_path, key=lambda each: (each.protected, each.history.exists()), default=None)
-        if listing and listing.protected:
-            folder = self._folder(listing)
-            return folder, folder.save(progress)
-        if listing is None or not listing.history.exists():
-            home = keep_in.resolve() / "Folder Time Machine" if keep_in else self._registry.histories
-            listing = Listing(path, home / new_id(), protected=False)
-            History.create(listing.history, replace(_place(path), protected=False), FolderSettings(skip=skip))
-            self._registry.put(listing)
+        with self._registry.choosing():  # or two programs could each start a history for it
+            at_path = [each for each in self._registry.listings() if each.folder == path]
+            listing = max(at_path, key=lambda each: (each.protected, each.history.exists()), default=None)
+            is_new = listing is None or not (listing.protected or listing.history.exists())
+            if listing is None or is_new:
+                home = real_path(keep_in) / "Folder Time Machine" if keep_in else self._registry.histories
+                listing = Listing(path, home / new_id(), protected=False)
+                History.create(
+                    listing.history, replace(_place(path), protected=False), FolderSettings(skip=skip)
+                )
+                self._registry.put(listing)
         folder = self._folder(listing)
+        if listing.protected:
+            return folder, folder.save(progress)
         try:
             self._set_place(folder, replace(_place(path), protected=False))
             saved = folder.save(progress)
         except BaseException:
-            if folder.history.tip() is None:
+            # Never a history that was there before: if it seems empty, that may be damage.
+            if is_new and folder.history.tip() is None:
                 self._delete_history(folder)
             raise
         # Only now is it true, and only now does a watcher take it up.
@@ -128,10 +135,13 @@ class Library:
     def unprotect(self, folder: ProtectedFolder, *, delete_history: bool = False) -> None:
         if delete_history:
             self._delete_history(folder)
-        elif folder.listing.history.exists():
+            return
+        try:
             self._set_place(folder, replace(folder.history.place(), protected=False))
-        else:
-            self._registry.put(replace_fields(folder.listing, protected=False))
+        except (Damaged, StorageFailed) as error:  # a history that is gone or damaged must not keep it listed
+            record_failure(f"{folder.listing.history} could not be told that it is no longer in use", error)
+            folder.listing = replace_fields(folder.listing, protected=False)
+            self._registry.put(folder.listing)
 
     def relocate(self, folder: ProtectedFolder, new: Path) -> None:
         """Also how the user confirms that the folder now at the old path is the right one."""
@@ -174,10 +184,12 @@ class Library:
         return {path.relative_to(root).as_posix(): why for path, why in found.items() if root in path.parents}
 
     def _usable(self, path: Path) -> Path:
-        path = Path(os.path.realpath(path))
+        path = real_path(path)
         shown = printable(str(path))
         try:
-            os.scandir(path).close()
+            if not stat.S_ISDIR(os.stat(path).st_mode):  # Windows has its own words for listing a file
+                raise NotADirectoryError
+            os.scandir(files.long_path(path)).close()
         except FileNotFoundError:
             raise BadInput(
                 _("{folder} does not exist. Check the name, or connect its drive.").format(folder=shown)

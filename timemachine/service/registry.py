@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
+from typing import Any
 
 from timemachine.errors import NewerFormat, TimeMachineError
 from timemachine.history.history import History
@@ -18,7 +22,10 @@ from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
 
 _FORMAT = 1
-_POINTER_SUFFIX = ".elsewhere"  # stands in the usual place for a history that is kept on another drive
+# Beside the histories is a second copy of each listing, for when a history itself cannot be asked.
+_NOTE_SUFFIX = ".listing"
+_ID = re.compile("[0-9a-f]{24}")
+_LARGEST_FILE = 4 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Registry:
     def listings(self) -> list[Listing]:
         with StorageErrors(self._file.parent):
             try:
-                return self._read()
+                return _read(self._file)
             except (FileNotFoundError, ValueError):
                 if not self._file.exists() and not self.histories.exists():
                     return []
@@ -49,59 +56,37 @@ class Registry:
 
     def put(self, listing: Listing) -> None:
         def with_it(listings: list[Listing]) -> list[Listing]:
-            if listing.history.parent != self.histories:
-                pointer = places.make_private(self.histories) / (listing.id + _POINTER_SUFFIX)
-                durable.write_atomically(pointer, files.encode_name(str(listing.history)))
+            _write(places.make_private(self.histories) / (listing.id + _NOTE_SUFFIX), [listing])
             return list(({each.id: each for each in listings} | {listing.id: listing}).values())
 
         self._update(with_it)
 
     def drop(self, history_id: str) -> None:
         def without_it(listings: list[Listing]) -> list[Listing]:
-            (self.histories / (history_id + _POINTER_SUFFIX)).unlink(missing_ok=True)
+            (self.histories / (history_id + _NOTE_SUFFIX)).unlink(missing_ok=True)
             return [each for each in listings if each.id != history_id]
 
         self._update(without_it)
 
+    @contextmanager
+    def choosing(self) -> Iterator[None]:
+        """Held from looking whether a folder is listed until it is."""
+        with ExitStack() as held:
+            with StorageErrors(self._file.parent):
+                held.enter_context(Lock(places.make_private(self._file.parent) / "adding.lock"))
+            yield
+
     def _update(self, change: Callable[[list[Listing]], list[Listing]]) -> list[Listing]:
         with StorageErrors(self._file.parent), Lock(places.make_private(self._file.parent) / "settings.lock"):
             try:
-                listings = self._read()
+                listings = _read(self._file)
             except FileNotFoundError:
                 listings = self._from_histories()
             except ValueError:
                 listings = self._from_histories()
                 self._set_aside()
             listings = change(listings)
-            folders = [
-                {"path": str(each.folder), "history": str(each.history), "protected": each.protected}
-                for each in listings
-            ]
-            text = json.dumps({"format": _FORMAT, "folders": folders}, indent=2)
-            durable.write_atomically(self._file, text.encode())
-        return listings
-
-    def _read(self) -> list[Listing]:
-        with files.open_shared(os.path.realpath(self._file)) as file:
-            stored = file.readall()
-        try:
-            content = json.loads(stored)
-            if content["format"] > _FORMAT:
-                raise NewerFormat(
-                    _("These settings were made by a newer Folder Time Machine. Update the app.")
-                )
-            listings = [
-                Listing(Path(each["path"]), Path(each["history"]), each["protected"])
-                for each in content["folders"]
-            ]
-        except (KeyError, TypeError, RecursionError) as error:
-            raise ValueError("not a list of folders") from error
-        for each in listings:
-            paths_are_sound = all(
-                path.is_absolute() and "\0" not in str(path) for path in (each.folder, each.history)
-            )
-            if not paths_are_sound or not isinstance(each.protected, bool):
-                raise ValueError("not a folder")
+            _write(self._file, listings)
         return listings
 
     def _set_aside(self) -> None:
@@ -115,19 +100,58 @@ class Registry:
         )
 
     def _from_histories(self) -> list[Listing]:
-        found = []
-        for path in sorted(self.histories.iterdir()) if self.histories.exists() else ():
-            if path.suffix == _POINTER_SUFFIX:
-                path = Path(files.decode_name(path.read_bytes()))
-            elif path.suffix or not path.is_dir():
-                continue
+        paths = sorted(self.histories.iterdir()) if self.histories.exists() else []
+        found: dict[str, Listing] = {}
+        for note in (path for path in paths if path.suffix == _NOTE_SUFFIX):
+            try:
+                found |= {listing.id: listing for listing in _read(note)}
+            except ValueError as error:  # the history itself is asked next
+                record_failure(f"{note} is damaged", error)
+        here = {path.name: path for path in paths if _ID.fullmatch(path.name)}
+        for path in ({listing.id: listing.history for listing in found.values()} | here).values():
             try:
                 history = History(path)
                 try:
-                    found.append(Listing(history.folder(), path, history.place().protected))
+                    found[path.name] = Listing(history.folder(), path, history.place().protected)
                 finally:
                     history.store.close()
             except TimeMachineError as error:
                 record_failure(f"The history in {path} could not be listed", error)
-                self._warn(str(error))
-        return found
+                if path.name not in found:  # otherwise its status says what is wrong
+                    self._warn(str(error))
+        return list(found.values())
+
+
+def _write(file: Path, listings: list[Listing]) -> None:
+    folders = [
+        {"path": str(each.folder), "history": str(each.history), "protected": each.protected}
+        for each in listings
+    ]
+    durable.write_atomically(file, json.dumps({"format": _FORMAT, "folders": folders}, indent=2).encode())
+
+
+def _read(file: Path) -> list[Listing]:
+    """A ValueError means that it is damaged."""
+    with BufferedReader(files.open_shared(os.path.realpath(file))) as opened:
+        stored = opened.read(min(os.fstat(opened.fileno()).st_size, _LARGEST_FILE))
+    try:
+        content = json.loads(stored)
+        if content["format"] > _FORMAT:
+            raise NewerFormat(_("These settings were made by a newer Folder Time Machine. Update the app."))
+        if not isinstance(content["folders"], list):
+            raise ValueError("not a list")
+        return list(map(_listing, content["folders"]))
+    except (KeyError, TypeError, RecursionError) as error:
+        raise ValueError("not a list of folders") from error
+
+
+def _listing(stored: Any) -> Listing:
+    listing = Listing(Path(stored["path"]), Path(stored["history"]), stored["protected"])
+    paths_are_sound = all(
+        path.is_absolute() and b"\0" not in files.encode_name(str(path))
+        for path in (listing.folder, listing.history)
+    )
+    # Deleting a history deletes this path, so it must at least look like one of ours.
+    if not (paths_are_sound and _ID.fullmatch(listing.id) and isinstance(listing.protected, bool)):
+        raise ValueError("not a folder")
+    return listing

@@ -1,5 +1,6 @@
 """Where a file is cut, so that an edit stores little more than what changed. Not part of the format."""
 
+import struct
 import zipfile
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -51,7 +52,8 @@ def _zip_seams(file: BinaryIO, size: int) -> list[int]:
     try:
         with zipfile.ZipFile(file) as archive:
             members = [member for member in archive.infolist() if member.compress_size >= _ZIP_MEMBER_FROM]
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):  # not a sound zip: cut it like any file
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError, OverflowError, struct.error):
+        # Not a sound zip, so cut it like any file. If it is the disk that failed, reading on will say so.
         return []
     seams: set[int] = set()
     for member in members:

@@ -4,12 +4,13 @@ import hashlib
 import zlib
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from itertools import chain
 
 import msgspec
 from msgspec import Struct
 
 from timemachine.model import Entry, EntryKind, Tree
-from timemachine.store.records import damaged
+from timemachine.store.records import UNDECODABLE, damaged
 from timemachine.system import files
 
 _SPLIT_ABOVE = 512
@@ -83,17 +84,27 @@ class Trees:
         return node_id
 
     def _read(self, tree_id: bytes) -> Tree:
+        tree, last_name = {}, b""
         try:
             node = _decode(self._get(tree_id))
-            entries = node.entries + [
-                pair for page in node.pages for pair in _decode(self._get(page)).entries
-            ]
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            for page in chain([node], (_decode(self._get(page_id)) for page_id in node.pages)):
+                if page is not node and not page.entries:
+                    raise damaged()
+                for name, entry in page.entries:
+                    # Strictly ascending, so a page that is listed again and again cannot fill the memory.
+                    if name <= last_name or not _is_sound(name, entry):
+                        raise damaged()
+                    tree[files.decode_name(name)], last_name = entry, name
+        except UNDECODABLE as error:
             raise damaged() from error
-        # No stored name may lead outside the folder.
-        if any(name in (b"", b".", b"..") or b"/" in name or b"\0" in name for name, _ in entries):
-            raise damaged()
-        return {files.decode_name(name): entry for name, entry in entries}
+        return tree
+
+
+def _is_sound(name: bytes, entry: Entry) -> bool:
+    """Above all, no stored name may lead outside the folder."""
+    if name in (b".", b"..") or b"/" in name or b"\0" in name:
+        return False
+    return entry.kind is not EntryKind.LINK or (entry.ref != b"" and b"\0" not in entry.ref)
 
 
 def scratch_trees(get: Callable[[bytes], bytes]) -> Trees:

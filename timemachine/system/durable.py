@@ -5,12 +5,18 @@ import os
 import sys
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from timemachine.system.files import create_new, replace
 
 # Below this, flushing each file beats flushing a whole disk that other programs are writing to.
 _WHOLE_DISK_FROM = 200
+_TOGETHER_FROM = 8
+_FUSE = 0x65735546
 _UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)
 
 
@@ -28,8 +34,12 @@ def flush_file(descriptor: int) -> None:
 
 
 def flush_folder(folder: str | Path) -> None:
-    if sys.platform != "win32":  # Windows cannot, and journals renames itself
-        descriptor = os.open(folder, os.O_RDONLY)
+    if sys.platform == "win32":
+        from timemachine.system import files_windows
+
+        files_windows.flush_folder(folder)
+    else:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
             flush_file(descriptor)
         except OSError as error:
@@ -39,39 +49,80 @@ def flush_folder(folder: str | Path) -> None:
             os.close(descriptor)
 
 
+def make_folders(folder: Path) -> None:
+    """It, and any missing folders above it."""
+    missing = list(takewhile(lambda each: not each.exists(), (folder, *folder.parents)))
+    folder.mkdir(parents=True, exist_ok=True)
+    flush_folders([str(each.parent) for each in missing])
+
+
 def flush_folders(folders: Collection[str]) -> None:
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(flush_folder, folders))
+    """Those of them that are still there, and that we may open."""
+
+    def flush(folder: str) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            flush_folder(folder)
+
+    if len(folders) < _TOGETHER_FROM:
+        for folder in sorted(folders):
+            flush(folder)
+    else:
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(flush, folders))
 
 
 class FlushBatch:
     """Flushes many new files: one by one when they are few, and a disk at a time where the system can."""
 
     def __init__(self, expected_files: int) -> None:
-        self._whole_disk = sys.platform == "linux" and expected_files >= _WHOLE_DISK_FROM
-        self._disks: dict[int, int] = {}
+        self._is_large = expected_files >= _WHOLE_DISK_FROM
+        self._disks: dict[int, int] = {}  # one descriptor on each
 
     def add(self, descriptor: int) -> None:
-        if not self._whole_disk:
+        if sys.platform == "darwin":
+            os.fsync(descriptor)  # as far as the drive's cache, which `finish` empties once for all
+        elif not (self._is_large and _can_flush_disk(descriptor)):
             flush_file(descriptor)
-        elif (disk := os.fstat(descriptor).st_dev) not in self._disks:
+            return
+        if (disk := os.fstat(descriptor).st_dev) not in self._disks:
             self._disks[disk] = os.dup(descriptor)
 
     def finish(self) -> None:
         for descriptor in self._disks.values():
-            _flush_disk(descriptor)
+            if sys.platform == "darwin":
+                flush_file(descriptor)
+            else:
+                _call("syncfs", descriptor)
 
     def close(self) -> None:
         while self._disks:
             os.close(self._disks.popitem()[1])
 
 
-def _flush_disk(descriptor: int) -> None:
+def _can_flush_disk(descriptor: int) -> bool:
+    """`syncfs` does not reach the program behind a FUSE disk, which is how NTFS and exFAT are often mounted."""
+    if sys.platform == "linux":
+        import ctypes
+
+        statfs = (ctypes.c_ulong * 64)()  # larger than the structure, which starts with the type
+        _call("fstatfs", descriptor, statfs)
+        return bool(statfs[0] != _FUSE)
+    return False
+
+
+def _call(function: str, *arguments: object) -> None:
     import ctypes
 
-    if ctypes.CDLL(None, use_errno=True).syncfs(descriptor) != 0:
+    if _c_library()[function](*arguments) != 0:
         code = ctypes.get_errno()
         raise OSError(code, os.strerror(code))
+
+
+@cache
+def _c_library() -> Any:
+    import ctypes
+
+    return ctypes.CDLL(None, use_errno=True)
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -23,8 +23,13 @@ open_elsewhere = _native.open_elsewhere
 open_shared = _native.open_shared
 permission_bits = _native.permission_bits
 remove = _native.remove
+remove_folder = _native.remove_folder
 rename_new = _native.rename_new
 replace = _native.replace
+# Each is `lstat` or `fstat`, with the time of the last change of any kind in `st_ctime_ns`.
+status_of = _native.status_of
+status_of_listed = _native.status_of_listed
+status_of_open = _native.status_of_open
 volume_id = _native.volume_id
 
 

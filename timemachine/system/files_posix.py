@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from io import FileIO
 from pathlib import Path
 
@@ -24,6 +24,18 @@ def long_path(path: str | Path) -> str:
 
 def is_allowed_name(name: str) -> bool:
     return True
+
+
+def status_of(path: str) -> os.stat_result:
+    return os.lstat(path)
+
+
+def status_of_listed(item: os.DirEntry[str]) -> os.stat_result:
+    return os.lstat(item.path)
+
+
+def status_of_open(descriptor: int) -> os.stat_result:
+    return os.fstat(descriptor)
 
 
 def is_link(status: os.stat_result) -> bool:
@@ -62,7 +74,10 @@ def open_shared(path: str | Path) -> FileIO:
         raise
 
 
-def replace(source: str | Path, destination: str | Path) -> None:
+def replace(
+    source: str | Path, destination: str | Path, recheck: Callable[[], object] = lambda: None
+) -> None:
+    """`recheck` runs before any second attempt, and may raise. Only Windows needs second attempts."""
     os.replace(source, destination)
 
 
@@ -80,17 +95,23 @@ def rename_new(source: str, destination: str) -> None:
         os.unlink(source)
 
 
-def remove(path: str | Path) -> None:
+def remove(path: str | Path, recheck: Callable[[], object] = lambda: None) -> None:
     os.unlink(path)
 
 
-def make_link(target: str, path: str) -> None:
+def remove_folder(path: str) -> None:
+    os.rmdir(path)
+
+
+def make_link(target: str, path: str, to_folder: bool) -> None:
     os.symlink(target, path)
 
 
 def carry_over_attributes(old: str, new: str) -> None:
     """Give a replacement the owner, ACL and extended attributes of the file that it replaces, where allowed."""
     status = os.lstat(old)
+    if not stat.S_ISREG(status.st_mode):  # replaced meanwhile, which the last look before the rename reports
+        return
     for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
         try:
             os.chown(new, owner, group)

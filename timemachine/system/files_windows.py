@@ -9,18 +9,28 @@ import time
 from collections.abc import Callable, Collection
 from io import FileIO
 from pathlib import Path
+from typing import Any
 
 assert sys.platform == "win32"
 
 import _winapi
 import msvcrt
 
+from timemachine.system import calls_windows as calls
+
 _CLOUD_ONLY = 0x400000 | 0x40000 | 0x1000
-_SHARE_EVERYTHING = 0x1 | 0x2 | 0x4
+_KEPT_ATTRIBUTES = (
+    stat.FILE_ATTRIBUTE_HIDDEN | stat.FILE_ATTRIBUTE_SYSTEM | stat.FILE_ATTRIBUTE_NOT_CONTENT_INDEXED
+)
 _IN_USE = (32, 33)
+_BAD_MEDIA = (23, 1117, 1392)  # checksum, device, corrupt file
+_NOT_ON_THIS_DISK = (1, 5, 6, 50, 87)  # no such function, denied, not for folders, unsupported, invalid
+_NEEDS_PRIVILEGE = 1314
+_LONG = "\\\\?\\"
 _RETRY_SECONDS = (0.02, 0.1, 0.3)
 _FORBIDDEN_NAME = re.compile(
-    r'[<>:"\\|?*\x00-\x1f]|[. ]$|^(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\.|$)', re.IGNORECASE
+    r'[<>:"\\|?*\x00-\x1f]|[. ]$|^(con|conin\$|conout\$|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\.|$)',
+    re.IGNORECASE,
 )
 
 
@@ -33,14 +43,47 @@ def decode_name(name: bytes) -> str:
 
 def long_path(path: str | Path) -> str:
     text = os.fspath(path)
-    if text.startswith("\\\\?\\"):
+    if text.startswith(_LONG):
         return text
     text = os.path.abspath(text)
-    return "\\\\?\\UNC" + text[1:] if text.startswith("\\\\") else "\\\\?\\" + text
+    return _LONG + "UNC" + text[1:] if text.startswith("\\\\") else _LONG + text
 
 
 def is_allowed_name(name: str) -> bool:
     return not _FORBIDDEN_NAME.search(name)
+
+
+def status_of(path: str) -> os.stat_result:
+    status = os.lstat(path)
+    if not stat.S_ISREG(status.st_mode) or is_cloud_only(status):
+        return status
+    # Asking only for attributes is never refused as "in use", and stands in no one's way.
+    with calls.opened(path, calls.READ_ATTRIBUTES, flags=calls.NOT_THROUGH_LINKS) as handle:
+        return _with_change_time(status, handle)
+
+
+def status_of_listed(item: os.DirEntry[str]) -> os.stat_result:
+    """Some cloud-only files say so only in their folder's listing, and `lstat` would open and fetch them."""
+    listed = item.stat(follow_symlinks=False)
+    return listed if is_cloud_only(listed) else status_of(item.path)
+
+
+def status_of_open(descriptor: int) -> os.stat_result:
+    return _with_change_time(os.fstat(descriptor), msvcrt.get_osfhandle(descriptor))
+
+
+def _with_change_time(status: os.stat_result, handle: int) -> os.stat_result:
+    """Python gives the creation time as `st_ctime` here, which an edit that keeps the size and date leaves alone."""
+    try:
+        changed = calls.change_time(handle)
+    except OSError as error:
+        _unless_not_on_this_disk(error)
+        changed = 0
+    reduced: Any = status.__reduce__()
+    numbered, named = reduced[1]
+    make: Any = os.stat_result
+    amended: os.stat_result = make(numbered, named | {"st_ctime_ns": changed})
+    return amended
 
 
 def is_link(status: os.stat_result) -> bool:
@@ -56,7 +99,7 @@ def is_in_use_error(error: OSError) -> bool:
 
 
 def is_media_error(error: OSError) -> bool:
-    return error.errno == errno.EIO
+    return error.errno == errno.EIO or error.winerror in _BAD_MEDIA
 
 
 def permission_bits(status: os.stat_result) -> int:
@@ -69,70 +112,108 @@ def volume_id(path: str | Path) -> int:
     return os.stat(path).st_dev % 2**32  # newer Pythons put more than the serial number here
 
 
-def _open(path: str | Path, sharing: int) -> int:
-    return _winapi.CreateFile(os.fspath(path), _winapi.GENERIC_READ, sharing, 0, _winapi.OPEN_EXISTING, 0, 0)
-
-
 def open_shared(path: str | Path) -> FileIO:
     """Python's own `open` would stop the file's owner from saving it while we read."""
-    return FileIO(msvcrt.open_osfhandle(_open(path, _SHARE_EVERYTHING), os.O_RDONLY | os.O_NOINHERIT))
+    handle = calls.open_handle(long_path(path), calls.READ)
+    return FileIO(msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT))
 
 
-def _insist(change: Callable[[], None], path: str | Path) -> None:
-    """Get past the read-only attribute, and past a virus scanner's brief hold."""
-    read_only = os.path.isfile(path) and not os.lstat(path).st_mode & stat.S_IWRITE
-    if read_only:
-        os.chmod(path, stat.S_IWRITE)
-    for pause in (*_RETRY_SECONDS, None):
+def flush_folder(folder: str | Path) -> None:
+    """NTFS can; on the rest, the flush of the next file must do."""
+    try:
+        with calls.opened(long_path(folder), calls.WRITE, flags=calls.FOLDERS_TOO) as handle:
+            calls.flush(handle)
+    except OSError as error:
+        if not is_in_use_error(error):
+            _unless_not_on_this_disk(error)
+
+
+def _patiently(change: Callable[[], None], recheck: Callable[[], object]) -> None:
+    """Outwait a virus scanner's brief hold. The holder may also be the user's program, saving: hence `recheck`."""
+    for pause in _RETRY_SECONDS:
         try:
             change()
             return
         except PermissionError:
-            if pause is None:
-                if read_only:
-                    os.chmod(path, stat.S_IREAD)
-                raise
             time.sleep(pause)
+            recheck()
+    change()
 
 
-def replace(source: str | Path, destination: str | Path) -> None:
-    _insist(lambda: os.replace(source, destination), destination)
+def _even_if_read_only(change: Callable[[], None], path: str | Path) -> None:
+    try:
+        status = os.lstat(path)
+        read_only = not is_link(status) and not status.st_mode & stat.S_IWRITE
+    except FileNotFoundError:
+        read_only = False
+    if read_only:
+        os.chmod(path, stat.S_IWRITE)
+    try:
+        change()
+    except BaseException:
+        if read_only:
+            os.chmod(path, stat.S_IREAD)
+        raise
+
+
+def replace(
+    source: str | Path, destination: str | Path, recheck: Callable[[], object] = lambda: None
+) -> None:
+    if os.path.lexists(destination) and any(map(_is_folder_link, (source, destination))):
+        remove(destination, recheck)  # no rename puts such a link over something, or something over it
+        rename_new(os.fspath(source), os.fspath(destination))
+    else:
+        _patiently(lambda: _even_if_read_only(lambda: os.replace(source, destination), destination), recheck)
+
+
+def _is_folder_link(path: str | Path) -> bool:
+    status = os.lstat(path)
+    return is_link(status) and bool(status.st_file_attributes & stat.FILE_ATTRIBUTE_DIRECTORY)
 
 
 def rename_new(source: str, destination: str) -> None:
-    os.rename(source, destination)
+    _patiently(lambda: os.rename(source, destination), lambda: None)
 
 
-def remove(path: str | Path) -> None:
-    _insist(lambda: os.unlink(path), path)
+def remove(path: str | Path, recheck: Callable[[], object] = lambda: None) -> None:
+    _patiently(lambda: _even_if_read_only(lambda: os.unlink(path), path), recheck)
 
 
-def make_link(target: str, path: str) -> None:
-    os.symlink(target, path, os.path.isdir(os.path.join(os.path.dirname(path), target)))
+def remove_folder(path: str) -> None:
+    _patiently(lambda: _even_if_read_only(lambda: os.rmdir(path), path), lambda: None)
+
+
+def make_link(target: str, path: str, to_folder: bool) -> None:
+    """Most users may not make symbolic links, but anyone may make a junction."""
+    try:
+        os.symlink(target, path, to_folder)
+    except OSError as error:
+        if error.winerror != _NEEDS_PRIVILEGE or not (to_folder and os.path.isabs(target)):
+            raise
+        _winapi.CreateJunction(target.removeprefix(_LONG), path)
 
 
 def carry_over_attributes(old: str, new: str) -> None:
     """Give a replacement the ACL and attributes of the file that it replaces, where the disk has them."""
-    import ctypes
+    try:
+        if attributes := os.lstat(old).st_file_attributes & _KEPT_ATTRIBUTES:
+            calls.set_attributes(new, attributes | stat.FILE_ATTRIBUTE_ARCHIVE)
+        calls.copy_access_list(old, new)
+    except OSError as error:
+        _unless_not_on_this_disk(error)
 
-    dacl = 4
-    security = ctypes.WinDLL("advapi32")
-    needed = ctypes.c_ulong()
-    security.GetFileSecurityW(old, dacl, None, 0, ctypes.byref(needed))
-    descriptor = ctypes.create_string_buffer(needed.value)
-    if needed.value and security.GetFileSecurityW(old, dacl, descriptor, needed, ctypes.byref(needed)):
-        security.SetFileSecurityW(new, dacl, descriptor)
-    kept = stat.FILE_ATTRIBUTE_HIDDEN | stat.FILE_ATTRIBUTE_SYSTEM | stat.FILE_ATTRIBUTE_NOT_CONTENT_INDEXED
-    if attributes := os.lstat(old).st_file_attributes & kept:
-        ctypes.WinDLL("kernel32").SetFileAttributesW(new, attributes | stat.FILE_ATTRIBUTE_ARCHIVE)
+
+def _unless_not_on_this_disk(error: OSError) -> None:
+    if error.winerror not in _NOT_ON_THIS_DISK:
+        raise error
 
 
 def open_elsewhere(paths: Collection[str]) -> set[str]:
     found = set()
     for path in paths:
         try:
-            _winapi.CloseHandle(_open(path, sharing=0))
-        except OSError as error:
+            calls.close(calls.open_handle(path, calls.READ, sharing=0))
+        except OSError as error:  # any other trouble is met, and reported, by the restore itself
             if is_in_use_error(error):
                 found.add(path)
     return found

@@ -1,28 +1,39 @@
 """Tracebacks go to a file, never to the user."""
 
 import logging
+import sys
 from functools import cache
 from pathlib import Path
 
 from timemachine.system import places
+from timemachine.system.display import printable
 
 
 def record_failure(what: str, error: BaseException) -> None:
     try:
         logger = _logger(places.log_file())
     except OSError:
-        logger = logging.getLogger("timemachine")  # falls back to standard error
-    logger.error("%s", what, exc_info=error)
+        _last_resort(what, error)
+    else:
+        logger.error("%s", what, exc_info=error)
+
+
+def _last_resort(what: str, error: BaseException | None) -> None:
+    if sys.stderr:  # a windowed program on Windows has none
+        print(printable(f"{what}: {error}"), file=sys.stderr)
 
 
 @cache
 def _logger(file: Path) -> logging.Logger:
     from logging.handlers import RotatingFileHandler
 
+    class Handler(RotatingFileHandler):
+        def handleError(self, record: logging.LogRecord) -> None:
+            """Mostly a full disk. Python's own answer is a traceback on standard error."""
+            _last_resort(record.getMessage(), record.exc_info[1] if record.exc_info else None)
+
     places.make_private(file.parent)
-    handler = RotatingFileHandler(
-        file, maxBytes=1_000_000, backupCount=1, encoding="utf-8", errors="backslashreplace"
-    )
+    handler = Handler(file, maxBytes=1_000_000, backupCount=1, encoding="utf-8", errors="backslashreplace")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     logger = logging.Logger("timemachine")
     logger.addHandler(handler)

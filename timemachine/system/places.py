@@ -6,6 +6,8 @@ from pathlib import Path
 
 import appdirs
 
+from timemachine.system.spelling import real_path
+
 
 def data_folder() -> Path:
     return _place("data", appdirs.user_data_dir, ".local/share")
@@ -34,8 +36,8 @@ def make_private(folder: Path) -> Path:
 
 def _place(role: str, ask: Callable[..., str], usual: str) -> Path:
     if home := os.environ.get("TIMEMACHINE_HOME"):
-        return (Path(home) / role).resolve()
+        return real_path(Path(home) / role)
     place = Path(ask("timemachine", appauthor=False))
     if not place.is_absolute():  # appdirs takes an empty or relative XDG variable at its word
         place = Path.home() / usual / "timemachine"
-    return place.resolve()
+    return real_path(place)

@@ -1,0 +1,68 @@
+"""Where a path is on disk, provided that it is safe to change what is there."""
+
+import os
+import stat
+from collections.abc import Mapping
+
+from timemachine.folder import reading
+from timemachine.folder.reading import Stamp
+from timemachine.model import EntryKind, LeftReason, Step
+from timemachine.system import files
+from timemachine.system.progress import Progress
+
+
+class Refused(Exception):
+    def __init__(self, reason: LeftReason) -> None:
+        self.reason = reason
+
+
+def check_name(path: str) -> None:
+    """On Windows a name from another system could also hold a backslash or a drive, and so lead outside."""
+    if not all(name not in ("", ".", "..") and files.is_allowed_name(name) for name in path.split("/")):
+        raise Refused(LeftReason.NAME_NOT_ALLOWED)
+
+
+class Locations:
+    def __init__(self, root: str, vouched: Mapping[str, Stamp]) -> None:
+        self._root = files.long_path(root)
+        self._vouched = vouched
+
+    def unchecked(self, path: str) -> str:
+        return os.path.join(self._root, *path.split("/")) if path else self._root
+
+    def folder(self, path: str) -> str:
+        """It is a real folder, and no link leads there."""
+        location = self._root
+        for name in path.split("/") if path else ():
+            location = os.path.join(location, name)
+            status = os.lstat(location)
+            if files.is_link(status) or not stat.S_ISDIR(status.st_mode):
+                raise Refused(LeftReason.IN_THE_WAY)
+        return location
+
+    def of(self, path: str) -> str:
+        """No link leads there."""
+        folder, _, name = path.rpartition("/")
+        return os.path.join(self.folder(folder), name)
+
+    def unchanged(self, step: Step) -> str:
+        """It still holds the bytes that are safe in the history."""
+        assert step.before
+        location = self.of(step.path)
+        try:
+            status = files.status_of(location)
+        except FileNotFoundError:
+            raise Refused(LeftReason.CHANGED_MEANWHILE) from None
+        if step.before.kind is EntryKind.LINK:
+            unchanged = files.is_link(status) and files.encode_name(os.readlink(location)) == step.before.ref
+        elif not stat.S_ISREG(status.st_mode) or files.is_cloud_only(status):
+            unchanged = False
+        elif reading.stamp_of(status) == self._vouched.get(step.path):
+            unchanged = True
+        else:
+            file_id, read_status = reading.read_stable(location, reading.hash_file, Progress())
+            stamps = reading.stamp_of(read_status), reading.stamp_of(files.status_of(location))
+            unchanged = file_id == step.before.ref and stamps[0] == stamps[1]
+        if not unchanged:
+            raise Refused(LeftReason.CHANGED_MEANWHILE)
+        return location
