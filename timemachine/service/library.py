@@ -100,12 +100,14 @@ class Library:
         self, path: Path, progress: Progress, *, keep_in: Path | None = None, skip: tuple[str, ...] = ()
     ) -> tuple[ProtectedFolder, Saved]:
         """A folder that was protected before carries on with its history."""
-        return self.adopt(self._protectable(path), progress, keep_in=keep_in, skip=skip)
+        folder, saved = self.adopt(self._protectable(path), progress, keep_in=keep_in, skip=skip)
+        self.announce(folder)
+        return folder, saved
 
     def adopt(
         self, path: Path, progress: Progress, *, keep_in: Path | None = None, skip: tuple[str, ...] = ()
     ) -> tuple[ProtectedFolder, Saved]:
-        """`protect` for a real path that is known to be suitable."""
+        """Save a real path that is known to be suitable. It is not listed until `announce`."""
         with self._registry.choosing():  # or two programs could each start a history for it
             at_path = [each for each in self._registry.listings() if each.folder == path]
             listing = max(at_path, key=lambda each: (each.protected, each.history.exists()), default=None)
@@ -128,9 +130,11 @@ class Library:
             if is_new and folder.history.tip() is None:
                 self._delete_history(folder)
             raise
-        # Only now is it true, and only now does a watcher take it up.
-        self._set_place(folder, replace(folder.history.place(), protected=True))
         return folder, saved
+
+    def announce(self, folder: ProtectedFolder) -> None:
+        """List a saved folder as protected, so that a watcher takes it up."""
+        self._set_place(folder, replace(folder.history.place(), protected=True))
 
     def unprotect(self, folder: ProtectedFolder, *, delete_history: bool = False) -> None:
         if delete_history:
