@@ -1,0 +1,102 @@
+"""The catalogue's SQLite file, kept beside the history's index."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import TypeVar
+
+from timemachine.history.history import History
+from timemachine.system.locks import Lock
+
+T = TypeVar("T")
+
+_FILE = "catalogue.sqlite"
+_VERSION = 1
+_BUSY_SECONDS = 60
+_SCHEMA = """
+CREATE TABLE progress (revision INTEGER);
+INSERT INTO progress VALUES (0);
+CREATE TABLE snapshots (sequence INTEGER PRIMARY KEY, id TEXT UNIQUE, parent TEXT, state BLOB);
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY, sequence INTEGER, branch TEXT, file INTEGER, path INTEGER,
+    kind TEXT, content INTEGER, entry BLOB
+);
+CREATE INDEX events_by_path ON events (path, branch, sequence);
+CREATE INDEX events_by_file ON events (file, sequence);
+CREATE INDEX events_by_content ON events (content) WHERE content IS NOT NULL;
+CREATE INDEX removals ON events (sequence) WHERE kind = 'removed';
+CREATE TABLE paths (id INTEGER PRIMARY KEY, path BLOB UNIQUE);
+CREATE VIRTUAL TABLE path_words USING fts5(words, content='', columnsize=0, tokenize='ascii');
+CREATE TABLE contents (id INTEGER PRIMARY KEY, ref BLOB UNIQUE, size INTEGER, path INTEGER, is_read INTEGER);
+CREATE INDEX unread ON contents (id) WHERE NOT is_read;
+CREATE TABLE passages (id INTEGER PRIMARY KEY, digest BLOB UNIQUE, text BLOB);
+CREATE VIRTUAL TABLE passage_words USING fts5(words, content='', columnsize=0, tokenize='ascii');
+CREATE TABLE uses (passage INTEGER, content INTEGER, PRIMARY KEY (passage, content)) WITHOUT ROWID;
+CREATE INDEX uses_by_content ON uses (content);
+"""
+
+
+def with_catalogue(history: History, work: Callable[[sqlite3.Connection], T]) -> T:
+    """A damaged catalogue is thrown away, and the work is done once more on an empty one."""
+    with history.store.errors:
+        try:
+            with closing(_connect(history)) as database:
+                return work(database)
+        except sqlite3.DatabaseError as error:
+            if not error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise
+        discard(history)
+        with closing(_connect(history)) as database:
+            return work(database)
+
+
+def discard(history: History) -> None:
+    with history.store.errors:
+        for suffix in ("-wal", "-shm", ""):
+            (history.store.path / (_FILE + suffix)).unlink(missing_ok=True)
+
+
+def size_on_disk(history: History) -> int:
+    try:
+        return (history.store.path / _FILE).stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+@contextmanager
+def transaction(database: sqlite3.Connection) -> Iterator[None]:
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def _connect(history: History) -> sqlite3.Connection:
+    path = history.store.path / _FILE
+    if not path.exists():
+        path.touch(0o600)
+    database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+    try:
+        database.execute("PRAGMA synchronous = NORMAL")
+        if _version(database) != _VERSION:
+            with Lock(path.with_suffix(".lock")):
+                _create(database)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _create(database: sqlite3.Connection) -> None:
+    if (version := _version(database)) == 0:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {_VERSION}; COMMIT;")
+    elif version != _VERSION:
+        raise _OtherVersion
+
+
+class _OtherVersion(sqlite3.DatabaseError):
+    sqlite_errorname = "SQLITE_NOTADB"

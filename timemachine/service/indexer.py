@@ -1,0 +1,78 @@
+"""Keeps the search up to date in the background. It takes no lock that a snapshot needs."""
+
+import threading
+import time
+
+from timemachine.errors import Cancelled
+from timemachine.service import finding
+from timemachine.service.library import Library
+from timemachine.service.versions import Comparisons
+from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
+
+_REST_SECONDS = 2
+_AFTER_FAILURE_SECONDS = 300
+
+
+class Indexer:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._reader = Comparisons()
+        self._progress = Progress()
+        self._done: dict[str, int] = {}  # each folder's revision when nothing was left to read
+        self._not_before: dict[str, float] = {}
+        self._wake = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def hurry(self) -> None:
+        """Someone is searching."""
+        self._done.clear()
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._progress.cancelled = True
+        self._wake.set()
+        while self._thread.is_alive():
+            self._reader.cancel()
+            self._thread.join(0.05)
+        self._reader.close()
+
+    def _run(self) -> None:
+        while not self._progress.cancelled:
+            started = time.monotonic()
+            try:
+                busy = self._take_turns()
+            except Cancelled:
+                return
+            except Exception as error:  # the status tells of an unreadable list of folders
+                record_failure("The folders could not be indexed", error)
+                self._wake.wait(_AFTER_FAILURE_SECONDS)
+                busy = False
+            # Resting as long as it worked leaves the computer to the user.
+            self._wake.wait(time.monotonic() - started if busy else _REST_SECONDS)
+            self._wake.clear()
+
+    def _take_turns(self) -> bool:
+        busy = False
+        for folder in self._library.folders():
+            if time.monotonic() < self._not_before.get(folder.id, 0):
+                continue
+            try:
+                revision = folder.revision()
+                if self._done.get(folder.id) == revision:
+                    continue
+                if finding.read_texts(folder, self._reader, self._progress, everything=False):
+                    busy = True
+                else:
+                    self._done[folder.id] = revision
+            except Cancelled:
+                raise
+            except (
+                Exception
+            ) as error:  # a search meanwhile says that it is incomplete, or meets the same error
+                record_failure(f"{folder.path} could not be indexed", error)
+                self._not_before[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
+        return busy
