@@ -290,10 +290,11 @@ def test_unticked_files_stay_as_they_are(desk):
 
 def test_keep_both(desk):
     desk.write({"sub/deep.txt": "today"})
-    desk.restore(desk.first, "sub/deep.txt", keep_both_as="sub/deep (old).txt")
+    old = desk.folder.view(desk.first).entry("sub/deep.txt")
+    desk.restore(desk.first, versions=(("sub/deep (old).txt", old),), keep_both=True)
     assert (desk.read("sub/deep.txt"), desk.read("sub/deep (old).txt")) == ("today", "deep")
     with pytest.raises(BadInput):
-        desk.restore(desk.first, "plan.txt", keep_both_as="notes.txt")
+        desk.restore(desk.first, versions=(("notes.txt", old),), keep_both=True)
     assert listed(desk.undo().changes) == {"sub/deep (old).txt": "removed"}
 
 

@@ -21,7 +21,8 @@ from timemachine.system.language import _, ngettext
 
 __all__ = [
     "Story",
-    "count_files", "in_reading_order",
+    "count_files",
+    "in_reading_order",
     "name_files",
     "story_of",
     "tally",

@@ -160,8 +160,14 @@ class ProtectedFolder:
         """This branch, newest first."""
         return self.history.lineage(self.history.tip())
 
-    def log_all(self, limit: int = -1) -> list[Snapshot]:
-        return without_deleted_branches(self.history.store.snapshots(limit), self.every_branch())
+    def log_all(self) -> list[Snapshot]:
+        return self.visible(self.every_snapshot(), self.every_branch())
+
+    def every_snapshot(self, limit: int = -1) -> list[Snapshot]:
+        """Newest first, those of deleted branches too."""
+        return self.history.store.snapshots(limit)
+
+    visible = staticmethod(without_deleted_branches)
 
     def snapshots_since(self, revision: int) -> list[Snapshot]:
         return self.history.store.snapshots_since(revision)
@@ -213,10 +219,12 @@ class ProtectedFolder:
     def preview(self, request: Request, progress: Progress) -> Preview:
         return restore.preview(self.history, request, progress)
 
-    def open_files(self, preview: Preview) -> list[str]:
-        """Those of the affected files that another program has open."""
-        affected = [step.path for step in preview.steps if step.before and step.before.kind is EntryKind.FILE]
-        return find_open(str(self.path), affected) if affected else []
+    def open_files(self, preview: Preview, chosen: Request | None = None) -> list[str]:
+        """Those of the affected files that another program has open. `chosen` has the user's ticks."""
+        chosen = chosen or preview.request
+        affected = {step.path for step in preview.steps if step.before and step.before.kind is EntryKind.FILE}
+        affected = (affected | chosen.forced) - chosen.excluded
+        return find_open(str(self.path), sorted(affected)) if affected else []
 
     def perform(self, request: Request, progress: Progress, seen: Preview | None = None) -> Outcome:
         return restore.perform(self.history, request, progress, seen)

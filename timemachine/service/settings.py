@@ -62,6 +62,11 @@ def patterns(texts: list[str]) -> tuple[str, ...]:
     return found
 
 
+def pattern_for(path: str) -> str:
+    """A pattern for just this path. What a list of patterns cannot hold becomes "any character"."""
+    escaped = re.sub(r"[\\*?\[\]!#]", r"\\\g<0>", printable(path))
+    return "/" + re.sub("[,\ufffd]| $", "?", escaped)
+
+
 def pattern_for_subfolder(name: str) -> str:
-    escaped = re.sub(r"[\\*?\[\]!# ]", r"\\\g<0>", name)
-    return "/" + printable(escaped).replace("\ufffd", "?") + "/"
+    return pattern_for(name) + "/"

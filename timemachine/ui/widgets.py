@@ -5,7 +5,16 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from timemachine.ui.icons import icon
 from timemachine.ui.theme import theme
@@ -69,6 +78,7 @@ class Button(QPushButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._icon_name = icon_name
+        self._icon_gap = 4 if text else 0  # Qt leaves almost none
         if name:
             self.setAccessibleName(name)
             self.setToolTip(plain_tooltip(name))
@@ -85,7 +95,7 @@ class Button(QPushButton):
         colours = theme().colours
         by_role = {"primary": colours.on_primary, "link": colours.accent_text, "quiet": colours.muted}
         self.setIcon(icon(self._icon_name, by_role.get(self.property("role"), colours.text)))
-        self.setIconSize(QSize(theme().px(14), theme().px(14)))
+        self.setIconSize(QSize(theme().px(14 + self._icon_gap), theme().px(14)))
 
 
 def frame(role: str, layout: QBoxLayout | None = None) -> QFrame:
@@ -137,3 +147,19 @@ class EmptyState(QWidget):
     def say(self, title: str, hint: str = "") -> None:
         self.title.setText(title)
         self.hint.setText(hint)
+
+
+class MenuButton(Button):
+    """Opens `choices`, and shows an arrow after its text."""
+
+    def __init__(self, text: str = "", role: str = "", *, name: str = "") -> None:
+        super().__init__(text, role=role, icon_name="chevron-down", name=name)
+        self.choices = QMenu(self)
+        self.clicked.connect(self._pop_up)
+        # The icon follows the text only in the opposite direction of writing.
+        opposite = Qt.LayoutDirection.LeftToRight if self.isRightToLeft() else Qt.LayoutDirection.RightToLeft
+        self.choices.setLayoutDirection(self.layoutDirection())
+        self.setLayoutDirection(opposite)
+
+    def _pop_up(self) -> None:
+        self.choices.popup(self.mapToGlobal(self.rect().bottomLeft()))

@@ -1,0 +1,72 @@
+"""Words for the rows on screen, worked out in the background and remembered."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from timemachine.errors import TimeMachineError
+from timemachine.service.jobs import Lane
+from timemachine.service.versions import Version
+from timemachine.system.progress import Progress
+from timemachine.ui.session import Session
+
+T = TypeVar("T")
+_REMEMBERED = 20_000
+_WAITING = 80  # more than fit on a screen; older wishes were scrolled past
+
+
+class Background(QObject, Generic[T]):
+    ready = Signal()
+
+    def __init__(self, session: Session, lane: Lane, on_failure: Callable[[TimeMachineError], T]) -> None:
+        super().__init__(session)
+        self._session = session
+        self._lane = lane
+        self._on_failure = on_failure
+        self._known: OrderedDict[Hashable, T] = OrderedDict()
+        self._wanted: OrderedDict[Hashable, Callable[[Progress], T]] = OrderedDict()
+        self._working_on: Hashable | None = None
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._work)
+
+    def get(self, key: Hashable, compute: Callable[[Progress], T]) -> T | None:
+        """None until `ready` has announced it."""
+        if key in self._known:
+            return self._known[key]
+        if key != self._working_on:
+            self._wanted[key] = compute
+            if len(self._wanted) > _WAITING:
+                self._wanted.popitem(last=False)
+            self._soon.start()
+        return None
+
+    def _work(self) -> None:
+        if self._working_on is None and self._wanted:
+            self._working_on, compute = self._wanted.popitem(last=len(self._wanted) > _WAITING // 2)
+            self._session.jobs.start(
+                self._lane, compute, self._learn, lambda error: self._learn(self._on_failure(error))
+            )
+
+    def _learn(self, value: T) -> None:
+        self._known[self._working_on] = value
+        self._working_on = None
+        if len(self._known) > _REMEMBERED:
+            self._known.popitem(last=False)
+        self.ready.emit()
+        self._work()
+
+
+class Summaries(Background[str]):
+    """One file's change in plain words. With none to be had it is "", and choosing the file tells why."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, Lane.SUMMARY, lambda error: "")
+        self._comparisons = session.new_comparisons()
+
+    def of(self, before: Version | None, after: Version | None) -> str:
+        if not (present := after or before):
+            return ""
+        key = (present.path.rpartition(".")[2], before and before.entry.ref, after and after.entry.ref)
+        return self.get(key, lambda progress: self._comparisons.summarise(before, after, progress)) or ""

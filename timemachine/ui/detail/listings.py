@@ -1,0 +1,114 @@
+"""The three ways to list a snapshot's files. Each is made in the background, and knows how to show its rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from timemachine.model import Change, ChangeKind, Entry, EntryKind, Snapshot, join
+from timemachine.service.describe import count_files, where_moved, why_skipped
+from timemachine.service.finding import DeletedFile
+from timemachine.service.folder import ProtectedFolder, View
+from timemachine.system.display import printable, size_text
+from timemachine.system.language import _
+from timemachine.ui import times
+from timemachine.ui.background import Summaries
+from timemachine.ui.detail.preview import Pair, Side
+from timemachine.ui.items import Item, name_and_place, pill_for
+
+
+@dataclass(frozen=True)
+class ChangeListing:
+    folder: ProtectedFolder
+    before: Snapshot | None
+    after: Snapshot | None  # None is the folder now
+    rows: list[Change]
+
+    def present(self, change: Change, summaries: Summaries) -> Item:
+        entry = change.entry
+        if change.kind is ChangeKind.MOVED:
+            note = where_moved(change)
+        elif entry.kind is not EntryKind.FILE:
+            note = _("folder") if entry.is_folder else _("link")
+        elif change.before and change.after and change.before.ref == change.after.ref:
+            note = _("only its permissions")
+        else:
+            pair = self.pair(change)
+            summary = (
+                summaries.of(pair.version(pair.before), pair.version(pair.after)) if change.after else ""
+            )
+            note = summary or size_text(entry.size)
+        return Item(*name_and_place(change.path), note, pill_for(change.kind), change.kind)
+
+    def pair(self, change: Change) -> Pair:
+        after = Side(_("After") if self.after else _("Now"), self.after, change.path, change.after)
+        if self.before is None:
+            return Pair(self.folder, None, Side(_("Saved"), self.after, change.path, change.after))
+        return Pair(self.folder, Side(_("Before"), self.before, change.paths[-1], change.before), after)
+
+
+@dataclass(frozen=True)
+class FileRow:
+    path: str
+    entry: Entry
+    is_open: bool
+
+
+@dataclass(frozen=True)
+class FileListing:
+    folder: ProtectedFolder
+    snapshot: Snapshot | None
+    rows: list[FileRow]
+
+    def present(self, row: FileRow, summaries: Summaries) -> Item:
+        entry = row.entry
+        if entry.skip:
+            kept = _("an earlier version: {reason}") if entry.is_saved else _("not saved: {reason}")
+            note = kept.format(reason=why_skipped(entry.skip))
+        elif entry.kind is EntryKind.FILE:
+            note = f"{size_text(entry.size)} · {times.when(entry.mtime)}"
+        else:
+            note = count_files(entry.files) if entry.is_folder else _("link")
+        return Item(
+            name_and_place(row.path)[0],
+            note=note,
+            icon="folder" if entry.is_folder else "file",
+            depth=row.path.count("/"),
+            expanded=row.is_open if entry.is_folder else None,
+        )
+
+    def pair(self, row: FileRow) -> Pair:
+        return Pair(
+            self.folder,
+            None,
+            Side(_("Saved") if self.snapshot else _("Now"), self.snapshot, row.path, row.entry),
+        )
+
+
+def file_rows(view: View, folder: Entry, path: str, opened: frozenset[str]) -> Iterator[FileRow]:
+    children = view.load(folder)
+    for name in sorted(children, key=lambda name: (not children[name].is_folder, name.casefold())):
+        entry, child = children[name], join(path, name)
+        if not (entry.skip and entry.skip.is_clutter):
+            is_open = entry.is_folder and child in opened
+            yield FileRow(child, entry, is_open)
+            yield from file_rows(view, entry, child, opened) if is_open else ()
+
+
+@dataclass(frozen=True)
+class DeletedListing:
+    folder: ProtectedFolder
+    rows: list[DeletedFile]
+
+    def present(self, row: DeletedFile, summaries: Summaries) -> Item:
+        note = _("deleted {time}").format(time=times.when_in_sentence(row.deleted_at))
+        if row.lives_on:
+            note = _("{deleted}; still on “{branch}”").format(deleted=note, branch=printable(row.lives_on))
+        elif row.entry.is_folder and row.entry.files:
+            note = f"{count_files(row.entry.files)}, {note}"
+        icon = "folder" if row.entry.is_folder else "file"
+        return Item(*name_and_place(row.path), note, icon=icon, link=_("Bring back"))
+
+    def pair(self, row: DeletedFile) -> Pair:
+        return Pair(self.folder, None, Side(_("Last saved"), row.last, row.path, row.entry))
+
+
+Listing = ChangeListing | FileListing | DeletedListing

@@ -1,0 +1,45 @@
+"""What the three lists above the comparison have in common."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from timemachine.errors import TimeMachineError
+from timemachine.system.language import _
+from timemachine.ui.detail.preview import Pair
+from timemachine.ui.items import Item, ItemList
+from timemachine.ui.session import Latest, Session
+from timemachine.ui.widgets import EmptyState
+
+
+class Page(QWidget):
+    changed = Signal()  # `pair` or `empty_words` may be different
+
+    def __init__(self, session: Session, items: ItemList) -> None:
+        super().__init__()
+        self.list = items
+        self.message = EmptyState()
+        self.body = QStackedWidget()
+        self.body.addWidget(self.list)
+        self.body.addWidget(self.message)
+        self.body.setMinimumHeight(self.list.row_height())
+        self.loading = Latest(session)
+        self.list.chosen.connect(self.changed)
+        self.setFocusProxy(self.list)
+
+    def pair(self) -> Pair | None:
+        raise NotImplementedError
+
+    def empty_words(self) -> tuple[str, str]:
+        """What the comparison's place says while there is no pair."""
+        return ("", _("Choose a file above to see it.")) if self.list.values else ("", "")
+
+    def show_list(self) -> None:
+        self.body.setCurrentWidget(self.list)
+
+    def say(self, title: str, hint: str = "") -> None:
+        self.message.say(title, hint)
+        self.body.setCurrentWidget(self.message)
+        self.list.show_values((), Item)
+
+    def show_failure(self, error: TimeMachineError) -> None:
+        self.say(_("This cannot be shown"), str(error))

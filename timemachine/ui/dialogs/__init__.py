@@ -1,0 +1,1 @@
+"""Modal dialogs, which are for decisions only."""

@@ -1,0 +1,151 @@
+"""The frame that every dialog shares, and the small ones: a question, a name, a place on disk."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+
+from timemachine.errors import TimeMachineError
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+from timemachine.ui.items import Item, ItemList
+from timemachine.ui.session import Session
+from timemachine.ui.theme import theme
+from timemachine.ui.widgets import STRETCH, Button, Label, column, row
+
+
+class Dialog(QDialog):
+    """A title, a sentence, a body, and buttons. Opened with `open`, so the window's event loop carries on."""
+
+    def __init__(self, parent: QWidget, title: str, lead: str, confirm: str, width: int = 460) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.title = Label(title, "title", wrap=True)
+        self.lead = Label(lead, "muted", wrap=True)
+        self.problem = Label(role="error", wrap=True)
+        self.body = column(spacing=10)
+        self.cancel_button = Button(_("Cancel"), self.reject)
+        self.confirm_button = Button(confirm, self.confirm, "primary")
+        self.confirm_button.setDefault(True)
+        self.buttons = row(STRETCH, self.cancel_button, self.confirm_button)
+        layout = column(
+            self.title, self.lead, 4, self.body, self.problem, 8, self.buttons, margins=(22, 20, 22, 18)
+        )
+        layout.setStretchFactor(self.body, 1)
+        self.setLayout(layout)
+        self.lead.setVisible(bool(lead))
+        self.problem.hide()
+        self._width = min(theme().px(width), self.screen().availableGeometry().width() - 40)
+        self._is_working = False
+
+    def open(self) -> None:
+        # Widgets were made in another order than they are read in.
+        last = self.previousInFocusChain() or self
+        for index in range(self.buttons.count()):
+            if (item := self.buttons.itemAt(index)) and (button := item.widget()):
+                QWidget.setTabOrder(last, button)
+                last = button
+        self.fit()
+        super().open()
+
+    def fit(self) -> None:
+        width = max(self._width, self.width() if self.isVisible() else 0)
+        self.resize(width, min(self.heightForWidth(width), self.screen().availableGeometry().height() - 60))
+
+    def confirm(self) -> None:
+        self.accept()
+
+    def reject(self) -> None:
+        if not self._is_working:
+            super().reject()
+
+    def set_working(self, working: bool) -> None:
+        """While a job that will answer to this dialog runs, it cannot be closed."""
+        self._is_working = working
+        self.confirm_button.setEnabled(not working)
+        self.cancel_button.setEnabled(not working)
+
+    def show_problem(self, problem: TimeMachineError | None) -> None:
+        self.set_working(False)
+        self.problem.setText(str(problem or ""))
+        self.problem.setVisible(problem is not None)
+        self.fit()
+
+    def write(self, session: Session, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+        """Closes on success; stays, with the reason, on failure."""
+
+        def finish(result: Any) -> None:
+            self.accept()
+            done(result)
+
+        self.set_working(True)
+        session.write(work, finish, self.show_problem)
+
+
+def name_field(text: str, example: str) -> QLineEdit:
+    field = QLineEdit(text, placeholderText=example)
+    field.setAccessibleName(_("Name"))
+    field.selectAll()
+    return field
+
+
+class NameDialog(Dialog):
+    def __init__(self, parent: QWidget, title: str, lead: str, confirm: str, name: str = "") -> None:
+        super().__init__(parent, title, lead, confirm)
+        self.field = name_field(name, _("For example: planning v2"))
+        self.body.addWidget(self.field)
+        self.field.setFocus()
+        self.on_confirm: Callable[[str], object] = lambda name: None
+
+    def confirm(self) -> None:
+        self.on_confirm(self.field.text())
+
+
+class ListDialog(Dialog):
+    """Shows a list, and asks nothing."""
+
+    def __init__(
+        self, parent: QWidget, title: str, lead: str, values: Sequence[Any], present: Callable[[Any], Item]
+    ) -> None:
+        super().__init__(parent, title, lead, _("Close"), width=640)
+        self.list = ItemList(title, inset=8)
+        self.list.show_values(values, present)
+        self.list.setMinimumHeight(self.list.row_height() * min(max(len(values), 3), 10))
+        self.body.addWidget(self.list)
+        self.cancel_button.hide()
+
+
+def ask(parent: QWidget, title: str, lead: str, confirm: str, then: Callable[[], object]) -> None:
+    dialog = Dialog(parent, title, lead, confirm)
+    dialog.accepted.connect(then)
+    dialog.cancel_button.setDefault(True)
+    dialog.open()
+
+
+def documents_folder() -> Path:
+    documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+    return documents if documents.is_dir() else Path.home()
+
+
+def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    dialog = QFileDialog(parent, title, str(Path.home()))
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    _open(dialog, then)
+
+
+def choose_new_name(parent: QWidget, title: str, name: str, then: Callable[[Path], object]) -> None:
+    dialog = QFileDialog(parent, title, str(documents_folder()))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)  # a taken name gets a number instead
+    dialog.selectFile(name)
+    _open(dialog, then)
+
+
+def _open(dialog: QFileDialog, then: Callable[[Path], object]) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
+    dialog.open()

@@ -1,0 +1,282 @@
+"""The preview of a restore, an undo or a switch of branch. Confirming carries out exactly what it lists."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
+
+from timemachine.errors import PlanChanged, TimeMachineError
+from timemachine.model import (
+    Action,
+    Change,
+    ChangeKind,
+    Left,
+    LeftReason,
+    Outcome,
+    Preview,
+    Request,
+    Snapshot,
+)
+from timemachine.service.describe import count_files, in_reading_order, why_left
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.synced import sync_service
+from timemachine.system.display import printable
+from timemachine.system.language import _, ngettext
+from timemachine.system.progress import Progress
+from timemachine.ui import times
+from timemachine.ui.detail.preview import FilePreview, Pair, Side
+from timemachine.ui.dialogs.basic import Dialog, name_field
+from timemachine.ui.items import Item, ItemList, name_and_place
+from timemachine.ui.notices import Notice, NoticeCard, Tone
+from timemachine.ui.session import Latest, Session
+from timemachine.ui.theme import theme
+from timemachine.ui.widgets import Button, Label, column
+
+_ROWS_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Proposal:
+    title: str
+    lead: str
+    request: Callable[[], Request]  # called in the background
+    source: Snapshot | None = None  # where the files come from, if that is one snapshot
+    confirm: str = ""  # the button, where "Restore 3 files" would not do
+    save_copy: Callable[[], object] | None = None
+    keep_both: Callable[[], Request] | None = None
+    named_request: Callable[[str], Request] | None = None  # asks for a name, and then makes the real request
+
+
+@dataclass(frozen=True)
+class _Look:
+    preview: Preview
+    synced_by: str | None
+
+
+class RestoreDialog(Dialog):
+    carried_out = Signal(object)  # the Outcome
+
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        folder: ProtectedFolder,
+        proposal: Proposal,
+        comparison: FilePreview,
+    ) -> None:
+        super().__init__(parent, proposal.title, proposal.lead, proposal.confirm or _("Restore"), width=620)
+        self.preview: Preview | None = None
+        self.cards: dict[str, NoticeCard] = {}
+        self._session, self._folder, self._proposal = session, folder, proposal
+        self._flipped: set[str] = set()  # unticked changes, and ticked files that would be left
+        self._looking = Latest(session)
+        self._comparison = comparison  # lent to us, so that its worker outlives the dialog
+        self._cards = column(spacing=6)
+        self.name: QLineEdit | None = None
+        if proposal.named_request:
+            self.name = name_field("", _("Name the branch, for example: Indoor version"))
+            self.body.addWidget(self.name)
+        self.status = Label(_("Looking at the folder…"), "muted", wrap=True)
+        self.activity = QProgressBar(maximum=0, textVisible=False)
+        self.list = ItemList(_("What will happen"), inset=6)
+        self.list.toggled.connect(self._toggle)
+        self.list.link_clicked.connect(self._compare)
+        self.list.hide()
+        for widget in (self.list, self.status, self.activity):
+            self.body.addWidget(widget)
+        self.body.addLayout(self._cards)
+        self.copy_button = Button(_("Save a copy instead…"), self._save_copy)
+        self.keep_both_button = Button(_("Keep both"), self._keep_both)
+        self.keep_both_button.setToolTip(
+            _("Put the old version beside the present one, with its date in the name")
+        )
+        self.buttons.insertWidget(0, self.copy_button)
+        self.buttons.insertWidget(3, self.keep_both_button)
+        self.copy_button.setVisible(proposal.save_copy is not None)
+        self.keep_both_button.hide()
+        self.confirm_button.setEnabled(False)
+        (self.name or self.cancel_button).setFocus()
+        self.finished.connect(self._let_go)
+        self._look()
+
+    def confirm(self, even_if_open: bool = False) -> None:
+        if not (preview := self.preview):
+            return
+        unticked = [row for row in preview.changes if row.path in self._flipped]
+        chosen = replace(
+            preview.request,
+            excluded=frozenset(path for change in unticked for path in change.paths),
+            forced=frozenset(left.path for left in preview.left if left.path in self._flipped),
+        )
+        named_request, name = self._proposal.named_request, self.name.text() if self.name else ""
+
+        def work(progress: Progress) -> Outcome | list[str]:
+            request = named_request(name) if named_request else chosen
+            in_use = [] if even_if_open else self._folder.open_files(preview, request)
+            return in_use or self._folder.perform(request, progress, preview)
+
+        self._run(work)
+
+    def _is_switch(self) -> bool:
+        return self.preview is not None and self.preview.request.action is Action.SWITCH
+
+    def _look(self) -> None:
+        def work(progress: Progress) -> _Look:
+            return _Look(
+                self._folder.preview(self._proposal.request(), progress), sync_service(self._folder.path)
+            )
+
+        self._looking.start(work, self._show, self._fail)
+
+    def _show(self, look: _Look) -> None:
+        preview = self.preview = look.preview
+        rows: list[Change | Left] = [*in_reading_order(preview.changes), *preview.left]
+        self._flipped &= {row.path for row in rows}
+        self.list.tick_boxes = not self._is_switch()
+        self.list.show_values(rows, self._present, lambda row: row.path)
+        self.list.setFixedHeight(self.list.row_height() * min(len(rows), _ROWS_SHOWN))
+        self.list.setVisible(bool(rows))
+        self.status.setText(
+            _("No file has to change.") if self._is_switch() else _("There is nothing to change.")
+        )
+        self._set_busy(False)
+        self.status.setVisible(not preview.changes)
+        replaces = any(change.kind is ChangeKind.CHANGED for change in preview.changes)
+        self.keep_both_button.setVisible(self._proposal.keep_both is not None and replaces)
+        if look.synced_by and preview.changes:
+            title = _("This folder is synced with {service}.").format(service=look.synced_by)
+            self._say(
+                Notice("synced", Tone.INFO, title, _("Other devices and people will get these changes too."))
+            )
+        self._update_button()
+        if not self.name and self.confirm_button.isEnabled():
+            self.confirm_button.setFocus()
+        self.fit()
+
+    def _present(self, row: Change | Left) -> Item:
+        flipped = row.path in self._flipped
+        if isinstance(row, Left):
+            can_force = row.reason is LeftReason.EDITED_SINCE
+            pill, kind = (_("Goes back"), ChangeKind.CHANGED) if flipped else (_("Left as it is"), None)
+            return Item(
+                *name_and_place(row.path), why_left(row), pill, kind, ticked=flipped if can_force else None
+            )
+        pills = {
+            ChangeKind.CHANGED: _("Changes") if self._is_switch() else _("Goes back"),
+            ChangeKind.ADDED: _("Appears") if self._is_switch() else _("Comes back"),
+            ChangeKind.REMOVED: _("Is put away") if self._is_switch() else _("Is removed"),
+            ChangeKind.MOVED: _("Moves") if self._is_switch() else _("Moves back"),
+        }
+        note, source = "", self._proposal.source
+        if row.moved_from is not None:
+            note = _("now {path}").format(path=printable(row.moved_from))
+        elif row.kind is ChangeKind.REMOVED and source and not self._is_switch():
+            note = _("added after {time}").format(time=times.when_in_sentence(source.time))
+        return Item(
+            *name_and_place(row.path),
+            note,
+            _("Left as it is") if flipped else pills[row.kind],
+            None if flipped else row.kind,
+            ticked=None if self._is_switch() else not flipped,
+            link=_("Compare") if row.kind is ChangeKind.CHANGED and not row.entry.is_folder else "",
+        )
+
+    def _toggle(self, row: Change | Left) -> None:
+        self._flipped ^= {row.path}
+        self.list.repaint_rows()
+        self._update_button()
+
+    def _update_button(self) -> None:
+        assert self.preview
+        count = sum(change.path not in self._flipped for change in self.preview.changes)
+        count += sum(left.path in self._flipped for left in self.preview.left)
+        request = self.preview.request
+        label = _("Undo in {files}") if request.action is Action.UNDO else _("Restore {files}")
+        self.confirm_button.set_label(self._proposal.confirm or label.format(files=count_files(count)))
+        self.confirm_button.setEnabled(bool(count) or self._is_switch() or request.settle)
+
+    def _compare(self, change: Change) -> None:
+        now = Side(_("Now"), None, change.path, change.before)
+        afterwards = Side(_("Afterwards"), self._proposal.source, change.path, change.after, is_planned=True)
+        if self._comparison.parent() is not self:
+            self.list.setFixedHeight(self.list.row_height() * min(len(self.list.values), 4))
+            self.body.insertWidget(self.body.indexOf(self.list) + 1, self._comparison, 1)
+            self._comparison.show()
+            room = self.screen().availableGeometry()
+            self.resize(min(theme().px(900), room.width() - 40), min(theme().px(700), room.height() - 60))
+            self.move(room.center() - self.frameGeometry().center() + self.pos())
+        self._comparison.show_pair(Pair(self._folder, now, afterwards))
+
+    def fit(self) -> None:
+        if self._comparison.parent() is not self:
+            super().fit()
+
+    def _save_copy(self) -> None:
+        self.reject()
+        if self._proposal.save_copy:
+            self._proposal.save_copy()
+
+    def _keep_both(self) -> None:
+        if request := self._proposal.keep_both:
+            self._run(lambda progress: self._folder.perform(request(), progress))
+
+    def _run(self, work: Callable[[Progress], Outcome | list[str]]) -> None:
+        self.show_problem(None)
+        self._unsay("open")
+        self.status.setText(_("Saving the folder as it is now, then changing and checking it…"))
+        self._set_busy(True)
+        self._session.write(work, self._finish, self._fail)
+
+    def _finish(self, result: Outcome | list[str]) -> None:
+        if isinstance(result, Outcome):
+            self.accept()
+            self.carried_out.emit(result)
+            return
+        self._set_busy(False)
+        title = ngettext(
+            "{name} is open in another program.",
+            "{name} and other files are open in another program.",
+            len(result),
+        ).format(name=name_and_place(result[0])[0])
+        buttons = ((_("It is closed; go on"), lambda: self.confirm(even_if_open=True)),)
+        self._say(Notice("open", Tone.WARNING, title, _("Save and close it first, then try again."), buttons))
+
+    def _fail(self, error: TimeMachineError) -> None:
+        self._set_busy(False)
+        if isinstance(error, PlanChanged):
+            self._say(Notice("changed", Tone.WARNING, _("Nothing was done yet."), str(error)))
+            self.preview = None
+            self.confirm_button.setEnabled(False)
+            self._look()
+        else:
+            self.show_problem(error)
+            self.confirm_button.setEnabled(self.preview is not None)
+            (self.name or self.cancel_button).setFocus()
+
+    def _set_busy(self, busy: bool) -> None:
+        self.set_working(busy)
+        for widget in (self.list, self.copy_button, self.keep_both_button):
+            widget.setEnabled(not busy)
+        self.status.setVisible(busy)
+        self.activity.setVisible(busy)
+        self.fit()
+
+    def _say(self, notice: Notice) -> None:
+        self._unsay(notice.topic)
+        self.cards[notice.topic] = NoticeCard(notice)
+        self._cards.addWidget(self.cards[notice.topic])
+        self.cards[notice.topic].show()
+        self.fit()
+
+    def _unsay(self, topic: str) -> None:
+        if card := self.cards.pop(topic, None):
+            card.hide()
+            card.deleteLater()
+
+    def _let_go(self) -> None:
+        self._looking.abandon()
+        self._comparison.show_nothing("")
+        self._comparison.setParent(self.parentWidget())
+        self._comparison.hide()

@@ -1,0 +1,106 @@
+"""One folder's settings, and the list of what is not saved."""
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
+
+from timemachine.model import FolderSettings, Skip, SkipReason
+from timemachine.service import settings
+from timemachine.service.describe import why_skipped
+from timemachine.service.folder import ProtectedFolder
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.ui.dialogs.basic import Dialog, ListDialog
+from timemachine.ui.items import Item, name_and_place
+from timemachine.ui.session import FolderState, Session
+from timemachine.ui.widgets import STRETCH, Button, Label, row
+
+
+class SettingsDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, session: Session, state: FolderState, current: FolderSettings
+    ) -> None:
+        title = _("Settings for {name}").format(name=state.name)
+        super().__init__(parent, title, printable(str(state.folder.path)), _("Save"), width=560)
+        self._session, self._folder = session, state.folder
+        kinds = {
+            "skip_temporary": _("Temporary and lock files"),
+            "skip_system": _("The system’s hidden files, such as Thumbs.db"),
+            "skip_credentials": _("Files that may hold passwords or keys, such as .env"),
+            "skip_dependencies": _("Downloads and caches of programming tools"),
+            "skip_version_control": _("Version-control folders, such as .git"),
+        }
+        self.boxes = {key: QCheckBox(text) for key, text in kinds.items()}
+        self.largest = QSpinBox(minimum=1, maximum=settings.LARGEST_NUMBER, suffix=" " + _("MB"))
+        self.largest.setValue(current.max_file_mb)
+        self.largest.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.skip = QLineEdit(", ".join(current.skip), placeholderText=_("For example: *.iso, private/"))
+        self.include = QLineEdit(", ".join(current.include), placeholderText=_("For example: .env"))
+        self.body.setSpacing(6)
+        self.body.addWidget(Label(_("Do not save"), "section"))
+        for key, box in self.boxes.items():
+            box.setChecked(getattr(current, key))
+            self.body.addWidget(box)
+        self.body.addLayout(row(self._caption(_("Files larger than"), self.largest), self.largest, STRETCH))
+        for caption, field in (
+            (_("Also do not save these names"), self.skip),
+            (_("Always save these names"), self.include),
+        ):
+            self.body.addSpacing(6)
+            self.body.addWidget(self._caption(caption, field, "section"))
+            self.body.addWidget(field)
+        self.buttons.insertWidget(
+            0, Button(_("What is not saved…"), lambda: SkippedDialog(self, None, state).open())
+        )
+
+    def _caption(self, text: str, field: QWidget, role: str = "") -> Label:
+        field.setAccessibleName(text)
+        return Label(text, role)
+
+    def confirm(self) -> None:
+        values = {key: box.isChecked() for key, box in self.boxes.items()} | {
+            "max_file_mb": self.largest.value()
+        }
+        texts = {"skip": self.skip.text(), "include": self.include.text()}
+
+        def change(current: FolderSettings) -> FolderSettings:
+            for key, text in texts.items():
+                current = settings.with_text(current, key, text)
+            return replace(current, **values)
+
+        self.write(self._session, lambda progress: self._folder.change_settings(change), lambda nothing: None)
+
+
+class SkippedDialog(ListDialog):
+    def __init__(self, parent: QWidget, session: Session | None, state: FolderState) -> None:
+        """With no session, it only informs."""
+        skipped = sorted(state.status.skipped, key=lambda skip: not skip.reason.needs_attention)
+        lead = (
+            _("These are in the folder but not in its history. A restore never touches them.")
+            if skipped
+            else _("Everything in this folder is saved.")
+        )
+        self._session = session
+        self._folder: ProtectedFolder = state.folder
+        super().__init__(
+            parent, _("Not saved in {name}").format(name=state.name), lead, skipped, self._present
+        )
+        self.list.link_clicked.connect(self._include)
+
+    def _present(self, skip: Skip) -> Item:
+        fixed = (SkipReason.SPECIAL, SkipReason.APP_DATA, SkipReason.OWN_HISTORY)
+        can_include = self._session and skip.reason.is_rule and skip.reason not in fixed
+        return Item(
+            *name_and_place(skip.path),
+            note=why_skipped(skip.reason),
+            pill=_("Not protected") if skip.reason.needs_attention else _("Skipped"),
+            link=_("Include anyway") if can_include else "",
+        )
+
+    def _include(self, skip: Skip) -> None:
+        def change(current: FolderSettings) -> FolderSettings:
+            return replace(current, include=(*current.include, settings.pattern_for(skip.path)))
+
+        if self._session:
+            self.write(
+                self._session, lambda progress: self._folder.change_settings(change), lambda nothing: None
+            )

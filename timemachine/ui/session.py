@@ -1,0 +1,169 @@
+"""The window's link to the service: it hosts the watchers, runs jobs, and keeps each folder's status fresh."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from timemachine.errors import Cancelled, TimeMachineError
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.guard import Timing
+from timemachine.service.indexer import Indexer
+from timemachine.service.jobs import Job, Jobs, Lane
+from timemachine.service.library import Library
+from timemachine.service.protector import Protector
+from timemachine.service.status import Status, status_of
+from timemachine.service.versions import Comparisons
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+from timemachine.ui.notices import Notice, Tone
+
+T = TypeVar("T")
+_POLL_MS = 700
+
+
+@dataclass(frozen=True)
+class FolderState:
+    folder: ProtectedFolder
+    name: str
+    status: Status
+    saving: bool
+
+
+class Session(QObject):
+    changed = Signal()
+    notice_posted = Signal(object)
+    _from_worker = Signal(object)
+
+    def __init__(self, timing: Timing | None = None) -> None:
+        super().__init__()
+        self.states: dict[str, FolderState] = {}
+        self.is_loaded = False
+        self._from_worker.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
+        self.jobs = Jobs(self._from_worker.emit)
+        self.library = Library(self._warn)
+        self._protector = Protector(self.library, timing, lambda *news: self._from_worker.emit(self.refresh))
+        self.indexer = Indexer(self.library)
+        self._comparisons: list[Comparisons] = []
+        self._polling = False
+        self._after_poll: list[Callable[[], object]] = []
+        self._last_trouble = ""
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self.refresh)
+
+    def start(self) -> None:
+        self._protector.start()
+        self.indexer.start()
+        self._timer.start()
+        self.refresh()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.jobs.abandon_all()
+        for comparisons in self._comparisons:
+            comparisons.cancel()
+        self.indexer.stop()
+        self._protector.stop()
+        self.jobs.close()
+        for comparisons in self._comparisons:
+            comparisons.close()
+        self.library.close()
+
+    def new_comparisons(self) -> Comparisons:
+        self._comparisons.append(Comparisons())
+        return self._comparisons[-1]
+
+    def post(self, notice: Notice) -> None:
+        self.notice_posted.emit(notice)
+
+    def report(self, what_failed: str, error: TimeMachineError) -> None:
+        if not isinstance(error, Cancelled):
+            self.post(Notice("problem", Tone.PROBLEM, what_failed, str(error)))
+
+    def read(self, what_failed: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> Job:
+        return self.jobs.start(Lane.READ, work, done, lambda error: self.report(what_failed, error))
+
+    def write(
+        self,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object],
+        failed: Callable[[TimeMachineError], object],
+    ) -> Job:
+        """The answer comes once `states` shows the effect."""
+        return self.jobs.start(
+            Lane.WRITE,
+            work,
+            lambda result: self._after_change(lambda: done(result)),
+            lambda error: self._after_change(lambda: failed(error)),
+        )
+
+    def refresh(self) -> None:
+        if self._polling:
+            return
+        self._polling = True
+        waiting, self._after_poll = self._after_poll, []
+
+        def finish(states: dict[str, FolderState] | None, trouble: str) -> None:
+            self._polling = False
+            if trouble and trouble != self._last_trouble:
+                self.post(
+                    Notice("watching", Tone.PROBLEM, _("Your folders are not being protected."), trouble)
+                )
+            self._last_trouble = trouble
+            if not self.is_loaded or (states is not None and states != self.states):
+                self.states, self.is_loaded = states or {}, True
+                self.changed.emit()
+            for call in waiting:
+                call()
+            if self._after_poll:
+                self.refresh()
+
+        self.jobs.start(
+            Lane.STATUS,
+            self._look,
+            lambda states: finish(states, self._protector.failure or ""),
+            lambda error: finish(None, str(error)),
+        )
+
+    def _look(self, _progress: Progress) -> dict[str, FolderState]:
+        return {
+            folder.id: FolderState(
+                folder, folder.name, status_of(folder), self._protector.is_catching_up(folder)
+            )
+            for folder in self.library.folders()
+        }
+
+    def _after_change(self, call: Callable[[], object]) -> None:
+        self._after_poll.append(call)
+        self._protector.refresh()
+        self.refresh()
+
+    def _warn(self, message: str) -> None:
+        notice = Notice("settings", Tone.WARNING, _("Something had to be mended."), message)
+        self._from_worker.emit(lambda: self.post(notice))
+
+    def _run_here(self, call: Callable[[], None]) -> None:
+        call()
+
+
+class Latest:
+    """Runs reads of which only the newest matters."""
+
+    def __init__(self, session: Session, lane: Lane = Lane.READ) -> None:
+        self._session = session
+        self._lane = lane
+        self._job: Job | None = None
+
+    def start(
+        self,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object],
+        failed: Callable[[TimeMachineError], object],
+    ) -> None:
+        self.abandon()
+        self._job = self._session.jobs.start(self._lane, work, done, failed)
+
+    def abandon(self) -> None:
+        if self._job:
+            self._job.abandon()

@@ -1,0 +1,194 @@
+"""From snapshots to the timeline's rows and lanes. No Qt here, so it can run in the background."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from enum import Enum
+
+from timemachine.model import Branch, Snapshot, SnapshotKind
+from timemachine.system.clock import SECOND, local_time
+
+NOW = "now"
+MOST_COLUMNS = 4
+_SHORTEST_RUN = 3
+_LONGEST_PAUSE = 20 * 60 * SECOND
+
+
+class RowKind(Enum):
+    DAY = "day"
+    NOW = "now"
+    SNAPSHOT = "snapshot"
+    RUN = "run"  # automatic saves, folded into one row
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    kind: RowKind
+    key: str
+    snapshots: Sequence[Snapshot] = ()  # newest first
+    day: date | None = None
+    unfolded: bool = False  # a run whose saves follow it, or one of those saves
+
+
+@dataclass(frozen=True)
+class Lane:
+    branch: str
+    column: int
+    colour: int
+    top: int  # rows
+    bottom: int
+    grows_from: str | None
+
+
+@dataclass(frozen=True)
+class Options:
+    checkpoints_only: bool = False
+    unfolded: frozenset[str] = frozenset()  # the keys of runs
+    pinned: frozenset[str] = frozenset()  # snapshots that must keep a row of their own, being selected
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: list[Row] = field(default_factory=list)
+    lanes: dict[str, Lane] = field(default_factory=dict)
+    positions: dict[str, int] = field(default_factory=dict)  # by key
+    headings: list[int] = field(default_factory=list)
+    branches: Mapping[str, Branch] = field(default_factory=dict)
+    current: str = ""
+
+    def row_holding(self, snapshot_id: str) -> int | None:
+        if snapshot_id in self.positions:
+            return self.positions[snapshot_id]
+        holders = (
+            n for n, row in enumerate(self.rows) if any(each.id == snapshot_id for each in row.snapshots)
+        )
+        return next(holders, None)
+
+    def row_for_day(self, day: date) -> int:
+        """The newest row of that day, or failing that of the nearest day before it."""
+        found = next((n for n in self.headings if (self.rows[n].day or day) <= day), None)
+        return len(self.rows) - 1 if found is None else found + 1
+
+
+def lay_out(
+    snapshots: Sequence[Snapshot], branches: Mapping[str, Branch], current: str, options: Options, today: date
+) -> Layout:
+    """`snapshots` are newest first."""
+    rows = [Row(RowKind.DAY, "day", day=today), Row(RowKind.NOW, NOW)]
+    needed = {*options.pinned, *(branch.origin for branch in branches.values())}
+    shown = (
+        [each for each in snapshots if each.name] if options.checkpoints_only else _telling(snapshots, needed)
+    )
+    # The newest stands alone, so that a save is seen to happen.
+    apart = {
+        *options.pinned,
+        *(branch.origin for branch in branches.values()),
+        *(each.id for each in shown[:1]),
+    }
+    for day, of_day in _by_day(shown):
+        if day != today or len(rows) > 2:
+            rows.append(Row(RowKind.DAY, f"day {of_day[-1].id}", day=day))
+        rows.extend(_rows_of(of_day, apart, options.unfolded))
+    positions = {row.key: number for number, row in enumerate(rows)}
+    headings = [number for number, row in enumerate(rows) if row.kind is RowKind.DAY]
+    return Layout(rows, _lanes(rows, snapshots, branches, current), positions, headings, branches, current)
+
+
+def run_key(run: Sequence[Snapshot]) -> str:
+    """Its oldest save names it, since it grows at the other end."""
+    return f"run {run[-1].id}"
+
+
+def _by_day(snapshots: Sequence[Snapshot]) -> Iterator[tuple[date, list[Snapshot]]]:
+    day, of_day, start, end = date.min, list[Snapshot](), 0.0, 0.0
+    for snapshot in snapshots:
+        if not start <= snapshot.time // SECOND < end:
+            if of_day:
+                yield day, of_day
+            day, of_day = local_time(snapshot.time).date(), []
+            start, end = (
+                datetime.combine(each, time.min).timestamp() for each in (day, day + timedelta(days=1))
+            )
+        of_day.append(snapshot)
+    if of_day:
+        yield day, of_day
+
+
+def _rows_of(snapshots: list[Snapshot], apart: set[str | None], unfolded: frozenset[str]) -> Iterator[Row]:
+    def folds(snapshot: Snapshot) -> bool:
+        return snapshot.kind is SnapshotKind.AUTO and not snapshot.name and snapshot.parent is not None
+
+    stretches: list[list[Snapshot]] = []
+    for snapshot in snapshots:
+        newer = stretches[-1][-1] if stretches else None
+        if newer and folds(newer) and folds(snapshot) and _follows(newer, snapshot):
+            stretches[-1].append(snapshot)
+        else:
+            stretches.append([snapshot])
+    for stretch in stretches:
+        yield from _split(stretch, apart, unfolded)
+
+
+def _follows(newer: Snapshot, older: Snapshot) -> bool:
+    return (
+        newer.parent == older.id
+        and newer.branch == older.branch
+        and abs(newer.time - older.time) <= _LONGEST_PAUSE
+    )
+
+
+def _split(stretch: list[Snapshot], apart: set[str | None], unfolded: frozenset[str]) -> Iterator[Row]:
+    """From the oldest up, since that is the end which names a run, and an unfolded one need not be split."""
+    pieces: list[list[Snapshot]] = []
+    open_ended = False
+    for snapshot in reversed(stretch):
+        joins = open_ended and (snapshot.id not in apart or f"run {pieces[-1][0].id}" in unfolded)
+        if joins:
+            pieces[-1].append(snapshot)
+        else:
+            pieces.append([snapshot])
+            open_ended = snapshot.id not in apart or run_key([snapshot]) in unfolded
+    for piece in reversed(pieces):
+        run = piece[::-1]
+        is_run = len(run) >= _SHORTEST_RUN
+        is_open = is_run and run_key(run) in unfolded
+        if is_run:
+            yield Row(RowKind.RUN, run_key(run), run, unfolded=is_open)
+        if is_open or not is_run:
+            yield from (Row(RowKind.SNAPSHOT, each.id, (each,), unfolded=is_open) for each in run)
+
+
+def _lanes(
+    rows: list[Row], snapshots: Sequence[Snapshot], branches: Mapping[str, Branch], current: str
+) -> dict[str, Lane]:
+    dotted = [number for number, row in enumerate(rows) if row.snapshots]
+    tops = {rows[number].snapshots[0].branch: number for number in reversed(dotted)} | {current: 1}
+    wanted = {branch.origin for branch in branches.values()}
+    origins = {snapshot.id: snapshot for snapshot in snapshots if snapshot.id in wanted}
+    bottoms: dict[str, tuple[int, str | None]] = {}
+    oldest_first = sorted(
+        branches.values(), key=lambda b: origins[b.origin].sequence if b.origin in origins else 0
+    )
+    for branch in reversed(oldest_first):
+        if branch.id in tops:
+            origin = origins.get(branch.origin or "")
+            place = (
+                bisect_left(dotted, -origin.sequence, key=lambda n: -rows[n].snapshots[-1].sequence)
+                if origin
+                else len(dotted)
+            )
+            bottoms[branch.id] = (
+                (dotted[place], origin.branch) if origin and place < len(dotted) else (len(rows) - 1, None)
+            )
+            if parent := bottoms[branch.id][1]:
+                tops[parent] = min(tops.get(parent, len(rows)), bottoms[branch.id][0])
+    lanes: dict[str, Lane] = {}
+    for colour, branch in enumerate(oldest_first):
+        if branch.id in bottoms:
+            top, (bottom, parent) = tops[branch.id], bottoms[branch.id]
+            taken = {lane.column for lane in lanes.values() if lane.top <= bottom and top <= lane.bottom}
+            columns = range(0 if branch.origin is None else 1, MOST_COLUMNS)
+            column = next((each for each in columns if each not in taken), MOST_COLUMNS - 1)
+            lanes[branch.id] = Lane(branch.id, column, colour, top, bottom, parent)
+    return lanes

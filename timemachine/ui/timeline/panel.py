@@ -1,0 +1,222 @@
+"""The timeline with its controls. It follows the history as it grows, whoever writes to it."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+
+from timemachine.model import Snapshot
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.status import Health
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+from timemachine.ui.background import Summaries
+from timemachine.ui.session import FolderState, Latest, Session
+from timemachine.ui.sidebar import status_line
+from timemachine.ui.theme import theme
+from timemachine.ui.timeline.layout import NOW, Layout, Options, RowKind, lay_out
+from timemachine.ui.timeline.view import Selection, Stories, TimelineView
+from timemachine.ui.widgets import Button, ElidedLabel, Label, MenuButton, column, frame, row
+
+_FIRST_PAGE = 400  # shown at once, while the rest loads
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    revision: int
+    snapshots: list[Snapshot]
+    is_whole: bool
+
+
+def _load(folder: ProtectedFolder, known: _Loaded | None) -> _Loaded:
+    revision = folder.revision()
+    if known is None:
+        snapshots = folder.every_snapshot(_FIRST_PAGE)
+        return _Loaded(revision, snapshots, len(snapshots) < _FIRST_PAGE)
+    if not known.is_whole:
+        return _Loaded(revision, folder.every_snapshot(), True)
+    news = {snapshot.id: snapshot for snapshot in folder.snapshots_since(known.revision)}
+    kept = [news.pop(snapshot.id, snapshot) for snapshot in known.snapshots] if news else known.snapshots
+    return _Loaded(revision, sorted(news.values(), key=lambda snapshot: -snapshot.sequence) + kept, True)
+
+
+class TimelinePanel(QWidget):
+    chosen = Signal(object)  # a Selection
+    user_moved = Signal()
+
+    def __init__(self, session: Session, stories: Stories, summaries: Summaries) -> None:
+        super().__init__()
+        self._session = session
+        self._state: FolderState | None = None
+        self._loaded: _Loaded | None = None
+        self._options = Options()
+        self._wanted: str | None = None  # a key or a checkpoint's name, to select once it has a row
+        self._announced: Selection | None = None
+        self._laid_out_on = date.today()
+        self._is_refreshing = False
+        self._loading = Latest(session)
+
+        self.title = ElidedLabel(role="title")
+        self.branch_button = MenuButton(role="compact")
+        self.search = QLineEdit(placeholderText=_("Search names and old text"), clearButtonEnabled=True)
+        self.search.setAccessibleName(_("Search names and old text"))
+        self.checkpoint_button = Button(_("Save checkpoint"), icon_name="star")
+        self.filter_button = MenuButton(_("All"), name=_("Which snapshots to show"))
+        self._build_filter(self.filter_button.choices)
+        self.view = TimelineView(stories, summaries, self._now_text)
+        self.view.chosen.connect(self._announce_choice)
+        self.view.fold_toggled.connect(self._toggle_fold)
+        self.hint = Label(role="small", wrap=True)
+        self.hint.setContentsMargins(16, 8, 16, 14)
+        heading, tools = row(self.title, self.branch_button), row(self.checkpoint_button, self.filter_button)
+        heading.setStretch(0, 1)
+        tools.setStretch(0, 1)
+        self.controls = frame("", column(heading, self.search, tools, margins=(16, 13, 16, 11)))
+        self.setLayout(column(self.controls, frame("rule"), self.view, self.hint, spacing=0))
+
+    def show_folder(self, state: FolderState | None) -> None:
+        previous, self._state = self._state, state
+        if not state or not previous or state.folder is not previous.folder:
+            self._loading.abandon()
+            self._loaded = self._announced = previous = None
+            self._options = Options(self._options.checkpoints_only)
+            self.search.clear()
+            self.view.show_timeline(None, Layout())
+        if not state:
+            return
+        self.title.setText(state.name)
+        branch = state.status.branch
+        name = self.fontMetrics().elidedText(
+            branch.name if branch else "", self.view.textElideMode(), theme().px(84)
+        )
+        self.branch_button.set_label(_("Branch: {name}").format(name=name))
+        self.branch_button.setVisible(branch is not None)
+        if (
+            not previous
+            or state.status.revision != previous.status.revision
+            or self._laid_out_on != date.today()
+        ):
+            self._reload()
+        self.view.repaint_rows()
+
+    def reveal(self, wanted: str) -> None:
+        """Select a snapshot by id or by name, or NOW."""
+        self._wanted = wanted
+        self._options = replace(self._options, checkpoints_only=False)
+        self._reload()
+
+    def jump_to(self, day: date) -> None:
+        if self.view.timeline.rows:
+            number = self.view.timeline.row_for_day(day)
+            self.view.go_to(number)
+            self.view.scrollTo(self.view.row_model.index(number - 1, 0), self.view.ScrollHint.PositionAtTop)
+            self.view.setFocus()
+
+    def show_checkpoints_only(self, only: bool) -> None:
+        self._options = replace(self._options, checkpoints_only=only)
+        self._reload()
+
+    def _build_filter(self, menu: QMenu) -> None:
+        group = QActionGroup(menu)
+        self.filter_actions = [menu.addAction(text) for text in (_("All snapshots"), _("Checkpoints only"))]
+        for only, action in enumerate(self.filter_actions):
+            action.setCheckable(True)
+            action.triggered.connect(lambda _checked, only=only: self.show_checkpoints_only(bool(only)))
+            group.addAction(action)
+        menu.addSeparator()
+
+    def _now_text(self) -> str:
+        state = self._state
+        if not state or state.status.health is not Health.PROTECTED:
+            return status_line(state) if state else ""
+        return _("Saving…") if state.saving else _("Everything is saved")
+
+    def _toggle_fold(self, key: str) -> None:
+        self._options = replace(self._options, unfolded=self._options.unfolded ^ {key})
+        self._reload()
+
+    def _reload(self) -> None:
+        if not self._state or not self._state.status.branch:
+            self._announce()
+            return
+        folder, known, wanted = self._state.folder, self._loaded, self._wanted
+        options = replace(self._options, pinned=self._pinned())
+        self._laid_out_on = date.today()
+
+        def work(progress: Progress) -> tuple[_Loaded, Layout, str | None]:
+            loaded = _load(folder, known)
+            branches = folder.every_branch()
+            snapshots = folder.visible(loaded.snapshots, branches)
+            found = (
+                next((each.id for each in snapshots if wanted in (each.id, each.name)), wanted)
+                if wanted
+                else None
+            )
+            chosen = replace(options, pinned=options.pinned | {found or ""})
+            return (
+                loaded,
+                lay_out(snapshots, branches, folder.current_branch().id, chosen, date.today()),
+                found,
+            )
+
+        def failed(error: Exception) -> None:
+            self.hint.setText(str(error))
+            self.hint.show()
+
+        self._loading.start(work, lambda result: self._show(*result), failed)
+
+    def _pinned(self) -> frozenset[str]:
+        """What keeps the selection as it is: its own rows must not fold away, nor its run grow."""
+        ends = self.view.selected_ends()
+        pinned = {row.key for row in ends or () if row.kind is RowKind.SNAPSHOT}
+        if ends and ends[0].kind is RowKind.RUN and not ends[0].unfolded:
+            pinned.add(self.view.timeline.rows[self.view.timeline.positions[ends[0].key] - 1].key)
+        return frozenset(pinned)
+
+    def _show(self, loaded: _Loaded, timeline: Layout, wanted: str | None) -> None:
+        assert self._state
+        self._loaded = loaded
+        self.view.show_timeline(self._state.folder, timeline)
+        only = self._options.checkpoints_only
+        self.filter_actions[only].setChecked(True)
+        self.filter_button.set_label(_("Checkpoints") if only else _("All"))
+        if only:
+            hint = (
+                ""
+                if len(timeline.rows) > 2
+                else _("No checkpoints yet. Save one, or give any snapshot a name.")
+            )
+        else:
+            hint = (
+                ""
+                if len(loaded.snapshots) > 1
+                else _("Change a file in this folder, and a snapshot appears here.")
+            )
+        self.hint.setText(hint)
+        self.hint.setVisible(bool(hint))
+        self._is_refreshing = True
+        if wanted in timeline.positions:
+            self._wanted = None
+            self.view.go_to(timeline.positions[wanted])
+        elif loaded.is_whole:
+            self._wanted = None
+        if not self.view.selected_ends():
+            tip = self._state.status.last_snapshot
+            self.view.go_to(timeline.positions.get(tip.id if tip else NOW, timeline.positions[NOW]))
+        self._is_refreshing = False
+        self._announce()
+        if not loaded.is_whole:
+            self._reload()
+
+    def _announce_choice(self) -> None:
+        if not self._is_refreshing:
+            self.user_moved.emit()
+            self._announce()
+
+    def _announce(self) -> None:
+        selection = self.view.selection() or Selection()
+        if selection != self._announced:
+            self._announced = selection
+            self.chosen.emit(selection)
