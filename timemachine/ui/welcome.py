@@ -80,9 +80,7 @@ class FirstSnapshot(QWidget):
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName(_("Progress"))
         self.cancel_button = Button(_("Cancel"), self._cancel)
-        promise = _(
-            "Its history starts now, and lives only on this computer. You can keep working meanwhile."
-        )
+        promise = _("Its history starts now, and lives only on this computer.")
         content = column(
             _centred(_Emblem()),
             self.title,

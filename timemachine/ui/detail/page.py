@@ -33,6 +33,11 @@ class Page(QWidget):
         """What the comparison's place says while there is no pair."""
         return ("", _("Choose a file above to see it.")) if self.list.values else ("", "")
 
+    @property
+    def is_empty(self) -> bool:
+        """For good, and not just while it loads."""
+        return not self.list.values and bool(self.message.title.text())
+
     def show_list(self) -> None:
         self.body.setCurrentWidget(self.list)
 

@@ -151,6 +151,7 @@ class DetailPanel(QSplitter):
             self.preview.show_pair(pair)
         else:
             self.preview.show_nothing(*page.empty_words())
+        self.preview.setVisible(not page.is_empty)
         self._learn_what_is_current()
         self._share_height()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from enum import Enum
 
-from timemachine.model import Branch, Snapshot, SnapshotKind
+from timemachine.model import Action, Branch, Snapshot, SnapshotKind
 from timemachine.system.clock import SECOND, local_time
 
 NOW = "now"
@@ -81,11 +81,7 @@ def lay_out(
         [each for each in snapshots if each.name] if options.checkpoints_only else _telling(snapshots, needed)
     )
     # The newest stands alone, so that a save is seen to happen.
-    apart = {
-        *options.pinned,
-        *(branch.origin for branch in branches.values()),
-        *(each.id for each in shown[:1]),
-    }
+    apart = needed | {each.id for each in shown[:1]}
     for day, of_day in _by_day(shown):
         if day != today or len(rows) > 2:
             rows.append(Row(RowKind.DAY, f"day {of_day[-1].id}", day=day))
@@ -98,6 +94,20 @@ def lay_out(
 def run_key(run: Sequence[Snapshot]) -> str:
     """Its oldest save names it, since it grows at the other end."""
     return f"run {run[-1].id}"
+
+
+def _telling(snapshots: Sequence[Snapshot], needed: set[str | None]) -> list[Snapshot]:
+    """A switch's safety snapshot gets no row when the one before it holds the same."""
+    doubtful = {each.parent for each in snapshots if each.precedes is Action.SWITCH}
+    states = {each.id: each.root.state for each in snapshots if each.id in doubtful}
+    return [
+        each
+        for each in snapshots
+        if each.precedes is not Action.SWITCH
+        or each.name
+        or each.id in needed
+        or states.get(each.parent or "") != each.root.state
+    ]
 
 
 def _by_day(snapshots: Sequence[Snapshot]) -> Iterator[tuple[date, list[Snapshot]]]:
