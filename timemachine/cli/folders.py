@@ -73,6 +73,7 @@ def relocate(context: Context, new: str) -> None:
 @command("watch")
 def watch(context: Context) -> None:
     """Protect all folders with no window, until interrupted."""
+    from timemachine.service.indexer import Indexer
     from timemachine.service.protector import Protector
 
     failures: dict[str, str] = {}
@@ -107,13 +108,16 @@ def watch(context: Context) -> None:
     else:
         context.remark(_("Watching. Press Ctrl+C to stop."))
     protector = Protector(context.library, report=report)
+    indexer = Indexer(context.library)
     protector.start()
+    indexer.start()
     try:
         while not stopped.wait(0.5):
             if protector.failure and failures.get("") != protector.failure:
                 context.remark(protector.failure)
             failures[""] = protector.failure or ""
     finally:
+        indexer.stop()
         protector.stop()
     context.answer(lambda: {"stopped": True}, list)
 

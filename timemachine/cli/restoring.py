@@ -70,17 +70,45 @@ def answer_outcome(
 
 
 @command("restore")
-@click.argument("ref")
+@click.argument("ref", required=False)
 @click.option(
     "--path", "path_texts", metavar="PATH", multiple=True, help="Only this file or subfolder. Repeatable."
 )
+@click.option(
+    "--version",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="For one file, in place of REF: its Nth newest version.",
+)
 @click.option("--to", metavar="DIR", help="Write a copy into this new or empty folder instead.")
 @dry_run_option
-def restore(context: Context, ref: str, path_texts: tuple[str, ...], to: str | None, dry_run: bool) -> int:
+def restore(
+    context: Context,
+    ref: str | None,
+    path_texts: tuple[str, ...],
+    version: int | None,
+    to: str | None,
+    dry_run: bool,
+) -> int:
     """Put the folder, or part of it, back as it was. The present state is saved first."""
+    if (ref is None) == (version is None):
+        raise click.UsageError(_("Name a snapshot (REF), or give --path with --version; one of the two."))
+    if version is not None and len(path_texts) != 1:
+        raise click.UsageError(_("--version needs exactly one --path."))
     folder = context.folder()
     paths = tuple(map(folder.relative_path, path_texts)) or ("",)
-    snapshot = folder.resolve(ref)
+    if version is None:
+        snapshot = folder.resolve(ref or "")
+        request = Request(action=Action.RESTORE, source=snapshot.id, paths=paths)
+    else:
+        from timemachine.service.finding import nth_version
+
+        with context.progress() as progress:
+            found = nth_version(folder, paths[0], version, progress)
+        assert found.entry
+        snapshot = found.snapshot
+        request = Request(action=Action.RESTORE, source=snapshot.id, versions=((paths[0], found.entry),))
+        paths = (found.path,)
     if to is not None:
         destination = absolute(Path(to))
         with context.progress() as progress:
@@ -88,9 +116,7 @@ def restore(context: Context, ref: str, path_texts: tuple[str, ...], to: str | N
         return answer_outcome(
             context, outcome, _("Copied to {place}.").format(place=printable(str(destination))), dry_run
         )
-    outcome = carry_out(
-        context, folder, Request(action=Action.RESTORE, source=snapshot.id, paths=paths), dry_run
-    )
+    outcome = carry_out(context, folder, request, dry_run)
     label = f"“{snapshot.name}”" if snapshot.name else shapes.when(snapshot.time)
     return answer_outcome(context, outcome, _("Restored to {snapshot}.").format(snapshot=label), dry_run)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+import click
+
 from timemachine.cli.context import Json
 from timemachine.model import Branch, Change, ChangeKind, Left, Skip, Snapshot
 from timemachine.service.describe import why_left, why_skipped
@@ -42,16 +44,23 @@ def when(moment: int) -> str:
     return f"{local_time(moment):%Y-%m-%d %H:%M}"
 
 
-def change_line(change: Change) -> str:
-    words = {
+def change_word(kind: ChangeKind) -> str:
+    return {
         ChangeKind.ADDED: _("added"),
         ChangeKind.REMOVED: _("removed"),
         ChangeKind.CHANGED: _("changed"),
         ChangeKind.MOVED: _("moved"),
-    }
+    }[kind]
+
+
+def log_line(snapshot: Snapshot, text: str, moment: int | None = None) -> str:
+    return f"{click.style(short_id(snapshot), fg='yellow')}  {when(moment or snapshot.time)}  {text}"
+
+
+def change_line(change: Change) -> str:
     origin = "" if change.moved_from is None else f"{change.moved_from} → "
     slash = "/" if change.entry.is_folder else ""
-    return printable(f"{words[change.kind]:<8} {origin}{change.path}{slash}")
+    return printable(f"{change_word(change.kind):<8} {origin}{change.path}{slash}")
 
 
 def skip_lines(heading: str, skips: Iterable[Skip | Left], *, everything: bool = False) -> Iterator[str]:

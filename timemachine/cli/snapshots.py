@@ -7,6 +7,7 @@ import click
 
 from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
+from timemachine.cli.finding import list_deleted, list_versions
 from timemachine.compare.values import Comparison
 from timemachine.model import Change, Saved, Snapshot
 from timemachine.service.describe import count_files, story_of
@@ -69,9 +70,18 @@ def name(context: Context, ref: str, text: str) -> None:
 
 @command("log")
 @click.option("--all", "every_branch", is_flag=True, help="Show all branches.")
-def log(context: Context, every_branch: bool) -> None:
+@click.option("--path", "path_text", metavar="PATH", help="Only the snapshots in which this file changed.")
+@click.option("--deleted", is_flag=True, help="List the files that are gone instead.")
+def log(context: Context, every_branch: bool, path_text: str | None, deleted: bool) -> None:
     """List this branch's snapshots, newest first."""
     folder = context.folder()
+    path = "" if path_text is None else folder.relative_path(path_text)
+    if deleted or path:
+        return (
+            list_deleted(context, folder, path)
+            if deleted
+            else list_versions(context, folder, path, every_branch)
+        )
     snapshots = folder.log_all() if every_branch else folder.log()
     branches = folder.every_branch()
 
@@ -80,13 +90,13 @@ def log(context: Context, every_branch: bool) -> None:
         title = click.style(f"★ {story.title}", bold=True) if snapshot.name else story.title
         branch = f"[{branches[snapshot.branch].name}] " if every_branch and len(branches) > 1 else ""
         detail = f" — {story.detail}" if story.detail else ""
-        short_id = click.style(shapes.short_id(snapshot), fg="yellow")
-        return f"{short_id}  {shapes.when(snapshot.time)}  {branch}{title}{detail}"
+        return shapes.log_line(snapshot, f"{branch}{title}{detail}")
 
     context.answer(
         lambda: {"snapshots": [shapes.snapshot_json(each, branches) for each in snapshots]},
         lambda: map(line, snapshots),
     )
+    return None
 
 
 @command("diff")

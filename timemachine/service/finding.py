@@ -1,10 +1,12 @@
 """Finding what was lost: one file's history, the deleted files, and old text."""
 
+import os
 import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import TypeVar
 
 from timemachine.compare.values import Comparison, Style
@@ -16,23 +18,15 @@ from timemachine.model import Entry, Snapshot, ancestors
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.versions import Comparisons, Version
 from timemachine.system.display import printable
-from timemachine.system.language import ngettext
+from timemachine.system.language import _, ngettext
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 __all__ = [
     "DeletedFile",
     "FileVersion",
-    "Found",
     "Match",
-    "deleted_files",
-    "file_history",
-    "find",
-    "nth_version",
-    "read_texts",
-    "rebuild",
-    "with_whole_folders",
-]
+]  # the catalogue's values, which faces may not import from there
 
 T = TypeVar("T")
 
@@ -62,17 +56,38 @@ def _with_events(folder: ProtectedFolder, progress: Progress, ask: Callable[[Eve
 
 
 def file_history(
-    folder: ProtectedFolder, path: str, at: Snapshot | None, progress: Progress
+    folder: ProtectedFolder, path: str, at: Snapshot | None, progress: Progress, *, every_branch: bool = False
 ) -> list[FileVersion]:
-    return _with_events(folder, progress, lambda known: events.file_history(known, path, at))
+    return _with_events(
+        folder, progress, lambda known: events.file_history(known, path, at, every_branch=every_branch)
+    )
+
+
+def history_of(
+    folder: ProtectedFolder, path: str, progress: Progress, *, every_branch: bool
+) -> list[FileVersion]:
+    """For a path that the user typed: a file's history, or the snapshots that changed something in a subfolder."""
+
+    def ask(known: Events) -> list[FileVersion]:
+        inside = events.subfolder_history(known, path, every_branch=every_branch)
+        own = events.file_history(known, path, None, every_branch=every_branch)
+        by_sequence = {each.snapshot.sequence: each for each in (*inside, *own)}
+        return [by_sequence[sequence] for sequence in sorted(by_sequence, reverse=True)]
+
+    versions = _with_events(folder, progress, ask)
+    if not versions and not os.path.lexists(folder.path / path):
+        raise NotFound(
+            _(
+                "Neither the folder nor its history has “{path}”. Check the spelling, or try “timemachine search”."
+            ).format(path=printable(path))
+        )
+    return versions
 
 
 def nth_version(folder: ProtectedFolder, path: str, number: int, progress: Progress) -> FileVersion:
     """1 is the newest. A rename or a deletion makes no new version."""
     found = [each for each in file_history(folder, path, None, progress) if each.entry]
-    versions = [
-        each for each, older in zip(found, [*found[1:], None], strict=False) if not _same_content(each, older)
-    ]
+    versions = [each for each, older in zip_longest(found, found[1:]) if not _same_content(each, older)]
     if number > len(versions):
         message = ngettext(
             "{path} has {n} saved version. Run “timemachine log --path” to see it.",

@@ -1,5 +1,6 @@
 """Days and times as the user's locale writes them."""
 
+import re
 import time
 from datetime import date
 
@@ -35,6 +36,13 @@ def short_day(day: date) -> str:
 def when(moment: int) -> str:
     """“Monday 09:14”"""
     return _("{day} {time}").format(day=short_day(local_time(moment).date()), time=clock_time(moment))
+
+
+def when_exactly(moment: int) -> str:
+    """To the second, for two moments that would otherwise read the same."""
+    local, minutes = local_time(moment), clock_time(moment)
+    exact = re.sub(r"(\D)\d\d(?=\D*$)", rf"\g<0>\g<1>{local:%S}", minutes)
+    return when(moment).replace(minutes, exact)
 
 
 def when_in_sentence(moment: int) -> str:

@@ -93,9 +93,6 @@ class Events:
                 return found[0]
         return None
 
-    def is_behind(self) -> bool:
-        return self._revision() != self.history.store.revision()
-
     def catch_up(self, progress: Progress) -> None:
         revision = self.history.store.revision()
         if revision == self._revision():
@@ -193,24 +190,39 @@ class DeletedFile:
     lives_on: str | None  # another branch that still has it; then it is not lost
 
 
-def file_history(events: Events, path: str, at: Snapshot | None) -> list[FileVersion]:
+def file_history(events: Events, path: str, at: Snapshot | None, *, every_branch: bool) -> list[FileVersion]:
     """Of the file that is, or last was, at `path` in that snapshot. Newest first, through renames."""
-    at = at or events.history.tip()
-    if at is None or not (found := events.last_at(events.path_id(path), events.line_of(at))):
-        return []
-    # Its later versions belong to the story too: on the present branch, if that grew from there.
-    lines = (events.line_of(tip) for _branch, tip in events.tips())
-    line = next((line for line in lines if at.sequence <= line.get(at.branch, 0)), events.line_of(at))
+    lines = [events.line_of(tip) for _branch, tip in events.tips()]
+    path_id = events.path_id(path)
+    if at:
+        found = events.last_at(path_id, own := events.line_of(at))
+        # Its later versions belong to the story too: on the present branch, if that grew from there.
+        candidates = [(found, next((line for line in lines if at.sequence <= line.get(at.branch, 0)), own))]
+    else:  # a file that this branch never had may be on another
+        candidates = [(events.last_at(path_id, line), line) for line in lines]
+    for found, line in candidates:
+        if found:
+            story = events.select("file = ? AND kind != ? ORDER BY sequence DESC", found.file, MOVED_AWAY)
+            wanted = [line, *lines] if every_branch else [line]
+            return [_as_version(events, each) for each in story if any(map(each.is_on, wanted))]
+    return []
+
+
+def subfolder_history(events: Events, path: str, *, every_branch: bool) -> list[FileVersion]:
+    """The snapshots that changed something below `path`."""
+    lines = [events.line_of(tip) for _branch, tip in events.tips()][: None if every_branch else 1]
+    start = files.encode_name(path)
+    below = events.select("paths.path > ? AND paths.path < ?", start + b"/", start + b"0")  # "0" follows "/"
+    sequences = {each.sequence for each in below if any(map(each.is_on, lines))}
     return [
-        FileVersion(
-            events.snapshot_at(each.sequence),
-            each.path,
-            kind,
-            None if kind is ChangeKind.REMOVED else each.entry,
-        )
-        for each in events.select("file = ? AND kind != ? ORDER BY sequence DESC", found.file, MOVED_AWAY)
-        if each.is_on(line) and (kind := ChangeKind(each.kind))
+        FileVersion(events.snapshot_at(sequence), path, ChangeKind.CHANGED, None) for sequence in sequences
     ]
+
+
+def _as_version(events: Events, event: Event) -> FileVersion:
+    kind = ChangeKind(event.kind)
+    entry = None if kind is ChangeKind.REMOVED else event.entry
+    return FileVersion(events.snapshot_at(event.sequence), event.path, kind, entry)
 
 
 def deleted_files(events: Events) -> list[DeletedFile]:

@@ -136,11 +136,18 @@ class FilePreview(QWidget):
         return self.pair.before if number == 0 and self.pair.before else self.pair.after
 
     def _info(self, side: Side) -> VersionInfo:
+        assert self.pair
+        moments = [
+            times.when(each.snapshot.time)
+            for each in (self.pair.before, self.pair.after)
+            if each and each.snapshot
+        ]
+        when = times.when if len(set(moments)) == len(moments) else times.when_exactly
         entry = side.entry if side.is_saved else None
         is_file = entry is not None and entry.kind is EntryKind.FILE
         return VersionInfo(
             side.label,
-            times.when(side.snapshot.time) if side.snapshot and not side.is_planned else "",
+            when(side.snapshot.time) if side.snapshot and not side.is_planned else "",
             entry.size if entry else None,
             times.when_in_full(entry.mtime) if entry and is_file else "",
             can_open=self._offers_actions and is_file,

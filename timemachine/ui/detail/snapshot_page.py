@@ -346,6 +346,13 @@ class SnapshotPage(Page):
             )
 
 
+def _the_one_before(folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot | None) -> Snapshot | None:
+    """Before a switch, the folder was on another branch."""
+    if snapshot.operation and snapshot.operation.to_branch and since is None:
+        return folder.snapshot(snapshot.operation.safety)
+    return folder.parent(since or snapshot)
+
+
 def _changes(
     folder: ProtectedFolder, selection: Selection, against: Against, now: View | None
 ) -> ChangeListing:
@@ -355,7 +362,7 @@ def _changes(
     if snapshot is None or against.now:
         before = snapshot or folder.tip()
     else:
-        before, after = against.snapshot or folder.parent(selection.since or snapshot), snapshot
+        before, after = against.snapshot or _the_one_before(folder, snapshot, selection.since), snapshot
         if before and before.sequence > snapshot.sequence:
             before, after = snapshot, before
     later = folder.view(after) if after else now

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtCore import QRect, QStandardPaths, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from timemachine.errors import TimeMachineError
@@ -31,7 +31,7 @@ class Dialog(QDialog):
         self.confirm_button = Button(confirm, self.confirm, "primary")
         self.confirm_button.setDefault(True)
         self.buttons = row(STRETCH, self.cancel_button, self.confirm_button)
-        layout = column(
+        layout = self._layout = column(
             self.title, self.lead, 4, self.body, self.problem, 8, self.buttons, margins=(22, 20, 22, 18)
         )
         layout.setStretchFactor(self.body, 1)
@@ -52,8 +52,23 @@ class Dialog(QDialog):
         super().open()
 
     def fit(self) -> None:
+        """Takes the height that its contents need now, and stays centred on the window."""
+        self.body.invalidate()
+        self._layout.invalidate()
+        self._layout.activate()
         width = max(self._width, self.width() if self.isVisible() else 0)
-        self.resize(width, min(self.heightForWidth(width), self.screen().availableGeometry().height() - 60))
+        self.resize_in_place(width, self.heightForWidth(width))
+
+    def resize_in_place(self, width: int, height: int) -> None:
+        room, before = self.screen().availableGeometry().adjusted(20, 40, -20, -20), self.geometry()
+        after = QRect(0, 0, min(width, room.width()), min(height, room.height()))
+        if not self.isVisible():
+            self.resize(after.size())
+        elif after.size() != before.size():
+            after.moveCenter(before.center())
+            after.moveLeft(max(room.left(), min(after.left(), room.right() - after.width())))
+            after.moveTop(max(room.top(), min(after.top(), room.bottom() - after.height())))
+            self.setGeometry(after)
 
     def confirm(self) -> None:
         self.accept()

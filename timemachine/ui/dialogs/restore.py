@@ -13,21 +13,19 @@ from timemachine.model import (
     Change,
     ChangeKind,
     Left,
-    LeftReason,
     Outcome,
     Preview,
     Request,
     Snapshot,
 )
-from timemachine.service.describe import count_files, in_reading_order, why_left
+from timemachine.service.describe import count_files
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.synced import sync_service
-from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
-from timemachine.ui import times
 from timemachine.ui.detail.preview import FilePreview, Pair, Side
 from timemachine.ui.dialogs.basic import Dialog, name_field
+from timemachine.ui.dialogs.restore_rows import in_order_of_concern, overview, present
 from timemachine.ui.items import Item, ItemList, name_and_place
 from timemachine.ui.notices import Notice, NoticeCard, Tone
 from timemachine.ui.session import Latest, Session
@@ -132,17 +130,13 @@ class RestoreDialog(Dialog):
 
     def _show(self, look: _Look) -> None:
         preview = self.preview = look.preview
-        rows: list[Change | Left] = [*in_reading_order(preview.changes), *preview.left]
+        rows: list[Change | Left] = in_order_of_concern(preview)
         self._flipped &= {row.path for row in rows}
         self.list.tick_boxes = not self._is_switch()
         self.list.show_values(rows, self._present, lambda row: row.path)
         self.list.setFixedHeight(self.list.row_height() * min(len(rows), _ROWS_SHOWN))
         self.list.setVisible(bool(rows))
-        self.status.setText(
-            _("No file has to change.") if self._is_switch() else _("There is nothing to change.")
-        )
         self._set_busy(False)
-        self.status.setVisible(not preview.changes)
         replaces = any(change.kind is ChangeKind.CHANGED for change in preview.changes)
         self.keep_both_button.setVisible(self._proposal.keep_both is not None and replaces)
         if look.synced_by and preview.changes:
@@ -156,32 +150,7 @@ class RestoreDialog(Dialog):
         self.fit()
 
     def _present(self, row: Change | Left) -> Item:
-        flipped = row.path in self._flipped
-        if isinstance(row, Left):
-            can_force = row.reason is LeftReason.EDITED_SINCE
-            pill, kind = (_("Goes back"), ChangeKind.CHANGED) if flipped else (_("Left as it is"), None)
-            return Item(
-                *name_and_place(row.path), why_left(row), pill, kind, ticked=flipped if can_force else None
-            )
-        pills = {
-            ChangeKind.CHANGED: _("Changes") if self._is_switch() else _("Goes back"),
-            ChangeKind.ADDED: _("Appears") if self._is_switch() else _("Comes back"),
-            ChangeKind.REMOVED: _("Is put away") if self._is_switch() else _("Is removed"),
-            ChangeKind.MOVED: _("Moves") if self._is_switch() else _("Moves back"),
-        }
-        note, source = "", self._proposal.source
-        if row.moved_from is not None:
-            note = _("now {path}").format(path=printable(row.moved_from))
-        elif row.kind is ChangeKind.REMOVED and source and not self._is_switch():
-            note = _("added after {time}").format(time=times.when_in_sentence(source.time))
-        return Item(
-            *name_and_place(row.path),
-            note,
-            _("Left as it is") if flipped else pills[row.kind],
-            None if flipped else row.kind,
-            ticked=None if self._is_switch() else not flipped,
-            link=_("Compare") if row.kind is ChangeKind.CHANGED and not row.entry.is_folder else "",
-        )
+        return present(row, row.path in self._flipped, self._is_switch(), self._proposal.source)
 
     def _toggle(self, row: Change | Left) -> None:
         self._flipped ^= {row.path}
@@ -193,7 +162,7 @@ class RestoreDialog(Dialog):
         count = sum(change.path not in self._flipped for change in self.preview.changes)
         count += sum(left.path in self._flipped for left in self.preview.left)
         request = self.preview.request
-        label = _("Undo in {files}") if request.action is Action.UNDO else _("Restore {files}")
+        label = _("Undo changes to {files}") if request.action is Action.UNDO else _("Restore {files}")
         self.confirm_button.set_label(self._proposal.confirm or label.format(files=count_files(count)))
         self.confirm_button.setEnabled(bool(count) or self._is_switch() or request.settle)
 
@@ -204,9 +173,7 @@ class RestoreDialog(Dialog):
             self.list.setFixedHeight(self.list.row_height() * min(len(self.list.values), 4))
             self.body.insertWidget(self.body.indexOf(self.list) + 1, self._comparison, 1)
             self._comparison.show()
-            room = self.screen().availableGeometry()
-            self.resize(min(theme().px(900), room.width() - 40), min(theme().px(700), room.height() - 60))
-            self.move(room.center() - self.frameGeometry().center() + self.pos())
+            self.resize_in_place(theme().px(900), theme().px(700))
         self._comparison.show_pair(Pair(self._folder, now, afterwards))
 
     def fit(self) -> None:
@@ -259,7 +226,9 @@ class RestoreDialog(Dialog):
         self.set_working(busy)
         for widget in (self.list, self.copy_button, self.keep_both_button):
             widget.setEnabled(not busy)
-        self.status.setVisible(busy)
+        if not busy:
+            self.status.setText(overview(self.preview, _ROWS_SHOWN) if self.preview else "")
+        self.status.setVisible(bool(self.status.text()))
         self.activity.setVisible(busy)
         self.fit()
 

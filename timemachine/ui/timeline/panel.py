@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import date
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
@@ -88,10 +88,13 @@ class TimelinePanel(QWidget):
             return
         self.title.setText(state.name)
         branch = state.status.branch
-        name = self.fontMetrics().elidedText(
-            branch.name if branch else "", self.view.textElideMode(), theme().px(84)
+        name, metrics = branch.name if branch else "", self.branch_button.fontMetrics()
+        label, room = _("Branch: {name}").format(name=name), theme().px(116)
+        fits = metrics.horizontalAdvance(label) <= room
+        self.branch_button.set_label(
+            label if fits else metrics.elidedText(name, Qt.TextElideMode.ElideRight, room)
         )
-        self.branch_button.set_label(_("Branch: {name}").format(name=name))
+        self.branch_button.setAccessibleName(label)
         self.branch_button.setVisible(branch is not None)
         if (
             not previous
