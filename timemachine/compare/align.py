@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import compress, count
+from itertools import islice
 
 from rapidfuzz.distance import Indel
 
@@ -15,6 +15,7 @@ Gap = tuple[int, int, int, int]  # start and end before, start and end after
 _WINDOW = 2000
 # In a long text few words are unique, but most phrases are.
 _PHRASE_LENGTHS = (1, 6, 32)
+_SAMPLE_ABOVE = 50_000
 _MAX_DEPTH = 4
 
 
@@ -73,12 +74,12 @@ def longest_increasing(values: Sequence[int]) -> list[int]:
 
 
 def _match(a: Items, b: Items, i: int, j: int, runs: list[Run], depth: int, prefer_unique: bool) -> None:
-    head = _equal_length(a, b, 0, 0)
+    head = equal_length(a, b, 0, 0)
     add_run(runs, i, j, head)
     a, b, i, j = a[head:], b[head:], i + head, j + head
     if not a or not b:
         return
-    tail = _equal_length(a[::-1], b[::-1], 0, 0)
+    tail = equal_length(a[::-1], b[::-1], 0, 0)
     a, b = a[: len(a) - tail], b[: len(b) - tail]
     if a and b and not set(a).isdisjoint(b):
         small = len(a) * len(b) <= _WINDOW * _WINDOW
@@ -97,7 +98,7 @@ def _match(a: Items, b: Items, i: int, j: int, runs: list[Run], depth: int, pref
     add_run(runs, i + len(a), j + len(b), tail)
 
 
-def _equal_length(a: Items, b: Items, i: int, j: int) -> int:
+def equal_length(a: Items, b: Items, i: int, j: int) -> int:
     """How far the two agree from these positions. Comparing slices keeps the loop in C."""
     most = min(len(a) - i, len(b) - j)
     length, step = 0, 1
@@ -119,38 +120,39 @@ def _exact(a: Items, b: Items) -> list[Run]:
 def _anchors(a: Items, b: Items, phrase_lengths: Sequence[int]) -> list[Run]:
     """Runs that start at an item or a phrase that occurs once on each side."""
     for length in phrase_lengths:
-        keys_a, keys_b = _phrases(a, length), _phrases(b, length)
-        counts_a, counts_b = Counter(keys_a), Counter(keys_b)
-        unique = {key for key, n in counts_a.items() if n == 1 and counts_b.get(key) == 1}
-        place_in_b = dict(compress(zip(keys_b, count()), map(unique.__contains__, keys_b)))
-        starts_a = list(compress(count(), map(unique.__contains__, keys_a)))
-        starts_b = [place_in_b[keys_a[start]] for start in starts_a]
-        chain = longest_increasing(starts_b)
+        sample = length > 1 and len(a) > _SAMPLE_ABOVE
+        once_a, once_b = _unique_places(a, length, sample), _unique_places(b, length, sample)
+        starts_a = [place for key, place in once_a.items() if key in once_b]
+        starts_b = [once_b[key] for key in once_a if key in once_b]
         runs: list[Run] = []
-        end_a = end_b = 0
-        for position in chain:
+        end_a = end_b = matched = 0
+        for position in longest_increasing(starts_b):
             i, j = starts_a[position], starts_b[position]
             if i >= end_a and j >= end_b:
-                size = _equal_length(a, b, i, j)
+                size = equal_length(a, b, i, j)
                 add_run(runs, i, j, size)
-                end_a, end_b = i + size, j + size
-        if runs and _worth_keeping(runs, counts_a, counts_b, length):
+                end_a, end_b, matched = i + size, j + size, matched + size
+        # A few strays that crossed a repetitive file must not cost all the repeats that lie between.
+        telling = length > 1 or (matched + len(starts_a) // 5) * 10 >= min(len(a), len(b))
+        if runs and telling:
             return runs
     return []
 
 
-def _worth_keeping(runs: list[Run], a: Counter[Hashable], b: Counter[Hashable], phrase_length: int) -> bool:
-    """A few strays that crossed a repetitive file must not cost all the repeats that lie between."""
-    if phrase_length > 1:
-        return True
-    matched = sum(length for _, _, length in runs)
-    return matched * 20 >= min(a.total(), b.total()) or matched * 20 >= (a & b).total()
-
-
-def _phrases(items: Items, length: int) -> Items:
-    if length == 1:
-        return items
-    return list(map(hash, zip(*(items[offset:] for offset in range(length)), strict=False)))
+def _unique_places(items: Items, length: int, sample: bool) -> dict[Hashable, int]:
+    """Where each phrase of this length that occurs only once starts, in order."""
+    keys = items
+    places: Sequence[int] = range(len(items))
+    if length > 1:
+        phrases = zip(*(islice(items, offset, None) for offset in range(length)), strict=False)
+        keys = hashes = list(map(hash, phrases))
+        if sample:  # by content, so that both sides pick the same phrases
+            places = [place for place, key in enumerate(hashes) if not key % 16]
+            keys = [hashes[place] for place in places]
+    place_of = dict(zip(keys, places, strict=False))
+    if len(place_of) == len(keys):
+        return place_of
+    return {key: place_of[key] for key, times in Counter(keys).items() if times == 1}
 
 
 def _window_by_window(a: Items, b: Items) -> list[Run]:
@@ -172,7 +174,7 @@ def _window_by_window(a: Items, b: Items) -> list[Run]:
             i += _WINDOW // 2
         else:
             j += _WINDOW // 2
-        length = _equal_length(a, b, i, j)
+        length = equal_length(a, b, i, j)
         add_run(runs, i, j, length)
         i, j = i + length, j + length
     return runs

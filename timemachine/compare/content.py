@@ -12,8 +12,6 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffc\ufffe\uff
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BREAK = re.compile("[\n\r\x0b\x0c\x85\u2028\u2029]")
 _HEADINGS = (Style.HEADING_1, Style.HEADING_2, Style.HEADING_3)
-# Readers put this in a paragraph where the author pressed Shift+Enter.
-LINE_BREAK = "\n"
 
 
 def heading(level: int) -> Style:
@@ -82,6 +80,27 @@ class Document(Content):
             self.add_label(caption)
             self.extend(section)
 
+    def add_links(self, addresses: list[str]) -> None:
+        """Lists where links lead, since that can change while their words stay."""
+        links = Document()
+        for address in dict.fromkeys(addresses):
+            if not address.startswith("#"):
+                links.add(address)
+        self.add_section(_("Links"), links)
+
+    def add_cells(self, cells: "list[Document]") -> None:
+        """One table row, followed by the pictures in its cells."""
+        self.add_row([" ".join(cell.paragraphs) for cell in cells])
+        for cell in cells:
+            for data in cell.pictures.values():
+                self.add_picture(data)
+
+    def add_note(self, note: "Document", caption: str) -> None:
+        """A footnote or a comment, after its number or author."""
+        if note.paragraphs and caption and 0 not in note.identities:
+            note.prefixes[0] = well_formed(caption) + " " + note.prefixes.get(0, "")
+        self.extend(note)
+
     def extend(self, other: "Document") -> None:
         start = len(self.paragraphs)
         self.paragraphs += other.paragraphs
@@ -103,3 +122,47 @@ class Document(Content):
         if prefix:
             self.prefixes[len(self.paragraphs)] = prefix
         self.paragraphs.append(text)
+
+
+@dataclass
+class Sheet:
+    """Cells as the spreadsheet shows them. Rows may be ragged."""
+
+    name: str
+    rows: list[list[str]] = field(default_factory=list)
+    formulas: dict[int, dict[int, str]] = field(default_factory=dict)  # row, then column; each starts with =
+    hidden: bool = False
+    drawings: list[str] = field(default_factory=list)  # keys of the pictures, charts and text boxes on it
+    comments: dict[tuple[int, int], str] = field(default_factory=dict)
+
+
+@dataclass
+class Workbook(Content):
+    sheets: list[Sheet] = field(default_factory=list)
+
+
+class Outline:
+    """A document's body, and the parts that are shown after it."""
+
+    def __init__(self) -> None:
+        self.body = Document()
+        self.footnotes = Document()
+        self.endnotes = Document()
+        self.comments = Document()
+        self.headers: list[Document] = []
+        self.footers: list[Document] = []
+        self.links: list[str] = []
+
+    def document(self) -> Document:
+        document = self.body
+        for caption, parts in ((_("Header"), self.headers), (_("Footer"), self.footers)):
+            section = Document()
+            # Each section of a document tends to repeat the same header.
+            for part in {tuple(part.keys()): part for part in parts}.values():
+                section.extend(part)
+            document.add_section(caption, section)
+        document.add_section(_("Footnotes"), self.footnotes)
+        document.add_section(_("Endnotes"), self.endnotes)
+        document.add_section(_("Comments"), self.comments)
+        document.add_links(self.links)
+        return document

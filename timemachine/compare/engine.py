@@ -1,34 +1,191 @@
-"""From two files to a Comparison. Runs in the worker process."""
+"""From two files to a Comparison. Runs in the worker process, and imports only what the files need."""
 
+import filecmp
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
-from timemachine.compare.content import Document
-from timemachine.compare.readers.encoding import SAMPLE_BYTES, looks_like_text
-from timemachine.compare.readers.plain import read_text
+from msgspec.structs import replace
+
+from timemachine.compare import limits
+from timemachine.compare.content import Content, Document, Workbook
+from timemachine.compare.formats import Format, extension, format_by_name
+from timemachine.compare.limits import Unreadable
+from timemachine.compare.readers.detect import detect
+from timemachine.compare.readers.registry import read
 from timemachine.compare.text.blocks import Differ
-from timemachine.compare.text.summary import describe, summarise
-from timemachine.compare.values import Comparison, Kind, PictureComparison
+from timemachine.compare.text.slides import compare_slides, describe_slides
+from timemachine.compare.text.summary import describe, summarise, unmarked_changes
+from timemachine.compare.values import Comparison, Kind, Status
+from timemachine.system.language import _
+
+_Shape = TypeVar("_Shape", bound=Content)
+_PARAGRAPH_KINDS = {Kind.TEXT, Kind.DOCUMENT}
 
 
 class VersionUnreadable(Exception):
-    comparison: Comparison
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison.notes[0])
+        self.comparison = comparison
+
+
+@dataclass
+class _Version:
+    format: Format
+    content: Content | None  # None for a file of 0 bytes
 
 
 def compare(name: str, before: Path | None, after: Path | None, *, previews: bool = True) -> Comparison:
-    documents = []
-    for path, other in ((before, after), (after, before)):
-        head = path.read_bytes()[:SAMPLE_BYTES] if path else b""
-        if head and not looks_like_text(head):
-            return Comparison(Kind.BINARY)
-        documents.append(read_text(path, name, other) if path else Document())
-    differ = Differ(*documents)
-    differ.compare_all()
-    alone = before is None or after is None or before == after
-    summary = describe(documents[after is not None]) if alone else summarise(differ)
-    return Comparison(Kind.TEXT, summary=summary, text=differ.result({}, {}))
+    changed = before is not None and after is not None and not _same_bytes(before, after)
+    if changed:
+        old = _load(name, before, after, _("The problem is in the earlier version."))
+        new = _load(name, after, before, _("The problem is in the later version."))
+    else:
+        only = _load(name, after or before, None)
+        old, new = only if before else None, only if after else None
+    versions = [version for version in (old, new) if version]
+    filled = [version for version in versions if version.content]
+    if not filled:
+        return _empty(name)
+    kinds = {version.format.kind for version in filled}
+    if len(kinds) > 1 and kinds != _PARAGRAPH_KINDS:
+        note = _("The file was {old} and is now {new}, so the two cannot be compared.")
+        old_kind, new_kind = (_kind_name(version.format.kind) for version in filled)
+        return Comparison(Kind.BINARY, notes=[note.format(old=old_kind, new=new_kind)])
+    kind = Kind.DOCUMENT if len(kinds) > 1 else kinds.pop()
+    result = _compare_content(kind, old.content if old else None, new.content if new else None, previews)
+    notes = [*result.notes, *_misnamed(name, filled[-1].format)]
+    notes += [note for version in filled if version.content for note in version.content.notes]
+    summary = result.summary
+    if changed and old and new:
+        summary, remarks = _explain(kind, summary, old.content, new.content)
+        notes = remarks + notes
+    elif old and new and before != after:
+        summary = _("Contents unchanged")
+    return replace(result, summary=summary, notes=list(dict.fromkeys(notes)))
 
 
-def render_pages(
-    before: Path | None, before_page: int | None, after: Path | None, after_page: int | None
-) -> PictureComparison:
-    return PictureComparison(None, None, note="PDF pages cannot be drawn.")
+def _same_bytes(before: Path, after: Path) -> bool:
+    filecmp.clear_cache()  # temporary names get used again
+    return before == after or (
+        before.exists() and after.exists() and filecmp.cmp(before, after, shallow=False)
+    )
+
+
+def _load(name: str, path: Path | None, other: Path | None, *which: str) -> _Version | None:
+    if path is None:
+        return None
+    format = format_by_name(name) or Format.BINARY
+    try:
+        size = _size(path)
+        if not size:
+            return _Version(format, None)
+        format = detect(path, name)
+        return _Version(format, read(format, path, name, other))
+    except Unreadable as problem:
+        raise VersionUnreadable(problem.as_comparison(format.kind, *which)) from problem
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:
+        # Each library has errors of its own for bad input. The trace goes to the app's log.
+        problem_found = limits.damaged(_("part of it is missing or garbled"))
+        raise VersionUnreadable(problem_found.as_comparison(format.kind, *which)) from error
+
+
+def _size(path: Path) -> int:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        cause = _("This file could not be read: {reason}.").format(reason=error.strerror)
+        raise Unreadable(Status.DAMAGED, cause) from error
+    if size > limits.MAX_FILE_BYTES:
+        raise limits.too_many_bytes(limits.MAX_FILE_BYTES)
+    return size
+
+
+def _empty(name: str) -> Comparison:
+    kind = (format_by_name(name) or Format.TEXT).kind
+    text = Differ(Document(), Document()).result({}, {}) if kind in _PARAGRAPH_KINDS else None
+    return Comparison(kind, summary=_("Empty"), notes=[_("This file is empty (0 bytes).")], text=text)
+
+
+def _compare_content(kind: Kind, old: Content | None, new: Content | None, previews: bool) -> Comparison:
+    """The summary is empty when both versions are there and nothing visible differs."""
+    if kind is Kind.BINARY:
+        return Comparison(kind)
+    if kind is Kind.TABLE:
+        from timemachine.compare.tables.workbooks import compare_workbooks
+
+        return compare_workbooks(_as(Workbook, old), _as(Workbook, new))
+    if kind is Kind.PDF:
+        from timemachine.compare.pages import compare_pdfs
+        from timemachine.compare.readers.pdf import Pdf
+
+        return compare_pdfs(_as(Pdf, old), _as(Pdf, new))
+    if kind is Kind.IMAGE:
+        from timemachine.compare.pictures import compare_artwork
+        from timemachine.compare.readers.picture import Artwork
+
+        return compare_artwork(_as(Artwork, old), _as(Artwork, new), previews=previews)
+    return _compare_documents(kind, _as(Document, old), _as(Document, new), previews)
+
+
+def _as(shape: type[_Shape], content: Content | None) -> _Shape | None:
+    assert content is None or isinstance(content, shape)
+    return content
+
+
+def _compare_documents(kind: Kind, old: Document | None, new: Document | None, previews: bool) -> Comparison:
+    differ = Differ(old or Document(), new or Document())
+    alone = (new or old) if not old or not new or old is new else None
+    if kind is Kind.SLIDES:
+        summary = compare_slides(differ)
+        summary = describe_slides(alone) if alone else summary
+    else:
+        differ.compare_all()
+        summary = describe(alone) if alone else summarise(differ)
+    small: list[dict[int, bytes]] = [{}, {}]
+    if previews and (differ.before.pictures or differ.after.pictures):
+        from timemachine.compare.pictures import thumbnails
+
+        small = [thumbnails(differ.before.pictures), thumbnails(differ.after.pictures)]
+    notes = [] if alone else unmarked_changes(differ)
+    return Comparison(kind, summary=summary, notes=notes, text=differ.result(*small))
+
+
+def _explain(kind: Kind, summary: str, old: Content | None, new: Content | None) -> tuple[str, list[str]]:
+    """The summary and notes for two versions whose bytes differ."""
+    if not new:
+        return _("Emptied"), [_("The later version is empty (0 bytes).")]
+    if not old:
+        return summary, [_("The earlier version is empty (0 bytes).")]
+    notes = [
+        _("The {what} changed from {old} to {new}.").format(what=what, old=old.storage[what], new=now)
+        for what, now in new.storage.items()
+        if old.storage.get(what, now) != now
+    ]
+    if not summary and kind is not Kind.BINARY:
+        summary = _("Only formatting or hidden details changed")
+        notes.insert(0, _("Only formatting or hidden details changed."))
+    return summary, notes
+
+
+def _misnamed(name: str, found: Format) -> list[str]:
+    named = format_by_name(name)
+    if not named or named is found or (named.kind is found.kind and found is not Format.CSV):
+        return []
+    note = _("The name ends in .{ending}, but the file is really {kind}.")
+    really = _kind_name(Kind.TEXT if found is Format.CSV else found.kind)
+    return [note.format(ending=extension(name), kind=really)]
+
+
+def _kind_name(kind: Kind) -> str:
+    return {
+        Kind.TEXT: _("plain text"),
+        Kind.DOCUMENT: _("a document"),
+        Kind.TABLE: _("a spreadsheet"),
+        Kind.SLIDES: _("a presentation"),
+        Kind.PDF: _("a PDF"),
+        Kind.IMAGE: _("a picture"),
+        Kind.BINARY: _("something that cannot be shown here"),
+    }[kind]

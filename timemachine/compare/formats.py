@@ -15,7 +15,6 @@ class Format(Enum):
     ODT = ".odt"
     RTF = ".rtf"
     XLSX = ".xlsx"
-    XLSB = ".xlsb"
     XLS = ".xls"
     ODS = ".ods"
     PPTX = ".pptx"
@@ -39,7 +38,6 @@ _FORMATS = {
     Format.ODT: (Kind.DOCUMENT, "odt ott"),
     Format.RTF: (Kind.DOCUMENT, "rtf"),
     Format.XLSX: (Kind.TABLE, "xlsx xlsm xltx xltm"),
-    Format.XLSB: (Kind.TABLE, "xlsb"),
     Format.XLS: (Kind.TABLE, "xls xlt"),
     Format.ODS: (Kind.TABLE, "ods ots"),
     Format.PPTX: (Kind.SLIDES, "pptx pptm ppsx ppsm potx potm"),

@@ -4,10 +4,12 @@ from enum import StrEnum
 from typing import IO, TypeVar
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from timemachine.compare.values import Comparison
 
 _LENGTH_BYTES = 8
+_BATCH_ROWS = 5000
 _Message = TypeVar("_Message", bound=Struct)
 
 
@@ -32,6 +34,10 @@ class Reply(Struct, frozen=True):
     trace: str = ""  # for the log, when something failed
 
 
+class _Rows(Struct, frozen=True):
+    rows: list[list[str] | int]  # a number stands for that row of the Before side
+
+
 def send(stream: IO[bytes], message: Struct) -> None:
     data = msgpack.encode(message)
     stream.write(len(data).to_bytes(_LENGTH_BYTES))
@@ -43,6 +49,34 @@ def receive(stream: IO[bytes], shape: type[_Message]) -> _Message:
     """Raises EOFError when the other process has gone."""
     size = int.from_bytes(_read_exactly(stream, _LENGTH_BYTES))
     return msgpack.decode(_read_exactly(stream, size), type=shape)
+
+
+def send_reply(stream: IO[bytes], reply: Reply) -> None:
+    """Sheets' rows follow in batches: decoding them in one go would hold up the app's other threads."""
+    sheets = reply.comparison.sheets
+    bare = [replace(s, before=replace(s.before, rows=[]), after=replace(s.after, rows=[])) for s in sheets]
+    send(stream, replace(reply, comparison=replace(reply.comparison, sheets=bare)))
+    for sheet in sheets:
+        old = sheet.before.rows
+        new: list[list[str] | int] = list(sheet.after.rows)
+        for pair in sheet.rows:
+            if pair.before is not None and pair.after is not None and old[pair.before] == new[pair.after]:
+                new[pair.after] = pair.before
+        for rows in (old, new):
+            for start in range(0, len(rows) + 1, _BATCH_ROWS):
+                send(stream, _Rows(list(rows[start : start + _BATCH_ROWS])))
+
+
+def receive_reply(stream: IO[bytes]) -> Reply:
+    reply = receive(stream, Reply)
+    for sheet in reply.comparison.sheets:
+        for grid in (sheet.before, sheet.after):
+            while True:
+                batch = receive(stream, _Rows).rows
+                grid.rows.extend(sheet.before.rows[row] if isinstance(row, int) else row for row in batch)
+                if len(batch) < _BATCH_ROWS:
+                    break
+    return reply
 
 
 def _read_exactly(stream: IO[bytes], size: int) -> bytes:

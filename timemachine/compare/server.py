@@ -12,7 +12,7 @@ from typing import IO
 from timemachine.compare import engine, limits
 from timemachine.compare.formats import kind_by_name
 from timemachine.compare.limits import Unreadable
-from timemachine.compare.protocol import Reply, Request, Task, receive, send
+from timemachine.compare.protocol import Reply, Request, Task, receive, send_reply
 from timemachine.compare.values import Comparison, Kind, Status
 from timemachine.system.language import _
 from timemachine.system.limits import OUT_OF_MEMORY_EXIT, limit_memory, take_standard_streams
@@ -30,7 +30,7 @@ def serve_requests() -> None:
     gc.disable()
     while True:
         try:
-            send(replies, _answer(request))
+            send_reply(replies, _answer(request))
         except MemoryError:
             os._exit(OUT_OF_MEMORY_EXIT)
         gc.collect(1)
@@ -51,7 +51,9 @@ def _answer(request: Request) -> Reply:
     kind = kind_by_name(request.name)
     try:
         if request.task is Task.RENDER_PAGES:
-            pages = engine.render_pages(before, request.before_page, after, request.after_page)
+            from timemachine.compare.pages import render_pair
+
+            pages = render_pair(before, request.before_page, after, request.after_page)
             return Reply(Comparison(Kind.PDF, picture=pages))
         result = engine.compare(request.name, before, after, previews=request.task is Task.COMPARE)
         if request.task is Task.SUMMARISE:

@@ -82,7 +82,7 @@ class Grid(Struct, frozen=True):
     marks: dict[int, list[int]] = {}  # row: the columns of the cells that were removed or added
 
 
-class Pairing(Struct, frozen=True, array_like=True):
+class Pairing(Struct, frozen=True, array_like=True, gc=False):
     """One row or column of the two aligned grids. None leaves a gap on that side."""
 
     op: Op

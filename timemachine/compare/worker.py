@@ -14,7 +14,7 @@ from typing import Self
 from timemachine.compare import limits
 from timemachine.compare.formats import Format, kind_by_name
 from timemachine.compare.limits import MAX_FILE_BYTES, Unreadable
-from timemachine.compare.protocol import Reply, Request, Task, receive, send
+from timemachine.compare.protocol import Reply, Request, Task, receive_reply, send
 from timemachine.compare.values import Comparison, PictureComparison, Status
 from timemachine.errors import Cancelled
 from timemachine.system.display import printable
@@ -164,7 +164,8 @@ class _Worker:
             stderr=self._errors,
             # Never the user's folder: nothing there may be imported, and Windows would hold it open.
             cwd=Path(sys.executable).parent,
-            env=os.environ if frozen else os.environ | {"PYTHONPATH": _import_path()},
+            # A fixed seed gives the same marks every time.
+            env=os.environ | {"PYTHONPATH": _import_path(), "PYTHONHASHSEED": "0"},
             creationflags=NO_CONSOLE_FLAGS,
         )
 
@@ -172,7 +173,7 @@ class _Worker:
         assert self.process.stdin and self.process.stdout
         try:
             send(self.process.stdin, request)
-            return receive(self.process.stdout, Reply)
+            return receive_reply(self.process.stdout)
         except (EOFError, OSError) as error:
             raise self._cause_of_death() from error
 

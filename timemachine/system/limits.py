@@ -3,76 +3,57 @@
 import os
 import subprocess
 import sys
+import threading
+import time
 
 OUT_OF_MEMORY_EXIT = 86
+_WATCH_SECONDS = 0.2
 
 if sys.platform == "win32":
     import ctypes
     from ctypes import wintypes
 
     NO_CONSOLE_FLAGS = subprocess.CREATE_NO_WINDOW
-    _LIMIT_PROCESS_MEMORY = 0x100
-    _EXTENDED_LIMIT_INFORMATION = 9
 
-    class _BasicLimits(ctypes.Structure):
+    class _MemoryCounters(ctypes.Structure):
         _fields_ = (
-            ("user_time_limits", ctypes.c_int64 * 2),
-            ("flags", wintypes.DWORD),
-            ("working_set_limits", ctypes.c_size_t * 2),
-            ("active_process_limit", wintypes.DWORD),
-            ("affinity", ctypes.c_size_t),
-            ("classes", wintypes.DWORD * 2),
+            ("size", wintypes.DWORD),
+            ("page_faults", wintypes.DWORD),
+            ("peak_working_set", ctypes.c_size_t),
+            ("others", ctypes.c_size_t * 7),
         )
 
-    class _ExtendedLimits(ctypes.Structure):
-        _fields_ = (
-            ("basic", _BasicLimits),
-            ("io_counters", ctypes.c_uint64 * 6),
-            ("process_memory_limit", ctypes.c_size_t),
-            ("job_limit_and_peaks", ctypes.c_size_t * 3),
-        )
-
-    def limit_memory(size: int) -> None:
-        """From now on, this process cannot hold more than `size` bytes."""
-        kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-        kernel.CreateJobObjectW.restype = kernel.GetCurrentProcess.restype = wintypes.HANDLE
-        job = wintypes.HANDLE(kernel.CreateJobObjectW(None, None))
-        limits = _ExtendedLimits(basic=_BasicLimits(flags=_LIMIT_PROCESS_MEMORY), process_memory_limit=size)
-        if not (
-            kernel.SetInformationJobObject(
-                job, _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
-            )
-            and kernel.AssignProcessToJobObject(job, wintypes.HANDLE(kernel.GetCurrentProcess()))
-        ):
-            raise ctypes.WinError(ctypes.get_last_error())
-
-elif sys.platform == "darwin":
-    import resource
-    import threading
-    import time
-
-    NO_CONSOLE_FLAGS = 0
-
-    def limit_memory(size: int) -> None:
-        """Ends this process once it holds more than `size` bytes: macOS does not enforce memory rlimits."""
-
-        def watch() -> None:
-            while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss <= size:
-                time.sleep(0.5)
-            os._exit(OUT_OF_MEMORY_EXIT)
-
-        threading.Thread(target=watch, daemon=True).start()
+    def _peak_memory() -> int:
+        counters, this_process = _MemoryCounters(), wintypes.HANDLE(-1)
+        ask = ctypes.windll.kernel32.K32GetProcessMemoryInfo
+        if not ask(this_process, ctypes.byref(counters), ctypes.sizeof(counters)):
+            raise ctypes.WinError()
+        return int(counters.peak_working_set)
 
 else:
     import resource
 
     NO_CONSOLE_FLAGS = 0
 
-    def limit_memory(size: int) -> None:
-        """From now on, this process cannot hold more than `size` bytes."""
+    def _peak_memory() -> int:
+        """In bytes on macOS, the only one of these systems that asks."""
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def limit_memory(size: int) -> None:
+    """Past `size` bytes, allocations fail (Linux) or this process exits with OUT_OF_MEMORY_EXIT."""
+    if sys.platform == "linux":
         _soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
         limit = size if hard == resource.RLIM_INFINITY else min(size, hard)
         resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
+    else:
+        threading.Thread(target=_watch_memory, args=(size,), daemon=True).start()
+
+
+def _watch_memory(size: int) -> None:
+    while _peak_memory() <= size:
+        time.sleep(_WATCH_SECONDS)
+    os._exit(OUT_OF_MEMORY_EXIT)
 
 
 def take_standard_streams() -> tuple[int, int]:

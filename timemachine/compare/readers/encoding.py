@@ -29,12 +29,15 @@ class Decoded:
     storage: dict[str, str]
 
 
-def looks_like_text(head: bytes) -> bool:
+def looks_like_text(head: bytes, *, expected: bool = False) -> bool:
+    """A file that is `expected` to be text may have more stray control characters."""
     if head.startswith(tuple(mark for mark, _codec in _BYTE_ORDER_MARKS)) or _unmarked_utf16(head):
         return True
     # A crash can leave a text file padded with zeros.
     body = head.rstrip(b"\0")
-    return bool(body) and len(_CONTROL.findall(body)) * 200 <= len(body)
+    return bool(body) and len(_CONTROL.findall(body)) * (10 if expected and b"\n" in body else 200) <= len(
+        body
+    )
 
 
 def decode_file(path: Path, other_version: Path | None) -> Decoded:
@@ -98,7 +101,7 @@ def _unmarked_utf16(head: bytes) -> str | None:
 
 def _legacy_codec(data: bytes, other_version: Path | None) -> str:
     """Guessing is shaky on short texts, so the other version is evidence too: it shares most of the words."""
-    import chardet
+    from timemachine.compare.readers.legacy_encoding import likely_codecs
 
     other = b""
     if other_version:
@@ -111,9 +114,7 @@ def _legacy_codec(data: bytes, other_version: Path | None) -> str:
         # Both versions then get the same guess, and a wrong one at least shows no false change.
         if mine & theirs:
             samples.add(_telling_part(other))
-    guesses = chardet.detect_all(b"\n".join(sorted(samples)), ignore_threshold=True)
-    codecs_to_try = [guess["encoding"] for guess in guesses if guess["encoding"]]
-    codecs_to_try = [codec for codec in (*codecs_to_try, "cp1252") if _fits(data, codec)] or ["cp1252"]
+    codecs_to_try = likely_codecs(b"\n".join(sorted(samples)))
     if other_text:
         known = _accented_words(other_text)
         sample = _telling_part(data)
@@ -139,13 +140,6 @@ def _telling_part(data: bytes) -> bytes:
     if len(data) <= SAMPLE_BYTES:
         return data
     return b"\n".join(_NOT_ASCII_LINE.findall(data))[:SAMPLE_BYTES]
-
-
-def _fits(data: bytes, codec: str) -> bool:
-    if "\n a".encode(codec) != b"\n a":  # UTF-16 and mainframe encodings
-        return False
-    sample = _telling_part(data)
-    return sample.decode(codec, "replace").count("\ufffd") * 1000 <= len(sample)
 
 
 def _name(codec: str) -> str:

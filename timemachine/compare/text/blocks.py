@@ -5,14 +5,10 @@ from itertools import count
 from timemachine.compare.align import Gap, Run, gaps, shared_runs
 from timemachine.compare.content import Document
 from timemachine.compare.text.groups import related_groups
+from timemachine.compare.text.long_lines import differing_stretches
 from timemachine.compare.text.moves import find_edited_moves, find_moves
-from timemachine.compare.text.words import Passage, match_words, tokens, whole
+from timemachine.compare.text.words import Marks, changed_words, whole
 from timemachine.compare.values import Block, Op, Side, Span, Style, TextComparison
-
-Marks = dict[int, list[Span]]
-
-# A rewritten paragraph that keeps less than this share of its words reads better marked as a whole.
-_MIN_KEPT = 0.2
 
 
 class Differ:
@@ -60,7 +56,7 @@ class Differ:
         )
 
     def _blocks(self, area: Gap, changed: list[Gap], moves: list[Run]) -> tuple[list[Block], Marks, Marks]:
-        top_i, end_i, top_j, end_j = area
+        top_i, top_j = area[0], area[2]
         blocks: list[Block] = []
         removed: Marks = {}
         added: Marks = {}
@@ -99,8 +95,7 @@ class Differ:
         if len(old) == len(new) == 1:
             groups = [(0, 1, 0, 1)]
         elif old and new:
-            split_old, split_new = list(map(tokens, old)), list(map(tokens, new))
-            groups = related_groups(Passage(old, split_old), Passage(new, split_new), split_old, split_new)
+            groups = related_groups(old, new)
         blocks = []
         i, j = top_i, top_j
         for i0, i1, j0, j1 in groups:
@@ -137,19 +132,18 @@ class Differ:
 
     def _mark_words(self, area: Gap, removed: Marks, added: Marks) -> None:
         i0, i1, j0, j1 = area
-        old, new = (
-            Passage(paragraphs, list(map(tokens, paragraphs)))
-            for paragraphs in (self.before.paragraphs[i0:i1], self.after.paragraphs[j0:j1])
-        )
-        runs = match_words(old, new)
-        lengths = [length for _, _, length in runs]
-        if sum(lengths) < _MIN_KEPT * min(len(old.tokens), len(new.tokens)) and max(lengths, default=0) < 4:
-            runs = []
-        changed = list(gaps(runs, len(old.tokens), len(new.tokens)))
-        for index, spans in old.marks([gap[:2] for gap in changed]).items():
-            removed[i0 + index] = spans
-        for index, spans in new.marks([gap[2:] for gap in changed]).items():
-            added[j0 + index] = spans
+        old, new = self.before.paragraphs[i0:i1], self.after.paragraphs[j0:j1]
+        pieces = [(old, new, 0, 0)]
+        if len(old) == len(new) == 1:
+            stretches = differing_stretches(old[0], new[0])
+            pieces = [([old[0][a0:a1]], [new[0][b0:b1]], a0, b0) for a0, a1, b0, b1 in stretches]
+        for old_piece, new_piece, old_offset, new_offset in pieces:
+            gone, come = changed_words(old_piece, new_piece)
+            for marks, found, top, offset in ((removed, gone, i0, old_offset), (added, come, j0, new_offset)):
+                for index, spans in found.items():
+                    marks.setdefault(top + index, []).extend(
+                        (start + offset, end + offset) for start, end in spans
+                    )
 
 
 def _without_stray_blanks(runs: list[Run], before: list[str], after: list[str]) -> list[Run]:

@@ -3,30 +3,34 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Hamming, Indel
 
 from timemachine.compare.align import Gap, Run
 from timemachine.compare.pairing import best_pairs
-from timemachine.compare.text.words import Passage, match_words
+from timemachine.compare.text.words import Passage, match_words, tokens
 
 _MAX_PAIRWISE = 2500  # pairs of paragraphs that are worth trying one by one
 _RELATED = 0.4  # the share of words that makes one paragraph a version of another
+_REPLACED = 0.8
 _PHRASE = 5  # so many words in a row are no coincidence
 
-Split = list[list[str]]
 
-
-def related_groups(before: Passage, after: Passage, split_before: Split, split_after: Split) -> list[Gap]:
+def related_groups(old: list[str], new: list[str]) -> list[Gap]:
     """Ranges of paragraphs that belong together, in order.
 
     Paragraphs are paired one to one, unless reading straight through explains more: that happens when they
     were split, joined or wrapped anew.
     """
+    split_before, split_after = list(map(tokens, old)), list(map(tokens, new))
+    many = len(old) * len(new) > _MAX_PAIRWISE
+    if many and len(old) == len(new) and all(map(_alike, split_before, split_after)):
+        return [(index, index + 1, index, index + 1) for index in range(len(old))]
+    before, after = Passage(old, split_before), Passage(new, split_after)
     runs = match_words(before, after)
     flowing = _linked(runs, before, after)
     one_to_one = all(i1 - i0 == j1 - j0 == 1 for i0, i1, j0, j1 in flowing)
     complete = len(flowing) == min(len(split_before), len(split_after))
-    if (one_to_one and complete) or len(split_before) * len(split_after) > _MAX_PAIRWISE:
+    if (one_to_one and complete) or many:
         return flowing
     if len(before.tokens) * len(after.tokens) > 20_000**2:
         return flowing
@@ -48,6 +52,11 @@ def related_groups(before: Passage, after: Passage, split_before: Split, split_a
     if sum(length - 1 for *_, length in paired) >= sum(pieces) - len(pieces):
         return [(i, i + 1, j, j + 1) for i, j in pairs]
     return flowing
+
+
+def _alike(a: list[str], b: list[str]) -> bool:
+    """True of every line after a search and replace, but not of lines that were wrapped anew or shifted."""
+    return len(a) == len(b) and Hamming.normalized_similarity(a, b) >= _REPLACED
 
 
 def _pieces(runs: list[Run], before: Passage, after: Passage) -> Iterator[tuple[int, int, int]]:

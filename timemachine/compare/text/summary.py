@@ -1,9 +1,10 @@
 """Summing up a comparison of text in a few plain words."""
 
 from timemachine.compare.content import Document
-from timemachine.compare.text.blocks import Differ, Marks
-from timemachine.compare.text.words import count_words
+from timemachine.compare.text.blocks import Differ
+from timemachine.compare.text.words import Marks, count_words
 from timemachine.compare.values import Op
+from timemachine.compare.wording import counted
 from timemachine.system.language import _, ngettext
 
 
@@ -21,7 +22,7 @@ def summarise(differ: Differ) -> str:
     """Empty when nothing visible differs."""
     if all(block.op is Op.SAME for block in differ.blocks):
         return ""
-    parts = [word_changes(differ), picture_changes(differ)]
+    parts = [_word_changes(differ), _picture_changes(differ)]
     if not parts[0]:
         parts[0] = _moves(differ)
     if any(parts):
@@ -29,7 +30,15 @@ def summarise(differ: Differ) -> str:
     return _("Punctuation changed") if differ.removed or differ.added else _("Spacing or layout changed")
 
 
-def word_changes(differ: Differ) -> str:
+def unmarked_changes(differ: Differ) -> list[str]:
+    """Notes on what differs without any word being marked."""
+    found = [_picture_changes(differ), "" if differ.after.slide_starts else _moves(differ)]
+    if not (any(found) or differ.removed or differ.added) and any(b.op is not Op.SAME for b in differ.blocks):
+        return [_("The words are the same; only their order, spacing or layout changed.")]
+    return [_("{change}.").format(change=change) for change in found if change]
+
+
+def _word_changes(differ: Differ) -> str:
     if differ.before.code or differ.after.code:
         return _line_changes(differ)
     added, removed = _marked_words(differ.after, differ.added), _marked_words(differ.before, differ.removed)
@@ -43,7 +52,7 @@ def word_changes(differ: Differ) -> str:
     return ""
 
 
-def picture_changes(differ: Differ) -> str:
+def _picture_changes(differ: Differ) -> str:
     old, new = (
         [document.identities[index] for index in document.pictures]
         for document in (differ.before, differ.after)
@@ -51,12 +60,11 @@ def picture_changes(differ: Differ) -> str:
     kept = sum(min(old.count(picture), new.count(picture)) for picture in set(old) & set(new))
     removed, added = len(old) - kept, len(new) - kept
     changed = min(removed, added)
-    counts = (
+    return counted(
         (changed, ngettext("{n:,} picture changed", "{n:,} pictures changed", changed)),
         (added - changed, ngettext("{n:,} picture added", "{n:,} pictures added", added - changed)),
         (removed - changed, ngettext("{n:,} picture removed", "{n:,} pictures removed", removed - changed)),
     )
-    return ", ".join(text.format(n=n) for n, text in counts if n)
 
 
 def _line_changes(differ: Differ) -> str:
@@ -69,12 +77,11 @@ def _line_changes(differ: Differ) -> str:
                 added + max(new - old, 0),
                 removed + max(old - new, 0),
             )
-    counts = (
+    return counted(
         (changed, ngettext("{n:,} line changed", "{n:,} lines changed", changed)),
         (added, ngettext("{n:,} line added", "{n:,} lines added", added)),
         (removed, ngettext("{n:,} line removed", "{n:,} lines removed", removed)),
     )
-    return ", ".join(text.format(n=n) for n, text in counts if n)
 
 
 def _moves(differ: Differ) -> str:

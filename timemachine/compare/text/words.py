@@ -27,17 +27,21 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 )
 _LETTER = rf"[^\W{_UNSPACED}]"
-_JOINER = r"(?:['’](?=[^\W\d])|(?<=\d)[.,:](?=\d))"  # it's, 1,200.50 and 10:30 are one word each
+_JOINER = r"['’.,:](?:(?<=['’])(?=[^\W\d])|(?<=\d[.,:])(?=\d))"  # it's, 1,200.50 and 10:30 are one word each
 _TOKEN = re.compile(
     rf"({_LETTER}+(?:[{_MARKS}]+{_LETTER}*|{_JOINER}{_LETTER}+)*"
     rf"|[\u30a1-\u30fa\u30fc]+|[\U0001f1e6-\U0001f1ff]{{2}}|\S(?:[{_MARKS}]|\u200d\S)*)"
 )
-_ASCII_TOKEN = re.compile(rf"(\w+(?:{_JOINER}\w+)*|[^\s\x1c-\x1f])", re.ASCII)
+_ASCII_TOKEN = re.compile(rf"([!-~](?:(?<=\w)\w*+(?:{_JOINER}\w++)*+)?+)", re.ASCII)
 _WORDLIKE = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}][^\s{_UNSPACED}]*")
 
 # A match this short between two much longer changes is chance, and leaving it unmarked would be confetti.
 _CHANCE_LENGTH = 2
 _CHANCE_RATIO = 5
+# A rewritten paragraph that keeps less than this share of its words reads better marked as a whole.
+_MIN_KEPT = 0.2
+
+Marks = dict[int, list[Span]]  # by paragraph
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -70,9 +74,9 @@ class Passage:
     def paragraph_at(self, position: int) -> int:
         return bisect_right(self.starts, position) - 1
 
-    def marks(self, stretches: list[Span]) -> dict[int, list[Span]]:
+    def marks(self, stretches: list[Span]) -> Marks:
         """Turns stretches of tokens into stretches of characters, by paragraph."""
-        marks: dict[int, list[Span]] = {}
+        marks: Marks = {}
         measured, edges = -1, [0]
         for start, end in stretches:
             while start < end:
@@ -88,6 +92,17 @@ class Passage:
                     marks.setdefault(index, []).append(span)
                 start = stop
         return marks
+
+
+def changed_words(before: list[str], after: list[str]) -> tuple[Marks, Marks]:
+    """The marks on two runs of paragraphs."""
+    old, new = Passage(before, list(map(tokens, before))), Passage(after, list(map(tokens, after)))
+    runs = match_words(old, new)
+    lengths = [length for _, _, length in runs]
+    if sum(lengths) < _MIN_KEPT * min(len(old.tokens), len(new.tokens)) and max(lengths, default=0) < 4:
+        runs = []
+    changed = list(gaps(runs, len(old.tokens), len(new.tokens)))
+    return old.marks([gap[:2] for gap in changed]), new.marks([gap[2:] for gap in changed])
 
 
 def match_words(before: Passage, after: Passage) -> list[Run]:
