@@ -1,5 +1,6 @@
 """What the tests share: real folders, and an independent way to read them."""
 
+import io
 import os
 import runpy
 import shutil
@@ -13,16 +14,33 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from timemachine.model import Action, Request
+from timemachine.history.saving import new_snapshot
+from timemachine.model import Action, Entry, EntryKind, Request, SnapshotKind
 from timemachine.service.checking import check
 from timemachine.service.folder import changes_between
 from timemachine.service.library import Library
 from timemachine.service.status import status_of
 from timemachine.store.packs import ObjectKind
+from timemachine.store.writer import writing
 from timemachine.system.progress import Progress
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, permissions or odd names")
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+
+def _probe_disk():
+    """Whether the disk that the tests run on has links and permissions, and whether it ignores case."""
+    with tempfile.TemporaryDirectory() as scratch:
+        probe = Path(scratch, "probe")
+        probe.touch(0o600)
+        return os.name == "posix" and probe.stat().st_mode & 0o777 == 0o600, probe.with_name("PROBE").exists()
+
+
+_IS_UNIX_DISK, _IGNORES_CASE = _probe_disk()
+posix_only = pytest.mark.skipif(not _IS_UNIX_DISK, reason="needs links, permissions or odd names")
+linux_only = pytest.mark.skipif(
+    sys.platform != "linux" or not _IS_UNIX_DISK, reason="needs Linux and its disks"
+)
+windows_only = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
+ignoring_case = pytest.mark.skipif(not _IGNORES_CASE, reason="needs a disk that ignores case")
+PROGRAM = [sys.executable, "-m", "timemachine"]
 _NOBODY = 65534
 
 
@@ -191,6 +209,20 @@ class Desk:
         with tempfile.TemporaryDirectory(dir=self.path.parent) as copy:
             assert self.folder.copy_out(snapshot, ("",), Path(copy), Progress()).verified
             return picture(copy)
+
+    def plant(self, files):
+        """A snapshot with names that this system cannot make, as a history from another one could have."""
+        history = self.folder.history
+        with writing(history.store, Progress()) as writer:
+            edits = {}
+            for path, text in files.items():
+                file_id, size = writer.put_file(io.BytesIO(text.encode()), len(text.encode()))
+                edits[path] = Entry(EntryKind.FILE, 0o644, size, 10**18, file_id)
+            snapshot = new_snapshot(
+                history, SnapshotKind.MANUAL, writer.trees.edit(history.tip().root, edits)
+            )
+            writer.commit(snapshot)
+        return snapshot
 
     def lose_index(self):
         self.folder.close()

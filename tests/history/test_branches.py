@@ -101,3 +101,42 @@ def test_the_half_switched_folder_is_never_what_a_switch_returns_to(interrupted,
     assert interrupted.picture() == interrupted.other and interrupted.folder.current_branch().name == "Other"
     interrupted.switch("Main")
     assert interrupted.picture() == interrupted.main
+
+
+def test_undo_after_a_refused_switch_does_not_lead_to_the_half_switched_folder(two_branches, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SwitchRefused):
+        fail_replacing(patch, "plan.txt", PermissionError(13, "Permission denied"))
+        two_branches.switch("Other")
+    two_branches.undo()
+    assert (two_branches.picture(), two_branches.folder.current_branch().name) == (
+        two_branches.other,
+        "Other",
+    )
+
+
+def test_going_back_stays_on_offer_until_it_is_complete(interrupted, monkeypatch):
+    with monkeypatch.context() as patch:
+        fail_replacing(patch, "notes.txt", PermissionError(13, "Permission denied"))
+        assert not interrupted.undo().verified and interrupted.alerts() == ["interrupted-restore"]
+        with pytest.raises(SwitchRefused, match=r"notes\.txt"):
+            interrupted.switch("Other")
+    assert interrupted.undo().verified and interrupted.picture() == interrupted.main
+    assert interrupted.alerts() == []
+
+
+def test_a_switch_is_not_finished_around_a_file_that_cannot_be_read(interrupted, monkeypatch):
+    open_shared = files.open_shared
+
+    def failing(path):
+        if str(path).endswith("plan.txt"):
+            raise PermissionError(13, "Permission denied")
+        return open_shared(path)
+
+    monkeypatch.setattr(files, "open_shared", failing)
+    with pytest.raises(SwitchRefused, match=r"plan\.txt"):
+        interrupted.perform(FINISH)
+    assert interrupted.folder.current_branch().name == "Main"
+
+
+def test_any_other_restore_settles_an_interrupted_one(interrupted):
+    assert interrupted.restore(interrupted.first).exact and interrupted.alerts() == []

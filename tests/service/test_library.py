@@ -125,3 +125,15 @@ def test_the_estimate_and_leaving_out_subfolders(tmp_path, library):
         tmp_path / "work", Progress(), skip=(settings.pattern_for_subfolder("big [1]"),)
     )
     assert listed(folder.changes_made_by(saved.snapshot)) == {"a": "added"}
+
+
+def test_a_history_on_a_disconnected_drive_stays_listed_when_the_settings_are_rebuilt(tmp_path, library):
+    write(tmp_path, {"far/a": "a", "drive": None})
+    far, saved = library.protect(tmp_path / "far", Progress(), keep_in=tmp_path / "drive")
+    library.close()
+    (tmp_path / "drive").rename(tmp_path / "unplugged")
+    (places.config_folder() / "settings.json").unlink()
+    assert library.folders() == [far] and status_of(far).health == "attention"
+    assert not (tmp_path / "drive").exists()
+    (tmp_path / "unplugged").rename(tmp_path / "drive")
+    assert far.log() == [saved.snapshot]

@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -11,6 +12,7 @@ from timemachine.service.folder import changes_between
 from timemachine.service.guard import Timing
 from timemachine.service.protector import Protector
 from timemachine.service.status import status_of
+from timemachine.system import files
 
 QUICK = Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3)
 
@@ -95,9 +97,9 @@ def test_timed_scans_take_over_from_a_dead_watcher(desk, watching, monkeypatch):
 
 def test_a_burst_is_saved_whole(desk, watching):
     watching(desk)
-    files = {f"burst/{number % 40}/{number}": "x" for number in range(1500)}
-    desk.write(files)
-    wait_until(lambda: saved_since_first(desk).keys() == files.keys())
+    burst = {f"burst/{number % 40}/{number}": "x" for number in range(1500)}
+    desk.write(burst)
+    wait_until(lambda: saved_since_first(desk).keys() == burst.keys())
     desk.write({"burst/39/late": "late"})
     wait_until(lambda: "burst/39/late" in saved_since_first(desk))
 
@@ -131,3 +133,36 @@ def test_a_second_host_takes_over_from_the_first(desk, watching):
     first.stop()
     desk.write({"notes.txt": "two"})
     wait_until(lambda: "notes.txt" in saved_since_first(desk))
+
+
+def test_a_timed_scan_catches_an_edit_that_the_watcher_never_heard_of(desk, watching, monkeypatch):
+    monkeypatch.setattr(watch, "_relative", lambda root, where: None)
+    watching(desk, timing=replace(QUICK, full_scan=0.2))
+    desk.write({"plan.txt": "two"})
+    wait_until(lambda: saved_since_first(desk) == {"plan.txt": "changed"})
+
+
+def test_a_file_that_could_not_be_read_is_tried_again_by_itself(desk, watching, monkeypatch):
+    open_shared = files.open_shared
+
+    def held(path):
+        if str(path).endswith("plan.txt"):
+            raise PermissionError(13, "Permission denied")
+        return open_shared(path)
+
+    desk.write({"plan.txt": "two"})
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "open_shared", held)
+        watching(desk)
+        assert [skip.path for skip in status_of(desk.folder).not_protected] == ["plan.txt"]
+    wait_until(lambda: status_of(desk.folder).health == "protected")
+    assert saved_since_first(desk) == {"plan.txt": "changed"}
+
+
+def test_a_folder_that_holds_our_own_data_goes_quiet(private_home, library, watching):
+    home = Desk(private_home, library, {"a.txt": "one"})
+    protector = watching(home)
+    home.write({"a.txt": "two"})
+    wait_until(lambda: saved_since_first(home) == {"a.txt": "changed"})
+    wait_until(lambda: not protector.is_catching_up(home.folder))
+    assert not home.save().created and len(home.folder.log()) == 2

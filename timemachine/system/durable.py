@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from timemachine.system.files import create_new, replace
+from timemachine.system import files
 
 # Below this, flushing each file beats flushing a whole disk that other programs are writing to.
 _WHOLE_DISK_FROM = 200
@@ -126,14 +126,15 @@ def _c_library() -> Any:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """For the app's own small files; the user's go through `folder.apply`."""
-    temporary = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
+    """For the app's own small files, one writer at a time; the user's go through `folder.apply`."""
+    temporary = path.with_name(path.name + ".tmp")
+    temporary.unlink(missing_ok=True)  # from a crash
     try:
-        with create_new(temporary) as file:
+        with files.create_new(temporary) as file:
             file.write(data)
             file.flush()
             flush_file(file.fileno())
-        replace(temporary, path)
+        files.replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
     flush_folder(path.parent)

@@ -1,0 +1,73 @@
+"""Runs the tests that need more than an ordinary user's machine has. docs/promises.md describes them."""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parent.parent
+ENGINE_TESTS = [
+    f"tests/{name}" for name in ("system", "store", "folder", "history", "service", "cli", "faults")
+]
+DISK_PROGRAMS = ("losetup", "mount", "umount", "mkfs.ext4", "mkfs.exfat", "mount.exfat-fuse")
+PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
+
+
+def disks(options: list[str]) -> int:
+    """Really full, unplugged and suddenly unpowered disks."""
+    return subprocess.call([sys.executable, *PYTEST, "tests/rigs/real_disks.py", *options], cwd=PROJECT)
+
+
+def exfat(options: list[str]) -> int:
+    """The tests of saving and restoring, with both the folder and its history on exFAT."""
+    sys.path.insert(0, str(PROJECT))
+    from tests.rigs.drives import Drive
+
+    with tempfile.TemporaryDirectory() as scratch, Drive(Path(scratch), "exfat", megabytes=512) as drive:
+        return subprocess.call(
+            [sys.executable, *PYTEST, "tests/history", "tests/service/test_checking.py", *options],
+            cwd=PROJECT,
+            env=os.environ | {"TMPDIR": str(drive.path)},
+        )
+
+
+def windows(launcher: str, options: list[str]) -> int:
+    return subprocess.call(
+        [*shlex.split(launcher), *PYTEST, "--timeout=900", *(options or ENGINE_TESTS)], cwd=PROJECT
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Anything else is passed on to pytest.")
+    parser.add_argument("rig", choices=["disks", "exfat", "windows", "all"])
+    parser.add_argument(
+        "--windows-python",
+        metavar="COMMAND",
+        default=os.environ.get("WINDOWS_PYTHON"),
+        help="starts a Windows Python that has the project's dependencies, such as “wine python.exe”",
+    )
+    arguments, options = parser.parse_known_args()
+    chosen = ["disks", "exfat", "windows"] if arguments.rig == "all" else [arguments.rig]
+    if "windows" in chosen and not arguments.windows_python:
+        parser.error("name the command that starts a Windows Python, with --windows-python or WINDOWS_PYTHON")
+    if chosen != ["windows"]:
+        if sys.platform != "linux" or os.geteuid() != 0:
+            parser.error("the disk rigs mount file systems; run them as root on Linux")
+        if missing := [program for program in DISK_PROGRAMS if not shutil.which(program)]:
+            parser.error(
+                f"{', '.join(missing)} not found; on Debian, install e2fsprogs, exfatprogs and exfat-fuse"
+            )
+    rigs = {
+        "disks": disks,
+        "exfat": exfat,
+        "windows": lambda options: windows(arguments.windows_python, options),
+    }
+    return max(abs(rigs[name](options)) for name in chosen)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

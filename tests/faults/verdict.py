@@ -1,0 +1,82 @@
+"""What must hold when the app starts again after any fault."""
+
+import re
+from dataclasses import dataclass
+
+from tests.faults.scenarios import Trial, standing
+from timemachine.model import Outcome, Saved
+from timemachine.service.folder import FINISH
+
+_TEMPORARY = re.compile(r"(.*/)?\.tm-.*\.tmp")
+
+
+@dataclass
+class Expectations:
+    trial: Trial
+    saved: dict  # the picture of each snapshot that was acknowledged beforehand
+    start: tuple  # the folder's picture and branch, like the next three
+    end: tuple  # when nothing fails
+    old: tuple
+    new: tuple
+
+
+def judge(desk, expected, answer, go_back):
+    """`answer` is what the operation returned, if it got that far."""
+    _each_file_is_wholly_old_or_wholly_new(desk, expected)
+    if expected.trial.is_repair and not (answer and answer.ok):
+        expected.trial.operation(desk)
+    _the_answer_was_true(desk, expected, answer)
+    _the_app_carries_on(desk, expected, answer, go_back)
+    assert desk.check().problems == []
+    _acknowledged_snapshots_restore(desk, expected)
+    assert [path for path in desk.path.parent.rglob("*") if path.suffix in (".tmp", ".unfinished")] == []
+
+
+def _each_file_is_wholly_old_or_wholly_new(desk, expected):
+    now, old, new = desk.picture(), expected.old[0], expected.new[0]
+    for path in now.keys() | old.keys():
+        if path in now:
+            assert _TEMPORARY.fullmatch(path) or now[path] in (old.get(path), new.get(path)), path
+        else:
+            assert path not in new or new[path][0] != old[path][0], f"{path} is gone"
+
+
+def _the_answer_was_true(desk, expected, answer):
+    if isinstance(answer, Saved) and not answer.skipped:
+        assert desk.copy_of(desk.folder.resolve(answer.snapshot.id)) == desk.picture()
+    if isinstance(answer, Outcome):
+        assert {answer.safety, answer.result} <= set(desk.folder.log_all())
+        if answer.verified:
+            assert standing(desk) == expected.end and "interrupted-restore" not in desk.alerts()
+
+
+def _the_app_carries_on(desk, expected, answer, go_back):
+    desk.save()  # as the watcher does, before anyone has answered the question
+    if "interrupted-restore" in desk.alerts():
+        assert (desk.undo() if go_back else desk.perform(FINISH)).verified
+        assert standing(desk) == (expected.old if go_back else expected.new)
+    elif isinstance(answer, Outcome) and not answer.verified:
+        assert desk.undo().verified and standing(desk) == expected.old
+    else:
+        assert standing(desk) in (expected.old, expected.new), "half-changed, and not noticed"
+    if standing(desk) != expected.old:  # the work that was never saved by hand is not lost
+        assert _is_one_step_away(desk, expected.old)
+
+
+def _is_one_step_away(desk, wanted):
+    request = desk.folder.undo_request()
+    if request.to_branch:
+        return (
+            request.to_branch.name == wanted[1]
+            and desk.copy_of(desk.folder.tip(request.to_branch)) == wanted[0]
+        )
+    return desk.perform(request).verified and standing(desk) == wanted
+
+
+def _acknowledged_snapshots_restore(desk, expected):
+    copies = {}
+    for snapshot_id, wanted in expected.saved.items():
+        snapshot = desk.folder.resolve(snapshot_id)
+        if snapshot.root.ref not in copies:
+            copies[snapshot.root.ref] = desk.copy_of(snapshot)
+        assert copies[snapshot.root.ref] == wanted

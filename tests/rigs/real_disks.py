@@ -1,0 +1,135 @@
+"""Faults that are real, not injected. Not collected with the rest: `packaging/rigs.py disks` runs them."""
+
+import os
+import subprocess
+
+import pytest
+
+from tests.rigs.drives import Drive
+from tests.support import PROGRAM, Desk, listed, picture, reasons, wait_until
+from timemachine.errors import StorageFailed, Unavailable
+from timemachine.service.guard import Timing
+from timemachine.service.library import Library
+from timemachine.service.protector import Protector
+from timemachine.service.status import status_of
+
+FILES = {"plan.txt": "one", "sub/deep.txt": "deep"}
+on_ext4 = pytest.mark.parametrize("drive", ["ext4"], indirect=True)
+
+
+@pytest.fixture(params=["ext4", "exfat"])
+def drive(request, tmp_path):
+    with Drive(tmp_path, request.param) as drive:
+        yield drive
+
+
+@pytest.fixture
+def library_on_drive(drive, monkeypatch):
+    monkeypatch.setenv("TIMEMACHINE_HOME", str(drive.path / "app"))
+    library = Library(pytest.fail)
+    yield library
+    library.close()
+
+
+@pytest.mark.parametrize("room", [0, 16_384, 40_960, 65_536, 131_072, 500_000])
+def test_a_full_history_disk_loses_nothing(drive, library_on_drive, tmp_path, room):
+    desk = Desk(tmp_path / "work", library_on_drive, FILES)
+    first = desk.picture()
+    desk.write({"plan.txt": os.urandom(2_000_000)})
+    edited = desk.picture()
+    library_on_drive.close()
+    filler = drive.fill(leaving=room)
+    for attempt in (desk.save, lambda: desk.restore(desk.first)):
+        with pytest.raises(StorageFailed, match="free space"):
+            attempt()
+    library_on_drive.close()
+    assert desk.picture() == edited and desk.alerts() == ["save-failed"]
+    assert desk.check().ok and desk.copy_of(desk.first) == first
+    filler.unlink()
+    assert desk.copy_of(desk.save().snapshot) == edited and desk.alerts() == [] and desk.check().ok
+
+
+def test_the_command_line_on_a_full_disk_explains_and_still_copies_out(drive, library_on_drive, tmp_path):
+    desk = Desk(tmp_path / "work", library_on_drive, FILES)
+    first = desk.picture()
+    desk.write({"plan.txt": os.urandom(2_000_000)})
+    library_on_drive.close()
+    drive.fill()
+    for arguments, code in [(["snapshot"], 1), (["restore", "latest", "--to", tmp_path / "copy"], 0)]:
+        done = subprocess.run([*PROGRAM, "-C", desk.path, *arguments], capture_output=True, text=True)
+        assert done.returncode == code and "Traceback" not in done.stderr, done.stderr
+    assert picture(tmp_path / "copy") == first and desk.alerts() == ["save-failed"]
+
+
+@on_ext4
+def test_files_come_back_from_a_history_on_a_read_only_disk(drive, library_on_drive, tmp_path):
+    desk = Desk(tmp_path / "work", library_on_drive, FILES)
+    library_on_drive.close()
+    drive.make_read_only()
+    assert desk.copy_of(desk.folder.resolve("latest")) == desk.picture() and desk.check().ok
+
+
+def test_a_full_folder_disk_leaves_each_file_whole(drive, library):
+    desk = Desk(drive.path / "work", library, FILES | {"large": os.urandom(2_000_000)})
+    first = desk.picture()
+    desk.write({"large": "small now", "plan.txt": "two"})
+    filler = drive.fill(leaving=500_000)
+    assert reasons(desk.restore(desk.first).left) == {"large": "cannot-change"}
+    assert (desk.read("large"), desk.read("plan.txt")) == ("small now", "one")
+    assert desk.picture().keys() == first.keys()
+    filler.unlink()
+    assert desk.restore(desk.first).exact and desk.picture() == first
+
+
+def test_an_unplugged_drive_is_not_available_and_watching_resumes(drive, library):
+    desk = Desk(drive.path / "work", library, FILES)
+    protector = Protector(library, Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3))
+    protector.start()
+    try:
+        wait_until(lambda: status_of(desk.folder).watching and not protector.is_catching_up(desk.folder))
+        drive.unplug()
+        assert status_of(desk.folder).availability == "disconnected"
+        for attempt in (desk.save, lambda: desk.restore(desk.first)):
+            with pytest.raises(Unavailable):
+                attempt()
+        assert os.listdir(drive.path) == []
+        drive.plug_in()
+        desk.write({"plan.txt": "two"})
+        wait_until(lambda: desk.folder.tip() != desk.first)
+    finally:
+        protector.stop()
+    assert listed(desk.folder.changes_made_by(desk.folder.tip())) == {"plan.txt": "changed"}
+    assert len(desk.folder.log()) == 2
+
+
+@on_ext4
+def test_an_empty_mount_point_is_not_an_emptied_folder(drive, library):
+    desk = Desk(drive.path, library, FILES)
+    drive.unplug()
+    with pytest.raises(Unavailable, match="not connected"):
+        desk.save()
+    drive.plug_in()
+    assert not desk.save().created
+
+
+@on_ext4
+def test_an_acknowledged_snapshot_survives_a_power_cut(drive, library_on_drive, tmp_path):
+    desk = Desk(tmp_path / "work", library_on_drive, FILES)
+    named = desk.edit({"large": os.urandom(2_000_000)}, "acknowledged")
+    (drive.path / "never flushed").write_text("shows that the cut is real")
+    drive.cut_power(library_on_drive.close)
+    assert not (drive.path / "never flushed").exists()
+    assert library_on_drive.find(desk.path).resolve("acknowledged") == named
+    assert desk.check().ok and desk.copy_of(named) == desk.picture()
+
+
+@on_ext4
+@pytest.mark.parametrize("count", [3, 300], ids=["flushed one by one", "flushed together"])
+def test_an_acknowledged_restore_survives_a_power_cut(drive, library, count):
+    desk = Desk(drive.path / "work", library, {f"{number % 3}/{number}": "one" for number in range(count)})
+    wanted = desk.picture()
+    desk.write({path: "two" for path, value in wanted.items() if value[0] == "file"} | {"added": "new"})
+    os.sync()
+    assert desk.restore(desk.first).exact
+    drive.cut_power(library.close)
+    assert desk.picture() == wanted
