@@ -81,6 +81,14 @@ def test_an_inserted_column_is_one_change(compare):
     assert (result.removed(), result.added()) == ([], ["Paid", "yes", "no"])
 
 
+def test_columns_without_headings_are_known_by_their_values(compare):
+    before = [[n, n * 0.37, "yes" if n % 3 else "no"] for n in range(3000)]
+    after = [[row[0], -1 - row[0], *row[1:]] for row in sorted(before[5:], key=lambda row: row[2])]
+    sheet = compare("a.csv", delimited(before), delimited(after)).sheets[0]
+    assert [(pair.before, pair.after) for pair in sheet.columns] == [(0, 0), (None, 1), (1, 2), (2, 3)]
+    assert sorted(sheet.before.marks) == [0, 1, 2, 3, 4]
+
+
 def test_a_longer_row_is_not_a_new_column(compare):
     assert compare("a.csv", "a,b\n1,2\n", "a,b\n1,2\n3,4,late\n").summary == "1 row added"
 

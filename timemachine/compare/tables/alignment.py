@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, count
+from heapq import nsmallest
+from itertools import chain, compress, count, islice
 from operator import itemgetter
 
 from timemachine.compare.content import Sheet
@@ -15,6 +16,9 @@ from timemachine.compare.values import Op, Pairing
 
 _MAX_EMPTY_RUN = 50  # longer stretches of empty rows or columns, as before a stray far cell, are left out
 _HEADING_SEARCH = 30
+_KEY_CELLS = 200
+_SAMPLE_VALUES = 300
+_SAMPLE_REPEATS = 20
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
 
 Row = tuple[str, ...]
@@ -116,19 +120,30 @@ class _Table:
         padding = [""] * width
         return [pick(row if len(row) >= width else row + padding) for row in rows]
 
-    def column(self, position: int) -> list[str]:
-        index = self.columns[position]
-        return [row[index] for row in filter(None, self.sheet.rows) if index < len(row) and row[index]]
+    def _values(self, position: int) -> Iterator[str]:
+        index, rows = self.columns[position], self.sheet.rows
+        if index < self._narrowest:
+            return filter(None, map(itemgetter(index), rows))
+        return (row[index] for row in filter(None, rows) if index < len(row) and row[index])
+
+    @cached_property
+    def _narrowest(self) -> int:
+        return min(map(len, self.sheet.rows), default=0)
 
     def column_keys(self) -> list[Hashable]:
-        """A heading that no other column has is enough to know a column by."""
+        """A heading that no other column has is enough to know a column by; failing that, its first cells."""
         uses = Counter(self.headings.values())
         names = [self.headings.get(index, "") for index in self.columns]
-        return [name if name and uses[name] == 1 else tuple(self.column(at)) for at, name in enumerate(names)]
+        return [
+            name if name and uses[name] == 1 else tuple(islice(self._values(position), _KEY_CELLS))
+            for position, name in enumerate(names)
+        ]
 
     def column_features(self, position: int) -> set[Hashable]:
-        # Counting repeats tells a column of yes and no from another, and ignores the order of the rows.
-        return {(text, n) for text, total in Counter(self.column(position)).items() for n in range(total)}
+        """Its values and their repeats, in any order. In a long sheet, a sample that both versions pick alike."""
+        counts = Counter(self._values(position))
+        texts = nsmallest(_SAMPLE_VALUES, counts, key=hash)
+        return {(text, n) for text in texts for n in range(min(counts[text], _SAMPLE_REPEATS))}
 
 
 def _shown(used: set[int]) -> list[int]:
