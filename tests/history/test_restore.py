@@ -13,6 +13,7 @@ from timemachine.system.progress import Progress
 
 def test_a_restore_is_exact_and_leaves_matching_files_untouched(desk):
     os.utime(desk / "plan.txt", ns=(1, 1_600_000_000_123_456_700))
+    date = (desk / "plan.txt").stat().st_mtime_ns  # as finely as this disk keeps it
     wanted_snapshot = desk.edit({"empty": None, "gone/for/good.txt": "x"})
     wanted, untouched = desk.picture(), (desk / "notes.txt").stat()
     desk.write({"plan.txt": "two", "added/new.txt": "new"})
@@ -26,7 +27,7 @@ def test_a_restore_is_exact_and_leaves_matching_files_untouched(desk):
         "gone/for/good.txt": "added",
         "plan.txt": "changed",
     }
-    assert (desk / "plan.txt").stat().st_mtime_ns == 1_600_000_000_123_456_700
+    assert (desk / "plan.txt").stat().st_mtime_ns == date
     after = (desk / "notes.txt").stat()
     assert (after.st_ino, after.st_ctime_ns) == (untouched.st_ino, untouched.st_ctime_ns)
 

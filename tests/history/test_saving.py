@@ -1,5 +1,6 @@
 import os
 import shutil
+from hashlib import sha256
 
 import pytest
 
@@ -97,10 +98,10 @@ def test_a_file_rewritten_while_it_is_read_is_never_stored_torn(tmp_path):
         if rewrites:
             file.write_bytes(rewrites.pop())
         data = start + source.read(size - len(start))
-        return data, len(data)
+        return sha256(data).digest(), len(data)
 
-    assert reading.read_stable(str(file), put, Progress())[0] == b"b" * 100_000
-    rewrites += [b"c" * 100_000] * 10
+    assert reading.read_stable(str(file), put, Progress())[0] == sha256(b"b" * 100_000).digest()
+    rewrites += [b"c" * 100_000, b"d" * 100_000] * 5
     with pytest.raises(reading.KeepsChanging):
         reading.read_stable(str(file), put, Progress())
 

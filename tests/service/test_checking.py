@@ -122,10 +122,13 @@ def test_a_file_stored_again_with_other_cuts_reads_whichever_copy_is_listed_firs
     flip(desk.packs()[-1], 100)
     monkeypatch.setattr(chunking, "_LARGE_CHUNK", 64 * 1024)
     assert desk.check(repair=True).ok
-    for names in ("01", "10"):
+    pair = desk.packs()[-2:]
+    for digits in ("01", "10"):
         desk.lose_index()
-        for pack, digit in zip(desk.packs()[-2:], names, strict=True):
-            pack.rename(pack.with_stem(digit + os.urandom(16).hex()[1:]))
+        pair = [
+            pack.rename(pack.with_stem(digit + pack.stem[1:]))
+            for pack, digit in zip(pair, digits, strict=True)
+        ]
         assert desk.copy_of(snapshot) == desk.picture()
 
 
@@ -235,6 +238,7 @@ def test_damage_is_repaired_in_the_background_when_it_is_time_or_when_it_is_met(
     HARMS[harm](pack)
     protector = Protector(library, Timing(check=every, ask_about_check=0.02))
     checked = desk.folder.listing.history / "checked"
+    os.utime(checked, (checked.stat().st_mtime - 100,) * 2)
     last = checked.stat().st_mtime_ns
     protector.start()
     try:

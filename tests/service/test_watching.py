@@ -8,6 +8,7 @@ from tests.support import Desk, linux_only, listed, wait_until
 from timemachine.errors import StorageFailed
 from timemachine.folder import watch
 from timemachine.history import saving
+from timemachine.service import guard
 from timemachine.service.folder import changes_between
 from timemachine.service.guard import Timing
 from timemachine.service.protector import Protector
@@ -166,3 +167,17 @@ def test_a_folder_that_holds_our_own_data_goes_quiet(private_home, library, watc
     wait_until(lambda: saved_since_first(home) == {"a.txt": "changed"})
     wait_until(lambda: not protector.is_catching_up(home.folder))
     assert not home.save().created and len(home.folder.log()) == 2
+
+
+@linux_only
+def test_a_folder_that_is_deleted_and_made_again_under_the_same_file_id_is_still_watched(
+    desk, watching, monkeypatch
+):
+    place = guard.place_of(desk.path)
+    monkeypatch.setattr(guard, "place_of", lambda folder: place)
+    watching(desk)
+    shutil.rmtree(desk.path)
+    desk.write({"plan.txt": "one"})
+    wait_until(lambda: saved_since_first(desk) == {"notes.txt": "removed", "sub/deep.txt": "removed"})
+    desk.write({"plan.txt": "two"})
+    wait_until(lambda: "plan.txt" in saved_since_first(desk))

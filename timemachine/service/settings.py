@@ -45,8 +45,8 @@ def with_text(settings: FolderSettings, key: str, text: str) -> FolderSettings:
     else:
         least = 0 if key in _MAY_BE_ZERO else 1
         if not re.fullmatch("[0-9]{1,10}", text) or not least <= int(text) <= LARGEST_NUMBER:
-            message = _("“{text}” is not a value for {key}. Give a whole number from {least} to {most}.")
-            raise BadInput(message.format(text=printable(text), key=key, least=least, most=LARGEST_NUMBER))
+            message = _("“{text}” cannot be used here. Give a whole number from {least} to {most}.")
+            raise BadInput(message.format(text=printable(text), least=least, most=LARGEST_NUMBER))
         value = int(text)
     return replace(settings, **{key: value})
 

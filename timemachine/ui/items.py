@@ -26,7 +26,7 @@ class Item:
     pill: str = ""
     kind: ChangeKind | None = None  # colours the pill
     icon: str = ""
-    depth: int = 0
+    level: int = 0  # in a tree, from 1
     expanded: bool | None = None
     ticked: bool | None = None
     link: str = ""
@@ -129,7 +129,7 @@ class ItemList(RowList):
         item, look, px = self.item(row), theme(), theme().px
         colours = look.colours
         line = QRect(area.left() + self._inset, area.top() + px(5), area.width() - 2 * self._inset, px(19))
-        line.setLeft(line.left() + item.depth * px(18))
+        line.setLeft(line.left() + max(0, item.level - 1) * px(18))
         if item.excerpt:
             self._paint_excerpt(painter, line.translated(0, px(19)), item)
         if self.tick_boxes:
@@ -144,7 +144,7 @@ class ItemList(RowList):
                     colours.muted,
                     _square(line, 14),
                 )
-            line.setLeft(line.left() + (px(18) if self._lines == 1 else 0))
+            line.setLeft(line.left() + (px(18) if item.level else 0))
             paint_icon(
                 painter,
                 item.icon,
@@ -178,7 +178,7 @@ class ItemList(RowList):
         link_width = QFontMetrics(theme().font(0.9)).horizontalAdvance(item.link)
         if item.link and x >= self.viewport().width() - self._inset - link_width - px(6):
             self.link_clicked.emit(self.values[row])
-        elif self._can_toggle(item) and x < self._inset + item.depth * px(18) + px(22):
+        elif self._can_toggle(item) and x < self._inset + max(1, item.level) * px(18) + px(4):
             self.toggled.emit(self.values[row])
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

@@ -210,9 +210,7 @@ def _check_result(outcome: Outcome) -> str:
         checked = ngettext("Checked: {n:,} file matches.", "Checked: all {n:,} files match.", count)
     else:
         count = len(outcome.changes)
-        checked = ngettext(
-            "Checked: {n:,} file changed as planned.", "Checked: {n:,} files changed as planned.", count
-        )
+        checked = ngettext("Checked: it matches.", "Checked: all {n:,} changes match.", count)
     left = ngettext("{n:,} was left as it is.", "{n:,} were left as they are.", len(outcome.left))
     return checked.format(n=count) + (" " + left.format(n=len(outcome.left)) if outcome.left else "")
 

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -90,6 +90,13 @@ class Button(QPushButton):
 
     def set_label(self, text: str) -> None:
         self.setText(no_mnemonic(text))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Otherwise Enter on a dialog's Cancel would press its default button.
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
 
     def _tint_icon(self) -> None:
         colours = theme().colours

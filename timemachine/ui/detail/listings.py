@@ -71,7 +71,7 @@ class FileListing:
             name_and_place(row.path)[0],
             note=note,
             icon="folder" if entry.is_folder else "file",
-            depth=row.path.count("/"),
+            level=row.path.count("/") + 1,
             expanded=row.is_open if entry.is_folder else None,
         )
 

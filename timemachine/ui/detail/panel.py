@@ -13,13 +13,14 @@ from timemachine.ui.detail.listings import DeletedListing
 from timemachine.ui.detail.page import Page
 from timemachine.ui.detail.preview import FilePreview, Pair, Side
 from timemachine.ui.detail.search_page import SearchPage
-from timemachine.ui.detail.snapshot_page import SnapshotPage, Tab
+from timemachine.ui.detail.snapshot_page import CRAMPED, SnapshotPage, Tab
 from timemachine.ui.session import FolderState, Latest, Session
 from timemachine.ui.theme import theme
 from timemachine.ui.timeline.view import Selection, Stories
 from timemachine.ui.widgets import Button
 
 _LIST_HEIGHT = 232
+_TIGHT = 560
 
 
 class DetailPanel(QSplitter):
@@ -50,6 +51,7 @@ class DetailPanel(QSplitter):
         self.addWidget(self._pages)
         self.addWidget(self.preview)
         self.setStretchFactor(1, 1)
+        theme().changed.connect(self._refit)
         self.splitterMoved.connect(self._note_resized)
 
     def page(self) -> Page:
@@ -100,6 +102,10 @@ class DetailPanel(QSplitter):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self._refit()
+
+    def _refit(self) -> None:
+        self._update_buttons()
         self._share_height()
 
     def _worth_restoring(self, pair: Pair) -> Side | None:
@@ -157,6 +163,8 @@ class DetailPanel(QSplitter):
 
     def _update_buttons(self) -> None:
         pair, sides = self.preview.pair, self.restorable()
+        tight = self.width() < theme().px(_TIGHT)
+        self.history_button.set_label(_("History") if tight else _("File history"))
         if pair and sides:
             is_deleted = self.page() is self.snapshot and isinstance(self.snapshot.listing, DeletedListing)
             if is_deleted or not pair.after.is_saved:
@@ -169,25 +177,24 @@ class DetailPanel(QSplitter):
                     if sides[0].entry and sides[0].entry.is_folder
                     else _("Restore this file…")
                 )
-            self.restore_button.set_label(label)
+            self.restore_button.set_label(_("Restore…") if tight else label)
+            self.restore_button.setToolTip(label if tight else "")
         self.restore_button.setVisible(bool(pair and sides))
-        self.history_button.setVisible(self.has_file_history())
+        self.history_button.setVisible(self.has_file_history() and self.width() >= theme().px(CRAMPED))
         self.changed.emit()
 
     def _note_resized(self) -> None:
         self.was_resized = True
 
     def _share_height(self) -> None:
-        """Until the user moves the divider: a tree of files, and results, get more room than a list of changes."""
-        if not self.was_resized:
-            browsing = self.page() is not self.snapshot or self.snapshot.tabs.currentIndex() != Tab.CHANGES
-            share = 0.45 if browsing else 0.36
-            top = (
-                round(self.height() * share)
-                if browsing
-                else min(theme().px(_LIST_HEIGHT), round(self.height() * share))
-            )
-            self.setSizes([top, self.height() - top])
+        """Until the user moves the divider. Changes get a steady height; other lists grow with their rows."""
+        if self.was_resized:
+            return
+        page, usual = self.page(), min(theme().px(_LIST_HEIGHT), round(self.height() * 0.38))
+        needed = page.body.y() + page.list.row_height() * len(page.list.values) + 6
+        is_changes = page is self.snapshot and self.snapshot.tabs.currentIndex() == Tab.CHANGES
+        top = usual if is_changes else max(usual, min(needed, round(self.height() * 0.48)))
+        self.setSizes([top, self.height() - top])
 
     def _pop_up(self, where: QPoint) -> None:
         self.file_menu.popup(where)

@@ -41,6 +41,7 @@ from timemachine.ui.widgets import (
 )
 
 _ROOMY = 700
+CRAMPED = 490  # below this width, what the menus also offer gives way
 
 
 class Tab(IntEnum):
@@ -74,6 +75,7 @@ class SnapshotPage(Page):
         self._build()
         self.list.setSelectionMode(ItemList.SelectionMode.ExtendedSelection)
         self.list.toggled.connect(self._toggle_folder)
+        theme().changed.connect(self._update_header)
         stories.ready.connect(self._update_header)
         summaries.ready.connect(self.list.repaint_rows)
 
@@ -99,7 +101,7 @@ class SnapshotPage(Page):
         self.tabs.currentChanged.connect(self._choose_tab)
         self.against_button = MenuButton(role="quiet", name=_("What to compare with"))
         self.against_button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.against_button.setMinimumWidth(60)
+        self.against_button.setMinimumWidth(24)
         self.against_button.choices.addAction(_("The snapshot before"), lambda: self.compare_with(Against()))
         self.against_button.choices.addAction(
             _("The folder now"), lambda: self.compare_with(Against(now=True))
@@ -258,11 +260,12 @@ class SnapshotPage(Page):
         else:
             self.title.setText(_("Now"))
             self.subtitle.setText(_("The folder as it is. Choose a snapshot on the left to look back."))
-        naming = self._naming is not None
+        naming, cramped = self._naming is not None, self.width() < theme().px(CRAMPED)
         self.title.setVisible(not naming)
         self.name_field.setVisible(naming)
         self.name_button.set_label(_("Rename") if snapshot and snapshot.name else _("Name it"))
-        self.name_button.setVisible(snapshot is not None and since is None and not naming)
+        self.name_button.setVisible(snapshot is not None and since is None and not naming and not cramped)
+        self.branch_button.setVisible(not cramped)
         self.branch_button.set_label(_("Branch from here") if roomy else _("Branch…"))
         self.restore_button.setVisible(snapshot is not None)
         self.undo_button.setVisible(snapshot is not None and (since or snapshot).parent is not None)
@@ -275,9 +278,8 @@ class SnapshotPage(Page):
             else _("the snapshot before")
         )
         against = self.fontMetrics().elidedText(against, Qt.TextElideMode.ElideRight, theme().px(150))
-        self.against_button.set_label(
-            (_("Compared with: {what}") if roomy else _("With: {what}")).format(what=against)
-        )
+        label = _("Compared with: {what}") if roomy else _("With: {what}")
+        self.against_button.set_label("" if cramped else label.format(what=against))
         self.against_button.setVisible(snapshot is not None and self.tabs.currentIndex() == Tab.CHANGES)
 
     def _reload(self) -> None:

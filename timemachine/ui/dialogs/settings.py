@@ -1,7 +1,7 @@
 """One folder's settings, and the list of what is not saved."""
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from timemachine.model import FolderSettings, Skip, SkipReason
 from timemachine.service import settings
@@ -12,6 +12,7 @@ from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, ListDialog
 from timemachine.ui.items import Item, name_and_place
 from timemachine.ui.session import FolderState, Session
+from timemachine.ui.theme import theme
 from timemachine.ui.widgets import STRETCH, Button, Label, row
 
 
@@ -30,9 +31,8 @@ class SettingsDialog(Dialog):
             "skip_version_control": _("Version-control folders, such as .git"),
         }
         self.boxes = {key: QCheckBox(text) for key, text in kinds.items()}
-        self.largest = QSpinBox(minimum=1, maximum=settings.LARGEST_NUMBER, suffix=" " + _("MB"))
-        self.largest.setValue(current.max_file_mb)
-        self.largest.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.largest = QLineEdit(str(current.max_file_mb))
+        self.largest.setMaximumWidth(theme().px(90))
         self.skip = QLineEdit(", ".join(current.skip), placeholderText=_("For example: *.iso, private/"))
         self.include = QLineEdit(", ".join(current.include), placeholderText=_("For example: .env"))
         self.body.setSpacing(6)
@@ -40,7 +40,9 @@ class SettingsDialog(Dialog):
         for key, box in self.boxes.items():
             box.setChecked(getattr(current, key))
             self.body.addWidget(box)
-        self.body.addLayout(row(self._caption(_("Files larger than"), self.largest), self.largest, STRETCH))
+        self.body.addLayout(
+            row(self._caption(_("Files larger than"), self.largest), self.largest, Label(_("MB")), STRETCH)
+        )
         for caption, field in (
             (_("Also do not save these names"), self.skip),
             (_("Always save these names"), self.include),
@@ -57,10 +59,8 @@ class SettingsDialog(Dialog):
         return Label(text, role)
 
     def confirm(self) -> None:
-        values = {key: box.isChecked() for key, box in self.boxes.items()} | {
-            "max_file_mb": self.largest.value()
-        }
-        texts = {"skip": self.skip.text(), "include": self.include.text()}
+        values = {key: box.isChecked() for key, box in self.boxes.items()}
+        texts = {"max_file_mb": self.largest.text(), "skip": self.skip.text(), "include": self.include.text()}
 
         def change(current: FolderSettings) -> FolderSettings:
             for key, text in texts.items():

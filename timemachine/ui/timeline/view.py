@@ -66,6 +66,8 @@ class TimelineView(RowList):
         top = self.rowAt(0) if self.verticalScrollBar().value() and folder is self.folder else -1
         anchor = (self.timeline.rows[top], self.rowViewportPosition(top)) if top >= 0 else None
         self._replacing = True
+        for heading in self.timeline.headings:  # a table keeps its rows' heights through a reset
+            self.setRowHeight(heading, self.row_height())
         self.row_model.beginResetModel()
         self.folder, self.timeline = folder, timeline
         self.row_model.endResetModel()

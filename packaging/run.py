@@ -1,0 +1,128 @@
+#!/usr/bin/env python3
+"""Sets up everything that Folder Time Machine needs in `.venv`, then runs it. Needs only Python.
+
+python packaging/run.py              open the window
+python packaging/run.py COMMAND ...  any `timemachine` command, such as `demo` or `status`
+python packaging/run.py test ...     the tests; further arguments go to pytest
+python packaging/run.py lint         ruff, mypy and import-linter
+"""
+
+import ctypes
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = PROJECT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+OLDEST_PYTHON = (3, 11)
+
+# What Qt loads on Linux, and the Debian or Ubuntu package that has it.
+QT_LIBRARIES = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libgssapi_krb5.so.2": "libgssapi-krb5-2",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-xkb.so.1": "libxcb-xkb1",
+}
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit("Folder Time Machine needs Python 3.11 or later. Install it, then run this again.")
+    task = arguments[0] if arguments else "window"
+    make_environment(for_development=task in ("test", "lint"))
+    if sys.platform == "linux" and task in ("window", "demo", "test"):
+        install_system_packages()
+    if task == "test":
+        return subprocess.call(
+            [program("python"), "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]],
+            cwd=PROJECT,
+        )
+    if task == "lint":
+        checks = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["lint-imports"]]
+        checks += [["mypy", "--strict", "--platform", system] for system in ("linux", "win32", "darwin")]
+        return max(subprocess.call([program(name), *rest], cwd=PROJECT) != 0 for name, *rest in checks)
+    command = [program("timemachine"), *arguments]
+    if os.name == "posix":  # so that signals reach the app itself
+        os.execv(command[0], command)
+    return subprocess.call(command)
+
+
+def program(name: str) -> str:
+    return str(PROGRAMS / name)
+
+
+def make_environment(for_development: bool) -> None:
+    pins = PROJECT / "packaging" / ("requirements-dev.txt" if for_development else "requirements.txt")
+    recipe = pins.read_bytes() + (PROJECT / "pyproject.toml").read_bytes() + os.fsencode(PROJECT)
+    done = ENVIRONMENT / f"{pins.stem}.done"
+    fingerprint = hashlib.sha256(recipe).hexdigest()
+    usable = shutil.which(program("python")) and shutil.which(program("pip"))
+    if usable and done.exists() and done.read_text() == fingerprint:
+        return
+    say("Setting up. The first time, this takes a minute or two.")
+    if not usable:
+        step(
+            [sys.executable, "-m", "venv", "--clear", str(ENVIRONMENT)],
+            "On Debian or Ubuntu, install python3-venv",
+        )
+    install = [program("python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    step([*install, "--requirement", str(pins)], "Check the network connection")
+    step([*install, "--no-deps", "--editable", str(PROJECT)], "Check the network connection")
+    done.write_text(fingerprint)
+
+
+def install_system_packages() -> None:
+    missing = {library: package for library, package in QT_LIBRARIES.items() if not loads(library)}
+    if not any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]")):
+        missing["a font"] = "fonts-dejavu-core"
+    if not missing:
+        return
+    as_root = [] if os.geteuid() == 0 else ["sudo"] if sys.stdin.isatty() else ["sudo", "--non-interactive"]
+    install = ["apt-get", "install", "--yes", "--quiet", "--no-install-recommends", *missing.values()]
+    if shutil.which("apt-get") and (not as_root or shutil.which("sudo")):
+        say(f"Installing what the window needs: {' '.join(missing.values())}")
+        subprocess.call([*as_root, "apt-get", "update", "--quiet"], stdout=sys.stderr)
+        if (
+            subprocess.call([*as_root, "env", "DEBIAN_FRONTEND=noninteractive", *install], stdout=sys.stderr)
+            == 0
+        ):
+            return
+    # Carrying on: a Wayland desktop, and the tests, do without the X11 libraries.
+    say(f"The window may not open without {', '.join(missing)}. Install them; on Debian or Ubuntu:")
+    say(f"  sudo apt-get install {' '.join(missing.values())}")
+
+
+def loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def step(command: list[str], advice: str) -> None:
+    if subprocess.call(command, stdout=sys.stderr) != 0:
+        sys.exit(f"Setting up failed; the cause is above. {advice}, then run this again.")
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
