@@ -197,6 +197,14 @@ class Snapshot(Struct, frozen=True, tag="snapshot", omit_defaults=True, gc=False
         return self.root.state.hex()
 
 
+class Alarm(Struct, frozen=True, tag="alarm"):
+    """Many files vanished or were rewritten at once. Clean-up never removes the snapshot from just before."""
+
+    id: str  # of that snapshot
+    time: int
+    answered: bool = False
+
+
 class Saved(Struct, frozen=True):
     """The answer to "save now"."""
 

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from timemachine.errors import Damaged
-from timemachine.model import Branch, FolderSettings, Operation, Snapshot
+from timemachine.model import Alarm, Branch, FolderSettings, Operation, Snapshot
 from timemachine.system.language import _
 
 
@@ -23,7 +23,20 @@ class Place(Struct, frozen=True, tag="place"):
     protected: bool = True
 
 
-Record = Snapshot | Branch | Head | Place | FolderSettings
+class Removal(Struct, frozen=True, tag="removal"):
+    """Stands under a snapshot's key, so that no older record of that snapshot can bring it back."""
+
+    id: str
+
+
+class Retirement(Struct, frozen=True, tag="retirement"):
+    """All that is still needed of these packs is in others. Only this lets a pack go, here or in a second copy."""
+
+    id: str
+    packs: tuple[str, ...]
+
+
+Record = Snapshot | Branch | Head | Place | FolderSettings | Alarm | Removal | Retirement
 
 UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
@@ -32,7 +45,7 @@ _decoder: msgspec.msgpack.Decoder[Record] = msgspec.msgpack.Decoder(Record)
 
 
 def key_of(record: Record) -> tuple[str, str]:
-    return type_of(type(record)), getattr(record, "id", "")
+    return type_of(Snapshot if isinstance(record, Removal) else type(record)), getattr(record, "id", "")
 
 
 def type_of(record_type: type[Struct]) -> str:

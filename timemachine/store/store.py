@@ -114,8 +114,12 @@ class Store:
         found = self._select(record_type, "key = ?", key)
         return found[0] if found else None
 
+    def records_of(self, record_type: type[R]) -> list[R]:
+        """In the order in which they were last written."""
+        return self._select(record_type, "1 ORDER BY number")
+
     def branches(self) -> list[Branch]:
-        return self._select(Branch, "1 ORDER BY number")
+        return self.records_of(Branch)
 
     def snapshots(self, limit: int = -1) -> list[Snapshot]:
         """Newest first, like the next."""
@@ -134,16 +138,15 @@ class Store:
         return self._snapshots("name IS NOT NULL")
 
     def snapshots_starting(self, prefix: str, limit: int) -> list[Snapshot]:
-        return self._select(Snapshot, "key >= ? AND key < ? LIMIT ?", prefix, prefix + "~", limit)
+        return self._select(Snapshot, "key >= ? AND key < ? AND sequence IS NOT NULL LIMIT ?", prefix, prefix + "~", limit)
 
     def _snapshots(self, condition: str, *arguments: object) -> list[Snapshot]:
         return cast(list[Snapshot], self.ask(lambda index: index.select(condition, *arguments)))
 
     def _select(self, record_type: type[R], condition: str, *arguments: object) -> list[R]:
         tag = records.type_of(record_type)
-        return cast(
-            list[R], self.ask(lambda index: index.select(f"type = ? AND {condition}", tag, *arguments))
-        )
+        found = self.ask(lambda index: index.select(f"type = ? AND {condition}", tag, *arguments))
+        return [record for record in found if isinstance(record, record_type)]
 
     def cached(self, key: bytes) -> bytes | None:
         return self.ask(lambda index: index.cached(key))
