@@ -186,9 +186,10 @@ class Desk:
         self.folder.change_settings(lambda settings: replace(settings, **values))
 
     def packs(self):
-        return sorted(
-            self.folder.listing.history.glob("packs/*.pack"), key=lambda pack: pack.stat().st_mtime_ns
-        )
+        """In the order of their writing, unless the index was rebuilt."""
+        store = self.folder.history.store
+        order = {name: number for number, name in enumerate(store.index.packs())}
+        return sorted(store.pack_folder.iterdir(), key=lambda pack: order.get(pack.stem, -1))
 
     def damage(self, entry):
         """Flips a byte in every stored copy of a small file or of a subfolder's listing."""

@@ -12,6 +12,7 @@ from tests.support import Desk, ignoring_case, listed, picture, posix_only, reas
 from timemachine.errors import Cancelled, Unavailable
 from timemachine.folder import reading
 from timemachine.folder.apply import Changer
+from timemachine.history import saving
 from timemachine.service.library import Library
 from timemachine.store import packs
 from timemachine.system import files
@@ -222,3 +223,19 @@ def test_a_folder_swapped_for_a_link_during_the_restore_is_not_written_through(d
 
     monkeypatch.setattr(Changer, "apply", after_a_swap)
     assert not desk.restore(desk.first).verified and picture(tmp_path / "outside") == outside
+
+
+def test_a_program_that_keeps_adding_files_does_not_hold_up_a_restore(desk, monkeypatch):
+    survey, added = saving.survey, {}
+
+    def after_one_more_file(*arguments, **options):
+        added[f"output/{len(added)}.log"] = f"line {len(added)}"
+        desk.write(dict([*added.items()][-1:]))
+        return survey(*arguments, **options)
+
+    desk.write({"plan.txt": "two"})
+    monkeypatch.setattr(saving, "survey", after_one_more_file)
+    outcome = desk.restore(desk.first)
+    assert desk.read("plan.txt") == "one" and set(reasons(outcome.left).values()) == {"changed-meanwhile"}
+    monkeypatch.setattr(saving, "survey", survey)
+    assert desk.undo().verified and {path: desk.read(path) for path in added} == added

@@ -2,12 +2,14 @@
 
 import os
 import subprocess
+import threading
 
 import pytest
 
 from tests.rigs.drives import Drive
 from tests.support import PROGRAM, Desk, listed, picture, reasons, wait_until
 from timemachine.errors import StorageFailed, Unavailable
+from timemachine.folder import watch
 from timemachine.service.guard import Timing
 from timemachine.service.library import Library
 from timemachine.service.protector import Protector
@@ -81,8 +83,17 @@ def test_a_full_folder_disk_leaves_each_file_whole(drive, library):
     assert desk.restore(desk.first).exact and desk.picture() == first
 
 
-def test_an_unplugged_drive_is_not_available_and_watching_resumes(drive, library):
+def test_an_unplugged_drive_is_not_available_and_watching_resumes(drive, library, monkeypatch):
     desk = Desk(drive.path / "work", library, FILES)
+    hints, noticed = watch.hints, threading.Event()
+
+    def until_given_up(folder, stop):
+        try:
+            yield from hints(folder, stop)
+        finally:
+            noticed.set()
+
+    monkeypatch.setattr(watch, "hints", until_given_up)
     protector = Protector(library, Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3))
     protector.start()
     try:
@@ -93,6 +104,7 @@ def test_an_unplugged_drive_is_not_available_and_watching_resumes(drive, library
             with pytest.raises(Unavailable):
                 attempt()
         assert os.listdir(drive.path) == []
+        wait_until(noticed.is_set)
         drive.plug_in()
         desk.write({"plan.txt": "two"})
         wait_until(lambda: desk.folder.tip() != desk.first)

@@ -172,7 +172,6 @@ class Changer:
         assert step.after
         if any(folder in self._new_folders and folder in self.left for folder in ancestors(step.path)):
             raise Refused(LeftReason.IN_THE_WAY)
-        self._touched.add(parent_of(step.path))
         if step.path in self._new_folders:
             self._make_folder(step)
         elif step.path in self._staged:
@@ -185,6 +184,7 @@ class Changer:
             del self._staged[step.path]
         elif step.after.kind is EntryKind.FILE:
             self._set_mode(step.path, self._at.unchanged(step), step.after.mode)
+        self._touched.add(parent_of(step.path))
 
     def _make_folder(self, step: Step) -> None:
         assert step.after

@@ -37,7 +37,7 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
-_SETTLING_ROUNDS = 10
+_SETTLING_ROUNDS = 4
 
 
 def preview(history: History, request: Request, progress: Progress) -> Preview:
@@ -141,14 +141,19 @@ class _Restore:
             self._sweep(leftovers)
             now = Survey(_without(self._trees, found, leftovers), {})
         reread: set[str] = set()
+        plan = self._plan(now.root, self._request)
         for _round in range(_SETTLING_ROUNDS):
-            plan = self._plan(now.root, self._request)
-            at_risk = {step.path for step in plan.steps if step.before and not step.before.is_folder}
-            if at_risk <= reread:
+            if not (unread := _at_risk(plan) - reread):
                 break
-            now = self._read_again(now, at_risk - reread)
-            reread |= at_risk
-        else:
+            now = self._read_again(now, unread)
+            reread |= unread
+            plan = self._plan(now.root, self._request)
+        if (
+            newcomers := _at_risk(plan) - reread
+        ):  # some program keeps adding files; the rest need not wait for it
+            plan = self._plan(now.root, replace(self._request, excluded=self._request.excluded | newcomers))
+            plan.left += [Left(path, LeftReason.CHANGED_MEANWHILE, missed=True) for path in sorted(newcomers)]
+        if not _at_risk(plan) <= reread:
             raise PlanChanged(
                 _("The folder keeps changing. Close the program that is writing to it, then try again.")
             )
@@ -268,6 +273,10 @@ class _Restore:
         head = Head(branch.id, snapshot.id if self._is_undoable else self._head.last_operation, intent)
         self._writer.commit(*changes, snapshot, head, *saving.place_news(history))
         return snapshot
+
+
+def _at_risk(plan: Plan) -> set[str]:
+    return {step.path for step in plan.steps if step.before and not step.before.is_folder}
 
 
 def _our_leftovers(history: History, trees: Trees, now: Entry) -> list[str]:

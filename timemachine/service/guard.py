@@ -51,6 +51,7 @@ class Guard:
         self._ignored: set[str] = set()
         self._to_retry: set[str] = set()
         self._retry_at = self._full_scan_at = self._not_before = self._scan_took = 0.0
+        self._was_away = False  # a watcher does not hear of a folder that has come back
         self._progress = Progress()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"guard {folder.id}", daemon=True)
@@ -93,6 +94,7 @@ class Guard:
         """Returns when the watcher has to be made anew."""
         surroundings = self._surroundings()
         self._full_scan_at = looked_around = 0.0
+        self._was_away = False
         awake = time.time()
         with closing(watch.hints(self.folder.path, self._stop)) as batches:
             for batch in batches:
@@ -104,9 +106,13 @@ class Guard:
                     looked_around = now
                     if self._surroundings() != surroundings:
                         return
-                if self._full_scan_at and len(self._pending.paths) > _BURST and self._pending.is_due(now):
+                # News of the folder itself may mean that it was deleted and made again, under the same file id.
+                may_be_deaf = len(self._pending.paths) > _BURST or "" in self._pending.paths
+                if self._full_scan_at and may_be_deaf and self._pending.is_due(now):
                     return
                 self._save_if_due(now)
+                if self._was_away:
+                    return
                 awake = time.time()
 
     def _scan_on_a_timer(self, seconds: float) -> None:
@@ -127,6 +133,7 @@ class Guard:
             saved = self.folder.save_automatically(self._progress, hints, everything=everything)
         except (Cancelled, Unavailable):  # stopping; or the status tells of it, and we wait for the folder
             self._full_scan_at, self._not_before = 0.0, time.monotonic() + self._timing.look_around
+            self._was_away = True
             return
         except TimeMachineError as error:
             self._full_scan_at, self._not_before = 0.0, time.monotonic() + self._timing.retry

@@ -18,6 +18,7 @@ FOLDERS_TOO, NOT_THROUGH_LINKS = 0x02000000, 0x00200000
 _OPEN_EXISTING = 3
 _NO_HANDLE = HANDLE(-1).value
 _DACL = 4
+_LOCKED = 33
 _LARGEST_SECURITY_DESCRIPTOR = 128 * 1024
 _TICKS_BEFORE_1970 = 116_444_736_000_000_000
 
@@ -44,6 +45,8 @@ _create_file = _declared(
 _information = _declared(_kernel.GetFileInformationByHandleEx, HANDLE, ctypes.c_int, LPVOID, DWORD)
 _get_security = _declared(_security.GetFileSecurityW, LPCWSTR, DWORD, LPVOID, DWORD, LPDWORD)
 _set_security = _declared(_security.SetFileSecurityW, LPCWSTR, DWORD, LPVOID)
+_lock = _declared(_kernel.LockFile, HANDLE, DWORD, DWORD, DWORD, DWORD)
+_unlock = _declared(_kernel.UnlockFile, HANDLE, DWORD, DWORD, DWORD, DWORD)
 close = _declared(_kernel.CloseHandle, HANDLE)
 flush = _declared(_kernel.FlushFileBuffers, HANDLE)
 set_attributes = _declared(_kernel.SetFileAttributesW, LPCWSTR, DWORD)
@@ -60,6 +63,21 @@ def opened(path: str | Path, access: int, sharing: int = SHARE_EVERYTHING, flags
         yield handle
     finally:
         close(handle)
+
+
+def try_lock(handle: int) -> bool:
+    """`msvcrt.locking` cannot tell a lock that is taken from any other refusal."""
+    try:
+        _lock(handle, 0, 0, 1, 0)
+    except OSError as error:
+        if error.winerror == _LOCKED:
+            return False
+        raise
+    return True
+
+
+def unlock(handle: int) -> None:
+    _unlock(handle, 0, 0, 1, 0)
 
 
 def change_time(handle: int) -> int:

@@ -11,15 +11,13 @@ _POLL_SECONDS = 0.02
 if sys.platform == "win32":
     import msvcrt
 
+    from timemachine.system import calls_windows
+
     def _take(descriptor: int) -> bool:
-        try:
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        except PermissionError:
-            return False
-        return True
+        return calls_windows.try_lock(msvcrt.get_osfhandle(descriptor))
 
     def _drop(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+        calls_windows.unlock(msvcrt.get_osfhandle(descriptor))
 
 else:
     import fcntl
