@@ -239,3 +239,15 @@ def test_a_program_that_keeps_adding_files_does_not_hold_up_a_restore(desk, monk
     assert desk.read("plan.txt") == "one" and set(reasons(outcome.left).values()) == {"changed-meanwhile"}
     monkeypatch.setattr(saving, "survey", survey)
     assert desk.undo().verified and {path: desk.read(path) for path in added} == added
+
+
+@posix_only
+def test_an_icloud_stub_is_the_file_it_stands_for_and_is_left_alone(desk, monkeypatch):
+    monkeypatch.setattr("timemachine.system.files_posix._HAS_ICLOUD", True)
+    (desk / "plan.txt").unlink()
+    desk.write({".plan.txt.icloud": "stub", "notes.txt": "two"})
+    saved = desk.save()
+    assert reasons(saved.skipped) == {"plan.txt": "cloud-only"}
+    assert desk.copy_of(saved.snapshot)["plan.txt"][2] == b"one"
+    assert reasons(desk.restore(desk.first).left) == {"plan.txt": "cloud-only"}
+    assert desk.read(".plan.txt.icloud") == "stub" and not (desk / "plan.txt").exists()

@@ -1,6 +1,7 @@
 """Faults that are real, not injected. Not collected with the rest: `packaging/rigs.py disks` runs them."""
 
 import os
+import shutil
 import subprocess
 import threading
 
@@ -61,6 +62,19 @@ def test_the_command_line_on_a_full_disk_explains_and_still_copies_out(drive, li
         done = subprocess.run([*PROGRAM, "-C", desk.path, *arguments], capture_output=True, text=True)
         assert done.returncode == code and "Traceback" not in done.stderr, done.stderr
     assert picture(tmp_path / "copy") == first and desk.alerts() == ["save-failed"]
+
+
+def test_a_full_disk_can_be_freed_by_deleting_a_history(drive, library_on_drive, tmp_path):
+    desk = Desk(tmp_path / "work", library_on_drive, FILES | {"large": os.urandom(2_000_000)})
+    drive.fill()
+    library_on_drive.unprotect(desk.folder, delete_history=True)
+    assert library_on_drive.folders() == [] and shutil.disk_usage(drive.path).free > 1_000_000
+
+
+def test_a_first_snapshot_that_does_not_fit_gives_the_room_back(drive, library_on_drive, tmp_path):
+    with pytest.raises(StorageFailed, match="free space"):
+        Desk(tmp_path / "work", library_on_drive, {"large": os.urandom(40_000_000)})
+    assert library_on_drive.folders() == [] and shutil.disk_usage(drive.path).free > 20_000_000
 
 
 @on_ext4

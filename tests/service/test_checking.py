@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import Desk, flip, posix_only, reasons, wait_until
 from timemachine.errors import Cancelled
+from timemachine.folder import reading
 from timemachine.service.checking import check
 from timemachine.service.guard import Timing
 from timemachine.service.library import Library
@@ -246,3 +247,20 @@ def test_damage_is_repaired_in_the_background_when_it_is_time_or_when_it_is_met(
     finally:
         protector.stop()
     assert desk.check().ok
+
+
+def test_no_snapshot_leans_on_damage_that_a_check_has_found(desk, monkeypatch):
+    monkeypatch.setattr(reading, "can_vouch", lambda stamp, read_at: True)
+    desk.damage(desk.folder.view(desk.edit({"plan.txt": noise(1)})).entry("plan.txt"))
+    assert not desk.check().ok
+    assert desk.copy_of(desk.edit({"notes.txt": "two"})) == desk.picture()
+
+
+def test_a_reader_does_not_wait_for_a_writer_even_to_rebuild_the_index(desk):
+    lock = desk.folder.history.store.lock()
+    desk.lose_index()
+    with lock:
+        assert desk.copy_of(desk.folder.resolve("latest")) == desk.picture()
+    with closing(Library(print)) as other:
+        named = other.find(desk.path).save(Progress(), "elsewhere").snapshot
+    assert desk.folder.tip() == named

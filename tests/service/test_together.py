@@ -121,3 +121,15 @@ def test_the_window_the_watcher_and_command_lines_lose_nothing_while_files_are_w
         if entry.is_saved
     }
     assert {(path, b"".join(read(ref))) for path, ref in versions} >= typed.items()
+
+
+def test_the_command_line_deletes_a_history_that_is_being_watched(desk, library):
+    reports = []
+    protector = Protector(library, Timing(), lambda folder, news: reports.append(news))
+    protector.start()
+    try:
+        wait_until(lambda: reports)
+        command("-C", desk.path, "unprotect", "--delete-history", "--yes")
+    finally:
+        protector.stop()
+    assert list(desk.folder.listing.history.parent.iterdir()) == [] and desk.read("plan.txt") == "one"

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from tests.support import listed, picture, reasons, windows_only, write
+from timemachine.service.versions import dated_name
 from timemachine.system import files
 
 pytestmark = windows_only
@@ -72,6 +73,10 @@ def test_names_that_windows_forbids_are_left_and_reported(desk, tmp_path):
     outcome = desk.restore(desk.plant(dict.fromkeys([*names, "fine"], "text")))
     assert reasons(outcome.left) == dict.fromkeys([*names, "aux"], "name-not-allowed")
     assert listed(outcome.changes) == {"fine": "added"} and os.listdir(tmp_path) == ["work"]
+
+
+def test_a_copy_of_such_a_name_gets_one_that_stays_in_its_folder():
+    assert dated_name("sub/..\\..\\C:a?.txt", 10**18).startswith(".._.._C_a_ (2001-09-0")
 
 
 def test_read_only_files_are_replaced_and_removed_and_return_read_only(desk):

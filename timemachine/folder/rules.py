@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 import msgspec
 
@@ -67,6 +68,7 @@ class Rules:
         return marked and bool(path) and self._skips_dependencies and not self._included(path + "/")
 
 
+@cache
 def _name_expression(pattern: str) -> str:
     return fnmatch.translate(pattern) if pattern.endswith("/") else r"(?!.*/\Z)" + fnmatch.translate(pattern)
 

@@ -74,6 +74,9 @@ class Scan:
         still_seen: Seen = {}
         tree, listed = {}, set(items)
         thorough = thorough or not last or last.skip is not None
+        for stub, name in files.cloud_stubs(items).items():
+            del items[stub]
+            tree[name] = _stale(earlier.get(name), SkipReason.CLOUD_ONLY)
         for name in sorted(items):
             child, known = join(path, name), earlier.get(name)
             raw_name = files.encode_name(name)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from timemachine.errors import Unavailable
+from timemachine.errors import StorageFailed, Unavailable
 from timemachine.history import saving
 from timemachine.history.history import History, new_id
 from timemachine.history.losses import Losses, Problem
@@ -14,6 +14,7 @@ from timemachine.store.records import Head, Place, Record
 from timemachine.store.salvage import salvage
 from timemachine.store.writer import Writer, writing
 from timemachine.system.language import _, ngettext
+from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 
@@ -42,6 +43,8 @@ class _Examination:
 def check(history: History, place: Place, progress: Progress, *, repair: bool) -> CheckReport:
     """`place` is where the list of folders has this one, in case the history has lost its own record of that."""
     found = _examine(history, place, progress)
+    if not repair and found.audit.bad_frames:
+        _distrust(history, found.audit, progress)
     if not repair or not (found.lost or found.mendable or found.audit.bad_frames):
         return found.report([])
     with writing(history.store, progress) as writer:
@@ -50,6 +53,15 @@ def check(history: History, place: Place, progress: Progress, *, repair: bool) -
         remarks = _store_again(history, writer, found.losses, progress) if found.lost else []
     after = _examine(history, place, progress)
     return after.report(_what_was_repaired(found, after) + remarks)
+
+
+def _distrust(history: History, found: Audit, progress: Progress) -> None:
+    """So that no new snapshot leans on what is now known to be damaged."""
+    try:
+        with writing(history.store, progress), history.store.errors:
+            history.store.distrust(found.bad_frames)
+    except StorageFailed as error:  # then no new snapshot can be saved either, and the report matters more
+        record_failure(f"Damage in {history.store.path} could not be noted", error)
 
 
 def _examine(history: History, place: Place, progress: Progress) -> _Examination:

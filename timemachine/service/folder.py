@@ -28,6 +28,7 @@ from timemachine.model import (
 from timemachine.service.failures import LastFailure
 from timemachine.service.registry import Listing
 from timemachine.store.store import StorageErrors
+from timemachine.system import files
 from timemachine.system.clock import Clock
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -250,7 +251,6 @@ class ProtectedFolder:
             with StorageErrors(place):
                 with Lock(place / "write.lock"):
                     self.close()
-                    (place / "format").unlink(missing_ok=True)  # no one opens it from here on
-                place.rename(doomed)
+                files.rename_folder(place, doomed)  # from here on no one can open it
                 shutil.rmtree(doomed)
         self.last_failure.clear()

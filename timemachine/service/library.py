@@ -177,8 +177,13 @@ class Library:
         self._registry.put(folder.listing)
 
     def _delete_history(self, folder: ProtectedFolder) -> None:
-        self._registry.drop(folder.id)
+        # Watchers let go of it first. It stays listed until it is gone, so that a failure can be tried again.
+        try:
+            self._registry.put(replace_fields(folder.listing, protected=False))
+        except StorageFailed as error:  # deleting may be the very way to get room on a full disk
+            record_failure("The list of folders could not be changed before a history was deleted", error)
         folder.delete_history()
+        self._registry.drop(folder.id)
 
     def _always_skipped(self, root: Path) -> dict[str, SkipReason]:
         listings = self._registry.listings()

@@ -40,7 +40,10 @@ def version_of(
 
 def dated_name(path: str, moment: int, *, is_folder: bool = False) -> str:
     """“Plan.docx” becomes “Plan (2026-06-12 10.48).docx”."""
-    name = PurePosixPath(name_of(path))
+    # A name from another system may hold what this one forbids, or takes for a way out of the folder.
+    name = PurePosixPath(
+        "".join(each if files.is_allowed_name(f"x{each}x") else "_" for each in name_of(path))
+    )
     stem, suffix = (name.name, "") if is_folder or len(name.suffix) > 12 else (name.stem, name.suffix)
     while len(files.encode_name(stem)) > _LONGEST_STEM_BYTES:
         stem = stem[:-1]

@@ -62,13 +62,7 @@ class Store:
         self.trees = self.scratch_trees()
         with self.errors:
             self._check_format()
-            try:
-                if not self.index.is_usable():
-                    with self.lock():
-                        self.catch_up()
-            except (OSError, sqlite3.Error) as error:
-                # SQLite needs room even to read. Files must still come back from a full or read-only disk.
-                record_failure(f"The index in {path} cannot be opened, so one is made in memory", error)
+            if not self._open_index():
                 self.index = self._index_from_packs()
 
     @classmethod
@@ -104,10 +98,7 @@ class Store:
 
     def revision(self) -> int:
         """Grows with every change."""
-        if self.index is not self._index_on_disk:
-            with suppress(OSError, sqlite3.Error):  # the same failure, logged when we opened
-                if self._index_on_disk.is_usable():
-                    self.index = self._index_on_disk
+        self._return_to_disk()
         return self.ask(Index.last_record_number)
 
     def record(self, record_type: type[R], key: str = "") -> R | None:
@@ -138,12 +129,16 @@ class Store:
         return self._snapshots("name IS NOT NULL")
 
     def snapshots_starting(self, prefix: str, limit: int) -> list[Snapshot]:
-        return self._select(Snapshot, "key >= ? AND key < ? AND sequence IS NOT NULL LIMIT ?", prefix, prefix + "~", limit)
+        return self._select(
+            Snapshot, "key >= ? AND key < ? AND sequence IS NOT NULL LIMIT ?", prefix, prefix + "~", limit
+        )
 
     def _snapshots(self, condition: str, *arguments: object) -> list[Snapshot]:
+        self._return_to_disk()
         return cast(list[Snapshot], self.ask(lambda index: index.select(condition, *arguments)))
 
     def _select(self, record_type: type[R], condition: str, *arguments: object) -> list[R]:
+        self._return_to_disk()
         tag = records.type_of(record_type)
         found = self.ask(lambda index: index.select(f"type = ? AND {condition}", tag, *arguments))
         return [record for record in found if isinstance(record, record_type)]
@@ -210,9 +205,10 @@ class Store:
     def _read_frame(self, pack: str, frame_start: int, stored_size: int, plain_size: int) -> bytes:
         return packs.read_frame(self.pack_folder, Location(pack, frame_start, stored_size, plain_size, 0, 0))
 
-    # Keeping the index true. The caller holds the lock.
+    # Keeping the index true
 
     def catch_up(self) -> None:
+        """Make the index agree with the packs on disk. The caller holds the lock, as for the next two."""
         try:
             if self._index_on_disk.is_usable():
                 self._catch_up()
@@ -261,6 +257,20 @@ class Store:
             durable.flush_folder(self.pack_folder)  # their writer may have died before it did
             if catching_up.read_in(self.pack_folder, index, unknown):
                 self.condition.note_damage()
+
+    def _open_index(self) -> bool:
+        """If it cannot be, one in memory stands in: files must come back even from a full or read-only disk."""
+        try:
+            return self.index.is_usable() or self.catch_up_if_free()
+        except (OSError, sqlite3.Error, StorageFailed) as error:
+            record_failure(f"The index in {self.path} cannot be opened", error)
+            return False
+
+    def _return_to_disk(self) -> None:
+        if self.index is not self._index_on_disk:
+            with suppress(OSError, sqlite3.Error):  # the same failure, logged when we opened
+                if self._index_on_disk.is_usable():
+                    self.index = self._index_on_disk
 
     def _index_from_packs(self) -> Index:
         index = Index(None)

@@ -11,6 +11,7 @@ else:
     from timemachine.system import files_posix as _native
 
 carry_over_attributes = _native.carry_over_attributes
+cloud_stubs = _native.cloud_stubs
 decode_name = _native.decode_name
 is_allowed_name = _native.is_allowed_name
 is_cloud_only = _native.is_cloud_only
@@ -24,6 +25,7 @@ open_shared = _native.open_shared
 permission_bits = _native.permission_bits
 remove = _native.remove
 remove_folder = _native.remove_folder
+rename_folder = _native.rename_folder
 rename_new = _native.rename_new
 replace = _native.replace
 # Each is `lstat` or `fstat`, with the time of the last change of any kind in `st_ctime_ns`.

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 import sys
 from collections.abc import Callable, Collection
@@ -11,6 +12,8 @@ from pathlib import Path
 assert sys.platform != "win32"
 
 _DATALESS = 0x40000000
+_HAS_ICLOUD = sys.platform == "darwin"
+_ICLOUD_STUB = re.compile(r"\.(.+)\.icloud", re.DOTALL)
 _NOT_OURS_TO_SET = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL, errno.ENOSYS, errno.ENODATA)
 
 
@@ -44,6 +47,12 @@ def is_link(status: os.stat_result) -> bool:
 
 def is_cloud_only(status: os.stat_result) -> bool:
     return bool(getattr(status, "st_flags", 0) & _DATALESS)
+
+
+def cloud_stubs(names: Collection[str]) -> dict[str, str]:
+    """Before macOS 14, iCloud swaps “name” for “.name.icloud”. Gives the name that each such stub stands for."""
+    stubs = filter(None, map(_ICLOUD_STUB.fullmatch, names)) if _HAS_ICLOUD else ()
+    return {stub[0]: stub[1] for stub in stubs if stub[1] not in (".", "..") and stub[1] not in names}
 
 
 def is_in_use_error(error: OSError) -> bool:
@@ -93,6 +102,10 @@ def rename_new(source: str, destination: str) -> None:
         os.rename(source, destination)
     else:
         os.unlink(source)
+
+
+def rename_folder(source: Path, destination: Path) -> None:
+    os.rename(source, destination)
 
 
 def remove(path: str | Path, recheck: Callable[[], object] = lambda: None) -> None:

@@ -28,6 +28,7 @@ _NOT_ON_THIS_DISK = (1, 5, 6, 50, 87)  # no such function, denied, not for folde
 _NEEDS_PRIVILEGE = 1314
 _LONG = "\\\\?\\"
 _RETRY_SECONDS = (0.02, 0.1, 0.3)
+_LONG_RETRY_SECONDS = (0.2,) * 75
 _FORBIDDEN_NAME = re.compile(
     r'[<>:"\\|?*\x00-\x1f]|[. ]$|^(con|conin\$|conout\$|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\.|$)',
     re.IGNORECASE,
@@ -94,6 +95,10 @@ def is_cloud_only(status: os.stat_result) -> bool:
     return bool(status.st_file_attributes & _CLOUD_ONLY)
 
 
+def cloud_stubs(names: Collection[str]) -> dict[str, str]:
+    return {}
+
+
 def is_in_use_error(error: OSError) -> bool:
     return error.winerror in _IN_USE
 
@@ -128,9 +133,11 @@ def flush_folder(folder: str | Path) -> None:
             _unless_not_on_this_disk(error)
 
 
-def _patiently(change: Callable[[], None], recheck: Callable[[], object]) -> None:
+def _patiently(
+    change: Callable[[], None], recheck: Callable[[], object], pauses: tuple[float, ...] = _RETRY_SECONDS
+) -> None:
     """Outwait a virus scanner's brief hold. The holder may also be the user's program, saving: hence `recheck`."""
-    for pause in _RETRY_SECONDS:
+    for pause in pauses:
         try:
             change()
             return
@@ -173,6 +180,11 @@ def _is_folder_link(path: str | Path) -> bool:
 
 def rename_new(source: str, destination: str) -> None:
     _patiently(lambda: os.rename(source, destination), lambda: None)
+
+
+def rename_folder(source: Path, destination: Path) -> None:
+    """Not possible while anything in it is open, so this gives another program of ours time to let go."""
+    _patiently(lambda: os.rename(source, destination), lambda: None, _LONG_RETRY_SECONDS)
 
 
 def remove(path: str | Path, recheck: Callable[[], object] = lambda: None) -> None:

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import appdirs
 
 from timemachine.system.spelling import real_path
+
+_real_path = cache(real_path)  # asked for at every look at a folder
 
 
 def data_folder() -> Path:
@@ -36,8 +39,8 @@ def make_private(folder: Path) -> Path:
 
 def _place(role: str, ask: Callable[..., str], usual: str) -> Path:
     if home := os.environ.get("TIMEMACHINE_HOME"):
-        return real_path(Path(home) / role)
+        return _real_path(Path(home, role).absolute())
     place = Path(ask("timemachine", appauthor=False))
     if not place.is_absolute():  # appdirs takes an empty or relative XDG variable at its word
         place = Path.home() / usual / "timemachine"
-    return real_path(place)
+    return _real_path(place)
