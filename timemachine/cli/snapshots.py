@@ -9,9 +9,12 @@ from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
 from timemachine.cli.finding import list_deleted, list_versions
 from timemachine.compare.values import Comparison
+from timemachine.errors import TimeMachineError
 from timemachine.model import Change, Saved, Snapshot
 from timemachine.service.describe import count_files, story_of
 from timemachine.service.folder import ProtectedFolder, View, changes_between
+from timemachine.service.status import status_of
+from timemachine.service.space import keep_reserve, space_of
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
@@ -47,7 +50,25 @@ def snapshot(context: Context, name: str | None) -> int:
     folder = context.folder()
     with context.progress() as progress:
         saved = folder.save(progress, name)
-    return answer_saved(context, folder, saved)
+        _keep_within_bounds(context, folder, progress)
+    code = answer_saved(context, folder, saved)
+    if not context.as_json:
+        for alert in status_of(folder).alerts:
+            if alert.alarm and alert.alarm.sequence == saved.snapshot.sequence:
+                context.remark(_("{alarm} Run “timemachine status” to review.").format(alarm=alert.message))
+    return code
+
+
+def _keep_within_bounds(context: Context, folder: ProtectedFolder, progress: Progress) -> None:
+    """The snapshot is saved whatever happens here."""
+    try:
+        keep_reserve(folder)
+        if space_of(folder).calls_for_cleanup:
+            from timemachine.service.upkeep import clean_up
+
+            clean_up(folder, progress)
+    except TimeMachineError as error:
+        context.remark(str(error))
 
 
 @command("name")

@@ -21,6 +21,7 @@ from timemachine.system.progress import Progress
 _DEEPEST = 150  # every walk of a tree recurses, and Python's stack is not endless
 
 Seen = dict[bytes, tuple[Stamp, bytes]]  # one directory's stat cache: name, stamp, file id
+SEEN_PREFIX = b"seen/"
 _decode_seen = msgspec.msgpack.Decoder(Seen).decode
 
 
@@ -68,9 +69,9 @@ class Scan:
             earlier = self._keeper.trees.load(last)
         except Damaged:  # look at everything afresh, which stores it again
             earlier = {}
-        key = b"seen/" + files.encode_name(path)
+        key = SEEN_PREFIX + files.encode_name(path)
         stored = self._keeper.cached(key)
-        seen = _read_seen(stored)
+        seen = read_seen(stored)
         still_seen: Seen = {}
         tree, listed = {}, set(items)
         thorough = thorough or not last or last.skip is not None
@@ -170,7 +171,7 @@ def _has_moved_on(item: os.DirEntry[str], known: Entry | None) -> bool:
     return (status.st_size, reading.modified_time(status)) != (known.size, known.mtime)
 
 
-def _read_seen(stored: bytes | None) -> Seen:
+def read_seen(stored: bytes | None) -> Seen:
     try:
         return _decode_seen(stored) if stored else {}
     except msgspec.DecodeError:  # only a cache: the files are read again

@@ -1,7 +1,8 @@
 """One folder's history: its identity, settings, branches and snapshots, for reading."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -83,6 +84,17 @@ class History:
     def restore_lock(self) -> Lock:
         return Lock(self.store.path / "restore.lock")
 
+    @contextmanager
+    def in_upkeep(self, progress: Progress) -> Iterator[None]:
+        """For whatever deletes or moves packs; and for a check, which would take that for damage."""
+        lock = Lock(self.store.path / "upkeep.lock")
+        try:
+            with self.store.errors:
+                lock.acquire(progress.stop_if_cancelled)
+            yield
+        finally:
+            lock.release()
+
     def interrupted(self) -> Operation | None:
         """The restore that began and is no longer running, if there is one."""
         intent = self.head().intent
@@ -128,7 +140,10 @@ class History:
     # Snapshots
 
     def snapshot(self, snapshot_id: str) -> Snapshot:
-        return _required(self.store.record(Snapshot, snapshot_id))
+        found = self.store.record(Snapshot, snapshot_id)
+        if found is None and self.store.was_removed(snapshot_id):
+            raise NotFound(_("That snapshot has been removed from the history. Choose another."))
+        return _required(found)
 
     def parent(self, snapshot: Snapshot) -> Snapshot | None:
         """If damage has taken it, the nearest snapshot before it on the branch."""

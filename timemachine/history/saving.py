@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from timemachine.errors import Damaged, Unavailable
 from timemachine.folder.reading import Stamp, hash_file
 from timemachine.folder.scan import Keeper, Scan
-from timemachine.history import names, presence
+from timemachine.history import alarms, names, presence
 from timemachine.history.differences import list_skips, lookup, skipped_entries
 from timemachine.history.history import History, new_id, place_of
 from timemachine.model import Availability, Branch, Entry, Saved, Snapshot, SnapshotKind, same
@@ -121,6 +121,7 @@ def save(
     hints_suffice: bool = False,
 ) -> Saved:
     with writing(history.store, progress) as writer:
+        writer.spares_disk = True
         if name is not None:
             name = names.free_checkpoint_name(history, name)
         root = survey(history, writer, progress, hints, hints_suffice=hints_suffice).root
@@ -130,8 +131,9 @@ def save(
             snapshot = replace(tip, root=_brought_up_to_date(writer.trees, tip.root, root, kind))
         else:
             snapshot = replace(new_snapshot(history, kind, root), name=name)
-        writer.commit(*([snapshot] if snapshot != tip else []), *place_news(history))
         created = tip is None or snapshot.id != tip.id
+        raised = alarms.after_save(history, writer, snapshot) if created else []
+        writer.commit(*([snapshot] if snapshot != tip else []), *raised, *place_news(history))
         return Saved(snapshot, created, list_skips(writer.trees.load, root))
 
 

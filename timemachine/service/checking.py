@@ -1,9 +1,10 @@
 """Checking and repairing a folder's history, on request and now and then by itself."""
 
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 
-from timemachine.errors import Damaged
+from timemachine.errors import Damaged, StorageFailed
 from timemachine.history import checking
 from timemachine.history.checking import CheckReport
 from timemachine.history.losses import Problem
@@ -12,6 +13,7 @@ from timemachine.store.records import Place
 from timemachine.store.store import Store
 from timemachine.system import files
 from timemachine.system.language import _
+from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 __all__ = ["CheckReport", "Problem", "check", "is_due"]
@@ -28,7 +30,12 @@ def check(folder: ProtectedFolder, progress: Progress, *, repair: bool) -> Check
         Store.create(listing.history).close()
         history, remarks = folder.history, [_("The history can be opened again.")]
     place = Place(files.encode_name(str(listing.folder)), 0, 0, listing.protected)
-    report = checking.check(history, place, progress, repair=repair)
+    with ExitStack() as held:
+        try:
+            held.enter_context(history.in_upkeep(progress))
+        except StorageFailed as error:  # then no clean-up can run either
+            record_failure(f"{listing.history} is checked without a lock", error)
+        report = checking.check(history, place, progress, repair=repair)
     history.store.condition.note_check(ok=report.ok, repaired=repair)
     return replace(report, repaired=remarks + report.repaired)
 

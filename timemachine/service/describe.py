@@ -142,9 +142,12 @@ def _operation_story(
             branches.get(operation.to_branch.id, operation.to_branch),
             branches[operation.from_branch],
         )
-        is_new = folder.snapshot(operation.source).branch != branch.id
+        is_new = operation.source and folder.snapshot(operation.source).branch != branch.id
         title = _("Started “{name}”") if is_new else _("Switched to “{name}”")
         return Story(title.format(name=branch.name), _("from “{name}”").format(name=left.name))
+    if not operation.source:  # clean-up has removed it
+        title = _("Undid changes") if operation.action is Action.UNDO else _("Restored")
+        return Story(title, name_files(changes) if changes else "")
     source = folder.snapshot(operation.source)
     if operation.action is Action.UNDO:
         title = _("Undid a restore") if source.operation or source.precedes else _("Undid changes")

@@ -46,7 +46,7 @@ class Found:
     unread: int  # versions whose text has not been indexed yet
 
 
-def _with_events(folder: ProtectedFolder, progress: Progress, ask: Callable[[Events], T]) -> T:
+def with_events(folder: ProtectedFolder, progress: Progress, ask: Callable[[Events], T]) -> T:
     def work(connection: sqlite3.Connection) -> T:
         known = Events(folder.history, connection)
         known.catch_up(progress)
@@ -58,7 +58,7 @@ def _with_events(folder: ProtectedFolder, progress: Progress, ask: Callable[[Eve
 def file_history(
     folder: ProtectedFolder, path: str, at: Snapshot | None, progress: Progress, *, every_branch: bool = False
 ) -> list[FileVersion]:
-    return _with_events(
+    return with_events(
         folder, progress, lambda known: events.file_history(known, path, at, every_branch=every_branch)
     )
 
@@ -74,7 +74,7 @@ def history_of(
         by_sequence = {each.snapshot.sequence: each for each in (*inside, *own)}
         return [by_sequence[sequence] for sequence in sorted(by_sequence, reverse=True)]
 
-    versions = _with_events(folder, progress, ask)
+    versions = with_events(folder, progress, ask)
     if not versions and not os.path.lexists(folder.path / path):
         raise NotFound(
             _(
@@ -103,7 +103,7 @@ def _same_content(one: FileVersion, other: FileVersion | None) -> bool:
 
 
 def deleted_files(folder: ProtectedFolder, progress: Progress) -> list[DeletedFile]:
-    return _with_events(folder, progress, events.deleted_files)
+    return with_events(folder, progress, events.deleted_files)
 
 
 def find(
@@ -126,7 +126,7 @@ def find(
         matches = search.search(known, query, progress, as_typed=as_typed, most_files=most_files)
         return Found(sorted(named, key=lambda each: -each.sequence) if wanted else [], matches, unread)
 
-    return _with_events(folder, progress, ask)
+    return with_events(folder, progress, ask)
 
 
 def read_texts(folder: ProtectedFolder, reader: Comparisons, progress: Progress, *, everything: bool) -> bool:
@@ -147,7 +147,13 @@ def read_texts(folder: ProtectedFolder, reader: Comparisons, progress: Progress,
             pass
         return more
 
-    return _with_events(folder, progress, work)
+    return with_events(folder, progress, work)
+
+
+def drop_what_was_removed(folder: ProtectedFolder, progress: Progress) -> None:
+    """And leave no trace of it in the catalogue's file."""
+    if database.size_on_disk(folder.history):
+        with_events(folder, progress, lambda known: database.shrink(known.database))
 
 
 def rebuild(folder: ProtectedFolder) -> None:

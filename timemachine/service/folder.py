@@ -1,7 +1,6 @@
 """One protected folder: everything that a face can ask of it. Any call may be slow, and any thread may make it."""
 
 import os
-import shutil
 import threading
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -27,8 +26,8 @@ from timemachine.model import (
 )
 from timemachine.service.failures import LastFailure
 from timemachine.service.registry import Listing
+from timemachine.store import moving
 from timemachine.store.store import StorageErrors
-from timemachine.system import files
 from timemachine.system.clock import Clock
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -62,7 +61,7 @@ class ProtectedFolder:
     def __init__(self, listing: Listing, always_skipped: AlwaysSkipped, clock: Clock) -> None:
         self.listing = listing
         self.last_failure = LastFailure(listing.id)
-        self._open: Callable[[], History] = lambda: History(listing.history, always_skipped, clock)
+        self._open: Callable[[], History] = lambda: History(self.listing.history, always_skipped, clock)
         self._history: History | None = None
         self._opening = threading.Lock()
 
@@ -82,6 +81,9 @@ class ProtectedFolder:
     def history(self) -> History:
         """For the service's own use. Opened late, so that one bad history does not hide the other folders."""
         with self._opening:
+            if self._history and self._history.store.path != self.listing.history:  # it was moved
+                self._history.store.close()
+                self._history = None
             self._history = self._history or self._open()
             return self._history
 
@@ -173,6 +175,9 @@ class ProtectedFolder:
     def snapshots_since(self, revision: int) -> list[Snapshot]:
         return self.history.store.snapshots_since(revision)
 
+    def removed_since(self, revision: int) -> set[str]:
+        return self.history.store.removed_since(revision)
+
     def view(self, snapshot: Snapshot) -> View:
         return View(snapshot.root, self.history.store.trees.load, snapshot)
 
@@ -247,10 +252,9 @@ class ProtectedFolder:
     def delete_history(self) -> None:
         place = self.listing.history
         if place.exists():
-            doomed = place.with_suffix(".deleting")
             with StorageErrors(place):
                 with Lock(place / "write.lock"):
                     self.close()
-                files.rename_folder(place, doomed)  # from here on no one can open it
-                shutil.rmtree(doomed)
+                    moving.mark_leaving(place)
+                moving.delete(place)
         self.last_failure.clear()

@@ -13,6 +13,7 @@ from timemachine.history import presence
 from timemachine.history.history import place_of
 from timemachine.model import Availability, Saved, SkipReason, ancestors
 from timemachine.service.folder import ProtectedFolder
+from timemachine.service.housekeeper import Housekeeper
 from timemachine.service.inspector import Inspector
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
@@ -32,6 +33,7 @@ class Timing:
     asleep: float = 30  # a gap this long means that the computer slept
     check: float = 7 * 24 * 3600  # between checks of the whole history
     ask_about_check: float = 60
+    ask_about_space: float = 20
 
 
 _BURST = 1000  # so many hints at once may have overflowed the system's queue
@@ -57,6 +59,7 @@ class Guard:
         self._thread = threading.Thread(target=self._run, name=f"guard {folder.id}", daemon=True)
         self._thread.start()
         self._inspector = Inspector(folder, timing.check, timing.ask_about_check)
+        self._housekeeper = Housekeeper(folder, timing.ask_about_space)
 
     @property
     def has_unsaved_changes(self) -> bool:
@@ -66,10 +69,12 @@ class Guard:
         self._progress.cancelled = True
         self._stop.set()
         self._inspector.ask_to_stop()
+        self._housekeeper.ask_to_stop()
 
     def join(self) -> None:
         self._thread.join()
         self._inspector.join()
+        self._housekeeper.join()
 
     def _run(self) -> None:
         deaf_for = self._timing.retry

@@ -18,8 +18,10 @@ from timemachine.history.history import History, new_id, place_of
 from timemachine.model import FolderSettings, Saved, SkipReason
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.registry import Listing, Registry
+from timemachine.store import moving
 from timemachine.store.records import Place
 from timemachine.store.store import StorageErrors
+from timemachine.store.writer import writing
 from timemachine.system import files, places
 from timemachine.system.clock import Clock, system_clock
 from timemachine.system.display import printable
@@ -162,6 +164,37 @@ class Library:
                 if os.path.isdir(moved_along):
                     self._set_place(self._folder(inner), _place(moved_along))
         self._set_place(folder, _place(new))
+
+    def move_history(self, folder: ProtectedFolder, keep_in: Path | None, progress: Progress) -> None:
+        """To another drive or, with None, back to the usual place. The old one goes only once the new one is in use."""
+        old, new = (
+            folder.listing.history,
+            self._home_for(self._usable(keep_in) if keep_in else None) / folder.id,
+        )
+        if new == old:
+            return
+        if new.is_relative_to(folder.path) and keep_in:
+            raise BadInput(
+                _("A history inside its own folder would be lost with it. Choose a place outside.")
+            )
+        if any(new.is_relative_to(each.history) for each in self._registry.listings()):
+            raise BadInput(_("That place is inside a history. Choose another folder or drive."))
+        history = folder.history
+        if history.store.stored_bytes() + _SPARE_BYTES // 20 > free_space(new):
+            raise BadInput(_("There is not enough room there for this history. Choose another drive."))
+        with history.in_upkeep(progress), writing(history.store, progress):
+            with StorageErrors(new):
+                moving.duplicate(history.store, new, progress)
+            folder.listing = replace_fields(folder.listing, history=new)
+            self._registry.put(folder.listing)
+            with StorageErrors(old):
+                moving.mark_leaving(old)
+        history.store.close()
+        with StorageErrors(old):
+            moving.delete(old)
+
+    def _home_for(self, keep_in: Path | None) -> Path:
+        return keep_in.resolve() / "Folder Time Machine" if keep_in else self._registry.histories
 
     def _folder(self, listing: Listing) -> ProtectedFolder:
         with self._mutex:

@@ -2,16 +2,23 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 from timemachine.errors import Damaged, TimeMachineError
-from timemachine.history import presence, saving
+from timemachine.history import alarms, presence, saving
 from timemachine.history.differences import list_skips
-from timemachine.model import Availability, Branch, Skip, Snapshot
+from timemachine.model import Alarm, Availability, Branch, Skip, SkipReason, Snapshot
+from timemachine.service.alarms import MassMove, before_deletions, what_happened
 from timemachine.service.folder import ProtectedFolder
+from timemachine.service.pause import paused_until
+from timemachine.service.synced import sync_service
+from timemachine.service.space import Space, space_of
 from timemachine.store.condition import Condition
 from timemachine.system import places
-from timemachine.system.language import _
+from timemachine.system.display import size_text
+from timemachine.system.clock import local_time
+from timemachine.system.language import _, ngettext
 from timemachine.system.locks import is_locked
 
 
@@ -19,6 +26,7 @@ class Health(StrEnum):
     PROTECTED = "protected"
     ATTENTION = "attention"
     UNAVAILABLE = "unavailable"
+    PAUSED = "paused"
     NOT_WATCHING = "not-watching"
 
 
@@ -26,14 +34,24 @@ class AlertKind(StrEnum):
     UNAVAILABLE = "unavailable"
     INTERRUPTED_RESTORE = "interrupted-restore"
     SAVE_FAILED = "save-failed"
+    MASS_CHANGE = "mass-change"
+    EMPTIED = "emptied"
     HISTORY_UNREADABLE = "history-unreadable"
     DAMAGED = "damaged"
+    OVER_LIMIT = "over-limit"
+    LOW_SPACE = "low-space"
 
 
 @dataclass(frozen=True)
 class Alert:
     kind: AlertKind
     message: str
+    alarm: Alarm | None = None
+
+    @property
+    def topic(self) -> str:
+        """The same for as long as it is the same problem, however its message changes."""
+        return f"alarm {self.alarm.id}" if self.alarm else self.kind.value
 
 
 @dataclass(frozen=True)
@@ -46,6 +64,15 @@ class Status:
     alerts: tuple[Alert, ...] = ()
     stored_bytes: int = 0
     revision: int = 0
+    last_checked: int | None = None
+    paused_until: int | None = None
+    bring_back_from: Snapshot | None = None  # for a folder that is gone or was emptied
+    mass_move: MassMove | None = None
+    synced_by: str | None = None  # only looked for when some files are cloud-only
+
+    @property
+    def cloud_only(self) -> list[Skip]:
+        return [skip for skip in self.skipped if skip.reason is SkipReason.CLOUD_ONLY]
 
     @property
     def not_protected(self) -> list[Skip]:
@@ -55,6 +82,8 @@ class Status:
     def health(self) -> Health:
         if self.availability is not Availability.PRESENT:
             return Health.UNAVAILABLE
+        if self.paused_until and not self.alerts:
+            return Health.PAUSED
         if self.alerts or self.not_protected:
             return Health.ATTENTION
         return Health.PROTECTED if self.watching else Health.NOT_WATCHING
@@ -67,7 +96,7 @@ def watch_lock_path() -> Path:
 def status_of(folder: ProtectedFolder) -> Status:
     status = Status(watching=False)
     try:
-        status = Status(watching=is_locked(watch_lock_path()))
+        status = Status(watching=is_locked(watch_lock_path()), paused_until=paused_until())
         return _with_details(folder, status)
     except Damaged:
         return replace(status, alerts=(_needs_repair(),))
@@ -89,7 +118,13 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         alerts.append(Alert(AlertKind.INTERRUPTED_RESTORE, message))
     if failure := folder.last_failure.get():
         alerts.append(Alert(AlertKind.SAVE_FAILED, failure))
+    space = space_of(folder)
+    alerts += space_alerts(space)
     tip = history.tip()
+    alarm_alerts = [_alarm_alert(alarm) for alarm in alarms.unanswered(history)]
+    alerts += alarm_alerts
+    is_emptied = alarm_alerts and tip and not tip.root.files and availability is Availability.PRESENT
+    is_gone = is_emptied or availability is Availability.MISSING
     latest = saving.last_look(history) or tip
     try:
         skipped = tuple(list_skips(history.store.trees.load, latest.root)) if latest else ()
@@ -107,7 +142,69 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         alerts=tuple(alerts),
         stored_bytes=history.store.stored_bytes(),
         revision=revision,
+        last_checked=latest.time if latest else None,
+        bring_back_from=_way_back(folder, tip, revision) if is_gone else None,
+        mass_move=alarms.recent_move(history),
+        synced_by=sync_service(folder.path) if any(s.reason is SkipReason.CLOUD_ONLY for s in skipped) else None,
     )
+
+
+def space_alerts(space: Space) -> list[Alert]:
+    alerts = []
+    if space.is_stuck_over_limit:
+        message = _(
+            "The history is over its limit of {limit}, and all that is left is kept on purpose. "
+            "Raise the limit, or delete checkpoints or large files from the history."
+        )
+        alerts.append(Alert(AlertKind.OVER_LIMIT, message.format(limit=size_text(space.limit or 0))))
+    if space.shortfall:
+        message = _(
+            "The disk that holds the history is almost full, and saving will stop before it is. "
+            "Free some space, or move the history to another drive."
+        )
+        alerts.append(Alert(AlertKind.LOW_SPACE, message))
+    return alerts
+
+
+def cloud_only_words(status: Status) -> tuple[str, str]:
+    """How many there are, and how to keep them on this computer."""
+    count = len(status.cloud_only)
+    title = ngettext(
+        "{n:,} file is only in the cloud, so it is not protected.",
+        "{n:,} files are only in the cloud, so they are not protected.",
+        count,
+    )
+    choices = {
+        "OneDrive": _("“Always keep on this device”"),
+        "iCloud": _("“Keep Downloaded”"),
+        "Dropbox": _("“Make available offline”"),
+        "Google Drive": _("“Available offline”"),
+    }
+    choice = choices.get(status.synced_by or "", _("the option that keeps it on this computer"))
+    advice = _("In your file manager, right-click the folder and choose {choice}.")
+    return title.format(n=count), advice.format(choice=choice)
+
+
+@lru_cache(maxsize=16)
+def _way_back(folder: ProtectedFolder, tip: Snapshot | None, _revision: int) -> Snapshot | None:
+    """Remembered, since the window asks every second for as long as the folder is gone."""
+    try:
+        return before_deletions(folder)
+    except Damaged:  # reading it has noted the damage, which gets an alert of its own
+        return tip
+
+
+def _alarm_alert(alarm: Alarm) -> Alert:
+    when = _("at {time}").format(time=f"{local_time(alarm.time):%Y-%m-%d %H:%M}")
+    # So few files raise an alarm only by being all that there were.
+    is_few = alarm.removed + alarm.rewritten < alarms.FEWEST
+    message = (
+        _("The folder was emptied: {what} The snapshot from just before is being kept.")
+        if is_few
+        else _("{what} The snapshot from just before is being kept.")
+    )
+    kind = AlertKind.EMPTIED if is_few else AlertKind.MASS_CHANGE
+    return Alert(kind, message.format(what=what_happened(alarm, when)), alarm)
 
 
 def _damage_alerts(condition: Condition) -> list[Alert]:

@@ -67,6 +67,12 @@ def copy_to_open(version: Version, moment: int, progress: Progress) -> Path:
     return copy
 
 
+def discard_copies() -> None:
+    """Those made for opening and comparing. One that a program still holds goes with the old ones."""
+    for purpose in ("opened", "compared"):
+        shutil.rmtree(places.cache_folder() / purpose, ignore_errors=True)
+
+
 class Comparisons:
     """Compares one pair at a time, and keeps that pair's files for rendering its pages."""
 

@@ -75,7 +75,9 @@ class Index:
 
     def packs(self) -> dict[str, tuple[int, bool]]:
         """Each pack's size when it was written, and whether it still has that size."""
-        rows = self._typed(self._rows("SELECT name, size, sound FROM packs"), list[tuple[PackName, int, int]])
+        rows = self._typed(
+            self._rows("SELECT name, size, sound FROM packs ORDER BY number"), list[tuple[PackName, int, int]]
+        )
         return {name: (size, bool(sound)) for name, size, sound in rows}
 
     def stored_bytes(self) -> int:
@@ -160,6 +162,29 @@ class Index:
             connection.execute("DELETE FROM packs WHERE name = ?", (pack,))
             connection.execute("DELETE FROM bad_frames WHERE pack = ?", (pack,))
             connection.execute("DELETE FROM cache")
+
+    def retire(self, packs: Collection[str]) -> None:
+        """Unlike `forget`, keeps the caches: nothing that they promise has gone."""
+        with self._database.transaction() as connection:
+            numbers = [
+                number
+                for number, name in connection.execute("SELECT number, name FROM packs")
+                if name in packs
+            ]
+            listed = ", ".join(map(str, numbers))
+            connection.execute(f"DELETE FROM objects WHERE pack IN ({listed})")
+            connection.execute(f"DELETE FROM packs WHERE number IN ({listed})")
+
+    def record_numbers(self) -> set[int]:
+        return self._typed([number for (number,) in self._rows("SELECT number FROM records")], set[int])
+
+    def cache_keys(self) -> list[bytes]:
+        return self._typed([key for (key,) in self._rows("SELECT key FROM cache")], list[bytes])
+
+    def shrink(self) -> None:
+        """Gives back the room of deleted rows, and leaves no trace of them."""
+        self._rows("VACUUM")
+        self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _one(self, query: str, *arguments: object) -> Any:
         rows = self._rows(query, *arguments)

@@ -16,7 +16,7 @@ from timemachine.store.condition import Condition
 from timemachine.store.database import IndexDamaged
 from timemachine.store.index import Index
 from timemachine.store.packs import FrameId, Location, ObjectKind
-from timemachine.store.records import Record, damaged
+from timemachine.store.records import Record, Removal, damaged
 from timemachine.store.trees import Trees, scratch_trees
 from timemachine.system import durable, files, places
 from timemachine.system.display import printable
@@ -25,6 +25,7 @@ from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
 
 FORMAT = 1
+LEAVING = "leaving"
 _FORMAT_PREFIX = "Folder Time Machine history, format "
 
 T = TypeVar("T")
@@ -125,6 +126,14 @@ class Store:
         """Those made or altered since then."""
         return self._snapshots("number > ? AND sequence IS NOT NULL", revision)
 
+    def removed_since(self, revision: int) -> set[str]:
+        found = self.ask(lambda index: index.select("number > ? AND sequence IS NULL", revision))
+        return {record.id for record in found if isinstance(record, Removal)}
+
+    def was_removed(self, snapshot_id: str) -> bool:
+        key = records.key_of(Removal(snapshot_id))
+        return self.ask(lambda index: index.select("type = ? AND key = ?", *key)) == [Removal(snapshot_id)]
+
     def checkpoints(self) -> list[Snapshot]:
         return self._snapshots("name IS NOT NULL")
 
@@ -162,7 +171,7 @@ class Store:
 
     def read(self, file_id: bytes) -> Iterator[bytes]:
         """A file, in pieces. They are only known to be right once the iteration ends without an error."""
-        lists = dict.fromkeys(self._copies(file_id, ObjectKind.CHUNK_LIST))
+        lists = self.chunk_lists(file_id)
         if not lists:
             yield self.data(file_id)
             return
@@ -177,6 +186,9 @@ class Store:
             yield chunk
         if whole.digest() != file_id:
             raise damaged()
+
+    def chunk_lists(self, file_id: bytes) -> list[bytes]:
+        return list(dict.fromkeys(self._copies(file_id, ObjectKind.CHUNK_LIST)))
 
     def reads_back(self, object_id: bytes) -> bool:
         return next(self._copies(object_id, ObjectKind.DATA), None) is not None
@@ -198,6 +210,9 @@ class Store:
                 data = None
             if data is not None and packs.is_right(object_id, kind, data):
                 yield data
+            elif where not in self.ask(lambda index: index.locate(object_id, kind)):
+                yield from self._copies(object_id, kind)  # compaction has moved it meanwhile
+                return
             elif where.frame not in self._met_damage and where.frame not in self.ask(Index.bad_frames):
                 self._met_damage.add(where.frame)
                 self.condition.note_damage()
@@ -206,6 +221,11 @@ class Store:
         return packs.read_frame(self.pack_folder, Location(pack, frame_start, stored_size, plain_size, 0, 0))
 
     # Keeping the index true
+
+    def require_in_place(self) -> None:
+        """A writer may have waited for the lock while the history was being moved or deleted."""
+        if (self.path / LEAVING).exists():
+            raise StorageFailed(_("The history has just been moved or deleted. Try again."))
 
     def catch_up(self) -> None:
         """Make the index agree with the packs on disk. The caller holds the lock, as for the next two."""

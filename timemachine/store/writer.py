@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from timemachine.store import chunking, packs, records
+from timemachine.store import chunking, packs, records, room
 from timemachine.store.packs import ObjectKind, PackWriter
 from timemachine.store.records import Record
 from timemachine.store.store import Store
@@ -23,6 +23,10 @@ class Writer:
         self.store = store
         self.trees = Trees(self._tree_bytes, self._put_tree)
         self.store_again = False  # set while healing: what the index lists may not be readable
+        self.spares_disk = (
+            False  # set for ordinary saves; a safety snapshot or a clean-up may use the last room
+        )
+        self._unchecked_bytes = 0
         self._compressors = compressors
         self._pack: PackWriter | None = None
         self._unsealed: set[tuple[bytes, ObjectKind]] = set()
@@ -64,8 +68,8 @@ class Writer:
         self._seal(numbered, self._cache)
         self._cache = {}
 
-    def put_again(self, object_id: bytes, kind: ObjectKind, data: bytes) -> None:
-        self._put(object_id, kind, data, again=True)
+    def put_again(self, object_id: bytes, kind: ObjectKind, data: bytes, *, metadata: bool = False) -> None:
+        self._put(object_id, kind, data, metadata=metadata, again=True)
 
     def commit_again(self, numbered: list[tuple[int, bytes]]) -> None:
         """Records keep their numbers, so that whatever has replaced one meanwhile still wins."""
@@ -88,6 +92,10 @@ class Writer:
                 return False
             if self._pack and (self._pack.size > _PACK_BYTES or len(self._unsealed) > _PACK_OBJECTS):
                 self._seal([], {})
+            self._unchecked_bytes += len(data)
+            if self.spares_disk and self._unchecked_bytes > room.CHECK_EVERY:
+                self._unchecked_bytes = 0
+                room.require_margin(self.store.path)
             self._open_pack().add(object_id, kind, data, metadata=metadata)
         self._unsealed.add((object_id, kind))
         return True
@@ -133,6 +141,7 @@ def writing(store: Store, progress: Progress) -> Iterator[Writer]:
         with store.errors:
             lock.acquire(keep_waiting)
             progress.waiting = False
+            store.require_in_place()
             store.catch_up()
         store.forget_frames()
         with ThreadPoolExecutor(2, "compress") as compressors:

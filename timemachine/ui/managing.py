@@ -12,7 +12,9 @@ from timemachine.service.checking import CheckReport, check
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, NameDialog, ask, choose_folder
+from timemachine.ui.dialogs.forget import ForgetFileDialog, ForgetSnapshotDialog
 from timemachine.ui.dialogs.settings import SettingsDialog, SkippedDialog
+from timemachine.ui.dialogs.storage import StorageDialog
 from timemachine.ui.items import Item
 from timemachine.ui.notices import Choice, Notice, Tone
 from timemachine.ui.session import FolderState, Session
@@ -69,6 +71,15 @@ class Managing(QObject):
             lambda progress: state.folder.settings(),
             lambda current: SettingsDialog(self._window, self._session, state, current).open(),
         )
+
+    def open_storage(self, state: FolderState) -> None:
+        StorageDialog(self._window, self._session, state).open()
+
+    def delete_snapshot(self, state: FolderState, snapshot: Snapshot) -> None:
+        ForgetSnapshotDialog(self._window, self._session, state, snapshot).open()
+
+    def forget_file(self, state: FolderState, path: str) -> None:
+        ForgetFileDialog(self._window, self._session, state, path).open()
 
     def show_skipped(self, state: FolderState) -> None:
         SkippedDialog(self._window, self._session, state).open()

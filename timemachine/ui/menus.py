@@ -94,6 +94,7 @@ class Menus(QObject):
                 on_folder(lambda state: show_on_desktop(self._session, state.folder.path)),
             ),
             add(_("What is &not saved…"), on_folder(managing.show_skipped)),
+            add(_("Stor&age…"), on_folder(managing.open_storage)),
             add(_("&Check the history"), on_folder(managing.check_history)),
             add(
                 _("&Settings…"),
@@ -181,12 +182,18 @@ class Menus(QObject):
             when=any_snapshot,
         )
         add(_("&Branch from here…"), on_snapshot(restoring.start_branch), "Ctrl+B", button=page.branch_button)
+        menu.addSeparator()
+        add(_("&Delete this snapshot…"), on_snapshot(space.managing.delete_snapshot), when=is_one)
         context = QMenu(self._window)
         context.addActions(menu.actions()[first_of_context:])
         space.timeline.view.menu_requested.connect(lambda where: context.popup(where))
 
     def _file_menu(self, menu: QMenu) -> None:
         space, add, detail = self._space, partial(self._add, menu), self._space.detail
+
+        def forget() -> None:
+            if side := space.shown_side():
+                space.act(space.managing.forget_file, side.path)
 
         def is_file() -> object:
             side = space.shown_side()
@@ -207,6 +214,7 @@ class Menus(QObject):
             button=detail.restore_button,
         )
         add(_("File &history"), detail.show_history, "Ctrl+Shift+H", when=detail.has_file_history)
+        add(_("Remove from all histor&y…"), forget, when=space.shown_side)
         detail.file_menu.addActions(menu.actions())
         menu.addSeparator()
         add(

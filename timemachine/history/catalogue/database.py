@@ -11,11 +11,11 @@ from timemachine.system.locks import Lock
 T = TypeVar("T")
 
 _FILE = "catalogue.sqlite"
-_VERSION = 1
+_VERSION = 2
 _BUSY_SECONDS = 60
 _SCHEMA = """
-CREATE TABLE progress (revision INTEGER);
-INSERT INTO progress VALUES (0);
+CREATE TABLE progress (revision INTEGER, is_starting_over INTEGER);
+INSERT INTO progress VALUES (0, 0);
 CREATE TABLE snapshots (sequence INTEGER PRIMARY KEY, id TEXT UNIQUE, parent TEXT, state BLOB);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, sequence INTEGER, branch TEXT, file INTEGER, path INTEGER,
@@ -27,7 +27,9 @@ CREATE INDEX events_by_content ON events (content) WHERE content IS NOT NULL;
 CREATE INDEX removals ON events (sequence) WHERE kind = 'removed';
 CREATE TABLE paths (id INTEGER PRIMARY KEY, path BLOB UNIQUE);
 CREATE VIRTUAL TABLE path_words USING fts5(words, content='', columnsize=0, tokenize='ascii');
-CREATE TABLE contents (id INTEGER PRIMARY KEY, ref BLOB UNIQUE, size INTEGER, path INTEGER, is_read INTEGER);
+CREATE TABLE contents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, ref BLOB UNIQUE, size INTEGER, path INTEGER, is_read INTEGER
+);
 CREATE INDEX unread ON contents (id) WHERE NOT is_read;
 CREATE TABLE passages (id INTEGER PRIMARY KEY, digest BLOB UNIQUE, text BLOB);
 CREATE VIRTUAL TABLE passage_words USING fts5(words, content='', columnsize=0, tokenize='ascii');
@@ -56,6 +58,17 @@ def discard(history: History) -> None:
             (history.store.path / (_FILE + suffix)).unlink(missing_ok=True)
 
 
+def shrink(database: sqlite3.Connection) -> None:
+    for table in ("path_words", "passage_words"):
+        database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+    database.execute("VACUUM")
+    database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def lock(history: History) -> Lock:
+    return Lock((history.store.path / _FILE).with_suffix(".lock"))
+
+
 def size_on_disk(history: History) -> int:
     try:
         return (history.store.path / _FILE).stat().st_size
@@ -78,7 +91,7 @@ def _connect(history: History) -> sqlite3.Connection:
     try:
         database.execute("PRAGMA synchronous = NORMAL")
         if _version(database) != _VERSION:
-            with Lock(path.with_suffix(".lock")):
+            with lock(history):
                 _create(database)
     except BaseException:
         database.close()

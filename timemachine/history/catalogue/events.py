@@ -7,9 +7,10 @@ from functools import cache
 
 import msgspec
 
-from timemachine.errors import Damaged
-from timemachine.history.catalogue import words
+from timemachine.errors import Damaged, NotFound
+from timemachine.history.catalogue import database, words
 from timemachine.history.catalogue.database import transaction
+from timemachine.history.catalogue.pruning import drop_unused
 from timemachine.history.differences import diff, lookup
 from timemachine.history.history import History
 from timemachine.model import Branch, Change, ChangeKind, Entry, EntryKind, Snapshot
@@ -48,9 +49,9 @@ class Event:
 
 
 class Events:
-    def __init__(self, history: History, database: sqlite3.Connection) -> None:
+    def __init__(self, history: History, connection: sqlite3.Connection) -> None:
         self.history = history
-        self.database = database
+        self.database = connection
         self.snapshot_at = cache(self._snapshot_at)
         self._line_before = cache(self._line_before_branch)
 
@@ -94,9 +95,29 @@ class Events:
         return None
 
     def catch_up(self, progress: Progress) -> None:
-        revision = self.history.store.revision()
-        if revision == self._revision():
+        if self._revision() == self.history.store.revision():
             return
+        turn = database.lock(self.history)
+        try:
+            turn.acquire(progress.stop_if_cancelled)
+            while (revision := self.history.store.revision()) != self._revision():
+                self._take_in(revision, progress)
+                if not self._was_rewritten():
+                    break
+        finally:
+            turn.release()
+
+    def _take_in(self, revision: int, progress: Progress) -> None:
+        if self._was_rewritten():
+            with transaction(self.database):
+                for statement in (
+                    "DELETE FROM events",
+                    "DELETE FROM snapshots",
+                    "UPDATE progress SET revision = 0, is_starting_over = 1",
+                ):
+                    self.database.execute(statement)
+            self.snapshot_at.cache_clear()
+            self._line_before.cache_clear()
         waiting = self._news()
         while waiting:
             with transaction(self.database):
@@ -104,7 +125,24 @@ class Events:
                 while waiting and time.monotonic() < deadline:
                     self._record(waiting.pop())
             progress.stop_if_cancelled()
-        self.database.execute("UPDATE progress SET revision = ?", (revision,))
+        with transaction(self.database):
+            if self.database.execute("SELECT is_starting_over FROM progress").fetchone()[0]:
+                drop_unused(self.database)
+            self.database.execute("UPDATE progress SET revision = ?, is_starting_over = 0", (revision,))
+
+    def _was_rewritten(self) -> bool:
+        """Whether a snapshot that we have taken in was removed or changed since. Then the events are made anew."""
+        store, since = self.history.store, self._revision()
+
+        def as_known(snapshot_id: str) -> object:
+            return self.database.execute(
+                "SELECT parent, state FROM snapshots WHERE id = ?", (snapshot_id,)
+            ).fetchone()
+
+        return any(map(as_known, store.removed_since(since))) or any(
+            as_known(each.id) not in (None, (each.parent, each.root.state))
+            for each in store.snapshots_since(since)
+        )
 
     def _revision(self) -> int:
         return int(self.database.execute("SELECT revision FROM progress").fetchone()[0])
@@ -122,6 +160,8 @@ class Events:
             parent = self.history.parent(snapshot)
             line = self.line_of(parent) if parent else {}
             changes = diff(load, parent.root if parent else None, snapshot.root)
+        except NotFound:  # clean-up is removing it just now, and we will start over
+            return
         except Damaged as error:  # `check` tells the user; the other snapshots can still be searched
             record_failure(f"Snapshot {snapshot.id} could not be catalogued", error)
             return

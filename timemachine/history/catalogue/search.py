@@ -60,9 +60,10 @@ def read_some(database: sqlite3.Connection, read_text: ReadText, progress: Progr
     if texts:
         with transaction(database):
             for content, passages in texts.items():
+                if not database.execute("UPDATE contents SET is_read = 1 WHERE id = ?", (content,)).rowcount:
+                    continue  # removed from the history while we read it
                 uses = [(_add_passage(database, passage), content) for passage in passages]
                 database.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?)", uses)
-                database.execute("UPDATE contents SET is_read = 1 WHERE id = ?", (content,))
     return bool(texts)
 
 

@@ -10,6 +10,7 @@ from timemachine.service.folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, ListDialog
+from timemachine.ui.dialogs.storage import StorageDialog
 from timemachine.ui.items import Item, name_and_place
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.theme import theme
@@ -50,9 +51,12 @@ class SettingsDialog(Dialog):
             self.body.addSpacing(6)
             self.body.addWidget(self._caption(caption, field, "section"))
             self.body.addWidget(field)
-        self.buttons.insertWidget(
-            0, Button(_("What is not saved…"), lambda: SkippedDialog(self, None, state).open())
+        more = (
+            Button(_("What is not saved…"), lambda: SkippedDialog(self, None, state).open(), "compact"),
+            Button(_("Storage…"), lambda: StorageDialog(self, session, state).open(), "compact"),
         )
+        self.body.addSpacing(8)
+        self.body.addLayout(row(*more, STRETCH))
 
     def _caption(self, text: str, field: QWidget, role: str = "") -> Label:
         field.setAccessibleName(text)

@@ -39,6 +39,8 @@ def _load(folder: ProtectedFolder, known: _Loaded | None) -> _Loaded:
         return _Loaded(revision, folder.every_snapshot(), True)
     news = {snapshot.id: snapshot for snapshot in folder.snapshots_since(known.revision)}
     kept = [news.pop(snapshot.id, snapshot) for snapshot in known.snapshots] if news else known.snapshots
+    if removed := folder.removed_since(known.revision):
+        kept = [snapshot for snapshot in kept if snapshot.id not in removed]
     return _Loaded(revision, sorted(news.values(), key=lambda snapshot: -snapshot.sequence) + kept, True)
 
 

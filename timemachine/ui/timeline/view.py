@@ -40,7 +40,7 @@ class Stories(Background[Story]):
         self, folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot | None, context: object = None
     ) -> Story | None:
         """`context` is anything else that the words depend on, such as the branches' names."""
-        key = (snapshot.id, snapshot.name, since and since.id, snapshot.operation and (date.today(), context))
+        key = (snapshot, since, snapshot.operation and (date.today(), context))
         return self.get(key, lambda progress: story_of(folder, snapshot, times.when_in_sentence, since))
 
 

@@ -1,0 +1,429 @@
+import os
+import random
+import threading
+from datetime import datetime, timedelta
+
+import pytest
+import zstandard
+
+from tests.support import Desk, wait_until
+from timemachine.errors import BadInput, Damaged, NotFound, NothingToUndo, StorageFailed, Unavailable
+from timemachine.folder import reading
+from timemachine.history.upkeep import cleanup
+from timemachine.model import Alarm
+from timemachine.service import finding, upkeep
+from timemachine.service.guard import Timing
+from timemachine.service.library import Library
+from timemachine.service.protector import Protector
+from timemachine.service.space import space_of
+from timemachine.service.versions import Comparisons
+from timemachine.store import compaction, room
+from timemachine.system import files
+from timemachine.system.progress import Progress
+
+MB = 1024 * 1024
+
+
+@pytest.fixture
+def diary(tmp_path, monkeypatch):
+    """A desk on a clock of its own: `diary.at(day, hour)`."""
+    monkeypatch.setattr(reading, "_FINE_TICK", 0)
+    now = [datetime(2025, 1, 6, 8)]
+    library = Library(print, clock=lambda: int(now[0].timestamp()) * 10**9)
+    desk = Desk(tmp_path / "work", library, {"plan.txt": "start"})
+    desk.at = lambda day, hour, minute=0: now.__setitem__(
+        0, datetime(2025, 1, 6, hour, minute) + timedelta(day)
+    )
+    yield desk
+    library.close()
+
+
+def clean(desk):
+    return upkeep.clean_up(desk.folder, Progress())
+
+
+def ids(desk):
+    return {snapshot.id for snapshot in desk.folder.log_all()}
+
+
+def noise(seed, size):
+    return random.Random(seed).randbytes(size)
+
+
+def let_days_pass(desk, first, count):
+    for day in range(first, first + count):
+        desk.at(day, 9)
+        desk.edit({"daily.txt": str(day)})
+
+
+def stored_anywhere(desk, text):
+    """In any file of the app's, as it stands or inside a compressed part of a pack."""
+    found = []
+    for file in desk.folder.listing.history.parent.parent.parent.rglob("*"):
+        data = file.read_bytes() if file.is_file() else b""
+        frames = data.split(zstandard.FRAME_HEADER)[1:] if file.suffix == ".pack" else []
+        unpacked = [
+            zstandard.ZstdDecompressor().decompressobj().decompress(zstandard.FRAME_HEADER + each)
+            for each in frames
+        ]
+        if any(text.encode() in each for each in (data, *unpacked)):
+            found.append(file.name)
+    return found
+
+
+def searched(desk, query):
+    reader = Comparisons()
+    try:
+        finding.read_texts(desk.folder, reader, Progress(), everything=True)
+    finally:
+        reader.close()
+    return [match.path for match in finding.find(desk.folder, query, Progress()).matches]
+
+
+def test_a_year_of_daily_use_stays_within_its_limit_and_every_checkpoint_restores(diary):
+    diary.configure(max_history_mb=5)
+    chooser, checkpoints = random.Random(7), {}
+    for day in range(365):
+        for hour in (9, 15):
+            diary.at(day, hour)
+            diary.edit(
+                {f"doc{chooser.randrange(4)}.bin": chooser.randbytes(15_000), "plan.txt": f"{day} {hour}"}
+            )
+        if day % 30 == 0:
+            checkpoints[diary.save(f"month {day // 30}").snapshot.id] = diary.picture()
+        if day % 28 == 0 or space_of(diary.folder).calls_for_cleanup:
+            clean(diary)
+        assert space_of(diary.folder).used <= 5 * MB
+    assert all(diary.copy_of(diary.folder.resolve(each)) == wanted for each, wanted in checkpoints.items())
+    assert diary.check().ok and diary.alerts() == [] and 100 < len(ids(diary)) < 500
+
+
+def test_thinning_by_age(diary):
+    diary.configure(keep=1)
+    made = {}
+    for day in (0, 1):
+        for hour, minute in ((9, 10), (9, 20), (10, 5)):
+            diary.at(day, hour, minute)
+            made[day, hour, minute] = diary.edit({"plan.txt": f"{day} {hour} {minute}"}).id
+
+    def left():
+        clean(diary)
+        return [moment for moment, each in made.items() if each in ids(diary)]
+
+    let_days_pass(diary, 2, 5)
+    assert len(left()) == 6
+    let_days_pass(diary, 7, 1)
+    assert left() == [(0, 9, 20), (0, 10, 5), (1, 9, 10), (1, 9, 20), (1, 10, 5)]
+    let_days_pass(diary, 8, 30)
+    assert left() == [(0, 10, 5), (1, 9, 20), (1, 10, 5)]
+    log = diary.folder.log()
+    assert [each.parent for each in log] == [each.id for each in log[1:]] + [None]
+
+
+def test_a_wrong_clock_or_a_long_absence_expires_nothing(diary):
+    for minute in range(5):
+        diary.at(0, 9, minute)
+        diary.edit({"plan.txt": str(minute)})
+    diary.configure(keep=1)
+    for day in (3650, 1, -400):
+        let_days_pass(diary, day, 1)
+    assert clean(diary).removed == []
+
+
+def test_each_files_newest_versions_are_spared_through_renames_deletions_and_skips(diary):
+    diary.configure(keep=3)
+    for minute in range(6):
+        diary.at(0, 9, minute)
+        diary.edit({"draft.txt": f"draft {minute}"})
+    (diary / "draft.txt").rename(diary / "final.txt")
+    diary.save()
+    for name in ("brief.txt", "private.txt"):
+        diary.edit({name: "only ever in one snapshot"})
+        (diary / name).unlink() if name == "brief.txt" else diary.configure(skip=(name,))
+        diary.save()
+    let_days_pass(diary, 1, 8)
+    assert clean(diary).removed
+    held = {(path, value[2]) for each in diary.folder.log() for path, value in diary.copy_of(each).items()}
+    assert {content for path, content in held if content.startswith(b"draft")} == {
+        b"draft 3",
+        b"draft 4",
+        b"draft 5",
+    }
+    assert {"brief.txt", "private.txt"} <= {path for path, _content in held}
+
+
+def test_a_limit_thins_the_oldest_first_but_never_what_is_kept_on_purpose(desk):
+    def big(number, name=None, file="big"):
+        return desk.edit({file: noise(number, MB)}, name)
+
+    checkpoint, origin, alarmed = big(1, "kept"), big(2), big(3)
+    desk.folder.history.update(lambda: Alarm(alarmed.id, 0))
+    desk.branch("Idea", origin)
+    other_tip = desk.switch("Main").safety
+    last_of_deleted = big(4, file="gone")
+    (desk / "gone").unlink()
+    plain = [big(number) for number in range(5, 13)]
+    desk.configure(max_history_mb=11)
+    preview = upkeep.preview_cleanup(desk.folder, Progress())
+    cleaned = clean(desk)
+    assert (
+        cleaned.removed == preview.removed
+        and cleaned.freed_bytes > 2 * MB
+        and space_of(desk.folder).used <= 11 * MB
+    )
+    survivors = [each.id in ids(desk) for each in plain]
+    assert survivors == sorted(survivors) and 1 < sum(survivors) < 8
+    desk.configure(max_history_mb=1)
+    clean(desk)
+    assert {each.id for each in (checkpoint, origin, alarmed, other_tip, last_of_deleted, plain[-1])} <= ids(
+        desk
+    )
+    assert desk.alerts()[-1:] == ["over-limit"] and not space_of(desk.folder).calls_for_cleanup
+    assert desk.check().ok and desk.undo().verified and (desk / "big").read_bytes() == noise(2, MB)
+
+
+def test_a_full_disk_takes_back_only_this_historys_own_growth(desk, monkeypatch):
+    old = [desk.edit({"big": noise(number, MB)}) for number in range(6)]
+    clean(desk)
+    monkeypatch.setattr(room, "free_and_total", lambda place: (200 * MB, 10**12))
+    assert clean(desk).removed == [] and desk.alerts() == ["low-space"]
+    desk.edit({"big": noise(9, MB)})
+    assert space_of(desk.folder).calls_for_cleanup
+    clean(desk)
+    assert old[0].id not in ids(desk) and {each.id for each in old[2:]} <= ids(desk)
+
+
+def test_saving_stops_before_the_disk_is_full_but_a_restore_may_use_the_margin(desk, monkeypatch):
+    monkeypatch.setattr(room, "free_and_total", lambda place: (50 * MB, 10**12))
+    desk.write({"big": noise(1, 2 * MB)})
+    with pytest.raises(StorageFailed, match="almost full"):
+        desk.save()
+    assert desk.restore(desk.first).verified
+
+
+def test_small_packs_are_merged_once_and_nothing_changes(desk, monkeypatch):
+    pictures = {desk.edit({"plan.txt": str(number)}): desk.picture() for number in range(10)}
+    monkeypatch.setattr(reading, "_COARSE_TICK", 0)
+    desk.save()
+    assert clean(desk).removed == [] and len(desk.packs()) == 2
+    merged = desk.packs()
+    clean(desk)
+    monkeypatch.setattr(reading, "read_stable", lambda *arguments: pytest.fail("the stat cache was lost"))
+    assert desk.packs() == merged and not desk.save().created
+    desk.lose_index()
+    assert all(desk.copy_of(desk.folder.resolve(each.id)) == wanted for each, wanted in pictures.items())
+
+
+def test_a_file_that_returns_unchanged_after_its_content_was_removed_is_stored_again(
+    desk, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(reading, "_COARSE_TICK", 0)
+    only = desk.edit({"box/photo": noise(1, 50_000)})
+    (desk / "box").rename(tmp_path / "box")
+    desk.save()
+    upkeep.forget_snapshot(desk.folder, only, Progress())
+    (tmp_path / "box").rename(desk / "box")
+    assert desk.copy_of(desk.save().snapshot) == desk.picture()
+
+
+def test_a_snapshot_taken_during_a_cleanup_keeps_what_it_needs(desk, monkeypatch):
+    doomed = desk.edit({"big": noise(1, 3 * MB)})
+    desk.edit({"big": "small"})
+    plan, meanwhile = compaction.plan_batches, []
+
+    def then_save(*arguments):
+        batches = plan(*arguments)
+        meanwhile.append(desk.edit({"again": noise(1, 3 * MB)}))
+        return batches
+
+    monkeypatch.setattr(compaction, "plan_batches", then_save)
+    upkeep.forget_snapshot(desk.folder, doomed, Progress())
+    assert desk.copy_of(meanwhile[0]) == desk.picture() and desk.check().ok
+
+
+def test_a_snapshot_named_during_a_cleanup_is_spared(desk):
+    _first, second, _tip = (desk.edit({"plan.txt": str(number)}) for number in range(3))
+    plan = cleanup.plan_thinning(desk.folder.history, 20, cleanup.Pressure(at_least=MB), Progress())
+    desk.folder.name_snapshot(second, "just in time")
+    cleanup.thin(desk.folder.history, plan, Progress())
+    assert second in plan.removed and second.id in ids(desk) and desk.first.id not in ids(desk)
+
+
+def test_readers_writers_and_cleanups_at_once(desk, library):
+    wanted, stop, failures = noise(1, 2 * MB), threading.Event(), []
+    checkpoint = desk.edit({"big": wanted}, "kept")
+    desk.configure(max_history_mb=1)
+
+    def keep_doing(work):
+        other = Library(print)
+        try:
+            while not stop.is_set():
+                work(other.find(desk.path))
+        except Exception as error:
+            failures.append(error)
+        finally:
+            other.close()
+
+    def read(folder):
+        folder.history.store.forget_frames()
+        assert b"".join(folder.history.store.read(folder.view(checkpoint).entry("big").ref)) == wanted
+
+    threads = [
+        threading.Thread(target=keep_doing, args=(work,))
+        for work in (read, lambda f: upkeep.clean_up(f, Progress()))
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        named = {
+            desk.edit({"big": noise(n % 3, 200_000)}, str(n) if n % 5 == 0 else None).name: desk.picture()
+            for n in range(2, 22)
+        }
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+    assert failures == [] and not desk.folder.history.store.condition.needs_repair() and desk.check().ok
+    assert all(desk.copy_of(desk.folder.resolve(name)) == wanted for name, wanted in named.items() if name)
+
+
+def test_a_pack_that_cannot_be_deleted_yet_brings_nothing_back_and_goes_later(desk, monkeypatch):
+    doomed = desk.edit({"secret.txt": "swordfish"})
+    (desk / "secret.txt").unlink()
+    desk.save()
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "remove", lambda path: os.rmdir(path))
+        assert "may still hold" in upkeep.forget_snapshot(desk.folder, doomed, Progress()).remains[-1]
+    desk.lose_index()
+    assert doomed.id not in ids(desk)
+    clean(desk)
+    assert stored_anywhere(desk, "swordfish") == []
+
+
+def test_nothing_is_swept_while_damage_hides_what_is_needed_or_the_folder_is_away(desk):
+    for number in range(5):
+        desk.edit({"plan.txt": str(number)})
+    desk.path.rename(desk.path.with_name("away"))
+    with pytest.raises(Unavailable):
+        clean(desk)
+    desk.path.with_name("away").rename(desk.path)
+    desk.damage(desk.folder.view(desk.first).entry("sub"))
+    before = desk.packs()
+    with pytest.raises(Damaged):
+        clean(desk)
+    assert desk.packs() == before
+
+
+def test_the_watcher_cleans_up_by_itself(desk, library):
+    for number in range(5):
+        desk.edit({"big": noise(number, MB)})
+    desk.configure(max_history_mb=3)
+    protector = Protector(library, Timing(ask_about_space=0.05))
+    protector.start()
+    try:
+        wait_until(lambda: space_of(desk.folder).used <= 3 * MB)
+    finally:
+        protector.stop()
+    assert desk.copy_of(desk.folder.tip()) == desk.picture()
+
+
+def test_a_deleted_branch_goes_but_for_its_checkpoints(diary):
+    diary.branch("Idea")
+    plain, named = diary.edit({"plan.txt": "plain"}), diary.edit({"plan.txt": "named"}, "keep me")
+    diary.switch("Main")
+    diary.folder.delete_branch(diary.folder.branch_named("Idea"))
+    let_days_pass(diary, 1, 7)
+    assert plain in clean(diary).removed and diary.restore(diary.folder.resolve("keep me")).verified
+    assert diary.check().ok and named.id in ids(diary)
+
+
+def test_deleting_a_snapshot_leaves_no_trace_and_mends_what_pointed_to_it(desk):
+    doomed = desk.edit({"plan.txt": "swordfish"}, "codename")
+    desk.branch("Idea", doomed)
+    desk.write({"plan.txt": "fine"})
+    started = desk.folder.tip()
+    desk.switch("Main")
+    restore = desk.restore(desk.first)
+    assert searched(desk, "swordfish") == ["plan.txt"]
+    for each in desk.folder.log_all():
+        if each.state == doomed.state:
+            upkeep.forget_snapshot(desk.folder, each, Progress())
+    assert (
+        stored_anywhere(desk, "swordfish")
+        == stored_anywhere(desk, "codename")
+        == searched(desk, "swordfish")
+        == []
+    )
+    with pytest.raises(NothingToUndo):
+        desk.undo()
+    with pytest.raises(NotFound, match="removed"):
+        desk.restore(started)
+    assert (
+        desk.folder.branch_named("Idea").origin
+        == desk.first.id
+        == desk.folder.resolve(restore.result.id).parent
+    )
+    assert desk.switch("Idea").verified and desk.read("plan.txt") == "fine" and desk.check().ok
+
+
+def test_forgetting_a_file_follows_its_renames_and_spares_others(desk):
+    desk.edit({"diary.txt": "swordfish one"})
+    desk.branch("Idea")
+    desk.edit({"diary.txt": "swordfish two"})
+    (desk / "diary.txt").rename(desk / "sub/hush-hush.txt")
+    desk.save()
+    desk.edit({"diary.txt": "another file with the old name"})
+    (desk / "sub/hush-hush.txt").unlink()
+    desk.restore(desk.save().snapshot)
+    assert searched(desk, "swordfish")
+    forgotten = upkeep.forget_file(desk.folder, "sub/hush-hush.txt", Progress(), skip=True)
+    assert forgotten.remains == [] and desk.folder.settings().skip == ()
+    assert (
+        stored_anywhere(desk, "swordfish")
+        == stored_anywhere(desk, "hush")
+        == searched(desk, "swordfish")
+        == []
+    )
+    assert desk.copy_of(desk.folder.tip()) == desk.picture() and searched(desk, "another") == ["diary.txt"]
+    assert desk.check().ok and desk.switch("Main").verified and not (desk / "diary.txt").exists()
+
+
+@pytest.mark.parametrize("skip", [True, False])
+def test_forgetting_says_where_the_bytes_remain(desk, skip):
+    desk.edit({"copy.txt": "one"})
+    remains = upkeep.forget_file(desk.folder, "plan.txt", Progress(), skip=skip).remains
+    assert "still in the folder" in remains[0] and "copy.txt" in remains[1] and desk.read("plan.txt") == "one"
+    assert ("plan.txt" in desk.copy_of(desk.save().snapshot)) != skip
+    for path, error in (("typo", NotFound), ("", BadInput)):
+        with pytest.raises(error):
+            upkeep.forget_file(desk.folder, path, Progress(), skip=skip)
+
+
+def test_what_takes_the_room(desk):
+    for number in range(3):
+        desk.edit({"film": noise(number, 100_000), "gone": noise(9, 150_000)})
+    (desk / "gone").unlink()
+    desk.save()
+    rooms = upkeep.room_by_file(desk.folder, Progress())[:2]
+    assert [(each.path, each.versions, each.is_deleted, each.size // 10_000) for each in rooms] == [
+        ("film", 3, False, 30),
+        ("gone", 1, True, 15),
+    ]
+
+
+def test_a_history_moves_to_another_drive_and_back(desk, library, tmp_path):
+    desk.edit({"plan.txt": "two"}, "named")
+    log, old = desk.folder.log_all(), desk.folder.listing.history
+    other = Library(print)
+    elsewhere = other.find(desk.path)
+    assert elsewhere.log_all() == log
+    elsewhere.close()
+    (tmp_path / "drive").mkdir()
+    with pytest.raises(BadInput, match="inside its own folder"):
+        library.move_history(desk.folder, desk / "sub", Progress())
+    library.move_history(desk.folder, tmp_path / "drive", Progress())
+    assert not old.exists() and desk.folder.listing.history.is_relative_to(tmp_path / "drive")
+    assert other.find(desk.path).log_all() == log and desk.check().ok
+    other.close()
+    library.move_history(desk.folder, None, Progress())
+    assert desk.folder.listing.history == old and desk.restore(desk.first).verified

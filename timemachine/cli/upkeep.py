@@ -1,0 +1,100 @@
+"""Commands that take something out of a history. The service's side is imported late, to start quickly."""
+
+from pathlib import Path
+
+import click
+
+from timemachine.cli import shapes
+from timemachine.cli.context import Context, absolute, command
+from timemachine.system.display import printable, size_text
+from timemachine.system.language import _, ngettext
+
+
+@command("cleanup")
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+def cleanup(context: Context, dry_run: bool) -> None:
+    """Apply the keeping rules, and free the space."""
+    from timemachine.service import upkeep
+    from timemachine.service.space import space_of
+    from timemachine.service.status import space_alerts
+
+    folder = context.folder()
+    with context.progress() as progress:
+        cleaned = (upkeep.preview_cleanup if dry_run else upkeep.clean_up)(folder, progress)
+    count = len(cleaned.removed)
+    if dry_run:
+        message = ngettext(
+            "{n:,} snapshot would go, freeing about {size}.",
+            "{n:,} snapshots would go, freeing about {size}.",
+            count,
+        )
+    else:
+        message = ngettext(
+            "{n:,} snapshot was removed, and {size} freed.",
+            "{n:,} snapshots were removed, and {size} freed.",
+            count,
+        )
+    context.answer(
+        lambda: {
+            "removed": count,
+            "freed_bytes": cleaned.freed_bytes,
+            "snapshots": [each.id for each in cleaned.removed],
+        },
+        lambda: [message.format(n=count, size=size_text(cleaned.freed_bytes))],
+    )
+    for alert in space_alerts(space_of(folder)):
+        context.remark(alert.message)
+
+
+@command("forget")
+@click.argument("ref", required=False)
+@click.option(
+    "--path", "path_text", metavar="PATH", help="Remove this file or subfolder from every snapshot instead."
+)
+@click.option("--skip", is_flag=True, help="With --path: if it is still in the folder, do not save it again.")
+@click.option("--yes", is_flag=True, help="Confirm: this cannot be undone.")
+def forget(context: Context, ref: str | None, path_text: str | None, skip: bool, yes: bool) -> None:
+    """Delete a snapshot, or a file from all of history, for good. The folder is not touched."""
+    from timemachine.service import upkeep
+
+    if (ref is None) == (path_text is None) or (skip and path_text is None):
+        raise click.UsageError(_("Name a snapshot (REF), or a file with --path; one of the two."))
+    if not yes:
+        raise click.UsageError(_("This cannot be undone. Add --yes if you mean it."))
+    folder = context.folder()
+    with context.progress() as progress:
+        if path_text is None:
+            snapshot = folder.resolve(ref or "")
+            forgotten = upkeep.forget_snapshot(folder, snapshot, progress)
+            headline = _("Snapshot {id} is deleted.").format(id=shapes.short_id(snapshot))
+        else:
+            forgotten = upkeep.forget_file(folder, folder.relative_path(path_text), progress, skip=skip)
+            headline = ngettext(
+                "{path} is removed from {n:,} snapshot.",
+                "{path} is removed from {n:,} snapshots.",
+                forgotten.snapshots,
+            ).format(path=printable(path_text), n=forgotten.snapshots)
+    context.answer(
+        lambda: {
+            "snapshots": forgotten.snapshots,
+            "freed_bytes": forgotten.freed_bytes,
+            "remains": forgotten.remains,
+        },
+        lambda: [headline, *forgotten.remains],
+    )
+
+
+@command("move-history")
+@click.argument("place", metavar="[DIR]", required=False)
+def move_history(context: Context, place: str | None) -> None:
+    """Keep the history in DIR, such as on another drive; with none, in the usual place."""
+    folder = context.folder()
+    with context.progress() as progress:
+        context.library.move_history(folder, absolute(Path(place)) if place else None, progress)
+    context.answer(
+        lambda: {"history_path": str(folder.listing.history)},
+        lambda: [_("The history is now in {place}.").format(place=printable(str(folder.listing.history)))],
+    )
+
+
+COMMANDS = (cleanup, forget, move_history)

@@ -1,0 +1,130 @@
+"""Clean-up: thinning by age, then further if a limit demands it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from timemachine.history.differences import diff, lookup
+from timemachine.history.history import History
+from timemachine.history.upkeep import keeping
+from timemachine.history.upkeep.removing import other_roots, removal_records, roots_of
+from timemachine.model import Alarm, Change, ChangeKind, Entry, LoadTree, Snapshot
+from timemachine.store.marking import Marks
+from timemachine.store.writer import writing
+from timemachine.system.progress import Progress
+
+_BYTES_PER_SNAPSHOT = 600  # its record, in a pack and in the index
+
+
+@dataclass(frozen=True)
+class Pressure:
+    """Bytes that should go beyond what age removes."""
+
+    at_least: int = 0  # to get within the limit
+    about: int = 0  # to spare a full disk: no snapshot goes for much less than it frees
+
+
+@dataclass(frozen=True)
+class Thinning:
+    revision: int
+    removed: list[Snapshot]
+    remaining_bytes: int  # an estimate
+
+
+@dataclass(frozen=True)
+class FileRoom:
+    path: str
+    size: int  # of all its versions together, as stored
+    versions: int
+    is_deleted: bool
+
+
+def plan_thinning(history: History, keep: int, pressure: Pressure, progress: Progress) -> Thinning:
+    """Changes nothing. Under pressure, the oldest of what may go does so."""
+    store = history.store
+    revision, snapshots = store.revision(), store.snapshots()
+
+    def changes_of(snapshot: Snapshot) -> list[Change]:
+        progress.stop_if_cancelled()
+        parent = history.parent(snapshot)
+        return _changes(store.trees.load, parent.root if parent else None, snapshot.root)
+
+    branches = {branch.id: branch for branch in store.branches()}
+    verdict = keeping.judge(
+        snapshots, branches, _pinned(history), keep, changes_of, under_pressure=pressure != Pressure()
+    )
+    marks = Marks(store, progress)
+    for root in other_roots(history):
+        marks.add(root)
+    # Removing from the old end frees what no newer snapshot shares, so the newest are charged first.
+    costs = {
+        snapshot.sequence: _BYTES_PER_SNAPSHOT + sum(map(marks.add, roots_of(snapshot)))
+        for snapshot in sorted(snapshots, key=lambda each: each.sequence not in verdict.never_removed)
+        if snapshot.sequence in verdict.kept
+    }
+    size = marks.size + _BYTES_PER_SNAPSHOT * len(costs)
+    freed = max(0, store.stored_bytes() - size)
+    for sequence in sorted(costs.keys() - verdict.never_removed):
+        if freed >= pressure.at_least and freed + costs[sequence] / 2 >= pressure.about:
+            break
+        freed += costs[sequence]
+        size -= costs.pop(sequence)
+    return Thinning(revision, [each for each in snapshots if each.sequence not in costs], round(size))
+
+
+def thin(history: History, plan: Thinning, progress: Progress) -> list[Snapshot]:
+    """What was named, restored from, or branched from since the plan was made is spared."""
+    store = history.store
+    with writing(store, progress) as writer:
+        touched = store.snapshots_since(plan.revision)
+        spared = {*_pinned(history), *(each.id for each in touched), *(each.parent for each in touched)}
+        spared |= {branch.origin for branch in store.branches() if not branch.deleted}
+        removed = [each for each in plan.removed if each.id not in spared]
+        if removed:
+            writer.commit(*removal_records(history, {each.id for each in removed}))
+    return removed
+
+
+def room_by_file(history: History, progress: Progress) -> list[FileRoom]:
+    """Largest first. Content that several files share is charged to the newest of them."""
+    store = history.store
+    sizes: defaultdict[str, list[float]] = defaultdict(list)
+    marks, tip = Marks(store, progress), history.tip()
+    for snapshot in (*([tip] if tip else []), *store.snapshots()):
+        marks.add(snapshot.root, lambda path, size: sizes[path].append(size))
+    rooms = [
+        FileRoom(
+            path,
+            round(sum(each)),
+            len(each),
+            lookup(store.trees.load, tip.root if tip else None, path) is None,
+        )
+        for path, each in sizes.items()
+    ]
+    return sorted(rooms, key=lambda room: -room.size)
+
+
+def _changes(load: LoadTree, before: Entry | None, after: Entry) -> list[Change]:
+    """Here a file that became skipped counts as deleted: later snapshots no longer hold it."""
+    changes = diff(load, before, after)
+    if before and after.skips:
+        told = {path for change in changes for path in change.paths}
+        changes += [
+            Change(change.path, ChangeKind.REMOVED, change.after, None)
+            for change in diff(load, after, before)
+            if change.path not in told and change.after
+        ]
+    return changes
+
+
+def _pinned(history: History) -> set[str]:
+    head = history.head()
+    pinned = {alarm.id for alarm in history.store.records_of(Alarm)}
+    if head.intent:
+        pinned |= {head.intent.safety, head.intent.source}
+    if (
+        head.last_operation
+        and (last := history.store.record(Snapshot, head.last_operation))
+        and last.operation
+    ):
+        pinned |= {last.id, last.operation.safety}
+    return pinned

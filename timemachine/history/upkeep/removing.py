@@ -1,0 +1,96 @@
+"""Taking snapshots out of a history, and then giving back the room of what only they held."""
+
+from collections.abc import Collection, Iterator
+
+from msgspec.structs import replace
+
+from timemachine.folder.scan import SEEN_PREFIX, read_seen
+from timemachine.history.history import History
+from timemachine.history.saving import last_look
+from timemachine.model import Entry, Snapshot
+from timemachine.store import compaction
+from timemachine.store.index import Index
+from timemachine.store.marking import Marks
+from timemachine.store.records import Record, Removal
+from timemachine.store.writer import Writer, writing
+from timemachine.system.progress import Progress
+
+
+def removal_records(history: History, doomed: Collection[str]) -> list[Record]:
+    """The removals, and all that must change with them. The caller holds the lock, and commits them at once."""
+    snapshots = history.store.snapshots()
+    heir: dict[str | None, str | None] = {}  # a removed snapshot's children take its parent
+    for snapshot in reversed(snapshots):
+        if snapshot.id in doomed:
+            heir[snapshot.id] = heir.get(snapshot.parent, snapshot.parent)
+    changes: list[Record] = [Removal(snapshot.id) for snapshot in snapshots if snapshot.id in heir]
+    undoable = set()
+    for snapshot in (snapshot for snapshot in snapshots if snapshot.id not in heir):
+        mended = replace(snapshot, parent=heir.get(snapshot.parent, snapshot.parent))
+        if (operation := snapshot.operation) and operation.safety in heir:
+            mended = replace(mended, operation=None)
+        elif operation:
+            undoable.add(snapshot.id)
+            mended = (
+                replace(mended, operation=replace(operation, source=""))
+                if operation.source in heir
+                else mended
+            )
+        if mended != snapshot:
+            changes.append(mended)
+    changes += [
+        replace(each, origin=heir[each.origin]) for each in history.store.branches() if each.origin in heir
+    ]
+    head = history.head()
+    if head.last_operation and head.last_operation not in undoable:
+        changes.append(replace(head, last_operation=None))
+    return changes
+
+
+def roots_of(snapshot: Snapshot) -> Iterator[Entry]:
+    yield snapshot.root
+    if snapshot.operation:
+        yield snapshot.operation.outcome
+
+
+def other_roots(history: History) -> Iterator[Entry]:
+    if intent := history.head().intent:
+        yield intent.outcome
+    if look := last_look(history):
+        yield look.root
+
+
+def give_room_back(history: History, tolerance: float, progress: Progress) -> bool:
+    """The caller holds the upkeep lock; other writers get their turn between packs. False if any had to stay."""
+    store = history.store
+    with writing(store, progress):  # takes in, or sweeps away, whatever a crash left
+        revision = store.revision()
+    marks = Marks(store, progress)
+    for root in (
+        *(root for snapshot in store.snapshots() for root in roots_of(snapshot)),
+        *other_roots(history),
+    ):
+        marks.add(root)
+    checked: object = None
+    all_gone = True
+    for batch in compaction.plan_batches(store, marks, tolerance, progress):
+        with writing(store, progress) as writer:
+            # A snapshot taken meanwhile may use what nothing needed a moment ago.
+            news = [root for snapshot in store.snapshots_since(revision) for root in roots_of(snapshot)]
+            revision = store.revision()
+            for root in (*news, *other_roots(history)):
+                marks.add(root)
+            if news or checked != (checked := (last_look(history),)):
+                _withdraw_promises(writer, marks)
+            all_gone &= not compaction.rewrite(writer, batch, marks)
+    return all_gone
+
+
+def _withdraw_promises(writer: Writer, marks: Marks) -> None:
+    """The stat cache lets a scan skip a file because its content is stored. That must stay true."""
+    for key in writer.store.ask(Index.cache_keys):
+        if key.startswith(SEEN_PREFIX):
+            promised = (file_id for _stamp, file_id in read_seen(writer.cached(key)).values())
+            if not all(map(marks.has_file, promised)):
+                writer.cache(key, None)
+    writer.commit()

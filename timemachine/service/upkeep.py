@@ -1,0 +1,186 @@
+"""Keeping a history within bounds: clean-up, deleting at the user's wish."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from timemachine.errors import BadInput, NotFound
+from timemachine.history import presence
+from timemachine.history.history import History
+from timemachine.history.upkeep import cleanup, forgetting
+from timemachine.history.upkeep.cleanup import FileRoom, Pressure
+from timemachine.history.upkeep.removing import give_room_back
+from timemachine.model import FolderSettings, Snapshot
+from timemachine.service import finding, settings, versions
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.space import Space, keep_reserve, note_cleaned, space_of
+from timemachine.store import packs, room
+from timemachine.store.index import Index
+from timemachine.store.store import StorageErrors
+from timemachine.store.writer import writing
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.marker import Marker
+from timemachine.system.progress import Progress
+
+__all__ = ["FileRoom"]  # the history's value, which faces may not import from there
+
+_TOLERATED_WASTE = 0.05  # of a pack; rewriting one for less costs more than it gives
+_HEADROOM = 0.9  # of a limit, so that the next save does not call for another clean-up
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    removed: list[Snapshot]
+    freed_bytes: int  # for a preview, an estimate
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    snapshots: int  # removed, or changed
+    freed_bytes: int
+    remains: list[str]  # where the bytes still are, in sentences
+
+
+def preview_cleanup(
+    folder: ProtectedFolder, progress: Progress, wanted: FolderSettings | None = None
+) -> Cleaned:
+    """`wanted` are settings to try in place of the stored ones."""
+    wanted = wanted or folder.settings()
+    plan = cleanup.plan_thinning(folder.history, wanted.keep, _pressure(space_of(folder, wanted)), progress)
+    return Cleaned(plan.removed, max(0, folder.history.store.stored_bytes() - plan.remaining_bytes))
+
+
+def clean_up(folder: ProtectedFolder, progress: Progress) -> Cleaned:
+    """Refuses while the folder is away: nothing is thinned on the strength of a history that has stopped growing."""
+    with _upkeep(folder, progress) as history:
+        presence.require_present(history)
+        space = space_of(folder)
+        pressure = _pressure(space)
+        removed = cleanup.thin(
+            history, cleanup.plan_thinning(history, history.settings().keep, pressure, progress), progress
+        )
+        _finish(
+            folder,
+            progress,
+            shrink=bool(removed),
+            tolerance=0.01 if pressure != Pressure() else _TOLERATED_WASTE,
+        )
+        return Cleaned(removed, max(0, space.used - space_of(folder).used))
+
+
+def room_by_file(folder: ProtectedFolder, progress: Progress) -> list[FileRoom]:
+    return cleanup.room_by_file(folder.history, progress)
+
+
+def forget_snapshot(folder: ProtectedFolder, snapshot: Snapshot, progress: Progress) -> Forgotten:
+    with _upkeep(folder, progress) as history:
+        before = space_of(folder).used
+        with writing(history.store, progress) as writer:
+            changes = forgetting.without_snapshot(history, snapshot)
+            was_tip = history.tip() == history.snapshot(snapshot.id)
+            _unfinished_purge(history).set()
+            if was_tip:
+                forgetting.drop_caches(writer)
+            writer.commit(*changes)
+        remains = (
+            [_("The folder still has these files, so its next snapshot saves them again.")] if was_tip else []
+        )
+        return _purge(folder, before, 1, remains)
+
+
+def forget_file(folder: ProtectedFolder, path: str, progress: Progress, *, skip: bool) -> Forgotten:
+    """With `skip`, a file that is still in the folder is not saved again."""
+    if not path:
+        raise BadInput(
+            _("That is the whole folder. To delete all its history, stop protecting it and say so.")
+        )
+    with _upkeep(folder, progress) as history:
+        before = space_of(folder).used
+        with writing(history.store, progress) as writer:
+            trail = finding.with_events(folder, progress, lambda events: forgetting.trail_of(events, path))
+            changes = forgetting.without_file(history, writer, trail)
+            if not changes and not _unfinished_purge(history).is_set():
+                message = _(
+                    "The history has no “{path}”. Check the spelling; paths start from the protected folder."
+                )
+                raise NotFound(message.format(path=printable(path)))
+            count = len(changes)
+            present = [each for each in (path, *trail.other_names) if _is_in_folder(folder, trail, each)]
+            if skip and present:
+                current = history.settings()
+                changes.append(replace(current, skip=(*current.skip, *map(settings.pattern_for, present))))
+            _unfinished_purge(history).set()
+            forgetting.drop_caches(writer)
+            writer.commit(*changes)
+        skipped = _("{path} itself is still in the folder, and is skipped from now on.")
+        saved_again = _(
+            "{path} itself is still in the folder, and will be saved again unless you delete or skip it."
+        )
+        remains = [(skipped if skip else saved_again).format(path=printable(each)) for each in present]
+        if trail.copies:
+            message = _("The same content is also saved as {paths}, and stays.")
+            remains.append(message.format(paths=printable(", ".join(trail.copies[:10]))))
+        return _purge(folder, before, count, remains)
+
+
+def _is_in_folder(folder: ProtectedFolder, trail: forgetting.Trail, path: str) -> bool:
+    if path != trail.path:  # by now another file may have this name
+        tip = folder.tip()
+        entry = folder.view(tip).entry(path) if tip else None
+        if entry is None or entry.content not in trail.other_names[path]:
+            return False
+    return os.path.lexists(folder.path / path)
+
+
+def _purge(folder: ProtectedFolder, used_before: int, snapshots: int, remains: list[str]) -> Forgotten:
+    """Cannot be cancelled: the user has been promised that no trace stays."""
+    history = folder.history
+    _finish(folder, Progress(), shrink=True, tolerance=0)
+    store = history.store
+    with store.errors:
+        set_aside = any(store.pack_folder.glob("*" + packs.SET_ASIDE_SUFFIX))
+    if _unfinished_purge(history).is_set() or set_aside or store.ask(Index.bad_frames):
+        message = _("Parts of {place} that are damaged or in use may still hold some of it.")
+        remains.append(message.format(place=printable(str(store.path))))
+    return Forgotten(snapshots, max(0, used_before - space_of(folder).used), remains)
+
+
+def _finish(folder: ProtectedFolder, progress: Progress, *, shrink: bool, tolerance: float) -> None:
+    """Also completes a deletion that a crash cut short."""
+    history = folder.history
+    purging = _unfinished_purge(history).is_set()
+    all_gone = give_room_back(history, 0 if purging else tolerance, progress)
+    if shrink or purging:
+        finding.drop_what_was_removed(folder, progress)
+        with writing(history.store, progress):
+            history.store.ask(Index.shrink)
+    if purging:
+        versions.discard_copies()
+        if all_gone:
+            _unfinished_purge(history).clear()
+    keep_reserve(folder)
+    note_cleaned(folder)
+
+
+def _pressure(space: Space) -> Pressure:
+    """A full disk takes back only this history's own growth: it is never thinned for another's sake."""
+    over_limit = space.used - round(space.limit * _HEADROOM) if space.limit and space.is_over_limit else 0
+    return Pressure(over_limit, min(space.shortfall, space.used - space.last.used) if space.has_grown else 0)
+
+
+def _unfinished_purge(history: History) -> Marker:
+    return Marker(history.store.path / "needs-purge")
+
+
+@contextmanager
+def _upkeep(folder: ProtectedFolder, progress: Progress) -> Iterator[History]:
+    place = folder.listing.history
+    with StorageErrors(place):
+        room.use_reserve_if_needed(place)
+    history = folder.history
+    with history.in_upkeep(progress):
+        yield history

@@ -1,0 +1,81 @@
+"""Which stored objects are still needed, and how much room they take."""
+
+from collections.abc import Callable
+
+from timemachine.errors import Damaged
+from timemachine.model import Entry, EntryKind, join
+from timemachine.store import packs
+from timemachine.store.packs import Location, ObjectKind
+from timemachine.store.records import damaged
+from timemachine.store.store import Store
+from timemachine.store.trees import Trees
+from timemachine.system.progress import Progress
+
+_BYTES_PER_OBJECT = 110  # its lines in the pack's table and in the index
+
+
+def share_of(where: Location) -> float:
+    """Objects are compressed together, so each is charged its part of the frame."""
+    return where.stored_size * where.size / max(where.plain_size, 1) + _BYTES_PER_OBJECT
+
+
+class Marks:
+    """Grows as roots are added. Whatever cannot be read raises: what it points to must not be taken for unused."""
+
+    def __init__(self, store: Store, progress: Progress) -> None:
+        self.needed: set[bytes] = set()
+        self.metadata: set[bytes] = set()
+        self.size = 0.0
+        self._store = store
+        self._progress = progress
+        # Kept apart from `needed`: a file may hold the very bytes of a tree, or of another file's chunk.
+        self._visited: set[tuple[EntryKind, bytes]] = set()
+        self._trees = Trees(self._read_tree, lambda tree_id, data: None)
+        self._losses_are_final = store.condition.has_losses() and not store.condition.needs_repair()
+
+    def add(
+        self, entry: Entry, on_file: Callable[[str, float], object] | None = None, path: str = ""
+    ) -> float:
+        """Returns the room taken by what was not needed before. `on_file` hears of each such version."""
+        if entry.kind not in (EntryKind.FILE, EntryKind.FOLDER) or (entry.kind, entry.ref) in self._visited:
+            return 0
+        self._progress.stop_if_cancelled()
+        before = self.size
+        try:
+            if entry.is_folder:
+                for name, child in self._trees.load(entry).items():
+                    self.add(child, on_file, join(path, name))
+            else:
+                self._add_file(entry.ref)
+        except Damaged:
+            if not self._losses_are_final:
+                raise
+        self._visited.add((entry.kind, entry.ref))
+        if on_file and not entry.is_folder:
+            on_file(path, self.size - before)
+        return self.size - before
+
+    def has_file(self, file_id: bytes) -> bool:
+        return (EntryKind.FILE, file_id) in self._visited
+
+    def _add_file(self, file_id: bytes) -> None:
+        self._progress.files += 1
+        self._need(file_id)
+        if self._store.ask(lambda index: index.locate(file_id, ObjectKind.CHUNK_LIST)):
+            if not (lists := self._store.chunk_lists(file_id)):
+                raise damaged()
+            for stored in lists:
+                self.size += len(stored)
+                for chunk_id in packs.chunks_in(stored):
+                    self._need(chunk_id)
+
+    def _read_tree(self, tree_id: bytes) -> bytes:
+        self._need(tree_id)
+        self.metadata.add(tree_id)
+        return self._store.data(tree_id)
+
+    def _need(self, object_id: bytes) -> None:
+        if object_id not in self.needed:
+            self.needed.add(object_id)
+            if copies := self._store.ask(lambda index: index.locate(object_id, ObjectKind.DATA)):
+                self.size += share_of(copies[0])

@@ -1,0 +1,63 @@
+"""Never filling the disk, and keeping a little room in hand for when something else has."""
+
+import os
+import shutil
+from pathlib import Path
+
+from timemachine.errors import StorageFailed
+from timemachine.system import files
+from timemachine.system.display import printable, size_text
+from timemachine.system.language import _
+
+MB = 1024 * 1024
+CHECK_EVERY = MB // 2
+_RESERVE = "reserve"
+_RESERVE_BYTES = MB
+_RESERVE_FROM = 4 * MB  # a smaller history has nothing worth freeing
+
+
+def free_and_total(place: Path) -> tuple[int, int]:
+    usage = shutil.disk_usage(place)
+    return usage.free, usage.total
+
+
+def shortfall(place: Path) -> int:
+    """How far the free space is below the floor, where clean-up thins harder and the user is warned."""
+    free, total = free_and_total(place)
+    return max(0, min(500 * MB, total // 10) - free)
+
+
+def require_margin(place: Path) -> None:
+    free, total = free_and_total(place)
+    if free < min(100 * MB, total // 50) + 2 * CHECK_EVERY:
+        message = _(
+            "The disk that holds {place} is almost full ({free} free), so saving stopped; earlier snapshots are safe. "
+            "Free some space, clean up the history, or move it to another drive."
+        )
+        raise StorageFailed(message.format(place=printable(str(place)), free=size_text(free)))
+
+
+def size_beside_packs(history: Path) -> int:
+    """The index, the search's catalogue and the rest."""
+    total = 0
+    for file in history.iterdir():
+        try:
+            total += file.stat().st_size
+        except FileNotFoundError:  # SQLite's passing files
+            continue
+    return total
+
+
+def keep_reserve(history: Path, stored_bytes: int) -> None:
+    """Removing a snapshot means writing that down, which a full disk would refuse."""
+    reserve = history / _RESERVE
+    is_whole = reserve.exists() and reserve.stat().st_size == _RESERVE_BYTES
+    if stored_bytes >= _RESERVE_FROM and not is_whole and free_and_total(history)[0] > 3 * _RESERVE_BYTES:
+        reserve.unlink(missing_ok=True)
+        with files.create_new(reserve) as file:
+            file.write(os.urandom(_RESERVE_BYTES))  # zeros would take no room on a disk that compresses
+
+
+def use_reserve_if_needed(history: Path) -> None:
+    if free_and_total(history)[0] < _RESERVE_BYTES:
+        (history / _RESERVE).unlink(missing_ok=True)

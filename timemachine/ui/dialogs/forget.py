@@ -1,0 +1,70 @@
+"""Deleting from a history for good. Each asks first, and afterwards says where the bytes remain."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from timemachine.model import Snapshot, name_of
+from timemachine.service import upkeep
+from timemachine.service.upkeep import Forgotten
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+from timemachine.ui import times
+from timemachine.ui.dialogs.basic import Dialog
+from timemachine.ui.notices import Notice, Tone
+from timemachine.ui.session import FolderState, Session
+
+
+class _ForgetDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, session: Session, state: FolderState, title: str, lead: str, confirm: str
+    ) -> None:
+        super().__init__(
+            parent, title, f"{lead} {_('Your folder is not touched. This cannot be undone.')}", confirm, 500
+        )
+        self._session, self._folder = session, state.folder
+        self.cancel_button.setDefault(True)
+        self.cancel_button.setFocus()
+
+    def _forget(self, work: Callable[[Progress], Forgotten], headline: str) -> None:
+        session, folder_id = self._session, self._folder.id
+
+        def announce(forgotten: Forgotten) -> None:
+            text = " ".join(forgotten.remains)
+            session.post(
+                Notice("result", Tone.INFO if text else Tone.GOOD, headline, text, folder_id=folder_id)
+            )
+
+        self.write(session, work, announce)
+
+
+class ForgetSnapshotDialog(_ForgetDialog):
+    def __init__(self, parent: QWidget, session: Session, state: FolderState, snapshot: Snapshot) -> None:
+        title = _("Delete the checkpoint “{name}”?") if snapshot.name else _("Delete the snapshot of {time}?")
+        lead = _("Versions that only this snapshot holds are gone for good.")
+        title = title.format(name=snapshot.name, time=times.when_in_sentence(snapshot.time))
+        super().__init__(parent, session, state, title, lead, _("Delete snapshot"))
+        self._snapshot = snapshot
+
+    def confirm(self) -> None:
+        folder, snapshot = self._folder, self._snapshot
+        self._forget(
+            lambda progress: upkeep.forget_snapshot(folder, snapshot, progress), _("The snapshot is deleted.")
+        )
+
+
+class ForgetFileDialog(_ForgetDialog):
+    def __init__(self, parent: QWidget, session: Session, state: FolderState, path: str) -> None:
+        title = _("Remove {name} from all history?").format(name=printable(name_of(path)))
+        lead = _("Every version of it goes, from every snapshot and branch, also under its earlier names.")
+        super().__init__(parent, session, state, title, lead, _("Remove for good"))
+        self._path = path
+        self.skip = QCheckBox(_("If it is still in the folder, do not save it again"))
+        self.skip.setChecked(True)
+        self.body.addWidget(self.skip)
+
+    def confirm(self) -> None:
+        folder, path, skip = self._folder, self._path, self.skip.isChecked()
+        headline = _("{name} is removed from the history.").format(name=printable(name_of(path)))
+        self._forget(lambda progress: upkeep.forget_file(folder, path, progress, skip=skip), headline)

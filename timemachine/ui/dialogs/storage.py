@@ -1,0 +1,205 @@
+"""What takes the room in a history, what a clean-up would free, and how much is kept."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
+
+from timemachine.model import FolderSettings
+from timemachine.service import settings, upkeep
+from timemachine.service.space import Space, space_of
+from timemachine.service.upkeep import Cleaned, FileRoom
+from timemachine.system.display import printable, size_text
+from timemachine.system.language import _, ngettext
+from timemachine.system.progress import Progress
+from timemachine.ui.dialogs.basic import Dialog, ask, choose_folder
+from timemachine.ui.dialogs.forget import ForgetFileDialog
+from timemachine.ui.items import Item, ItemList, name_and_place
+from timemachine.ui.session import FolderState, Latest, Session
+from timemachine.ui.theme import theme
+from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, frame, row
+
+_FILES_LISTED = 200
+
+
+class StorageDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session, state: FolderState) -> None:
+        super().__init__(
+            parent, _("Storage for {name}").format(name=state.name), _("Measuring…"), _("Close"), width=660
+        )
+        self._session, self._state, self._folder = session, state, state.folder
+        self._stored: dict[str, str] = {}
+        self._measuring, self._previewing = Latest(session), Latest(session)
+        self.finished.connect(self._let_go)
+        self.cancel_button.hide()
+        self.list = ItemList(_("What takes the room"), inset=6)
+        self.list.setMinimumHeight(self.list.row_height() * 5)
+        self.list.link_clicked.connect(self._forget)
+        self.fields = {"keep": QLineEdit(), "max_history_mb": QLineEdit(placeholderText=_("no limit"))}
+        for field, name in zip(
+            self.fields.values(), (_("Versions kept of each file"), _("Size limit in MB")), strict=True
+        ):
+            field.setAccessibleName(name)
+            field.setFixedWidth(theme().px(80))
+        self.apply_button = Button(_("Apply"), self._apply, "compact")
+        self.verdict = Label(role="strong", wrap=True)
+        self.clean_button = Button(_("Clean up now"), self._clean_up, "compact")
+        self.place = ElidedLabel(role="small")
+        self.move_button = Button(_("Move…"), self._choose_place, "compact")
+        self.activity = QProgressBar(maximum=0, textVisible=False)
+        rules = _(
+            "Everything is kept for 7 days of use, then one snapshot an hour for a month, a day for a year, and a week "
+            "after that. Checkpoints and the last version of a deleted file are always kept."
+        )
+        for part in (
+            Label(_("What takes the room"), "section"),
+            self.list,
+            frame("rule"),
+            Label(rules, "small", wrap=True),
+        ):
+            self.body.addWidget(part, part is self.list)
+        keep, limit = self.fields.values()
+        self.body.addLayout(
+            row(
+                Label(_("Versions kept of each file")),
+                keep,
+                10,
+                Label(_("Size limit")),
+                limit,
+                Label(_("MB")),
+                STRETCH,
+                self.apply_button,
+            )
+        )
+        for words, button in ((self.verdict, self.clean_button), (self.place, self.move_button)):
+            line = row(words, button)
+            line.setStretch(0, 1)
+            self.body.addLayout(line)
+        self.body.addWidget(self.activity)
+        self.confirm_button.setDefault(False)
+        for field in self.fields.values():
+            field.returnPressed.connect(self._apply)
+            field.textChanged.connect(self._update_apply)
+        self._measure()
+
+    def set_working(self, working: bool) -> None:
+        super().set_working(working)
+        self.activity.setVisible(working)
+        for widget in (self.list, self.clean_button, self.move_button, *self.fields.values()):
+            widget.setEnabled(not working)
+        self._update_apply()
+
+    def _measure(self, done: str = "") -> None:
+        folder = self._folder
+
+        def work(progress: Progress) -> tuple[Space, FolderSettings, list[FileRoom]]:
+            return space_of(folder), folder.settings(), upkeep.room_by_file(folder, progress)[:_FILES_LISTED]
+
+        self.show_problem(None)
+        self.clean_button.setEnabled(False)
+        self.verdict.setText(done or _("Working out what a clean-up would free…"))
+        self._measuring.start(work, lambda result: self._show(*result), self.show_problem)
+        self._previewing.start(
+            lambda progress: upkeep.preview_cleanup(folder, progress),
+            lambda plan: self._show_preview(plan, done),
+            self.show_problem,
+        )
+
+    def _show(self, space: Space, current: FolderSettings, rooms: list[FileRoom]) -> None:
+        self.lead.setText(
+            _("Its history uses {used}. The disk has {free} free.").format(
+                used=size_text(space.used), free=size_text(space.free)
+            )
+        )
+        self.place.setText(
+            _("Kept in {place}").format(place=printable(str(self._folder.listing.history.parent)))
+        )
+        self._stored = {"keep": str(current.keep), "max_history_mb": str(current.max_history_mb or "")}
+        for key, field in self.fields.items():
+            field.setText(self._stored[key])
+        self._update_apply()
+        self.list.show_values(rooms, _present)
+
+    def _show_preview(self, plan: Cleaned, done: str) -> None:
+        count = len(plan.removed)
+        would = ngettext(
+            "A clean-up would remove {n:,} snapshot and free about {size}.",
+            "A clean-up would remove {n:,} snapshots and free about {size}.",
+            count,
+        ).format(n=count, size=size_text(plan.freed_bytes))
+        self.verdict.setText(would if count else done or _("A clean-up would remove no snapshot."))
+        self.clean_button.setEnabled(True)
+
+    def _update_apply(self) -> None:
+        self.apply_button.setEnabled(
+            self.list.isEnabled() and bool(self._stored) and self._texts() != self._stored
+        )
+
+    def _texts(self) -> dict[str, str]:
+        return {key: field.text().strip() for key, field in self.fields.items()}
+
+    def _apply(self) -> None:
+        """A limit can remove snapshots by itself, so what it would remove is shown before it is set."""
+        texts, folder = self._texts(), self._folder
+
+        def change(current: FolderSettings) -> FolderSettings:
+            current = settings.with_text(current, "keep", texts["keep"])
+            return settings.with_text(current, "max_history_mb", texts["max_history_mb"] or "0")
+
+        def store() -> None:
+            self._run(lambda progress: folder.change_settings(change))
+
+        def confirm(plan: Cleaned) -> None:
+            self.set_working(False)
+            count = len(plan.removed)
+            if not count:
+                store()
+                return
+            lead = ngettext(
+                "With these settings, the next clean-up removes {n:,} snapshot for good. Checkpoints stay.",
+                "With these settings, the next clean-up removes {n:,} snapshots for good. Checkpoints stay.",
+                count,
+            )
+            ask(self, _("Keep less?"), lead.format(n=count), _("Keep less"), store)
+
+        if self.apply_button.isEnabled():
+            self.set_working(True)
+            self._previewing.start(
+                lambda progress: upkeep.preview_cleanup(folder, progress, change(folder.settings())),
+                confirm,
+                self.show_problem,
+            )
+
+    def _clean_up(self) -> None:
+        def work(progress: Progress) -> str:
+            return _("Cleaned up: {size} freed.").format(
+                size=size_text(upkeep.clean_up(self._folder, progress).freed_bytes)
+            )
+
+        self._run(work)
+
+    def _choose_place(self) -> None:
+        def move(place: Path) -> None:
+            self._run(lambda progress: self._session.library.move_history(self._folder, place, progress))
+
+        choose_folder(self, _("Choose where to keep the history"), move)
+
+    def _forget(self, room: FileRoom) -> None:
+        dialog = ForgetFileDialog(self, self._session, self._state, room.path)
+        dialog.accepted.connect(self._measure)
+        dialog.open()
+
+    def _run(self, work: Callable[[Progress], str | None]) -> None:
+        self._let_go()
+        self.set_working(True)
+        self._session.write(work, lambda said: self._measure(said or ""), self.show_problem)
+
+    def _let_go(self) -> None:
+        self._measuring.abandon()
+        self._previewing.abandon()
+
+
+def _present(room: FileRoom) -> Item:
+    versions = ngettext("{n:,} version", "{n:,} versions", room.versions).format(n=room.versions)
+    pill = _("Deleted") if room.is_deleted else ""
+    return Item(*name_and_place(room.path), f"{versions} · {size_text(room.size)}", pill, link=_("Remove…"))
