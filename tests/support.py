@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
+import zstandard
 from msgspec.structs import replace
 
 from timemachine.history.saving import new_snapshot
@@ -224,6 +225,20 @@ class Desk:
             )
             writer.commit(snapshot)
         return snapshot
+
+    def holders_of(self, text):
+        """The app's files that hold the text, as it stands or inside a compressed part of a pack."""
+        found = []
+        for file in Path(os.environ["TIMEMACHINE_HOME"]).rglob("*"):
+            data = file.read_bytes() if file.is_file() else b""
+            frames = data.split(zstandard.FRAME_HEADER)[1:] if file.suffix == ".pack" else []
+            unpack = zstandard.ZstdDecompressor().decompressobj
+            if any(
+                text.encode() in each
+                for each in (data, *(unpack().decompress(zstandard.FRAME_HEADER + f) for f in frames))
+            ):
+                found.append(file.name)
+        return found
 
     def lose_index(self):
         self.folder.close()

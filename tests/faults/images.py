@@ -31,6 +31,8 @@ def lay_down(root, image):
     for old in root.iterdir():
         shutil.rmtree(old, onerror=_despite_read_only)
     for path, node in image.items():
+        if not path.parent.exists():  # an index, in a folder that was itself never flushed
+            continue
         if stat.S_ISLNK(node.mode):
             os.symlink(node.content, path)
         elif stat.S_ISDIR(node.mode):

@@ -8,13 +8,17 @@ import os
 import random
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from unittest import mock
 
 import pytest
 
+from timemachine.errors import NotFound
 from timemachine.folder.apply import Changer
+from timemachine.service import upkeep
 from timemachine.service.folder import FINISH, GO_BACK
+from timemachine.system.progress import Progress
 
 SCENARIOS = {}
 FIRST_FILES = {"kept": "kept", "edited": "old", "gone/file": "gone", "swapped": "a file"}
@@ -28,6 +32,8 @@ class Trial:
     new: tuple | None = None
     harm: Callable = lambda: None  # done to the history once its snapshots have been noted
     is_repair: bool = False  # so the history verifies only once the operation has been run again
+    is_repeated: bool = False  # its leftovers go when it is run again
+    forgets: str | None = None  # it removes something, and in the end no file of the app's holds this text
 
 
 def scenario(prepare):
@@ -125,4 +131,53 @@ def repair(desk):
     size = pack.stat().st_size
     return Trial(
         lambda desk: desk.check(repair=True), harm=lambda: os.truncate(pack, size - 1), is_repair=True
+    )
+
+
+def with_a_secret(desk):
+    """The snapshot that holds it; later ones do not."""
+    secret = desk.edit({"secret": "swordfish", "large": random.Random(2).randbytes(600_000)})
+    (desk / "secret").unlink()
+    desk.edit({"large": random.Random(3).randbytes(600_000)})
+    return secret
+
+
+@scenario
+def cleaning_up(desk):
+    desk.edit({"edited": "named"}, "kept")
+    desk.edit({"edited": "swordfish", "large": random.Random(2).randbytes(600_000)})
+    desk.edit({"edited": "new", "large": random.Random(3).randbytes(600_000)})
+    desk.configure(max_history_mb=1)
+    return Trial(lambda desk: upkeep.clean_up(desk.folder, Progress()), forgets="swordfish")
+
+
+@scenario
+def forgetting_a_snapshot(desk):
+    secret = with_a_secret(desk)
+
+    def forget(desk):
+        with suppress(NotFound):  # a second try, after the first had got that far
+            return upkeep.forget_snapshot(desk.folder, secret, Progress())
+
+    return Trial(forget, forgets="swordfish")
+
+
+@scenario
+def forgetting_a_file(desk):
+    with_a_secret(desk)
+
+    def forget(desk):
+        with suppress(NotFound):
+            return upkeep.forget_file(desk.folder, "secret", Progress(), skip=False)
+
+    return Trial(forget, forgets="swordfish")
+
+
+@scenario
+def moving_the_history(desk):
+    desk.edit({"edited": "new"}, "named")
+    (desk.path.parent / "drive").mkdir()
+    return Trial(
+        lambda desk: desk.library.move_history(desk.folder, desk.path.parent / "drive", Progress()),
+        is_repeated=True,
     )

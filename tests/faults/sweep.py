@@ -16,7 +16,7 @@ from unittest import mock
 from tests.faults.disk import intercepting
 from tests.faults.images import PowerSupply, lay_down, take_image
 from tests.faults.scenarios import FIRST_FILES, SCENARIOS, standing
-from tests.faults.verdict import Expectations, judge
+from tests.faults.verdict import Expectations, judge, pictures_of
 from tests.support import Desk
 from timemachine.errors import TimeMachineError
 from timemachine.folder import reading
@@ -30,13 +30,15 @@ class Sweep:
         self.desk = desk = Desk(root / "work", Library(_no_warning), FIRST_FILES)
         self.trial = trial = SCENARIOS[scenario](desk)
         start = standing(desk)
-        saved = {each.id: desk.copy_of(each) for each in desk.folder.log_all()}
+        saved = pictures_of(desk)
         trial.harm()
         desk.library.close()
         self.image = take_image(root)
         trial.operation(desk)
         end = standing(desk)
         self.expected = Expectations(trial, saved, start, end, trial.old or start, trial.new or end)
+        if trial.forgets:
+            self.expected.saved_at_end = pictures_of(desk)
 
     def io_error(self):
         """One operation fails, and the next ones work."""

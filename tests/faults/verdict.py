@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from tests.faults.scenarios import Trial, standing
 from timemachine.model import Outcome, Saved
+from timemachine.service import upkeep
 from timemachine.service.folder import FINISH
+from timemachine.system.progress import Progress
 
 _TEMPORARY = re.compile(r"(.*/)?\.tm-.*\.tmp")
 
@@ -18,6 +20,11 @@ class Expectations:
     end: tuple  # when nothing fails
     old: tuple
     new: tuple
+    saved_at_end: dict | None = None  # if the operation removes something
+
+
+def pictures_of(desk):
+    return {each.id: desk.copy_of(each) for each in desk.folder.log_all()}
 
 
 def judge(desk, expected, answer, go_back):
@@ -28,7 +35,13 @@ def judge(desk, expected, answer, go_back):
     _the_answer_was_true(desk, expected, answer)
     _the_app_carries_on(desk, expected, answer, go_back)
     assert desk.check().problems == []
-    _acknowledged_snapshots_restore(desk, expected)
+    if expected.trial.forgets:
+        _removal_is_all_or_nothing_and_gets_finished(desk, expected, answer)
+    else:
+        _acknowledged_snapshots_restore(desk, expected)
+    if expected.trial.is_repeated:
+        expected.trial.operation(desk)
+        _acknowledged_snapshots_restore(desk, expected)
     assert [path for path in desk.path.parent.rglob("*") if path.suffix in (".tmp", ".unfinished")] == []
 
 
@@ -71,6 +84,17 @@ def _is_one_step_away(desk, wanted):
             and desk.copy_of(desk.folder.tip(request.to_branch)) == wanted[0]
         )
     return desk.perform(request).verified and standing(desk) == wanted
+
+
+def _removal_is_all_or_nothing_and_gets_finished(desk, expected, answer):
+    found = pictures_of(desk)
+    assert found == expected.saved_at_end or (found == expected.saved and not answer)
+    if found == expected.saved:
+        expected.trial.operation(desk)
+    upkeep.clean_up(desk.folder, Progress())
+    assert desk.holders_of(expected.trial.forgets) == []
+    desk.lose_index()
+    assert pictures_of(desk) == expected.saved_at_end
 
 
 def _acknowledged_snapshots_restore(desk, expected):

@@ -4,7 +4,6 @@ import threading
 from datetime import datetime, timedelta
 
 import pytest
-import zstandard
 
 from tests.support import Desk, wait_until
 from timemachine.errors import BadInput, Damaged, NotFound, NothingToUndo, StorageFailed, Unavailable
@@ -54,21 +53,6 @@ def let_days_pass(desk, first, count):
     for day in range(first, first + count):
         desk.at(day, 9)
         desk.edit({"daily.txt": str(day)})
-
-
-def stored_anywhere(desk, text):
-    """In any file of the app's, as it stands or inside a compressed part of a pack."""
-    found = []
-    for file in desk.folder.listing.history.parent.parent.parent.rglob("*"):
-        data = file.read_bytes() if file.is_file() else b""
-        frames = data.split(zstandard.FRAME_HEADER)[1:] if file.suffix == ".pack" else []
-        unpacked = [
-            zstandard.ZstdDecompressor().decompressobj().decompress(zstandard.FRAME_HEADER + each)
-            for each in frames
-        ]
-        if any(text.encode() in each for each in (data, *unpacked)):
-            found.append(file.name)
-    return found
 
 
 def searched(desk, query):
@@ -157,7 +141,7 @@ def test_a_limit_thins_the_oldest_first_but_never_what_is_kept_on_purpose(desk):
         return desk.edit({file: noise(number, MB)}, name)
 
     checkpoint, origin, alarmed = big(1, "kept"), big(2), big(3)
-    desk.folder.history.update(lambda: Alarm(alarmed.id, 0))
+    desk.folder.history.update(lambda: Alarm(alarmed.id, 0, answered=True))
     desk.branch("Idea", origin)
     other_tip = desk.switch("Main").safety
     last_of_deleted = big(4, file="gone")
@@ -178,7 +162,7 @@ def test_a_limit_thins_the_oldest_first_but_never_what_is_kept_on_purpose(desk):
     assert {each.id for each in (checkpoint, origin, alarmed, other_tip, last_of_deleted, plain[-1])} <= ids(
         desk
     )
-    assert desk.alerts()[-1:] == ["over-limit"] and not space_of(desk.folder).calls_for_cleanup
+    assert desk.alerts() == ["over-limit"] and not space_of(desk.folder).calls_for_cleanup
     assert desk.check().ok and desk.undo().verified and (desk / "big").read_bytes() == noise(2, MB)
 
 
@@ -297,7 +281,7 @@ def test_a_pack_that_cannot_be_deleted_yet_brings_nothing_back_and_goes_later(de
     desk.lose_index()
     assert doomed.id not in ids(desk)
     clean(desk)
-    assert stored_anywhere(desk, "swordfish") == []
+    assert desk.holders_of("swordfish") == []
 
 
 def test_nothing_is_swept_while_damage_hides_what_is_needed_or_the_folder_is_away(desk):
@@ -348,12 +332,7 @@ def test_deleting_a_snapshot_leaves_no_trace_and_mends_what_pointed_to_it(desk):
     for each in desk.folder.log_all():
         if each.state == doomed.state:
             upkeep.forget_snapshot(desk.folder, each, Progress())
-    assert (
-        stored_anywhere(desk, "swordfish")
-        == stored_anywhere(desk, "codename")
-        == searched(desk, "swordfish")
-        == []
-    )
+    assert desk.holders_of("swordfish") == desk.holders_of("codename") == searched(desk, "swordfish") == []
     with pytest.raises(NothingToUndo):
         desk.undo()
     with pytest.raises(NotFound, match="removed"):
@@ -375,15 +354,10 @@ def test_forgetting_a_file_follows_its_renames_and_spares_others(desk):
     desk.edit({"diary.txt": "another file with the old name"})
     (desk / "sub/hush-hush.txt").unlink()
     desk.restore(desk.save().snapshot)
-    assert searched(desk, "swordfish")
+    assert searched(desk, "swordfish") and desk.holders_of("swordfish") and desk.holders_of("hush")
     forgotten = upkeep.forget_file(desk.folder, "sub/hush-hush.txt", Progress(), skip=True)
     assert forgotten.remains == [] and desk.folder.settings().skip == ()
-    assert (
-        stored_anywhere(desk, "swordfish")
-        == stored_anywhere(desk, "hush")
-        == searched(desk, "swordfish")
-        == []
-    )
+    assert desk.holders_of("swordfish") == desk.holders_of("hush") == searched(desk, "swordfish") == []
     assert desk.copy_of(desk.folder.tip()) == desk.picture() and searched(desk, "another") == ["diary.txt"]
     assert desk.check().ok and desk.switch("Main").verified and not (desk / "diary.txt").exists()
 

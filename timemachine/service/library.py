@@ -115,8 +115,7 @@ class Library:
             listing = max(at_path, key=lambda each: (each.protected, each.history.exists()), default=None)
             is_new = listing is None or not (listing.protected or listing.history.exists())
             if listing is None or is_new:
-                home = real_path(keep_in) / "Folder Time Machine" if keep_in else self._registry.histories
-                listing = Listing(path, home / new_id(), protected=False)
+                listing = Listing(path, self._home_for(keep_in) / new_id(), protected=False)
                 History.create(
                     listing.history, replace(_place(path), protected=False), FolderSettings(skip=skip)
                 )
@@ -171,6 +170,8 @@ class Library:
             folder.listing.history,
             self._home_for(self._usable(keep_in) if keep_in else None) / folder.id,
         )
+        with StorageErrors(old):
+            moving.finish(old)
         if new == old:
             return
         if new.is_relative_to(folder.path) and keep_in:
@@ -185,16 +186,17 @@ class Library:
         with history.in_upkeep(progress), writing(history.store, progress):
             with StorageErrors(new):
                 moving.duplicate(history.store, new, progress)
-            folder.listing = replace_fields(folder.listing, history=new)
-            self._registry.put(folder.listing)
+            self._registry.put(moved := replace_fields(folder.listing, history=new))
+            folder.listing = moved
             with StorageErrors(old):
                 moving.mark_leaving(old)
+                moving.note_origin(new, old)
         history.store.close()
         with StorageErrors(old):
-            moving.delete(old)
+            moving.finish(new)
 
     def _home_for(self, keep_in: Path | None) -> Path:
-        return keep_in.resolve() / "Folder Time Machine" if keep_in else self._registry.histories
+        return real_path(keep_in) / "Folder Time Machine" if keep_in else self._registry.histories
 
     def _folder(self, listing: Listing) -> ProtectedFolder:
         with self._mutex:

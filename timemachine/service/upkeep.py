@@ -17,7 +17,7 @@ from timemachine.model import FolderSettings, Snapshot
 from timemachine.service import finding, settings, versions
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.space import Space, keep_reserve, note_cleaned, space_of
-from timemachine.store import packs, room
+from timemachine.store import moving, packs, room
 from timemachine.store.index import Index
 from timemachine.store.store import StorageErrors
 from timemachine.store.writer import writing
@@ -183,4 +183,6 @@ def _upkeep(folder: ProtectedFolder, progress: Progress) -> Iterator[History]:
         room.use_reserve_if_needed(place)
     history = folder.history
     with history.in_upkeep(progress):
+        with StorageErrors(place):
+            moving.finish(place)
         yield history

@@ -12,8 +12,9 @@ from timemachine.system import durable, files, places
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
+_ORIGIN = "moved-from"
 _BLOCK = 1024 * 1024
-_MADE_ANEW = (".sqlite", ".sqlite-wal", ".sqlite-shm", ".lock", ".probe", ".unfinished")
+_MADE_ANEW = (".sqlite", ".sqlite-wal", ".sqlite-shm", ".lock", ".probe", ".unfinished", ".tmp")
 
 
 def duplicate(store: Store, destination: Path, progress: Progress) -> None:
@@ -48,12 +49,28 @@ def mark_leaving(history: Path) -> None:
     (history / "format").unlink(missing_ok=True)
 
 
+def note_origin(new: Path, old: Path) -> None:
+    """Once the new place is the one in use, so that `finish` can be left to later."""
+    durable.write_atomically(new / _ORIGIN, files.encode_name(str(old)))
+
+
+def finish(history: Path) -> None:
+    """Delete what a move left at the old place."""
+    note = history / _ORIGIN
+    if note.exists():
+        old = Path(files.decode_name(note.read_bytes()))
+        if old.name == history.name and not (old.exists() and old.samefile(history)):
+            delete(old)
+        note.unlink()
+
+
 def delete(history: Path) -> None:
     doomed = history.with_suffix(".deleting")
     if doomed.exists():
         shutil.rmtree(doomed)
-    history.rename(doomed)
-    shutil.rmtree(doomed)
+    if history.exists():
+        history.rename(doomed)
+        shutil.rmtree(doomed)
 
 
 def _copy(source: Path, destination: Path, progress: Progress) -> None:
