@@ -1,6 +1,8 @@
 """Picks a face, and imports only that."""
 
+import os
 import sys
+from functools import partial
 
 
 def main() -> None:
@@ -11,13 +13,17 @@ def main() -> None:
         return
     from timemachine.cli.main import run
 
+    if sys.argv[1:2] == ["--at-login"]:  # as `system.autostart` has it
+        if sys.argv[2:]:
+            os.environ["TIMEMACHINE_HOME"] = sys.argv[2]
+        sys.exit(run([], partial(_open_window, at_login=True)))
     sys.exit(run(sys.argv[1:], _open_window))
 
 
-def _open_window(sample: bool) -> int:
+def _open_window(sample: bool, at_login: bool = False) -> int:
     from timemachine.ui.launch import launch
 
-    return launch(sample)
+    return launch(sample, at_login=at_login)
 
 
 if __name__ == "__main__":

@@ -203,6 +203,11 @@ class Alarm(Struct, frozen=True, tag="alarm"):
     id: str  # of that snapshot
     time: int
     answered: bool = False
+    removed: int = 0
+    rewritten: int = 0
+    branch: str = ""  # these three are of the last snapshot that it covers
+    sequence: int = 0
+    until: int = 0
 
 
 class Saved(Struct, frozen=True):

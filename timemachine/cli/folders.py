@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from timemachine.cli import shapes
+from timemachine.cli import always_on, second_copy, shapes
 from timemachine.cli.context import Context, Json, absolute, command
 from timemachine.cli.snapshots import answer_saved
 from timemachine.errors import BadInput, TimeMachineError
@@ -35,6 +35,7 @@ def protect(context: Context, path: str) -> int:
     code = answer_saved(context, folder, saved)
     if not context.as_json and not is_locked(watch_lock_path()):
         click.echo(_("Changes are saved by themselves while the window is open or “timemachine watch” runs."))
+        click.echo(_("To start protecting whenever you log in, run “timemachine autostart on”."))
     return code
 
 
@@ -109,6 +110,7 @@ def watch(context: Context) -> None:
         context.remark(_("Watching. Press Ctrl+C to stop."))
     protector = Protector(context.library, report=report)
     indexer = Indexer(context.library)
+    teller = always_on.Teller(context)
     protector.start()
     indexer.start()
     try:
@@ -116,6 +118,7 @@ def watch(context: Context) -> None:
             if protector.failure and failures.get("") != protector.failure:
                 context.remark(protector.failure)
             failures[""] = protector.failure or ""
+            teller.tell()
     finally:
         indexer.stop()
         protector.stop()
@@ -173,6 +176,8 @@ def _status_json(folder: ProtectedFolder, status: Status) -> Json:
         "history_bytes": status.stored_bytes,
         "skipped": [shapes.skip_json(skip) for skip in status.skipped],
         "alerts": [{"kind": alert.kind.value, "message": alert.message} for alert in status.alerts],
+        "second_copy": second_copy.status_json(status),
+        **always_on.status_json(status),
     }
 
 
@@ -181,6 +186,7 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
         Health.PROTECTED: _("protected"),
         Health.ATTENTION: _("needs attention"),
         Health.UNAVAILABLE: _("not available"),
+        Health.PAUSED: _("paused"),
         Health.NOT_WATCHING: _("not being watched; open the window or run “timemachine watch”"),
     }
     yield f"{click.style(printable(str(folder.path)), bold=True)}: {health[status.health]}"
@@ -190,8 +196,9 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
             branch=status.branch.name,
             size=size_text(status.stored_bytes),
         )
-    yield from (f"  {alert.message}" for alert in status.alerts)
+        yield "  " + second_copy.status_line(status)
+    yield from (f"  {line}" for line in always_on.status_lines(status))
     yield from (f"  {line}" for line in shapes.unsaved_lines(status.skipped, everything=True))
 
 
-COMMANDS = (demo, protect, unprotect, relocate, watch, status, config)
+COMMANDS = (demo, protect, unprotect, relocate, watch, status, config, *always_on.COMMANDS)

@@ -29,6 +29,10 @@ def answer_outcome(
     def lines() -> Iterator[str]:
         yield from map(shapes.change_line, outcome.changes)
         yield from shapes.skip_lines(_("Left as it is:"), outcome.left, everything=not outcome.verified)
+        if any(left.reason is SkipReason.CLOUD_ONLY for left in outcome.left):
+            yield _(
+                "A file that is only in the cloud is never replaced. Add --to DIR for a copy of its saved version."
+            )
         if dry_run:
             yield (
                 _("This was a preview; nothing was changed.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import click
 
 from timemachine.cli.context import Json
-from timemachine.model import Branch, Change, ChangeKind, Left, Skip, Snapshot
+from timemachine.model import Alarm, Branch, Change, ChangeKind, Left, Skip, Snapshot
 from timemachine.service.describe import why_left, why_skipped
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
@@ -36,7 +36,7 @@ def skip_json(skip: Skip | Left) -> Json:
     return {"path": skip.path, "reason": skip.reason.value, "message": _why(skip)}
 
 
-def short_id(snapshot: Snapshot) -> str:
+def short_id(snapshot: Snapshot | Alarm) -> str:
     return snapshot.id[:_SHORT_ID]
 
 

@@ -13,8 +13,8 @@ from timemachine.errors import TimeMachineError
 from timemachine.model import Change, Saved, Snapshot
 from timemachine.service.describe import count_files, story_of
 from timemachine.service.folder import ProtectedFolder, View, changes_between
-from timemachine.service.status import status_of
 from timemachine.service.space import keep_reserve, space_of
+from timemachine.service.status import status_of
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 

@@ -20,10 +20,12 @@ from timemachine.errors import Cancelled
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.limits import NO_CONSOLE_FLAGS, OUT_OF_MEMORY_EXIT
+from timemachine.system.log import capture_logging
 
 __all__ = ["MAX_FILE_BYTES", "Comparer", "serve", "too_large"]
 
 _log = logging.getLogger(__name__)
+capture_logging()  # here, since both the app and the worker process load this module
 
 
 def too_large(name: str) -> Comparison:

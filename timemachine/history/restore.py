@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from timemachine.errors import Damaged, PlanChanged, StorageFailed, SwitchRefused, TimeMachineError
 from timemachine.folder.apply import Changer, is_our_temporary_file
 from timemachine.folder.reading import Stamp
-from timemachine.history import presence, reasons, requests, saving
+from timemachine.history import alarms, presence, reasons, requests, saving
 from timemachine.history.differences import diff, list_skips, lookup
 from timemachine.history.history import History
 from timemachine.history.plan import Plan, make_plan
@@ -271,7 +271,8 @@ class _Restore:
         going_back = self._request.settle and self._request.action is Action.UNDO
         intent = self._head.intent if going_back and any(each.missed for each in left) else None
         head = Head(branch.id, snapshot.id if self._is_undoable else self._head.last_operation, intent)
-        self._writer.commit(*changes, snapshot, head, *saving.place_news(history))
+        raised = alarms.after_restore(history, self._writer, snapshot, self._head.intent is not None)
+        self._writer.commit(*changes, snapshot, head, *raised, *saving.place_news(history))
         return snapshot
 
 

@@ -6,6 +6,7 @@ from timemachine.errors import TimeMachineError
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.guard import Guard, Report, Timing
 from timemachine.service.library import Library
+from timemachine.service.pause import paused_until
 from timemachine.service.status import watch_lock_path
 from timemachine.system import places
 from timemachine.system.locks import Lock
@@ -68,13 +69,17 @@ class Protector:
                 return
         wanted = {folder.id: folder for folder in self._library.folders()}
         self._dismiss(self._guards.keys() - wanted.keys())
+        if paused_until():  # the guards that follow begin with a full scan, which catches up
+            self._dismiss(set(self._guards), close=False)
+            return
         for folder_id in wanted.keys() - self._guards.keys():
             self._guards[folder_id] = Guard(wanted[folder_id], self._timing, self._report)
 
-    def _dismiss(self, folder_ids: set[str]) -> None:
+    def _dismiss(self, folder_ids: set[str], *, close: bool = True) -> None:
         leaving = [self._guards.pop(folder_id) for folder_id in folder_ids]
         for guard in leaving:
             guard.ask_to_stop()
         for guard in leaving:
             guard.join()
-            guard.folder.close()
+            if close:
+                guard.folder.close()

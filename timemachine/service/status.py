@@ -9,15 +9,17 @@ from timemachine.errors import Damaged, TimeMachineError
 from timemachine.history import alarms, presence, saving
 from timemachine.history.differences import list_skips
 from timemachine.model import Alarm, Availability, Branch, Skip, SkipReason, Snapshot
+from timemachine.service import second_copy
 from timemachine.service.alarms import MassMove, before_deletions, what_happened
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.pause import paused_until
-from timemachine.service.synced import sync_service
+from timemachine.service.second_copy import CopyInfo
 from timemachine.service.space import Space, space_of
+from timemachine.service.synced import sync_service
 from timemachine.store.condition import Condition
 from timemachine.system import places
-from timemachine.system.display import size_text
 from timemachine.system.clock import local_time
+from timemachine.system.display import size_text
 from timemachine.system.language import _, ngettext
 from timemachine.system.locks import is_locked
 
@@ -40,6 +42,7 @@ class AlertKind(StrEnum):
     DAMAGED = "damaged"
     OVER_LIMIT = "over-limit"
     LOW_SPACE = "low-space"
+    SECOND_COPY = "second-copy"
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Status:
     revision: int = 0
     last_checked: int | None = None
     paused_until: int | None = None
+    second_copy: CopyInfo | None = None  # as last seen
     bring_back_from: Snapshot | None = None  # for a folder that is gone or was emptied
     mass_move: MassMove | None = None
     synced_by: str | None = None  # only looked for when some files are cloud-only
@@ -133,8 +137,12 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         alerts.append(_needs_repair())
     else:
         alerts += _damage_alerts(history.store.condition)
+    copy, copy_problem = second_copy.standing(folder)
+    if copy_problem:
+        alerts.append(Alert(AlertKind.SECOND_COPY, copy_problem))
     return replace(
         status,
+        second_copy=copy,
         availability=availability,
         branch=history.current_branch(),
         last_snapshot=tip,
@@ -145,7 +153,9 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         last_checked=latest.time if latest else None,
         bring_back_from=_way_back(folder, tip, revision) if is_gone else None,
         mass_move=alarms.recent_move(history),
-        synced_by=sync_service(folder.path) if any(s.reason is SkipReason.CLOUD_ONLY for s in skipped) else None,
+        synced_by=sync_service(folder.path)
+        if any(s.reason is SkipReason.CLOUD_ONLY for s in skipped)
+        else None,
     )
 
 

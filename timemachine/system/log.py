@@ -18,6 +18,24 @@ def record_failure(what: str, error: BaseException) -> None:
         logger.error("%s", what, exc_info=error)
 
 
+def capture_logging() -> None:
+    """Sends what our modules log through `logging` to the same file."""
+    ours = logging.getLogger("timemachine")
+    ours.setLevel(logging.INFO)
+    ours.addHandler(_FORWARDER)
+
+
+class _Forwarder(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            _logger(places.log_file()).handle(record)
+        except OSError as error:
+            _last_resort(record.getMessage(), error)
+
+
+_FORWARDER = _Forwarder()
+
+
 def _last_resort(what: str, error: BaseException | None) -> None:
     if sys.stderr:  # a windowed program on Windows has none
         print(printable(f"{what}: {error}"), file=sys.stderr)

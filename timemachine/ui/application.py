@@ -11,7 +11,9 @@ from PySide6.QtWidgets import QApplication
 
 from timemachine.service.jobs import as_user_error
 from timemachine.system.language import _
+from timemachine.ui.always_on import AlwaysOn
 from timemachine.ui.icons import icon
+from timemachine.ui.instance import Instance, Wish
 from timemachine.ui.launch import missing_library_message, no_display_message
 from timemachine.ui.session import Session
 from timemachine.ui.window import MainWindow
@@ -19,11 +21,21 @@ from timemachine.ui.window import MainWindow
 _HOUSEKEEPING_MS = 500
 
 
-def run(sample: bool) -> int:
+def run(sample: bool, at_login: bool) -> int:
     app = _start_qt()
+    wish = Wish.BACKGROUND if at_login else Wish.SAMPLE if sample else Wish.WINDOW
+    instance = Instance()
+    if not instance.claim(wish):
+        return 0
     session = Session()
     try:
         window = MainWindow(session)
+        always_on = AlwaysOn(window)
+        always_on.finished.connect(
+            lambda: app.exit(0)
+        )  # `quit` would ask the windows, and a busy dialog says no
+        app.aboutToQuit.connect(window.remember)
+        instance.wished.connect(always_on.grant)
 
         def report(_type: type[BaseException], error: BaseException, _trace: TracebackType | None) -> None:
             if isinstance(error, Exception):
@@ -31,7 +43,7 @@ def run(sample: bool) -> int:
 
         sys.excepthook = report
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop_signal, lambda *ignored: QTimer.singleShot(0, app.closeAllWindows))
+            signal.signal(stop_signal, lambda *ignored: QTimer.singleShot(0, always_on.quit))
         # The collector must never destroy a Qt object on a worker's thread, so it only runs from this timer,
         # which also gives Python its chance to notice a signal.
         gc.disable()
@@ -39,12 +51,12 @@ def run(sample: bool) -> int:
         housekeeping = QTimer(interval=_HOUSEKEEPING_MS)
         housekeeping.timeout.connect(_collect_garbage)
         housekeeping.start()
-        window.show()
-        if sample:
-            window.protecting.try_sample()
+        always_on.grant(wish)
         return app.exec()
     finally:
+        instance.stop_answering()
         session.close()
+        instance.release()
 
 
 def _start_qt() -> QApplication:
@@ -63,6 +75,7 @@ def _start_qt() -> QApplication:
     app = QApplication(["timemachine"])
     qInstallMessageHandler(None)
     app.setApplicationName("Folder Time Machine")
+    app.setQuitOnLastWindowClosed(False)
     app.setWindowIcon(icon("app"))
     translator = QTranslator(app)
     if translator.load(

@@ -25,7 +25,7 @@ def missing_library_message(cause: str) -> str:
     ).format(cause=cause)
 
 
-def launch(sample: bool) -> int:
+def launch(sample: bool, *, at_login: bool = False) -> int:
     if sys.platform == "linux" and not any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     ):
@@ -36,4 +36,4 @@ def launch(sample: bool) -> int:
         raise NoWindow(missing_library_message(str(error).partition(":")[0])) from error
     from timemachine.ui.application import run
 
-    return run(sample)
+    return run(sample, at_login)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QMainWindow, QMenu
 
@@ -25,6 +25,8 @@ Keys = str | QKeySequence.StandardKey
 
 
 class Menus(QObject):
+    quit_requested = Signal()
+
     def __init__(
         self, window: QMainWindow, session: Session, workspace: Workspace, protecting: Protecting
     ) -> None:
@@ -32,7 +34,8 @@ class Menus(QObject):
         self._window, self._session, self._space, self._protecting = window, session, workspace, protecting
         self._conditions: list[tuple[QAction, Callable[[], object]]] = []
         bar = window.menuBar()
-        self._folder_menu(bar.addMenu(_("&Folder")))
+        self.folder_menu = bar.addMenu(_("&Folder"))
+        self._folder_menu(self.folder_menu)
         self._edit_menu(bar.addMenu(_("&Edit")))
         self._snapshot_menu(bar.addMenu(_("&Snapshot")))
         self._file_menu(bar.addMenu(_("F&ile")))
@@ -105,9 +108,8 @@ class Menus(QObject):
             add(_("S&top protecting…"), on_folder(managing.stop_protecting)),
         ]
         menu.addSeparator()
-        add(_("&Quit"), self._window.close, Key.Quit, "Ctrl+Q", when=None).setMenuRole(
-            QAction.MenuRole.QuitRole
-        )
+        self.quit_action = add(_("&Quit"), self.quit_requested.emit, Key.Quit, "Ctrl+Q", when=None)
+        self.quit_action.setMenuRole(QAction.MenuRole.QuitRole)
         context = QMenu(self._window)
         context.addActions(shown)
         space.sidebar.folders.menu_requested.connect(lambda where: context.popup(where))

@@ -10,7 +10,7 @@ from PySide6.QtGui import QAccessible, QAccessibleEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from timemachine.system.language import _
-from timemachine.ui.widgets import Button, Label, column, row
+from timemachine.ui.widgets import Button, Label, column, row, set_role
 
 Choice = tuple[str, Callable[[], object]]  # a button: its text, and what it does
 
@@ -31,6 +31,7 @@ class Notice:
     buttons: tuple[Choice, ...] = field(default=(), compare=False)
     folder_id: str | None = None  # shown only with this folder
     closable: bool = True
+    urges: bool = False  # its last button is the step to take
 
 
 class NoticeCard(QFrame):
@@ -46,6 +47,8 @@ class NoticeCard(QFrame):
         )
         words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons = {text: Button(text, act, "compact") for text, act in notice.buttons}
+        if notice.urges:
+            set_role(self.buttons[notice.buttons[-1][0]], "compact-primary")
         layout = row(words, *self.buttons.values(), margins=(14, 7, 8, 7))
         layout.setStretch(0, 1)
         if close:
@@ -70,6 +73,10 @@ class NoticeBar(QWidget):
         self._posted.pop((None, "problem"), None)
         self._posted[notice.folder_id, notice.topic] = notice
         self._redraw(anew=True)
+
+    def withdraw(self, topic: str) -> None:
+        if self._posted.pop((None, topic), None):
+            self._redraw()
 
     def show_folder(self, folder_id: str | None, standing: list[Notice]) -> None:
         """Standing notices tell how things are, and go when that changes."""

@@ -23,6 +23,7 @@ from timemachine.ui.welcome import FirstSnapshot
 
 class Protecting(QObject):
     busy_changed = Signal()
+    added = Signal()  # a folder of the user's own, as against the sample
     protected = Signal(object, object)  # the folder's id, and the name of a checkpoint to show or None
 
     def __init__(self, session: Session, window: QWidget) -> None:
@@ -88,12 +89,11 @@ class Protecting(QObject):
             name=folder.name, files=count_files(saved.snapshot.root.files)
         )
         if saved.created and saved.snapshot.parent is None:
-            text = _(
-                "Its history starts now and lives only on this computer. Changes are saved while this app is open."
-            )
+            text = _("Its history starts now and lives only on this computer.")
         else:
             text = _("Its earlier history is all here.")
         self._session.post(Notice("result", Tone.GOOD, title, text, folder_id=folder.id))
+        self.added.emit()
 
     def _fail(self, error: TimeMachineError) -> None:
         self._set_busy(False)

@@ -8,16 +8,19 @@ from PySide6.QtWidgets import QWidget
 
 from timemachine.model import (
     Action,
+    Alarm,
     Branch,
     ChangeKind,
     Left,
     Outcome,
     Request,
     Snapshot,
+    ancestors,
     join,
     name_of,
     parent_of,
 )
+from timemachine.service import alarms
 from timemachine.service.describe import count_files, why_left
 from timemachine.service.folder import FINISH, GO_BACK
 from timemachine.service.versions import dated_name, free_name
@@ -26,7 +29,7 @@ from timemachine.system.language import _, ngettext
 from timemachine.ui import times
 from timemachine.ui.copying import Copying
 from timemachine.ui.detail.preview import FilePreview, Side
-from timemachine.ui.dialogs.basic import ListDialog
+from timemachine.ui.dialogs.basic import Dialog, ListDialog
 from timemachine.ui.dialogs.restore import Proposal, RestoreDialog
 from timemachine.ui.items import Item, name_and_place
 from timemachine.ui.notices import Choice, Notice, Tone
@@ -64,6 +67,36 @@ class Restoring(QObject):
         )
         self._propose(state, proposal, _("Restored to {snapshot}.").format(snapshot=called(snapshot)))
 
+    def bring_back(self, state: FolderState, snapshot: Snapshot) -> None:
+        lead = _("This is how it was {when}, before the deletions began. You can undo this.")
+        proposal = Proposal(
+            _("Bring {folder} back?").format(folder=state.name),
+            lead.format(when=times.at(snapshot.time)),
+            lambda: Request(action=Action.RESTORE, source=snapshot.id),
+            snapshot,
+            save_copy=lambda: self._copying.save_folder(state.folder, snapshot),
+        )
+        self._propose(state, proposal, _("{folder} is back.").format(folder=state.name))
+
+    def review(self, state: FolderState, alarm: Alarm) -> None:
+        lead = _("{happened} Later work is kept. {saved_first}").format(
+            happened=alarms.what_happened(alarm, times.at(alarm.time)), saved_first=_saved_first()
+        )
+
+        def propose(before: Snapshot) -> None:
+            proposal = Proposal(
+                _("Undo these changes?"),
+                lead,
+                lambda: alarms.undo_request(state.folder, alarm.id),
+                before,
+                save_copy=lambda: self._copying.save_folder(state.folder, before),
+            )
+            self._propose(state, proposal, _("Undone."))
+
+        self._session.read(
+            _("The changes cannot be shown."), lambda progress: state.folder.snapshot(alarm.id), propose
+        )
+
     def restore_versions(
         self, state: FolderState, sides: list[Side], present_path: str | None = None
     ) -> None:
@@ -71,6 +104,10 @@ class Restoring(QObject):
         first, folder = sides[0], state.folder
         assert first.snapshot and first.entry
         snapshot, path = first.snapshot, present_path or first.path
+        in_cloud = {skip.path for skip in state.status.cloud_only}
+        if len(sides) == 1 and in_cloud & {path, *ancestors(path)}:
+            self._offer_copy(state, first, path)
+            return
         versions = tuple(
             (present_path or side.path, replace(side.entry, skip=None)) for side in sides if side.entry
         )
@@ -157,6 +194,16 @@ class Restoring(QObject):
             confirm=_("Switch"),
         )
         self._propose(state, proposal, "")
+
+    def _offer_copy(self, state: FolderState, side: Side, path: str) -> None:
+        title = _("{name} is only in the cloud").format(name=printable(name_of(path)))
+        lead = _(
+            "What it holds now is not on this computer and cannot be saved first, so it is not replaced. "
+            "Save a copy of this version instead, or download the file and then restore it."
+        )
+        dialog = Dialog(self._window, title, lead, _("Save a copy…"))
+        dialog.accepted.connect(lambda: self._copying.save_version(state.folder, side))
+        dialog.open()
 
     def _propose(self, state: FolderState, proposal: Proposal, headline: str) -> None:
         dialog = RestoreDialog(self._window, self._session, state.folder, proposal, self._comparison)

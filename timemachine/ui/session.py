@@ -21,6 +21,7 @@ from timemachine.ui.notices import Notice, Tone
 
 T = TypeVar("T")
 _POLL_MS = 700
+_UNSEEN_POLL_MS = 2500
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,14 @@ class FolderState:
 class Session(QObject):
     changed = Signal()
     notice_posted = Signal(object)
+    notice_withdrawn = Signal(object)  # its topic
     _from_worker = Signal(object)
 
     def __init__(self, timing: Timing | None = None) -> None:
         super().__init__()
         self.states: dict[str, FolderState] = {}
         self.is_loaded = False
+        self.trouble: Notice | None = None  # why no folder at all is being protected
         self._from_worker.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
         self.jobs = Jobs(self._from_worker.emit)
         self.library = Library(self._warn)
@@ -48,8 +51,7 @@ class Session(QObject):
         self._comparisons: list[Comparisons] = []
         self._polling = False
         self._after_poll: list[Callable[[], object]] = []
-        self._last_trouble = ""
-        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer = QTimer(self, interval=_UNSEEN_POLL_MS)
         self._timer.timeout.connect(self.refresh)
 
     def start(self) -> None:
@@ -69,6 +71,10 @@ class Session(QObject):
         for comparisons in self._comparisons:
             comparisons.close()
         self.library.close()
+
+    def set_seen(self, seen: bool) -> None:
+        """With no window on show, the status is asked for less often."""
+        self._timer.setInterval(_POLL_MS if seen else _UNSEEN_POLL_MS)
 
     def new_comparisons(self) -> Comparisons:
         self._comparisons.append(Comparisons())
@@ -106,13 +112,14 @@ class Session(QObject):
 
         def finish(states: dict[str, FolderState] | None, trouble: str) -> None:
             self._polling = False
-            if trouble and trouble != self._last_trouble:
-                self.post(
-                    Notice("watching", Tone.PROBLEM, _("Your folders are not being protected."), trouble)
-                )
-            self._last_trouble = trouble
-            if not self.is_loaded or (states is not None and states != self.states):
-                self.states, self.is_loaded = states or {}, True
+            title = _("Your folders are not being protected.")
+            notice = Notice("watching", Tone.PROBLEM, title, trouble, closable=False) if trouble else None
+            if is_news := notice != self.trouble:
+                self.trouble = notice
+                self.post(notice) if notice else self.notice_withdrawn.emit("watching")
+            states = self.states if states is None else states
+            if is_news or not self.is_loaded or states != self.states:
+                self.states, self.is_loaded = states, True
                 self.changed.emit()
             for call in waiting:
                 call()

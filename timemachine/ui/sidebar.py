@@ -12,7 +12,7 @@ from timemachine.ui import times
 from timemachine.ui.rows import RowList, draw_text, fill_rounded
 from timemachine.ui.session import FolderState
 from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, column, plain_tooltip, row
+from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, column, plain_tooltip, row
 
 
 def status_line(state: FolderState) -> str:
@@ -27,8 +27,14 @@ def status_line(state: FolderState) -> str:
         alerts = {
             AlertKind.INTERRUPTED_RESTORE: _("Restore interrupted"),
             AlertKind.SAVE_FAILED: _("Saving failed"),
+            AlertKind.MASS_CHANGE: _("Many files changed"),
         }
-        return alerts.get(status.alerts[0].kind, _("Needs attention"))
+        if status.bring_back_from:
+            return _("Folder was emptied")
+        named = (alerts[alert.kind] for alert in status.alerts if alert.kind in alerts)
+        return next(named, _("Needs attention"))
+    if status.paused_until:
+        return _("Paused until {time}").format(time=times.clock_time(status.paused_until))
     if count := len(status.not_protected):
         return ngettext("{n:,} file not protected", "{n:,} files not protected", count).format(n=count)
     if status.health is Health.NOT_WATCHING:
@@ -36,6 +42,20 @@ def status_line(state: FolderState) -> str:
     if state.saving or not status.last_snapshot:
         return _("Saving…")
     return times.saved_ago(status.last_snapshot.time)
+
+
+def checked_line(state: FolderState) -> str:
+    """Also when it was last saved, if the status line has something else to say."""
+    return " · ".join(_last_times(state))
+
+
+def _last_times(state: FolderState) -> list[str]:
+    status, said = state.status, []
+    if status.last_snapshot and (saved := times.saved_ago(status.last_snapshot.time)) != status_line(state):
+        said.append(saved)
+    if status.last_checked:
+        said.append(_("Checked {time}").format(time=times.when_in_sentence(status.last_checked)))
+    return said
 
 
 class FolderList(RowList):
@@ -67,8 +87,9 @@ class FolderList(RowList):
         return f"{self.states[row].name}, {status_line(self.states[row])}"
 
     def tooltip(self, row: int) -> str:
+        state = self.states[row]
         return plain_tooltip(
-            f"{printable(str(self.states[row].folder.path))}\n{status_line(self.states[row])}"
+            "\n".join([printable(str(state.folder.path)), status_line(state), *_last_times(state)])
         )
 
     def paint_row(self, painter: QPainter, area: QRect, row: int, selected: bool) -> None:
@@ -96,7 +117,8 @@ class Sidebar(QFrame):
         self.settings_button = Button(_("Settings"), role="quiet")
         self.usage = ElidedLabel(role="small")
         heading = ElidedLabel(_("Protected folders"), "section")
-        for label in (heading, self.usage):
+        self.last_times = Label(role="small", wrap=True)
+        for label in (heading, self.last_times, self.usage):
             label.setContentsMargins(10, 0, 0, 0)
         buttons = [
             row(4, button, STRETCH, spacing=0) for button in (self.protect_button, self.settings_button)
@@ -109,6 +131,7 @@ class Sidebar(QFrame):
                 6,
                 buttons[0],
                 STRETCH,
+                self.last_times,
                 self.usage,
                 buttons[1],
                 spacing=3,
@@ -128,6 +151,7 @@ class Sidebar(QFrame):
             folders.row_model.endResetModel()
         if current:
             folders.go_to(states.index(current))
+            self.last_times.setText("\n".join(_last_times(current)))
             self.usage.setText(_("History uses {size}").format(size=size_text(current.status.stored_bytes)))
         self._layout_is_changing = False
         folders.fit_rows()

@@ -51,6 +51,14 @@ def when_in_sentence(moment: int) -> str:
     return phrases[age].format(time=clock_time(moment)) if age in phrases else when(moment)
 
 
+def at(moment: int) -> str:
+    """“at 16:02” or “on Monday at 16:02”, to end a sentence."""
+    day = local_time(moment).date()
+    phrases = {0: _("at {time}"), 1: _("yesterday at {time}")}
+    phrase = phrases.get((date.today() - day).days, _("on {day} at {time}"))
+    return phrase.format(day=short_day(day), time=clock_time(moment))
+
+
 def when_in_full(moment: int) -> str:
     return _("{day} at {time}").format(day=day_heading(local_time(moment).date()), time=clock_time(moment))
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from timemachine.system import places
@@ -28,7 +28,8 @@ class MainWindow(QMainWindow):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._memory = QSettings(str(places.config_folder() / "window.ini"), QSettings.Format.IniFormat)
+        self.memory = QSettings(str(places.config_folder() / "window.ini"), QSettings.Format.IniFormat)
+        self._was_shown = False
         self._recall_appearance()
         self.setAcceptDrops(True)
         self.notices = NoticeBar()
@@ -50,6 +51,7 @@ class MainWindow(QMainWindow):
         self.protecting.busy_changed.connect(self._choose_page)
         self.protecting.protected.connect(self._show_new_folder)
         session.notice_posted.connect(self.notices.post)
+        session.notice_withdrawn.connect(self.notices.withdraw)
         self.workspace.changed.connect(self._choose_page)
         ageing = QTimer(self, interval=_AGEING_MS)
         ageing.timeout.connect(self.workspace.refresh)
@@ -75,8 +77,21 @@ class MainWindow(QMainWindow):
             if os.path.isdir(path) or not self.workspace.show_file_history(path.parent.resolve() / path.name):
                 self.protecting.protect(path)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._was_shown = True
+        self.session.set_seen(True)
+        self.session.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.session.set_seen(False)
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        space, memory = self.workspace, self._memory
+        self.remember()
+
+    def remember(self) -> None:
+        if not self._was_shown:  # started at login: its sizes were never laid out
+            return
+        space, memory = self.workspace, self.memory
         memory.setValue("geometry", self.saveGeometry())
         memory.setValue("appearance", theme().appearance)
         memory.setValue("zoom", theme().zoom)
@@ -88,7 +103,7 @@ class MainWindow(QMainWindow):
         memory.sync()
 
     def _recall_appearance(self) -> None:
-        appearance, zoom = self._memory.value("appearance"), str(self._memory.value("zoom"))
+        appearance, zoom = self.memory.value("appearance"), str(self.memory.value("zoom"))
         theme().configure(
             appearance=appearance if appearance in ("light", "dark") else "system",
             zoom=next((step for step in ZOOM_STEPS if zoom in (str(step), f"{step:g}")), 1.0),
@@ -96,7 +111,7 @@ class MainWindow(QMainWindow):
 
     def _recall_layout(self) -> None:
         """Whatever cannot be read is only a preference, and falls back to the usual."""
-        space, memory = self.workspace, self._memory
+        space, memory = self.workspace, self.memory
         if not (
             isinstance(geometry := memory.value("geometry"), QByteArray) and self.restoreGeometry(geometry)
         ):

@@ -42,7 +42,7 @@ class Workspace(QSplitter):
         self.copying = Copying(session, window)
         self.restoring = Restoring(session, window, self.copying)
         self.managing = Managing(session, window)
-        self._standing = StandingNotices(session, self.managing, self.restoring)
+        self.standing = StandingNotices(session, self.managing, self.restoring)
 
         self.panes = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.panes.addWidget(self.timeline)
@@ -102,7 +102,7 @@ class Workspace(QSplitter):
         self.detail.show_folder(state)
         self.timeline.show_folder(state)
         self._notices.show_folder(
-            state.folder.id if state else None, list(self._standing.of(state)) if state else []
+            state.folder.id if state else None, list(self.standing.of(state)) if state else []
         )
         self.changed.emit()
 

@@ -1,0 +1,241 @@
+"""Noticing that many files vanished or were rewritten at once, and finding the way back."""
+
+from dataclasses import dataclass
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from timemachine.errors import BadInput, Damaged, NothingToUndo
+from timemachine.history.differences import diff
+from timemachine.history.history import History
+from timemachine.model import Action, Alarm, ChangeKind, LoadTree, Request, Snapshot
+from timemachine.store.writer import Writer, writing
+from timemachine.system.clock import SECOND
+from timemachine.system.language import _
+from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
+
+FEWEST = 5
+_MANY = ((50, 0.0), (10, 0.25), (FEWEST, 0.75))  # at least so many files, and this share of the folder
+_AT_ONCE = 600 * SECOND  # changes this close together add up
+_SAME_SWEEP = 60 * SECOND  # what came this soon before was the start of the same accident
+_ORDINARY_EDITS = 2  # so few files rewritten in one snapshot are someone's work
+_MOVE_IS_NEWS = 24 * 3600 * SECOND
+_RECENT = b"recent-upheaval"
+
+
+class MassMove(Struct, frozen=True):
+    time: int
+    files: int
+
+
+class _Stir(Struct, frozen=True):
+    """One snapshot that did more than add files or edit a few."""
+
+    before: str
+    time: int
+    harmed: int
+    moved: int
+
+
+class _Recent(Struct, frozen=True):
+    """Spares each save from comparing all the recent snapshots again. It holds no names."""
+
+    stirs: tuple[_Stir, ...] = ()
+    alarm: str | None = None  # the one that further harm belongs to
+    move: MassMove | None = None
+
+
+@dataclass(frozen=True)
+class _Tally:
+    removed: int
+    rewritten: int
+    moved: int
+    added: int
+
+    @property
+    def harmed(self) -> int:
+        return self.removed + self.rewritten
+
+
+def after_save(history: History, writer: Writer, snapshot: Snapshot) -> list[Alarm]:
+    """The records to commit with a new snapshot, so that no crash can part it from its alarm."""
+    if history.head().intent:  # the folder is half restored, and that is our own doing
+        return []
+    try:
+        return _Lookout(history, writer).see(snapshot)
+    except Damaged as error:  # an old snapshot's damage must not keep a new one from being saved
+        record_failure("A snapshot could not be compared with those before it", error)
+        return []
+
+
+def after_restore(history: History, writer: Writer, result: Snapshot, was_interrupted: bool) -> list[Alarm]:
+    """What we changed raises nothing, and may end an alarm. What the safety snapshot found may raise one."""
+    assert result.operation
+    try:
+        lookout = _Lookout(history, writer)
+        found = [] if was_interrupted else lookout.see(history.snapshot(result.operation.safety))
+        alarms = {alarm.id: alarm for alarm in (*unanswered(history), *found)}
+        mended = [replace(each, answered=True) for each in alarms.values() if lookout.is_mended(each, result)]
+    except Damaged as error:  # as above
+        record_failure("A restore could not be compared with the snapshots before it", error)
+        found = mended = []
+    writer.cache(_RECENT, None)  # nothing before a restore adds up with what comes after it
+    return list({alarm.id: alarm for alarm in (*found, *mended)}.values())
+
+
+def unanswered(history: History) -> list[Alarm]:
+    """Oldest first. One whose snapshot the user deleted has nothing left to offer."""
+    store = history.store
+    return [each for each in store.records_of(Alarm) if not each.answered and store.record(Snapshot, each.id)]
+
+
+def answer(history: History, alarm_id: str | None = None) -> int:
+    """“That was me”, to one alarm or to all. Their snapshots are still kept. Says how many there were."""
+    with writing(history.store, Progress()) as writer:
+        alarms = [alarm for alarm in unanswered(history) if alarm_id in (None, alarm.id)]
+        writer.commit(*(replace(alarm, answered=True) for alarm in alarms))
+    return len(alarms)
+
+
+def recent_move(history: History) -> MassMove | None:
+    move = _recall(history.store.cached(_RECENT)).move
+    return move if move and abs(history.clock() - move.time) < _MOVE_IS_NEWS else None
+
+
+def undo_request(history: History, alarm_id: str) -> Request:
+    """Takes back what the alarm is about, and keeps later work."""
+    alarm, before = history.store.record(Alarm, alarm_id), history.store.record(Snapshot, alarm_id)
+    if alarm and alarm.branch != history.head().branch:
+        message = _("That happened on the branch “{name}”. Switch to it, then review again.")
+        raise BadInput(message.format(name=history.branch(alarm.branch).name))
+    # By sequence, since clean-up may have thinned the snapshots in between.
+    later = [each for each in history.lineage(history.tip()) if before and each.sequence > before.sequence]
+    if not alarm or not later:
+        raise NothingToUndo(_("Those snapshots were deleted. Choose one to restore from the timeline."))
+    last = next((each for each in reversed(later) if each.sequence >= alarm.sequence), later[0])
+    return Request(action=Action.UNDO, source=last.id, since=later[-1].id)
+
+
+def before_deletions(history: History, last_seen: int | None) -> Snapshot | None:
+    """Where to bring a vanished or emptied folder back from: it may have been saved while it was going."""
+    snapshot = history.tip()
+    alarmed = [
+        alarm for alarm in unanswered(history) if alarm.removed and alarm.branch == history.head().branch
+    ]
+    moment = last_seen
+    while snapshot and (parent := history.parent(snapshot)):
+        if snapshot.root.files:
+            is_soon = moment is None or abs(moment - snapshot.time) <= _AT_ONCE
+            alarm = next((each for each in alarmed if each.sequence == snapshot.sequence), None)
+            if alarm:
+                return history.snapshot(alarm.id)
+            if snapshot.operation or snapshot.name or not is_soon:
+                break
+            step = _tally(history.store.trees.load, parent, snapshot)
+            if step.removed <= step.rewritten + step.added + step.moved:
+                break
+        snapshot, moment = parent, snapshot.time
+    return snapshot
+
+
+class _Lookout:
+    def __init__(self, history: History, writer: Writer) -> None:
+        self._history = history
+        self._writer = writer
+        self._load = writer.trees.load
+
+    def see(self, snapshot: Snapshot) -> list[Alarm]:
+        parent = self._history.parent(snapshot)
+        if parent is None:
+            return []
+        step = _tally(self._load, parent, snapshot)
+        mended = [
+            replace(alarm, answered=True)
+            for alarm in unanswered(self._history)
+            if 2 * (step.added + step.rewritten) >= alarm.removed + alarm.rewritten
+            and self.is_mended(alarm, snapshot)
+        ]
+        if mended:  # putting files back by hand rewrites them too
+            self._writer.cache(_RECENT, None)
+            return mended
+        if not step.removed and not step.moved and step.rewritten <= _ORDINARY_EDITS:
+            return []
+        recent = _recall(self._writer.cached(_RECENT))
+        stirs = [stir for stir in recent.stirs if abs(snapshot.time - stir.time) <= _AT_ONCE]
+        stirs.append(_Stir(parent.id, snapshot.time, step.harmed, step.moved))
+        alarm = step.harmed and (self._continued(recent, snapshot) or self._raised(stirs, parent, snapshot))
+        moved = sum(stir.moved for stir in stirs)
+        if alarm:
+            recent = replace(recent, stirs=(), alarm=alarm.id)
+        elif step.moved and _is_many(moved, parent):
+            recent = replace(recent, stirs=tuple(stirs), move=MassMove(snapshot.time, moved))
+        else:
+            recent = replace(recent, stirs=tuple(stirs))
+        self._writer.cache(_RECENT, msgspec.msgpack.encode(recent))
+        return [alarm] if alarm else []
+
+    def is_mended(self, alarm: Alarm, now: Snapshot) -> bool:
+        if alarm.branch != now.branch:
+            return False
+        before = self._history.snapshot(alarm.id)
+        left = _tally(self._load, before, now).harmed
+        return 2 * left < alarm.removed + alarm.rewritten and not _is_many(left, before)
+
+    def _continued(self, recent: _Recent, now: Snapshot) -> Alarm | None:
+        for alarm in unanswered(self._history):
+            if alarm.id == recent.alarm and abs(now.time - alarm.until) <= _AT_ONCE:
+                before = self._history.snapshot(alarm.id)
+                return _alarm(before, alarm.time, now, _tally(self._load, before, now))
+        return None
+
+    def _raised(self, stirs: list[_Stir], parent: Snapshot, now: Snapshot) -> Alarm | None:
+        """Starts as late as explains the harm, so that going back costs no more work than it must."""
+        harmed = 0
+        for start in reversed(range(len(stirs))):
+            harmed += stirs[start].harmed
+            if not now.root.files or _is_many(harmed, parent):
+                break
+        else:
+            return None
+        sweep = start
+        while sweep and stirs[sweep - 1].harmed and stirs[sweep].time - stirs[sweep - 1].time <= _SAME_SWEEP:
+            sweep -= 1
+        # The sums count a file each time that it changed, so the snapshots themselves have the last word.
+        for stir in (stirs[each] for each in dict.fromkeys((sweep, start, len(stirs) - 1, 0))):
+            if before := self._history.store.record(Snapshot, stir.before):
+                net = _tally(self._load, before, now)
+                if _is_many(net.harmed, before) or (net.removed and not now.root.files):
+                    return _alarm(before, stir.time, now, net)
+        return None
+
+
+def _alarm(before: Snapshot, began: int, now: Snapshot, net: _Tally) -> Alarm:
+    return Alarm(before.id, began, False, net.removed, net.rewritten, now.branch, now.sequence, now.time)
+
+
+def _is_many(count: int, among: Snapshot) -> bool:
+    return any(count >= least and count >= share * among.root.files for least, share in _MANY)
+
+
+def _tally(load: LoadTree, before: Snapshot, after: Snapshot) -> _Tally:
+    counts = dict.fromkeys(ChangeKind, 0)
+    for change in diff(load, before.root, after.root):
+        old, new = change.before, change.after
+        only_permissions = change.kind is ChangeKind.CHANGED and old and new and old.content == new.content
+        if not (old or change.entry).is_folder and not only_permissions:
+            counts[change.kind] += 1
+    return _Tally(
+        counts[ChangeKind.REMOVED],
+        counts[ChangeKind.CHANGED],
+        counts[ChangeKind.MOVED],
+        counts[ChangeKind.ADDED],
+    )
+
+
+def _recall(stored: bytes | None) -> _Recent:
+    try:
+        return msgspec.msgpack.decode(stored, type=_Recent) if stored else _Recent()
+    except msgspec.DecodeError:  # only a cache: counting starts again
+        return _Recent()

@@ -1,0 +1,138 @@
+"""Starting the app, with no window, when the user logs in."""
+
+import os
+import plistlib
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from xml.parsers.expat import ExpatError
+
+from timemachine.errors import StorageFailed
+from timemachine.system import durable, files
+from timemachine.system.language import _
+
+FLAG = "--at-login"
+_NAME = "Folder Time Machine"
+_LABEL = "app.timemachine.login"
+_RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
+
+
+def command() -> list[str]:
+    program = Path(sys.executable)
+    if sys.platform == "win32" and (windowed := program.with_name("pythonw.exe")).exists():
+        program = windowed  # python.exe would open a console
+    # -P: the login directory is the user's home, and nothing there may be imported.
+    module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "timemachine"]
+    home = os.environ.get("TIMEMACHINE_HOME")  # the login will not have it
+    return [str(program), *module, FLAG, *([os.path.abspath(home)] if home else [])]
+
+
+def is_enabled() -> bool:
+    """An entry that starts another installation, or one that has since moved, does not count."""
+    try:
+        return _entry().starts(command())
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise _failed(error) from error
+
+
+def set_enabled(enabled: bool) -> None:
+    try:
+        _entry().write(command()) if enabled else _entry().remove()
+    except OSError as error:
+        raise _failed(error) from error
+
+
+def _failed(error: OSError) -> StorageFailed:
+    message = _(
+        "The programs that start at login could not be reached ({cause}). "
+        "Add or remove Folder Time Machine in the system’s own settings."
+    )
+    return StorageFailed(message.format(cause=files.explain(error)))
+
+
+class _EntryFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+    def _store(self, content: bytes) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        durable.write_atomically(self.path, content)
+
+
+class DesktopEntry(_EntryFile):
+    """Linux, and other freedesktop.org systems."""
+
+    def __init__(self) -> None:
+        config = Path(os.environ.get("XDG_CONFIG_HOME", ""))
+        super().__init__(
+            (config if config.is_absolute() else Path.home() / ".config") / "autostart/timemachine.desktop"
+        )
+
+    def write(self, arguments: list[str]) -> None:
+        lines = (
+            "[Desktop Entry]",
+            "Type=Application",
+            f"Name={_NAME}",
+            _exec_line(arguments),
+            "Terminal=false",
+        )
+        self._store(os.fsencode("\n".join(lines) + "\n"))
+
+    def starts(self, arguments: list[str]) -> bool:
+        lines = set(os.fsdecode(self.path.read_bytes()).splitlines())
+        switched_off = lines & {"Hidden=true", "X-GNOME-Autostart-enabled=false"}  # in the desktop's settings
+        return _exec_line(arguments) in lines and not switched_off
+
+
+def _exec_line(arguments: list[str]) -> str:
+    """The format escapes twice: once inside an argument's quotes, and once more for the whole value."""
+    quoted = " ".join('"' + re.sub(r'["`$\\]', r"\\\g<0>", each) + '"' for each in arguments)
+    return "Exec=" + quoted.replace("\\", "\\\\").replace("\n", "\\n").replace("%", "%%")
+
+
+class LaunchAgent(_EntryFile):
+    """macOS."""
+
+    def __init__(self) -> None:
+        super().__init__(Path.home() / "Library/LaunchAgents" / f"{_LABEL}.plist")
+
+    def write(self, arguments: list[str]) -> None:
+        agent = {"Label": _LABEL, "ProgramArguments": arguments, "RunAtLoad": True}
+        self._store(plistlib.dumps(agent | {"LimitLoadToSessionType": "Aqua", "ProcessType": "Interactive"}))
+
+    def starts(self, arguments: list[str]) -> bool:
+        try:
+            agent = plistlib.loads(self.path.read_bytes())
+        except (ValueError, ExpatError):  # garbled, so it starts nothing
+            return False
+        return isinstance(agent, dict) and agent.get("ProgramArguments") == arguments
+
+
+if sys.platform == "win32":
+    import winreg
+
+    class RunValue:
+        def write(self, arguments: list[str]) -> None:
+            with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
+                winreg.SetValueEx(key, _NAME, 0, winreg.REG_SZ, subprocess.list2cmdline(arguments))
+
+        def starts(self, arguments: list[str]) -> bool:
+            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
+                return bool(winreg.QueryValueEx(key, _NAME)[0] == subprocess.list2cmdline(arguments))
+
+        def remove(self) -> None:
+            with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key, suppress(FileNotFoundError):
+                winreg.DeleteValue(key, _NAME)
+
+    _entry = RunValue
+elif sys.platform == "darwin":
+    _entry = LaunchAgent
+else:
+    _entry = DesktopEntry
