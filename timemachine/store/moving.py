@@ -69,8 +69,8 @@ def delete(history: Path) -> None:
     if doomed.exists():
         shutil.rmtree(doomed)
     if history.exists():
-        history.rename(doomed)
-        shutil.rmtree(doomed)
+        files.rename_folder(history, doomed)
+        files.remove_tree(doomed)
 
 
 def _copy(source: Path, destination: Path, progress: Progress) -> None:

@@ -25,6 +25,7 @@ open_shared = _native.open_shared
 permission_bits = _native.permission_bits
 remove = _native.remove
 remove_folder = _native.remove_folder
+remove_tree = _native.remove_tree
 rename_folder = _native.rename_folder
 rename_new = _native.rename_new
 replace = _native.replace

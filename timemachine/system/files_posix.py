@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import shutil
 import stat
 import sys
 from collections.abc import Callable, Collection
@@ -106,6 +107,10 @@ def rename_new(source: str, destination: str) -> None:
 
 def rename_folder(source: Path, destination: Path) -> None:
     os.rename(source, destination)
+
+
+def remove_tree(folder: Path) -> None:
+    shutil.rmtree(folder)
 
 
 def remove(path: str | Path, recheck: Callable[[], object] = lambda: None) -> None:

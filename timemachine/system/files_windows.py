@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import shutil
 import stat
 import sys
 import time
@@ -185,6 +186,11 @@ def rename_new(source: str, destination: str) -> None:
 def rename_folder(source: Path, destination: Path) -> None:
     """Not possible while anything in it is open, so this gives another program of ours time to let go."""
     _patiently(lambda: os.rename(source, destination), lambda: None, _LONG_RETRY_SECONDS)
+
+
+def remove_tree(folder: Path) -> None:
+    """As patient as `rename_folder`, for the disks that allow the rename but not this."""
+    _patiently(lambda: shutil.rmtree(folder), lambda: None, _LONG_RETRY_SECONDS)
 
 
 def remove(path: str | Path, recheck: Callable[[], object] = lambda: None) -> None:
