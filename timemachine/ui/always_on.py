@@ -105,7 +105,7 @@ class AlwaysOn(QObject):
     def _ask_about_closing(self) -> None:
         def keep_protecting() -> None:
             self._window.memory.setValue(_EXPLAINED[False], True)
-            self._window.close()
+            QTimer.singleShot(0, self._window, self._window.close)  # once the dialog has gone
 
         lead = _(
             "This desktop has no tray, so there will be no icon. Your changes are still saved, and you are "
@@ -115,7 +115,7 @@ class AlwaysOn(QObject):
             self._window, _("Keep protecting in the background?"), lead, _("Keep protecting"), 500
         )
         dialog.buttons.insertWidget(0, Button(_("Quit and stop saving"), self.quit))
-        dialog.accepted.connect(keep_protecting, Qt.ConnectionType.QueuedConnection)
+        dialog.accepted.connect(keep_protecting)
         dialog.open()
 
     def _refresh(self) -> None:
