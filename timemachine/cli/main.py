@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from timemachine.cli import branches, checking, finding, folders, restoring, snapshots, upkeep
+from timemachine.cli import branches, checking, finding, folders, restoring, second_copy, snapshots, upkeep
 from timemachine.cli.context import FAILED, WRONG_USAGE, Context
 from timemachine.errors import Cancelled, TimeMachineError
 from timemachine.system.language import _
@@ -25,7 +25,7 @@ def command_line(parser: click.Context, where: str | None, as_json: bool) -> int
     return None if parser.invoked_subcommand else context.open_window(False)
 
 
-for module in (folders, finding, snapshots, restoring, branches, checking, upkeep):
+for module in (folders, finding, snapshots, restoring, branches, checking, upkeep, second_copy):
     for each in module.COMMANDS:
         command_line.add_command(each)
 

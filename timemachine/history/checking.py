@@ -1,5 +1,6 @@
 """Checking a whole history, and repairing what can be."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -40,9 +41,18 @@ class _Examination:
         return CheckReport(self.mendable + self.lost, len(self.losses.snapshots), repaired)
 
 
-def check(history: History, place: Place, progress: Progress, *, repair: bool) -> CheckReport:
-    """`place` is where the list of folders has this one, in case the history has lost its own record of that."""
+def check(
+    history: History, place: Place, progress: Progress, *, repair: bool, spare: Callable[[Audit, bool], bool]
+) -> CheckReport:
+    """`place` is where the list of folders has this one, in case the history has lost its own record of that.
+
+    `spare` mends from the second copy, by whole packs or piecemeal, and says whether anything came back.
+    """
     found = _examine(history, place, progress)
+    if repair and spare(found.audit, False):
+        found = _examine(history, place, progress)
+    if repair and found.lost and spare(found.audit, True):
+        found = _examine(history, place, progress)
     if not repair and found.audit.bad_frames:
         _distrust(history, found.audit, progress)
     if not repair or not (found.lost or found.mendable or found.audit.bad_frames):

@@ -9,6 +9,7 @@ from timemachine.history import checking
 from timemachine.history.checking import CheckReport
 from timemachine.history.losses import Problem
 from timemachine.service.folder import ProtectedFolder
+from timemachine.service.second_copy_repair import Spare
 from timemachine.store.records import Place
 from timemachine.store.store import Store
 from timemachine.system import files
@@ -30,14 +31,15 @@ def check(folder: ProtectedFolder, progress: Progress, *, repair: bool) -> Check
         Store.create(listing.history).close()
         history, remarks = folder.history, [_("The history can be opened again.")]
     place = Place(files.encode_name(str(listing.folder)), 0, 0, listing.protected)
+    spare = Spare(history, progress)
     with ExitStack() as held:
         try:
             held.enter_context(history.in_upkeep(progress))
         except StorageFailed as error:  # then no clean-up can run either
             record_failure(f"{listing.history} is checked without a lock", error)
-        report = checking.check(history, place, progress, repair=repair)
+        report = checking.check(history, place, progress, repair=repair, spare=spare.mend)
     history.store.condition.note_check(ok=report.ok, repaired=repair)
-    return replace(report, repaired=remarks + report.repaired)
+    return replace(report, repaired=remarks + spare.remarks(ok=report.ok) + report.repaired)
 
 
 def is_due(folder: ProtectedFolder, every_seconds: float) -> bool:

@@ -15,6 +15,7 @@ from timemachine.model import Availability, Saved, SkipReason, ancestors
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.housekeeper import Housekeeper
 from timemachine.service.inspector import Inspector
+from timemachine.service.second_copy_keeper import CopyKeeper
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
@@ -34,6 +35,7 @@ class Timing:
     check: float = 7 * 24 * 3600  # between checks of the whole history
     ask_about_check: float = 60
     ask_about_space: float = 20
+    ask_about_copy: float = 10
 
 
 _BURST = 1000  # so many hints at once may have overflowed the system's queue
@@ -60,6 +62,7 @@ class Guard:
         self._thread.start()
         self._inspector = Inspector(folder, timing.check, timing.ask_about_check)
         self._housekeeper = Housekeeper(folder, timing.ask_about_space)
+        self._copy_keeper = CopyKeeper(folder, timing.ask_about_copy)
 
     @property
     def has_unsaved_changes(self) -> bool:
@@ -70,11 +73,13 @@ class Guard:
         self._stop.set()
         self._inspector.ask_to_stop()
         self._housekeeper.ask_to_stop()
+        self._copy_keeper.ask_to_stop()
 
     def join(self) -> None:
         self._thread.join()
         self._inspector.join()
         self._housekeeper.join()
+        self._copy_keeper.join()
 
     def _run(self) -> None:
         deaf_for = self._timing.retry

@@ -74,6 +74,19 @@ class Library:
     def folders(self) -> list[ProtectedFolder]:
         return [self._folder(listing) for listing in self._registry.listings() if listing.protected]
 
+    def listings(self) -> list[Listing]:
+        """Those that are no longer protected too."""
+        return self._registry.listings()
+
+    def enlist(self, listing: Listing) -> ProtectedFolder:
+        """For a history that was made elsewhere."""
+        self._registry.put(listing)
+        return self._folder(listing)
+
+    @property
+    def usual_home(self) -> Path:
+        return self._registry.histories
+
     def find(self, path: Path, *, even_unprotected: bool = False) -> ProtectedFolder:
         """The innermost protected folder that holds `path`, which need not exist."""
         path = real_path(path)

@@ -1,0 +1,125 @@
+"""The commands that keep a second copy and recover from one. The service's side is imported late."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from timemachine.cli import shapes
+from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, absolute, command
+from timemachine.errors import BadInput
+from timemachine.service.describe import count_files
+from timemachine.service.status import Status
+from timemachine.system.clock import local_time
+from timemachine.system.display import printable, size_text
+from timemachine.system.language import _, ngettext
+
+
+@command("copy")
+@click.option("--to", "place", metavar="DIR", help="Keep it in DIR: another drive, a NAS or a synced folder.")
+@click.option("--verify", is_flag=True, help="Also read all of it again, and replace what is damaged.")
+@click.option("--stop", is_flag=True, help="Stop refreshing it. What is there stays.")
+def copy(context: Context, place: str | None, verify: bool, stop: bool) -> None:
+    """Set up or refresh the second copy of the history. It is not encrypted."""
+    from timemachine.service import second_copy
+
+    if stop and (verify or place is not None):
+        raise click.UsageError(_("--stop goes with no other option."))
+    folder = context.folder()
+    with context.progress() as progress:
+        if stop:
+            second_copy.stop(folder, progress)
+            message = _("The second copy is no longer refreshed. What it holds stays until you delete it.")
+            context.answer(lambda: {"stopped": True}, lambda: [message])
+            return
+        remarks = [] if place is None else second_copy.set_up(context.library, folder, _path(place), progress)
+        for remark in remarks:  # at once: the first refresh may be long, or fail
+            context.remark(remark)
+        done = second_copy.refresh(folder, progress, verify=verify)
+    headline = _("The second copy in {place} is up to date and verified; {size} copied.")
+    context.answer(
+        lambda: {
+            "path": str(done.path),
+            "refreshed": local_time(done.time).isoformat(),
+            "copied_bytes": done.copied_bytes,
+            "remarks": remarks + done.remarks,
+        },
+        lambda: [
+            *done.remarks,
+            headline.format(place=printable(str(done.path)), size=size_text(done.copied_bytes)),
+        ],
+    )
+
+
+@command("recover")
+@click.argument("place", metavar="DIR")
+@click.option("--to", "target", metavar="FOLDER", required=True, help="A new or empty folder for the files.")
+@click.option("--folder", "name", metavar="NAME", help="Which folder, if DIR has copies of several.")
+def recover(context: Context, place: str, target: str, name: str | None) -> int:
+    """Rebuild a folder and its history from the second copy in DIR, and protect it."""
+    from timemachine.service import recovering
+
+    chosen = recovering.choose(recovering.find_copies(_path(place)), name)
+    with context.progress() as progress:
+        done = recovering.recover(context.library, chosen, _path(target), progress)
+
+    def lines() -> Iterator[str]:
+        yield from (problem.message for problem in done.problems)
+        yield from shapes.skip_lines(_("Not recovered:"), done.left, everything=not done.verified)
+        yield ngettext(
+            "{folder} is recovered as it was on {time} ({files}), with {n:,} snapshot, and is protected.",
+            "{folder} is recovered as it was on {time} ({files}), with {n:,} snapshots, and is protected.",
+            done.snapshots,
+        ).format(
+            folder=printable(str(done.folder.path)),
+            time=shapes.when(done.snapshot.time),
+            files=count_files(done.files),
+            n=done.snapshots,
+        )
+        yield _("It has no second copy on this computer yet. Run “timemachine copy --to DIR” in it.")
+
+    context.answer(
+        lambda: {
+            "path": str(done.folder.path),
+            "snapshot": shapes.snapshot_json(done.snapshot, done.folder.every_branch()),
+            "snapshots": done.snapshots,
+            "verified": done.verified,
+            "left": [shapes.skip_json(left) for left in done.left],
+            "problems": [{"message": problem.message} for problem in done.problems],
+        },
+        lines,
+    )
+    return DONE if done.verified and not done.problems else INCOMPLETE
+
+
+def status_json(status: Status) -> Json | None:
+    if (info := status.second_copy) is None:
+        return None
+    return {
+        "path": str(info.path),
+        "refreshed": None if info.refreshed is None else local_time(info.refreshed).isoformat(),
+        "up_to_date": info.is_current,
+    }
+
+
+def status_line(status: Status) -> str:
+    if (info := status.second_copy) is None:
+        return _("No second copy: the history is only on this computer. Run “timemachine copy --to DIR”.")
+    if info.refreshed is None:
+        line = _("Second copy in {place}: not complete yet.")
+    elif info.is_current:
+        line = _("Second copy in {place}: up to date, refreshed {time}.")
+    elif info.is_connected:
+        line = _("Second copy in {place}: refreshed {time}; newer changes are not in it yet.")
+    else:
+        line = _("Second copy in {place}: refreshed {time}. Connect its drive to add the newer changes.")
+    return line.format(place=printable(str(info.path)), time=shapes.when(info.refreshed or 0))
+
+
+def _path(text: str) -> Path:
+    if not text or "\0" in text:
+        raise BadInput(_("The folder’s name is empty. Name a folder, or “.” for this one."))
+    return absolute(Path(text))
+
+
+COMMANDS = (copy, recover)

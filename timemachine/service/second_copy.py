@@ -1,0 +1,304 @@
+"""A folder's second copy: setting it up, refreshing it, and saying how it stands."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from timemachine.errors import BadInput, Cancelled, NotFound, TimeMachineError, Unavailable
+from timemachine.service import checking
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.library import Library
+from timemachine.service.second_copy_link import (
+    Link,
+    LinkDamaged,
+    active_link,
+    connected_copy,
+    locate,
+    not_connected,
+    read_link,
+    write_link,
+)
+from timemachine.service.synced import sync_service
+from timemachine.store.index import Index
+from timemachine.store.second_copy import CopyDirectory, Manifest, copies_in, copy_errors, is_copy, shelf_in
+from timemachine.store.second_copy_mirror import Mirror, retired_packs, strays
+from timemachine.store.second_copy_packs import Soundness, soundness_of
+from timemachine.store.store import Store
+from timemachine.system import files, places
+from timemachine.system.clock import SECOND, local_time
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.locks import Lock, is_locked
+from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
+from timemachine.system.second_copy_drives import drive_of
+from timemachine.system.spelling import real_path
+
+_DAY = 24 * 3600 * SECOND
+_VERIFY_EVERY = 30 * _DAY
+_OVERDUE_AFTER = 14 * _DAY
+_READ_IN_A_MOMENT = 200 * 1024 * 1024
+_LOCK = "second-copy.lock"
+
+
+@dataclass(frozen=True)
+class CopyInfo:
+    path: Path
+    refreshed: int | None
+    is_connected: bool
+    is_current: bool  # it holds everything that the history does
+    problem: str = ""  # what the user has to act on
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    path: Path
+    time: int
+    copied_bytes: int
+    remarks: list[str]
+
+
+def describe(folder: ProtectedFolder) -> CopyInfo | None:
+    """Looks for the drive, which may be slow."""
+    try:
+        link = active_link(folder.listing.history)
+    except LinkDamaged as error:  # the status tells of it
+        record_failure(f"The second copy of {folder.path} is not known", error)
+        return None
+    if link is None:
+        return None
+    try:
+        return _info(folder, replace(_at(link, locate(link)), was_connected=True))
+    except Unavailable:
+        return _info(folder, replace(link, was_connected=False))
+    except TimeMachineError as error:
+        return _info(folder, replace(link, problem=str(error)))
+
+
+def standing(folder: ProtectedFolder) -> tuple[CopyInfo | None, str]:
+    """The copy as last seen, and its problem. For the status, which must never wait for a sleeping drive."""
+    try:
+        link = active_link(folder.listing.history)
+    except LinkDamaged as error:
+        return None, str(error)
+    info = _info(folder, link) if link else None
+    return info, info.problem if info else ""
+
+
+def set_up(library: Library, folder: ProtectedFolder, place: Path, progress: Progress) -> list[str]:
+    """Takes up this installation's copy in `place`, or starts an empty one. Returns what the user should know."""
+    place, history = real_path(place), folder.listing.history
+    with _turn(folder, progress), copy_errors(place):
+        try:
+            old = read_link(history)
+        except LinkDamaged as error:  # this is how it is mended
+            record_failure(f"The second copy of {folder.path} is set up anew", error)
+            old = None
+        ids = {old.id, *old.former} if old else set()
+        known = [copy for copy in copies_in(place) if copy.id in ids]
+        ours = [copy for copy in known if old and old.owns(copy)]
+        ids -= {copy.id for copy in known if copy not in ours}
+        _require_outside_folders(library, ours[0].path if ours else shelf_in(place), place)
+        if not ours:
+            _require_usable(folder, place, old)
+        copy = ours[0] if ours else CopyDirectory.create(place, folder.name)
+        if old and old.id == copy.id:
+            link = replace(old, stopped=False)
+        else:
+            refreshed = copy.manifest.refreshed if copy.manifest else None
+            link = Link(copy.id, b"", b"", 0, old.serial if old else 0, refreshed=refreshed)
+        write_link(history, replace(_at(link, copy), former=tuple(sorted(ids - {copy.id}))))
+        remarks = [_("The second copy is not encrypted: anyone who can open that place can read your files.")]
+        if _is_on_same_drive(folder, copy.path) and not sync_service(copy.path):
+            remarks.append(
+                _(
+                    "It is on the same drive as the folder or its history, so it will not survive the loss of "
+                    "that drive. Another drive is safer."
+                )
+            )
+        if old and old.id != copy.id and old.refreshed:
+            message = _("The earlier second copy in {place} is no longer refreshed. Delete it if you wish.")
+            remarks.append(message.format(place=printable(str(old.path))))
+        return remarks
+
+
+def stop(folder: ProtectedFolder, progress: Progress) -> Path | None:
+    """What was copied stays, at the path returned, and can still be recovered from."""
+    with _turn(folder, progress):
+        try:
+            link = _required_link(folder)
+        except LinkDamaged:
+            write_link(folder.listing.history, None)
+            return None
+        write_link(folder.listing.history, replace(link, stopped=True))
+        return link.path
+
+
+def refresh(folder: ProtectedFolder, progress: Progress, *, verify: bool = False) -> Refreshed:
+    """For someone who asks. A small copy is read through in any case."""
+    return _refresh(folder, progress, verify or folder.history.store.stored_bytes() < _READ_IN_A_MOMENT)
+
+
+def refresh_if_due(folder: ProtectedFolder, progress: Progress) -> None:
+    """Leaves the drive asleep while there is nothing to do."""
+    link = active_link(folder.listing.history)
+    if link is None or is_locked(folder.listing.history / _LOCK):
+        return
+    is_level = link.revision == folder.revision() and link.was_connected and not link.problem
+    if not is_level or _is_verifying_due(folder, link):
+        _refresh(folder, progress, thorough=False)
+
+
+def _refresh(folder: ProtectedFolder, progress: Progress, thorough: bool) -> Refreshed:
+    with _turn(folder, progress):
+        link = _required_link(folder)
+        try:
+            copy = connected_copy(link)
+            with copy_errors(copy.path):
+                return _mirror(
+                    folder, _at(link, copy), copy, progress, thorough or _is_verifying_due(folder, link)
+                )
+        except Cancelled:
+            raise
+        except TimeMachineError as error:
+            # A drive that is pulled out part-way is no more of a problem than one that was never there.
+            is_away = isinstance(error, Unavailable) or not is_copy(_required_link(folder).path)
+            _note(folder, was_connected=not is_away, problem="" if is_away else str(error))
+            raise
+
+
+def _mirror(
+    folder: ProtectedFolder, link: Link, copy: CopyDirectory, progress: Progress, thorough: bool
+) -> Refreshed:
+    history, remarks = folder.history, []
+    if copy.path.is_relative_to(folder.path):  # the folder has moved around it
+        raise _inside_folder(copy.path, folder.path)
+    # Noted before the manifest has it, so that a crash never makes our own refresh look like another's.
+    link = replace(link, serial=link.serial + 1, was_connected=True)
+    write_link(history.store.path, link)
+    if _may_hold_what_is_lost(history.store, copy):
+        remarks += checking.check(folder, progress, repair=True).repaired
+    mirror = Mirror(history.store, copy, progress, thorough=thorough)
+    level, now = mirror.add_packs(), history.clock()
+    shown = printable(str(folder.path))
+    copy.write_manifest(Manifest(link.id, link.serial, folder.id, folder.name, shown, now, mirror.verified))
+    mirror.remove_retired(level)
+    verified = now if thorough else link.verified
+    write_link(
+        history.store.path,
+        replace(link, refreshed=now, verified=verified, revision=level.revision, problem=""),
+    )
+    if mirror.mended:
+        remarks.append(
+            _("Part of the second copy was damaged or missing, and was copied again. Check its drive.")
+        )
+    return Refreshed(copy.path, now, mirror.copied_bytes, remarks)
+
+
+def _may_hold_what_is_lost(store: Store, copy: CopyDirectory) -> bool:
+    """Then the history takes it back first: a pack that is about to leave the copy may be the last to have it."""
+    if any(soundness_of(copy.pack(name)) is Soundness.WHOLE for name in strays(store, copy)):
+        return True
+    if not (store.condition.has_losses() or store.condition.needs_repair()):
+        return False
+    return bool(copy.pack_sizes().keys() & retired_packs(store).difference(store.ask(Index.packs)))
+
+
+def _note(folder: ProtectedFolder, *, was_connected: bool, problem: str) -> None:
+    try:
+        link = _required_link(folder)
+        if (link.was_connected, link.problem) != (was_connected, problem):
+            write_link(folder.listing.history, replace(link, was_connected=was_connected, problem=problem))
+    except TimeMachineError as error:  # must not hide the failure that was to be noted
+        record_failure(f"A failure of the second copy of {folder.path} could not be noted", error)
+
+
+def _info(folder: ProtectedFolder, link: Link) -> CopyInfo:
+    is_current, problem = link.revision == folder.revision(), link.problem
+    is_overdue = link.refreshed is None or folder.history.clock() - link.refreshed > _OVERDUE_AFTER
+    if is_overdue and not (is_current or link.was_connected):
+        if link.refreshed is None:
+            problem = _(
+                "The second copy in {place} is not complete yet. Connect its drive, and it carries on."
+            )
+        else:
+            problem = _(
+                "The second copy in {place} has no changes since {date}. Connect its drive to refresh it."
+            )
+        date = f"{local_time(link.refreshed or 0):%Y-%m-%d}"
+        problem = problem.format(place=printable(str(link.path)), date=date)
+    return CopyInfo(link.path, link.refreshed, link.was_connected, is_current, problem)
+
+
+def _is_verifying_due(folder: ProtectedFolder, link: Link) -> bool:
+    return abs(folder.history.clock() - link.verified) > _VERIFY_EVERY
+
+
+def _at(link: Link, copy: CopyDirectory) -> Link:
+    with copy_errors(copy.path):
+        path, drive = (files.encode_name(str(each)) for each in (copy.path, drive_of(copy.path)))
+        return replace(link, stored_path=path, stored_drive=drive, volume=files.volume_id(copy.path))
+
+
+def _required_link(folder: ProtectedFolder) -> Link:
+    if link := active_link(folder.listing.history):
+        return link
+    message = _("{folder} has no second copy. Run “timemachine copy --to DIR” to start one.")
+    raise NotFound(message.format(folder=folder.name))
+
+
+def _is_on_same_drive(folder: ProtectedFolder, path: Path) -> bool:
+    return files.volume_id(path) in (folder.history.place().volume, files.volume_id(folder.listing.history))
+
+
+def _require_outside_folders(library: Library, destination: Path, place: Path) -> None:
+    folders = library.folders()
+    for each in folders:
+        if destination.is_relative_to(each.path):
+            raise _inside_folder(place, each.path)
+    if any(
+        map(destination.is_relative_to, (*places.own_folders(), *(each.listing.history for each in folders)))
+    ):
+        message = _("{place} is where this app keeps its own data. Choose a place on another drive.")
+        raise BadInput(message.format(place=printable(str(place))))
+
+
+def _inside_folder(place: Path, folder: Path) -> BadInput:
+    message = _(
+        "{place} is inside the protected folder {folder}, so a second copy there would be lost with it. "
+        "Choose a place outside it, best on another drive."
+    )
+    return BadInput(message.format(place=printable(str(place)), folder=printable(str(folder))))
+
+
+def _require_usable(folder: ProtectedFolder, place: Path, old: Link | None) -> None:
+    shown = printable(str(place))
+    if any(map(is_copy, (place, *place.parents))):
+        message = _("{place} belongs to another second copy. Choose the drive or folder that holds it.")
+        raise BadInput(message.format(place=shown))
+    if os.path.lexists(place) and not os.path.isdir(place):
+        raise BadInput(_("{place} is a file, not a folder. Choose a folder or a drive.").format(place=shown))
+    if not os.path.isdir(place.parent):
+        raise BadInput(_("{place} does not exist. Check the name, or connect its drive.").format(place=shown))
+    # What an unplugged drive leaves behind: nothing, or an empty folder on the computer's own disk.
+    if old and not old.stopped and old.path.parent == shelf_in(place):
+        is_gone = not os.path.isdir(place)
+        if is_gone or (files.volume_id(place) != old.volume and not os.path.ismount(old.drive)):
+            raise not_connected(old)
+
+
+@contextmanager
+def _turn(folder: ProtectedFolder, progress: Progress) -> Iterator[None]:
+    """The lock is the history's: the copy itself has none, since a synced folder could not keep one."""
+    store = folder.history.store
+    lock = Lock(store.path / _LOCK)
+    try:
+        with store.errors:
+            lock.acquire(progress.stop_if_cancelled)
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,112 @@
+"""Where a history's second copy is. That concerns this installation alone, so it is a file and not a record."""
+
+from io import BufferedReader
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from timemachine.errors import StorageFailed, TimeMachineError, Unavailable
+from timemachine.model import Count
+from timemachine.store.records import UNDECODABLE
+from timemachine.store.second_copy import CopyDirectory, copies_in, copy_errors, is_copy
+from timemachine.store.store import StorageErrors
+from timemachine.system import durable, files
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.log import record_failure
+from timemachine.system.second_copy_drives import other_drives
+
+_FILE = "second-copy.json"
+
+
+class LinkDamaged(StorageFailed):
+    """Setting the copy up again mends it."""
+
+
+class Link(Struct, frozen=True):
+    id: str
+    stored_path: bytes  # as last seen, like the next two
+    stored_drive: bytes
+    volume: int
+    serial: Count = 0  # never below the manifest's, unless another installation writes there
+    former: tuple[str, ...] = ()  # ids of earlier copies, which can be taken up again
+    stopped: bool = False
+    refreshed: Count | None = None
+    verified: Count = 0  # when all of it was last read
+    revision: int = 0  # of the history, at that refresh
+    was_connected: bool = True
+    problem: str = ""  # why the last refresh failed
+
+    @property
+    def path(self) -> Path:
+        return Path(files.decode_name(self.stored_path))
+
+    @property
+    def drive(self) -> Path:
+        return Path(files.decode_name(self.stored_drive))
+
+    def owns(self, copy: CopyDirectory) -> bool:
+        return copy.manifest is None or copy.manifest.serial <= self.serial
+
+
+def read_link(history: Path) -> Link | None:
+    with StorageErrors(history):
+        try:
+            with BufferedReader(files.open_shared(history / _FILE)) as file:
+                return msgspec.json.decode(file.read(), type=Link)
+        except FileNotFoundError:
+            return None
+        except UNDECODABLE as error:
+            message = _("The note of where the second copy is has been damaged. Choose its place again.")
+            raise LinkDamaged(message) from error
+
+
+def active_link(history: Path) -> Link | None:
+    link = read_link(history)
+    return None if link is None or link.stopped else link
+
+
+def write_link(history: Path, link: Link | None) -> None:
+    with StorageErrors(history):
+        if link:
+            durable.write_atomically(history / _FILE, msgspec.json.encode(link))
+        else:
+            (history / _FILE).unlink(missing_ok=True)
+
+
+def locate(link: Link) -> CopyDirectory:
+    """By its id: where it was, under another name there, or on a drive that has a new letter. Creates nothing."""
+    with copy_errors(link.path):
+        if is_copy(link.path) and (copy := CopyDirectory(link.path)).id == link.id:
+            return copy
+    drive, shelf = link.drive, link.path.parent
+    elsewhere = other_drives(drive) if shelf.is_relative_to(drive) else []
+    for place in (shelf, *(each / shelf.relative_to(drive) for each in elsewhere)):
+        try:
+            found = [copy for copy in copies_in(place) if copy.id == link.id]
+        except (OSError, TimeMachineError) as error:  # someone else's drive or copy must not end the search
+            record_failure(f"{place} could not be searched for a second copy", error)
+            continue
+        if found:
+            return found[0]
+    raise not_connected(link)
+
+
+def not_connected(link: Link) -> Unavailable:
+    message = _(
+        "The second copy in {place} is not available. Connect its drive, and it carries on; "
+        "if it was moved or deleted, choose its place again."
+    )
+    return Unavailable(message.format(place=printable(str(link.path))))
+
+
+def connected_copy(link: Link) -> CopyDirectory:
+    copy = locate(link)
+    if not link.owns(copy):
+        message = _(
+            "Another computer now writes to the second copy in {place}, so it was left alone. "
+            "Choose a place again, and this computer starts a second copy of its own."
+        )
+        raise StorageFailed(message.format(place=printable(str(copy.path))))
+    return copy

@@ -1,0 +1,98 @@
+"""Carrying one pack between a history and its second copy, in either direction."""
+
+import errno
+import os
+from enum import IntEnum
+from io import BufferedReader
+from itertools import groupby
+from pathlib import Path
+
+from timemachine.errors import Damaged
+from timemachine.store import packs
+from timemachine.system import durable, files
+from timemachine.system.language import _
+from timemachine.system.second_copy_drives import drop_from_memory
+
+_LARGEST_PACK = 8 * packs.MAX_FRAME_BYTES  # far above any that we write; bounds what damage can make us read
+_BLOCK = 32 * 1024
+
+
+class Soundness(IntEnum):
+    BROKEN = 0  # gone, or unable to say what it holds
+    FLAWED = 1  # some of what it holds is wrong
+    WHOLE = 2
+
+
+def read_pack(path: Path) -> bytes:
+    """Empty if it is gone. Bad sectors read as zeros, which then show as damage to that part alone."""
+    try:
+        try:
+            return _read(path, 0, _LARGEST_PACK)
+        except OSError as error:
+            if not files.is_media_error(error):
+                raise
+        size = min(os.lstat(path).st_size, _LARGEST_PACK)
+        return b"".join(_read_or_zeros(path, at, min(_BLOCK, size - at)) for at in range(0, size, _BLOCK))
+    except FileNotFoundError:
+        return b""
+
+
+def soundness_of(path: Path) -> Soundness:
+    return _soundness(path, read_pack(path))
+
+
+def place_pack(data: bytes, folder: Path, name: str, at_least: Soundness) -> Soundness:
+    """It takes its name only once it is flushed and has read back that sound. The caller flushes the folder."""
+    if not data:
+        return Soundness.BROKEN
+    # Not under its own name: a history's sweep would take that for a pack that was finished.
+    unfinished = folder / (os.urandom(16).hex() + packs.UNFINISHED_SUFFIX)
+    try:
+        with files.create_new(unfinished) as file:
+            file.write(data)
+            file.flush()
+            durable.flush_file(file.fileno())
+            drop_from_memory(file.fileno())
+        if read_pack(unfinished) != data:
+            raise OSError(errno.EIO, _("what was written did not read back right"))
+        found = _soundness(unfinished, data)
+        if found >= at_least:
+            files.replace(unfinished, packs.path_of(folder, name))
+        return found
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _soundness(path: Path, data: bytes) -> Soundness:
+    try:
+        table = packs.read_table(path)
+    except Damaged:
+        return Soundness.BROKEN
+    for _frame, group in groupby(packs.contents(path.stem, table), lambda copy: copy[2].frame_start):
+        members = list(group)
+        first = members[0][2]
+        try:
+            stored = data[first.frame_start : first.frame_start + first.stored_size]
+            frame = packs.decompress(stored, first.plain_size)
+        except Damaged:
+            return Soundness.FLAWED
+        if not all(
+            packs.is_right(object_id, kind, where.cut_from(frame)) for object_id, kind, where in members
+        ):
+            return Soundness.FLAWED
+    return Soundness.WHOLE
+
+
+def _read(path: Path, start: int, most: int) -> bytes:
+    with BufferedReader(files.open_shared(path)) as file:
+        file.seek(start)
+        return file.read(max(0, min(most, os.fstat(file.fileno()).st_size - start)))
+
+
+def _read_or_zeros(path: Path, start: int, size: int) -> bytes:
+    try:
+        return _read(path, start, size)
+    except OSError as error:
+        if not files.is_media_error(error):
+            raise
+        return bytes(size)
