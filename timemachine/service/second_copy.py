@@ -89,6 +89,10 @@ def standing(folder: ProtectedFolder) -> tuple[CopyInfo | None, str]:
     return info, info.problem if info else ""
 
 
+def not_encrypted() -> str:
+    return _("The second copy is not encrypted: anyone who can open that place can read your files.")
+
+
 def set_up(library: Library, folder: ProtectedFolder, place: Path, progress: Progress) -> list[str]:
     """Takes up this installation's copy in `place`, or starts an empty one. Returns what the user should know."""
     place, history = real_path(place), folder.listing.history
@@ -112,7 +116,7 @@ def set_up(library: Library, folder: ProtectedFolder, place: Path, progress: Pro
             refreshed = copy.manifest.refreshed if copy.manifest else None
             link = Link(copy.id, b"", b"", 0, old.serial if old else 0, refreshed=refreshed)
         write_link(history, replace(_at(link, copy), former=tuple(sorted(ids - {copy.id}))))
-        remarks = [_("The second copy is not encrypted: anyone who can open that place can read your files.")]
+        remarks = [not_encrypted()]
         if _is_on_same_drive(folder, copy.path) and not sync_service(copy.path):
             remarks.append(
                 _(

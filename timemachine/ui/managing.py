@@ -13,6 +13,7 @@ from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, NameDialog, ask, choose_folder
 from timemachine.ui.dialogs.forget import ForgetFileDialog, ForgetSnapshotDialog
+from timemachine.ui.dialogs.second_copy import open_second_copy
 from timemachine.ui.dialogs.settings import SettingsDialog, SkippedDialog
 from timemachine.ui.dialogs.storage import StorageDialog
 from timemachine.ui.items import Item
@@ -80,6 +81,9 @@ class Managing(QObject):
 
     def forget_file(self, state: FolderState, path: str) -> None:
         ForgetFileDialog(self._window, self._session, state, path).open()
+
+    def open_second_copy(self, state: FolderState) -> None:
+        open_second_copy(self._window, self._session, state)
 
     def show_skipped(self, state: FolderState) -> None:
         SkippedDialog(self._window, self._session, state).open()

@@ -13,6 +13,7 @@ from timemachine.system.language import _
 from timemachine.ui.copying import show_on_desktop
 from timemachine.ui.detail.snapshot_page import Against, Tab
 from timemachine.ui.dialogs.basic import Dialog
+from timemachine.ui.dialogs.recover import start_recovery
 from timemachine.ui.protecting import Protecting
 from timemachine.ui.session import Session
 from timemachine.ui.theme import ZOOM_STEPS, theme
@@ -46,6 +47,10 @@ class Menus(QObject):
         self._help_menu(bar.addMenu(_("&Help")))
         workspace.changed.connect(self.update)
         self.update()
+
+    def recover(self) -> None:
+        protected = self._protecting.protected
+        start_recovery(self._window, self._session, lambda folder_id: protected.emit(folder_id, None))
 
     def update(self) -> None:
         for action, condition in self._conditions:
@@ -90,6 +95,7 @@ class Menus(QObject):
             button=space.sidebar.protect_button,
         )
         add(_("Try a sa&mple folder"), self._protecting.try_sample, when=None)
+        add(_("Reco&ver from a second copy…"), self.recover, when=None)
         menu.addSeparator()
         shown = [
             add(

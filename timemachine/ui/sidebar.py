@@ -10,6 +10,7 @@ from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
 from timemachine.ui.rows import RowList, draw_text, fill_rounded
+from timemachine.ui.second_copy_words import copy_age
 from timemachine.ui.session import FolderState
 from timemachine.ui.theme import theme
 from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, column, plain_tooltip, row
@@ -55,6 +56,8 @@ def _last_times(state: FolderState) -> list[str]:
         said.append(saved)
     if status.last_checked:
         said.append(_("Checked {time}").format(time=times.when_in_sentence(status.last_checked)))
+    if status.last_snapshot:
+        said.append(copy_age(status.second_copy))
     return said
 
 

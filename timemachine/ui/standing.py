@@ -109,6 +109,9 @@ class StandingNotices:
         if alert.kind is AlertKind.SAVE_FAILED:
             try_again = (_("Try again"), lambda: managing.save_now(state))
             return Tone.PROBLEM, _("New changes are not being saved."), alert.message, (open_log, try_again)
+        if alert.kind is AlertKind.SECOND_COPY:
+            show = (_("Second copy…"), lambda: managing.open_second_copy(state))
+            return Tone.WARNING, _("The second copy is not up to date."), alert.message, (show,)
         if alert.kind is AlertKind.HISTORY_UNREADABLE:
             check = (_("Repair"), lambda: managing.check_history(state, repair=True))
             return Tone.PROBLEM, _("The history cannot be opened."), alert.message, (check,)

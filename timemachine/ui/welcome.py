@@ -50,6 +50,7 @@ class Welcome(QWidget):
         super().__init__()
         self.choose_button = Button(_("Choose a folder…"), role="hero")
         self.sample_button = Button(_("Try it with a sample folder"), role="link")
+        self.recover_button = Button(_("Recover from a second copy"), role="link")
         sentence = _(
             "Choose a folder, and every change in it is saved as a snapshot on this computer, "
             "so you can always see what changed and go back."
@@ -62,7 +63,7 @@ class Welcome(QWidget):
             _centred(self.choose_button),
             Label(_("or drop one here"), "small", centred=True),
             14,
-            _centred(self.sample_button),
+            column(_centred(self.sample_button), _centred(self.recover_button), spacing=2),
             spacing=12,
         )
         self._target = frame("drop", _narrow(content))
@@ -80,7 +81,7 @@ class FirstSnapshot(QWidget):
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName(_("Progress"))
         self.cancel_button = Button(_("Cancel"), self._cancel)
-        promise = _("Its history starts now, and lives only on this computer.")
+        promise = _("Its history starts now, and lives only on this computer until there is a second copy.")
         content = column(
             _centred(_Emblem()),
             self.title,

@@ -48,6 +48,7 @@ class MainWindow(QMainWindow):
 
         self.welcome.choose_button.clicked.connect(self.protecting.choose)
         self.welcome.sample_button.clicked.connect(self.protecting.try_sample)
+        self.welcome.recover_button.clicked.connect(self.menus.recover)
         self.protecting.busy_changed.connect(self._choose_page)
         self.protecting.protected.connect(self._show_new_folder)
         session.notice_posted.connect(self.notices.post)

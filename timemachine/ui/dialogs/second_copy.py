@@ -1,0 +1,162 @@
+"""Setting up a folder's second copy, and seeing how it stands."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from timemachine.errors import TimeMachineError
+from timemachine.service import second_copy
+from timemachine.service.jobs import Lane
+from timemachine.service.second_copy import CopyInfo, Refreshed
+from timemachine.system.display import printable, size_text
+from timemachine.system.language import _
+from timemachine.ui.dialogs.basic import Dialog, ask, choose_folder
+from timemachine.ui.dialogs.second_copy_meter import Meter
+from timemachine.ui.notices import Notice, Tone
+from timemachine.ui.second_copy_words import copy_standing
+from timemachine.ui.session import FolderState, Latest, Session
+from timemachine.ui.widgets import Button, Label, column, frame
+
+
+def open_second_copy(window: QWidget, session: Session, state: FolderState) -> None:
+    SecondCopyDialog(window, session, session.states.get(state.folder.id, state)).open()
+
+
+class SecondCopyDialog(Dialog):
+    """Its jobs run among the reads, so that a long first copy never holds up a restore."""
+
+    def __init__(self, parent: QWidget, session: Session, state: FolderState) -> None:
+        lead = _(
+            "A copy of the whole history on another drive, a network drive or a synced folder. If this computer "
+            "is lost, the folder and its timeline can be recovered from it. It is refreshed by itself whenever "
+            "that place is there."
+        )
+        super().__init__(parent, _("Second copy of {name}").format(name=state.name), lead, "", width=560)
+        self._session, self._state = session, state
+        self._info = state.status.second_copy
+        self._is_open, self._is_copying = True, False
+        self._looking = Latest(session)
+        self.finished.connect(self._let_go)
+        self.standing = Label(role="strong", wrap=True)
+        self.place = Label(role="muted", wrap=True)
+        self.place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.meter = Meter()
+        self.remarks = Label(wrap=True)
+        self.stop_button = Button(_("Stop copying…"), self._ask_to_stop)
+        self.change_button = Button(_("Change place…"), self._choose)
+        self.body.addLayout(column(self.standing, self.place, spacing=2))
+        self.body.addWidget(self.meter)
+        self.body.addWidget(frame("warning", column(self.remarks, margins=(14, 10, 14, 10))))
+        self.buttons.insertWidget(0, self.stop_button)
+        self.buttons.insertWidget(0, self.change_button)
+        self._remark([second_copy.not_encrypted()])
+        self._show(self._info)
+        self._look()
+
+    def confirm(self) -> None:
+        if self._info:
+            self._refresh()
+        else:
+            self._choose()
+
+    def _let_go(self) -> None:
+        self._is_open = False
+        self._looking.abandon()
+
+    def _look(self) -> None:
+        self._looking.start(
+            lambda progress: second_copy.describe(self._state.folder), self._show, self.show_problem
+        )
+
+    def _show(self, info: CopyInfo | None) -> None:
+        self._info = info
+        if info:
+            self.standing.setText(_("Being refreshed…") if self._is_copying else copy_standing(info))
+            self.place.setText(printable(str(info.path)))
+        else:
+            self.standing.setText(_("There is no second copy yet."))
+            size = size_text(self._state.status.stored_bytes)
+            self.place.setText(_("The history is only on this computer, and takes {size}.").format(size=size))
+        if info and info.problem and not self._is_copying and self.problem.isHidden():
+            self.show_problem(TimeMachineError(info.problem))
+        self.confirm_button.set_label(_("Refresh now") if info else _("Choose a place…"))
+        self.cancel_button.set_label(_("Carry on in the background") if self._is_copying else _("Close"))
+        self.confirm_button.setVisible(not self._is_copying)
+        for button in (self.change_button, self.stop_button):
+            button.setVisible(info is not None and not self._is_copying)
+        self.fit()
+
+    def _remark(self, remarks: list[str]) -> None:
+        self.remarks.setText("\n\n".join(remarks))
+
+    def _choose(self) -> None:
+        choose_folder(self, _("Choose where to keep the second copy"), self._set_up)
+
+    def _set_up(self, place: Path) -> None:
+        library, folder = self._session.library, self._state.folder
+
+        def start(remarks: list[str]) -> None:
+            if self._is_open:
+                self._remark(remarks)
+                self._refresh()
+
+        self._session.jobs.start(
+            Lane.READ,
+            lambda progress: second_copy.set_up(library, folder, place, progress),
+            start,
+            self._fail,
+        )
+        self.show_problem(None)
+        self.confirm_button.setEnabled(False)
+
+    def _refresh(self) -> None:
+        folder = self._state.folder
+        job = self._session.jobs.start(
+            Lane.READ, lambda progress: second_copy.refresh(folder, progress), self._finish, self._fail
+        )
+        self._is_copying = True
+        self.meter.follow(job.progress, self._state.status.stored_bytes, _("Finishing…"))
+        self.show_problem(None)
+        self._show(self._info)
+        self._look()
+
+    def _finish(self, done: Refreshed) -> None:
+        if not self._is_open:
+            title = _("The second copy of {name} is up to date.").format(name=self._state.name)
+            text = " ".join(done.remarks) or _("All of it was checked as it was copied.")
+            self._session.post(Notice("result", Tone.GOOD, title, text, folder_id=self._state.folder.id))
+            return
+        self._remark(list(dict.fromkeys([*self.remarks.text().split("\n\n"), *done.remarks])))
+        self._settle()
+
+    def _fail(self, error: TimeMachineError) -> None:
+        if self._is_open:
+            self.show_problem(error)
+            self._settle()
+        else:
+            self._session.report(_("The second copy was not refreshed."), error)
+
+    def _settle(self) -> None:
+        self._is_copying = False
+        self.meter.stop()
+        self._session.refresh()
+        self._look()
+
+    def _ask_to_stop(self) -> None:
+        def stopped(_left_at: Path | None) -> None:
+            if self._is_open:
+                self._remark([second_copy.not_encrypted()])
+                self.show_problem(None)
+                self._settle()
+
+        folder = self._state.folder
+        ask(
+            self,
+            _("Stop refreshing the second copy?"),
+            _("What it holds stays there until you delete it. New changes will be only on this computer."),
+            _("Stop copying"),
+            lambda: self._session.jobs.start(
+                Lane.READ, lambda progress: second_copy.stop(folder, progress), stopped, self._fail
+            ),
+        )
