@@ -33,6 +33,7 @@ class Trial:
     harm: Callable = lambda: None  # done to the history once its snapshots have been noted
     is_repair: bool = False  # so the history verifies only once the operation has been run again
     is_repeated: bool = False  # its leftovers go when it is run again
+    afterwards: Callable = lambda desk, answer: None  # asserts its own promises, before anything else is done
     forgets: str | None = None  # it removes something, and in the end no file of the app's holds this text
 
 

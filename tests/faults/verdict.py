@@ -30,6 +30,7 @@ def pictures_of(desk):
 def judge(desk, expected, answer, go_back):
     """`answer` is what the operation returned, if it got that far."""
     _each_file_is_wholly_old_or_wholly_new(desk, expected)
+    expected.trial.afterwards(desk, answer)
     if expected.trial.is_repair and not (answer and answer.ok):
         expected.trial.operation(desk)
     _the_answer_was_true(desk, expected, answer)

@@ -21,12 +21,14 @@ from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
 
-def rebuild_history(copy: CopyDirectory, path: Path, place: Place, progress: Progress) -> tuple[bool, int]:
-    """Says whether the copy was whole, and how many bytes the files of its newest snapshot take."""
+def rebuild_history(
+    copy: CopyDirectory, path: Path, place: Place, progress: Progress
+) -> tuple[Soundness, int]:
+    """Says how sound the worst of the copy was, and how many bytes the files of its newest snapshot take."""
     with closing(Store.create(path)) as store:
         listed = list(copy.manifest.packs) if copy.manifest else []
-        is_whole = _fetch(copy, store, listed, progress) and bool(listed)
-        if not is_whole:  # whatever else is there may fill the gaps
+        worst = _fetch(copy, store, listed, progress)
+        if worst is not Soundness.WHOLE:  # whatever else is there may fill the gaps
             with copy_errors(copy.path):
                 others = sorted(copy.pack_sizes().keys() - set(listed))
             _fetch(copy, store, others, progress)
@@ -37,7 +39,7 @@ def rebuild_history(copy: CopyDirectory, path: Path, place: Place, progress: Pro
             if newest is None:
                 raise _nothing_readable(copy.path)
             writer.commit(place)
-        return is_whole, newest.root.size
+        return worst, newest.root.size
 
 
 def newest_snapshot(history: History, copy: Path) -> Snapshot:
@@ -68,16 +70,16 @@ def write_folder(history: History, snapshot: Snapshot, progress: Progress) -> li
     return [*plan.left, *changer.left.values()]
 
 
-def _fetch(copy: CopyDirectory, store: Store, names: list[str], progress: Progress) -> bool:
-    is_whole = True
+def _fetch(copy: CopyDirectory, store: Store, names: list[str], progress: Progress) -> Soundness:
+    found = []
     for name in names:
         progress.stop_if_cancelled()
         with copy_errors(copy.path):
             data = read_pack(copy.pack(name))
         with store.errors:
-            is_whole &= place_pack(data, store.pack_folder, name, Soundness.FLAWED) is Soundness.WHOLE
+            found.append(place_pack(data, store.pack_folder, name, Soundness.FLAWED))
         progress.bytes += len(data)
-    return is_whole
+    return min(found, default=Soundness.BROKEN)
 
 
 def _first_that_opens(store: Store, snapshots: Iterable[Snapshot]) -> Snapshot | None:

@@ -29,6 +29,8 @@ def bring_back_packs(store: Store, copy: CopyDirectory, found: Audit, progress: 
         return 0
     count = 0
     with writing(store, progress), store.errors:
+        if wanted - store.index.packs().keys():  # they were away, so no clean-up has been through them
+            store.condition.unfinished_purge.set()
         for name in sorted(wanted):
             progress.stop_if_cancelled()
             with copy_errors(copy.path):

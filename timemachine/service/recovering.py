@@ -22,6 +22,7 @@ from timemachine.service.library import Library, free_space
 from timemachine.service.registry import Listing
 from timemachine.store.records import Place
 from timemachine.store.second_copy import CopyDirectory, copies_in, copy_errors, is_copy, portable_name
+from timemachine.store.second_copy_packs import Soundness
 from timemachine.store.store import StorageErrors
 from timemachine.system import durable, files, places
 from timemachine.system.display import printable, size_text
@@ -31,7 +32,6 @@ from timemachine.system.progress import Progress
 from timemachine.system.spelling import real_path
 
 _NOTE = "recovering"
-_WHOLE, _DAMAGED = "whole", "damaged"
 
 
 @dataclass(frozen=True)
@@ -129,16 +129,17 @@ def _summary(copy: CopyDirectory) -> FoundCopy:
     return FoundCopy(copy.path, copy.id, copy.name, size, manifest.history, former, manifest.refreshed)
 
 
-def _note(history: Path, copy: FoundCopy, state: str) -> Path:
-    return history / f"{_NOTE}-{copy.id}-{state}"
+def _note(history: Path, copy: FoundCopy, worst: Soundness) -> Path:
+    """An empty file, so that it is never half-written."""
+    return history / f"{_NOTE}-{copy.id}-{worst.name.lower()}"
+
+
+def _noted(history: Path, copy: FoundCopy) -> list[Soundness]:
+    return [each for each in Soundness if os.path.exists(_note(history, copy, each))]
 
 
 def _interrupted(listings: list[Listing], copy: FoundCopy, target: Path) -> Listing | None:
-    for each in listings:
-        notes = (_note(each.history, copy, state) for state in (_WHOLE, _DAMAGED))
-        if each.folder == target and any(map(os.path.exists, notes)):
-            return each
-    return None
+    return next((each for each in listings if each.folder == target and _noted(each.history, copy)), None)
 
 
 def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Progress) -> Listing:
@@ -161,11 +162,11 @@ def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Pr
         with StorageErrors(home):
             if unfinished.exists():  # from a crash
                 shutil.rmtree(unfinished)
-        is_whole, size = recovering.rebuild_history(source, unfinished, place, progress)
+        worst, size = recovering.rebuild_history(source, unfinished, place, progress)
         _require_room(target, size)
         progress.stop_if_cancelled()
         with StorageErrors(home):
-            files.create_new(_note(unfinished, copy, _WHOLE if is_whole else _DAMAGED)).close()
+            files.create_new(_note(unfinished, copy, worst)).close()
             durable.flush_folder(unfinished)
             library.enlist(listing).close()  # it may still have the lost history open
             files.rename_folder(unfinished, listing.history)
@@ -180,15 +181,17 @@ def _bring_folder(
     library: Library, folder: ProtectedFolder, copy: FoundCopy, progress: Progress
 ) -> Recovered:
     history, problems = folder.history, []
-    was_damaged = os.path.exists(note := _note(history.store.path, copy, _DAMAGED))
-    if was_damaged:
+    worst = _noted(history.store.path, copy)[0]
+    if worst is Soundness.WHOLE:  # every pack has just been read
+        history.store.condition.note_check(ok=True, repaired=False)
+    else:
+        problems = checking.check(folder, Progress(), repair=True).problems
+    if worst is Soundness.BROKEN:  # no check can tell of snapshots that it never saw
         message = _(
             "Part of the second copy is damaged or missing. All that could be read is recovered, "
             "but the newest changes may not be among it."
         )
-        problems = [Problem(message), *checking.check(folder, Progress(), repair=True).problems]
-    else:  # every pack has just been read
-        history.store.condition.note_check(ok=True, repaired=False)
+        problems = [Problem(message), *problems]
     snapshot = recovering.newest_snapshot(history, copy.path)
     try:
         left = recovering.write_folder(history, snapshot, progress)
@@ -202,7 +205,7 @@ def _bring_folder(
     library.relocate(folder, folder.path)  # which protects it
     present = folder.save(Progress()).snapshot.root.files
     with history.store.errors:
-        os.unlink(note if was_damaged else _note(history.store.path, copy, _WHOLE))
+        os.unlink(_note(history.store.path, copy, worst))
         durable.flush_folder(history.store.path)
     return Recovered(folder, snapshot, present, len(folder.log_all()), left, problems)
 

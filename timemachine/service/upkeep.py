@@ -173,7 +173,7 @@ def _pressure(space: Space) -> Pressure:
 
 
 def _unfinished_purge(history: History) -> Marker:
-    return Marker(history.store.path / "needs-purge")
+    return history.store.condition.unfinished_purge
 
 
 @contextmanager

@@ -1,0 +1,71 @@
+"""What the tests of the second copy share."""
+
+import os
+import shutil
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+from unittest import mock
+
+from tests.support import Desk, flip
+from timemachine.service import recovering, second_copy
+from timemachine.service.library import Library
+from timemachine.store.packs import ObjectKind
+from timemachine.system.progress import Progress
+
+
+def start_copy(desk, place):
+    """Returns the copy's own directory."""
+    second_copy.set_up(desk.library, desk.folder, place, Progress())
+    return refresh(desk).path
+
+
+def refresh(desk):
+    return second_copy.refresh(desk.folder, Progress())
+
+
+def recover(library, place, target, name=None):
+    chosen = recovering.choose(recovering.find_copies(place), name)
+    return recovering.recover(library, chosen, target, Progress())
+
+
+def desk_of(library, folder):
+    desk = object.__new__(Desk)
+    desk.path, desk.library, desk.folder = folder.path, library, folder
+    return desk
+
+
+def timeline(desk):
+    """Every snapshot's name and contents, by id."""
+    return {each.id: (each.name, desk.copy_of(each)) for each in desk.folder.log_all()}
+
+
+@contextmanager
+def new_computer():
+    """An installation that has never seen any history, and a place for a folder on it."""
+    scratch = Path(tempfile.mkdtemp()).resolve()
+    try:
+        with (
+            mock.patch.dict(os.environ, TIMEMACHINE_HOME=str(scratch / "app")),
+            closing(Library(print)) as library,
+        ):
+            yield library, scratch / "recovered"
+    finally:
+        shutil.rmtree(scratch)
+
+
+def recovered_timeline(place):
+    with new_computer() as (library, target):
+        done = recover(library, place, target)
+        assert done.verified and done.problems == []
+        return timeline(desk_of(library, done.folder))
+
+
+def pack_names(directory):
+    return {pack.name for pack in (directory / "packs").iterdir()}
+
+
+def damage_in_copy(desk, copy, object_id):
+    for where in desk.folder.history.store.index.locate(object_id, ObjectKind.DATA):
+        inside = where.start if where.stored_size == where.plain_size else where.stored_size // 2
+        flip(copy / "packs" / f"{where.pack}.pack", where.frame_start + inside)
