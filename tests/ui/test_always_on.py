@@ -223,6 +223,32 @@ def test_a_cloud_only_file_is_explained_and_restored_as_a_copy(app, start, libra
     assert downloads == [] and len(told_after_another_look(app)) == 1
 
 
+def test_the_tray_leads_to_what_is_not_protected(app, start, desk):
+    desk.configure(max_file_mb=1)
+    desk.write({"film.mov": b"x" * 1_100_000})
+    start()
+    tray_entry(app, "work: 1 file not protected")
+    tray_entry(app, "Show what is not protected").trigger()
+    app.row(app.dialog().list, "larger than the size limit")
+    desk.write({"other.mov": b"x" * 1_100_000})
+    tray_entry(app, "work: 2 files not protected")
+    assert len(told_after_another_look(app)) == 2
+
+
+def test_an_unplugged_drive_is_asked_for_and_caught_up_with(app, start, desk, tmp_path, monkeypatch):
+    away = tmp_path / "away"
+    volume_id = files.volume_id
+    monkeypatch.setattr(files, "volume_id", lambda path: volume_id(path) + away.exists())
+    start()
+    desk.path.rename(away)
+    app.notice("Connect the drive")
+    tray_entry(app, "work: Connect the drive")
+    (away / "plan.txt").write_text("edited elsewhere")
+    away.rename(desk.path)
+    app.wait(lambda: desk.folder.tip() != desk.first)
+    assert desk.unsaved() == {} and len(desk.folder.log()) == 2
+
+
 def test_every_kind_of_alert_has_a_title_and_words(app, start, desk):
     start()
     for kind in AlertKind:

@@ -8,6 +8,7 @@ import click
 from timemachine.cli import shapes
 from timemachine.cli.context import Context, Json, command
 from timemachine.errors import TimeMachineError
+from timemachine.model import SkipReason
 from timemachine.service import alarms, pause
 from timemachine.service.announcing import Announcer, alert_key
 from timemachine.service.status import AlertKind, Status, cloud_only_words, status_of
@@ -123,6 +124,8 @@ def status_lines(status: Status) -> Iterator[str]:
         ).format(id=shapes.short_id(status.bring_back_from))
     if status.mass_move:
         yield alarms.what_moved(status.mass_move, _at(status.mass_move.time))
+    if any(skip.reason is SkipReason.TOO_LARGE for skip in status.skipped):
+        yield _("To save a large file anyway, add it to the list in “timemachine config include”.")
     if status.cloud_only:
         yield " ".join(cloud_only_words(status))
 

@@ -187,6 +187,8 @@ class _Lookout:
         for alarm in unanswered(self._history):
             if alarm.id == recent.alarm and abs(now.time - alarm.until) <= _AT_ONCE:
                 before = self._history.snapshot(alarm.id)
+                if self.is_mended(alarm, now):
+                    return replace(alarm, answered=True)
                 return _alarm(before, alarm.time, now, _tally(self._load, before, now))
         return None
 

@@ -1,5 +1,8 @@
 """Protection that outlasts the window: the tray, closing and quitting, pausing, and starting at login."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog
@@ -12,6 +15,7 @@ from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.instance import Wish
 from timemachine.ui.notices import Notice, Tone
 from timemachine.ui.notifying import Notifying
+from timemachine.ui.session import FolderState
 from timemachine.ui.tray import Tray
 from timemachine.ui.widgets import Button
 from timemachine.ui.window import MainWindow
@@ -42,7 +46,9 @@ class AlwaysOn(QObject):
 
         self.tray = Tray(self, self._session, self.pause_action, quit_action)
         self.tray.open_requested.connect(self.open)
-        self.tray.checkpoint_requested.connect(self._save_checkpoint)
+        managing = window.workspace.managing
+        self.tray.checkpoint_requested.connect(partial(self._open_dialog, managing.save_checkpoint))
+        self.tray.unsaved_requested.connect(partial(self._open_dialog, managing.show_skipped))
         self.notifying = Notifying(self._session, window, window.workspace.standing, self.tray)
         self._session.changed.connect(self._refresh)
         window.protecting.added.connect(self._offer_start_at_login)
@@ -135,11 +141,11 @@ class AlwaysOn(QObject):
         change = pause.resume if self._is_paused() else pause.pause
         self._session.write(lambda progress: change(), lambda result: None, failed)
 
-    def _save_checkpoint(self, folder_id: str) -> None:
+    def _open_dialog(self, dialog_for: Callable[[FolderState], None], folder_id: str) -> None:
         is_asking = any(dialog.isVisible() for dialog in self._window.findChildren(QDialog))
         self.open(None if is_asking else folder_id)
         if not is_asking and (state := self._session.states.get(folder_id)):
-            self._window.workspace.managing.save_checkpoint(state)
+            dialog_for(state)
 
     def _read_start_at_login(self) -> None:
         self._session.read(

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
+from timemachine.model import Availability
 from timemachine.service.status import Health
 from timemachine.system.language import _
 from timemachine.ui.icons import paint_icon
@@ -19,7 +20,8 @@ _MESSAGE_MS = 15_000
 
 class Tray(QSystemTrayIcon):
     open_requested = Signal(object)  # a folder's id, or None
-    checkpoint_requested = Signal(object)  # a folder's id
+    checkpoint_requested = Signal(object)  # a folder's id, like the next
+    unsaved_requested = Signal(object)
 
     def __init__(self, parent: QObject, session: Session, pause: QAction, quit_action: QAction) -> None:
         super().__init__(parent)
@@ -27,6 +29,8 @@ class Tray(QSystemTrayIcon):
         self.badge = ""
         self._session, self._pause, self._quit = session, pause, quit_action
         self._shown: object = None
+        self._folders: list[tuple[str, str]] | None = None
+        self._entries: dict[str, tuple[QAction, ...]] = {}
         self._folder_of_message: str | None = None
         self.setContextMenu(self.menu)
         self.destroyed.connect(self.menu.deleteLater)
@@ -44,46 +48,47 @@ class Tray(QSystemTrayIcon):
 
     def refresh(self) -> None:
         states = list(self._session.states.values())
-        lines = {
-            state.folder.id: _("{folder}: {status}").format(folder=state.name, status=status_line(state))
-            for state in states
-        }
-        checked = {state.folder.id: checked_line(state) for state in states}
         self.badge = "!" if self._session.trouble else _badge(states)
-        if (shown := (lines, checked, self.badge)) == self._shown:
+        shown = ([(state.folder.id, _lines(state)) for state in states], self.badge)
+        if shown == self._shown:
             return
         self._shown = shown
         self.setIcon(_icon(self.badge))
-        self.setToolTip(_no_markup("\n".join(["Folder Time Machine", *lines.values()])))
-        # An open menu is only reworded, so that nothing moves from under the pointer.
-        if [*lines] != [action.data() for action in self.menu.actions() if action.data()] or not states:
+        self.setToolTip(_no_markup("\n".join(["Folder Time Machine", *(_lines(each)[0] for each in states)])))
+        # The menu may be open, so it is only reworded for as long as the folders are the same.
+        if (folders := [(state.folder.id, state.name) for state in states]) != self._folders:
+            self._folders = folders
             self._build(states)
-        actions = self.menu.actions()
-        for place, folder_id in enumerate(lines):
-            actions[2 * place].setText(no_mnemonic(lines[folder_id]))
-            actions[2 * place + 1].setText(checked[folder_id])
-            actions[2 * place + 1].setVisible(bool(checked[folder_id]))
-        for action, state in zip(self._checkpoint_choices, states, strict=False):
-            action.setText(no_mnemonic(state.name))
+        for state in states:
+            for action, line in zip(self._entries[state.folder.id], _lines(state), strict=True):
+                action.setText(no_mnemonic(line))
+                action.setVisible(bool(line))
 
     def _build(self, states: Sequence[FolderState]) -> None:
         menu = self.menu
         for submenu in menu.findChildren(QMenu):
             submenu.deleteLater()
         menu.clear()
-        for state in states:
-            menu.addAction("", partial(self.open_requested.emit, state.folder.id)).setData(state.folder.id)
-            menu.addAction("").setEnabled(False)
+        self._entries.clear()
+        for folder_id in (state.folder.id for state in states):
+            status = menu.addAction("", partial(self.open_requested.emit, folder_id))
+            times = menu.addAction("")
+            times.setEnabled(False)
+            unsaved = menu.addAction("", partial(self.unsaved_requested.emit, folder_id))
+            self._entries[folder_id] = (status, times, unsaved)
+            menu.addSeparator()
         if not states:
             menu.addAction(_("No folder is protected yet")).setEnabled(False)
-        menu.addSeparator()
-        saves = [partial(self.checkpoint_requested.emit, state.folder.id) for state in states]
-        self._checkpoint_choices = []
-        if len(saves) == 1:
-            menu.addAction(_("&Save checkpoint…"), saves[0])
-        elif saves:
+        elif len(states) == 1:
+            menu.addAction(
+                _("&Save checkpoint…"), partial(self.checkpoint_requested.emit, states[0].folder.id)
+            )
+        else:
             choices = menu.addMenu(_("&Save checkpoint"))
-            self._checkpoint_choices = [choices.addAction("", save) for save in saves]
+            for state in states:
+                choices.addAction(
+                    no_mnemonic(state.name), partial(self.checkpoint_requested.emit, state.folder.id)
+                )
         menu.addAction(self._pause)
         menu.addAction(_("&Open"), partial(self.open_requested.emit, None))
         menu.addSeparator()
@@ -92,6 +97,14 @@ class Tray(QSystemTrayIcon):
     def _open_on_click(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason is QSystemTrayIcon.ActivationReason.Trigger:
             self.open_requested.emit(None)
+
+
+def _lines(state: FolderState) -> tuple[str, str, str]:
+    status = _("{folder}: {status}").format(folder=state.name, status=status_line(state))
+    if state.status.availability is Availability.DISCONNECTED:
+        status = _("{folder}: Connect the drive").format(folder=state.name)
+    unsaved = _("Show what is not protected…") if state.status.not_protected else ""
+    return status, checked_line(state), unsaved
 
 
 def _no_markup(text: str) -> str:
