@@ -42,7 +42,9 @@ def edits(count):
         files = {path_of(chooser.randrange(100, FILES)): text(FILES + number)}
         step, remainder = divmod(number, count // RESULTS)
         if remainder == 0:
-            files["followed.txt"] = text(-step) + (f"\nThe {PHRASE} ashore.".encode() if step == 3 else b"")
+            files["followed.txt"] = text(10**6 + step) + (
+                f"\nThe {PHRASE} ashore.".encode() if step == 3 else b""
+            )
             files[path_of(step)] = None
         yield files
 

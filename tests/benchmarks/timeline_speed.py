@@ -44,16 +44,15 @@ def main(scratch):
     library.close()
     app = QApplication([])
     gc.disable()  # as the app does
-    session = Session(Timing(quiet=0.1))
+    session = Session(Timing(quiet=0.1, ask_about_space=3600))
     window = MainWindow(session)
     window.show()
     timeline = window.workspace.timeline
     view, bar = timeline.view, timeline.view.verticalScrollBar()
     try:
         print("first rows          ", turn_until(app, lambda: view.row_count() > 2))
-        print("all of them         ", turn_until(app, lambda: view.row_count() > 1000))
-        for number in view.timeline.headings:
-            view.fold_toggled.emit(view.timeline.rows[number + 1].key)
+        print("all of them         ", turn_until(app, lambda: len(view.timeline.headings) > 400))
+        timeline.unfold({row.key for row in view.timeline.rows})
         print("every run unfolded  ", turn_until(app, lambda: view.row_count() > SNAPSHOTS * 0.99))
         chooser, turns = random.Random(1), itertools.count()
         print(

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+from tests.faults import second_copy_scenarios  # noqa: F401 (it adds its own)
 from tests.faults.disk import intercepting
 from tests.faults.images import PowerSupply, lay_down, take_image
 from tests.faults.scenarios import FIRST_FILES, SCENARIOS, standing

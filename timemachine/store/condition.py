@@ -10,7 +10,8 @@ class Condition:
         self._checked = Marker(history / "checked")
         self._unrepaired = Marker(history / "needs-repair")
         self._lasting = Marker(history / "has-losses")
-        self.unfinished_purge = Marker(history / "needs-purge")  # packs may hold what the user deleted for good
+        # Packs may hold what the user deleted for good.
+        self.unfinished_purge = Marker(history / "needs-purge")
 
     def last_checked(self) -> float | None:
         return self._checked.time()

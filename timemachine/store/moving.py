@@ -57,6 +57,7 @@ def note_origin(new: Path, old: Path) -> None:
 def finish(history: Path) -> None:
     """Delete what a move left at the old place."""
     note = history / _ORIGIN
+    note.with_suffix(".tmp").unlink(missing_ok=True)
     if note.exists():
         old = Path(files.decode_name(note.read_bytes()))
         if old.name == history.name and not (old.exists() and old.samefile(history)):

@@ -1,5 +1,6 @@
 """The timeline with its controls. It follows the history as it grows, whoever writes to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -123,6 +124,10 @@ class TimelinePanel(QWidget):
         self._options = replace(self._options, checkpoints_only=only)
         self._reload()
 
+    def unfold(self, runs: Iterable[str]) -> None:
+        self._options = replace(self._options, unfolded=frozenset(runs))
+        self._reload()
+
     def _build_filter(self, menu: QMenu) -> None:
         group = QActionGroup(menu)
         self.filter_actions = [menu.addAction(text) for text in (_("All snapshots"), _("Checkpoints only"))]
@@ -139,8 +144,7 @@ class TimelinePanel(QWidget):
         return _("Saving…") if state.saving else _("Everything is saved")
 
     def _toggle_fold(self, key: str) -> None:
-        self._options = replace(self._options, unfolded=self._options.unfolded ^ {key})
-        self._reload()
+        self.unfold(self._options.unfolded ^ {key})
 
     def _reload(self) -> None:
         if not self._state or not self._state.status.branch:
