@@ -2,6 +2,7 @@ import io
 import random
 import textwrap
 
+import pytest
 from PIL import Image
 
 from tests.compare.builders import pdf, saved, scene
@@ -83,3 +84,36 @@ def test_form_entries_and_comments_are_read(compare):
     )
     file = pdf(["Form"], page_entries=annotations, catalogue_entries="/AcroForm<</Fields[]>>")
     assert compare("a.pdf", pdf(["Form"]), file).added() == ["Name", "Ann", "Sign here"]
+
+
+def marks_on(comparer, tmp_path, page):
+    regions = comparer.render_pages(tmp_path / "before", page, tmp_path / "after", page).regions
+    return [(region.op, round(region.x * 595), round(region.width * 595)) for region in regions]
+
+
+def test_a_page_marks_the_edited_words_and_not_those_that_they_pushed_along(compare, comparer, tmp_path):
+    before = sentences(12)
+    first, rest = before[0].split(" ", 1)
+    compare("a.pdf", report(before), report([f"{'new ' * 32}{rest}", *before[1:]]))
+    # Courier's letters are 6 points wide, and the margin is 50.
+    assert marks_on(comparer, tmp_path, 0) == [
+        (Op.REMOVED, 50, 6 * len(first)),
+        (Op.ADDED, 50, 6 * (17 * 4 - 1)),
+        (Op.ADDED, 50, 6 * (15 * 4 - 1)),
+    ]
+    assert marks_on(comparer, tmp_path, 1) == []
+
+
+def test_a_new_drawing_is_marked_beside_the_words_but_a_pushed_one_is_not(compare, comparer, tmp_path):
+    before = pdf(["Map"], drawing="100 500 80 80 re f")
+    compare("a.pdf", before, pdf(["Our Map"], drawing="100 480 80 80 re f 300 100 40 40 re f"))
+    assert marks_on(comparer, tmp_path, 0) == [
+        (Op.ADDED, 50, 18),
+        (Op.CHANGED, 300, pytest.approx(40, abs=1)),
+    ]
+
+
+def test_words_on_a_turned_page_are_marked_where_they_are_shown(compare, comparer, tmp_path):
+    compare("a.pdf", *(pdf([text], page_entries="/Rotate 90") for text in ("Map", "Our Map")))
+    (region,) = comparer.render_pages(tmp_path / "before", 0, tmp_path / "after", 0).regions
+    assert (round(region.x, 1), round(region.y * 595), round(region.height * 595)) == (0.9, 50, 18)

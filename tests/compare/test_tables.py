@@ -274,3 +274,16 @@ def test_the_cells_left_unmarked_are_on_both_sides(before, after):
     assert_well_formed(result)
     old, new = (Counter(cell for row in rows for cell in row if cell) for rows in (before, after))
     assert old - Counter(result.removed()) == new - Counter(result.added())
+
+
+def test_the_summary_of_a_long_cell_shows_where_it_differs(compare):
+    before, after = (
+        excel([["Venue", f"The old town hall beside the river, from {day}"]]) for day in ("May", "June")
+    )
+    assert compare("a.xlsx", before, after).summary == "Venue: …from May → …from June"
+
+
+def test_a_formula_that_comes_or_goes_is_said_to(compare):
+    typed, worked_out = excel([[2, 4]]), excel([[2, ("=A1*2", 4)]])
+    assert "is now worked out by =A1*2" in compare("a.xlsx", typed, worked_out).notes[0]
+    assert "is now a fixed value" in compare("a.xlsx", worked_out, typed).notes[0]

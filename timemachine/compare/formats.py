@@ -1,5 +1,7 @@
 """The formats that can be compared, and what a file's name suggests."""
 
+import re
+import unicodedata
 from enum import Enum
 
 from timemachine.compare.values import Kind
@@ -49,6 +51,7 @@ _FORMATS = {
     Format.BINARY: (Kind.BINARY, ""),
 }
 _BY_EXTENSION = {ending: format for format, (_, endings) in _FORMATS.items() for ending in endings.split()}
+_MORE_THAN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]|\{\\rtf|%PDF-|<svg")
 
 
 def extension(name: str) -> str:
@@ -63,3 +66,13 @@ def format_by_name(name: str) -> Format | None:
 
 def kind_by_name(name: str) -> Kind:
     return (format_by_name(name) or Format.BINARY).kind
+
+
+def as_plain_text(name: str, data: bytes) -> str | None:
+    """Text that is beyond doubt, and so needs no reader and no worker process."""
+    if format_by_name(name) not in (None, Format.TEXT) or _MORE_THAN_TEXT.search(data):
+        return None
+    try:
+        return unicodedata.normalize("NFC", data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        return None

@@ -3,14 +3,14 @@
 import hashlib
 from collections import Counter
 from collections.abc import Hashable
+from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 
-from PIL import Image
-
 from timemachine.compare.content import Document
+from timemachine.compare.page_marks import Page, marks
 from timemachine.compare.pairing import match_items, pairings
-from timemachine.compare.pictures import differences, preview
+from timemachine.compare.pictures import preview
 from timemachine.compare.readers import pdf_layout
 from timemachine.compare.readers.pdf import Pdf, open_pdf, render
 from timemachine.compare.text.blocks import Differ
@@ -55,20 +55,20 @@ def compare_pdfs(before: Pdf | None, after: Pdf | None) -> Comparison:
 def render_pair(
     before: Path | None, before_page: int | None, after: Path | None, after_page: int | None
 ) -> PictureComparison:
-    images: list[Image.Image | None] = []
-    has_text = True
-    for path, index in ((before, before_page), (after, after_page)):
-        if path is None or index is None:
-            images.append(None)
-            continue
-        with open_pdf(path) as file:
+    pages: list[Page | None] = []
+    with ExitStack() as files:
+        for path, index in ((before, before_page), (after, after_page)):
+            if path is None or index is None:
+                pages.append(None)
+                continue
+            file = files.enter_context(open_pdf(path))
             if not 0 <= index < len(file):
                 return PictureComparison(None, None, note=_("This PDF has no page {n}.").format(n=index + 1))
-            images.append(render(file, index, _PAGE_SIDE))
-            has_text = has_text and file[index].get_textpage().count_chars() > 0
-    old, new = images
-    regions, mask = differences(old, new, lossy=not has_text) if old and new else ([], None)
-    first, second = (preview(image, lossy=not has_text) if image else None for image in images)
+            pages.append(Page(file, index, render(file, index, _PAGE_SIDE)))
+        is_scan = not all(page.file[page.index].get_textpage().count_chars() for page in pages if page)
+        old, new = pages
+        regions, mask = marks(old, new, is_scan=is_scan) if old and new else ([], None)
+    first, second = (preview(page.image, lossy=is_scan) if page else None for page in pages)
     return PictureComparison(first, second, regions, mask)
 
 

@@ -15,6 +15,7 @@ from timemachine.system.language import _, ngettext
 _PREVIEW_SIDE = 2400
 _THUMBNAIL_SIDE = 480
 _MASK_SIDE = 1200
+_LARGEST_EXACT = 1_500_000
 _GRID_SIDE = 96  # differences in neighbouring squares of this grid make one region
 _MAX_REGIONS = 60
 # Saving a JPEG again shifts most pixels a little, and those at sharp edges more.
@@ -91,7 +92,13 @@ def _scaled(image: Image.Image, side: int, lossy: bool) -> bytes:
     if scale < 1:
         size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
         image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
-    return _encoded(image, "JPEG" if lossy and image.mode == "RGB" else "PNG")
+    if image.mode == "RGB" and lossy:
+        return _encoded(image, "JPEG")
+    exact = _encoded(image, "PNG")
+    # So large a PNG is a photo, and would hold up the window while it is unpacked.
+    if len(exact) > _LARGEST_EXACT and (image.mode == "RGB" or image.getchannel("A").getextrema()[0] == 255):
+        return _encoded(image.convert("RGB"), "JPEG")
+    return exact
 
 
 def _encoded(image: Image.Image, format: str) -> bytes:

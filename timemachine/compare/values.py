@@ -108,6 +108,7 @@ class Region(Struct, frozen=True, array_like=True):
     y: float
     width: float
     height: float
+    op: Op = Op.CHANGED  # REMOVED and ADDED mark words, on one side only
 
 
 class Picture(Struct, frozen=True):

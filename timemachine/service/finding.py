@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TypeVar
 
+from timemachine.compare.formats import as_plain_text
 from timemachine.compare.values import Comparison, Style
 from timemachine.errors import Damaged, NotFound
 from timemachine.history.catalogue import database, events, search, words
@@ -31,6 +32,7 @@ __all__ = [
 T = TypeVar("T")
 
 _LARGEST_READ = 100 * 1024 * 1024
+_READ_DIRECTLY = 256 * 1024
 # Names that are never text: unpacking them only to learn so would cost more than all the documents.
 _WORDLESS = re.compile(
     r"\.(jpe?g|png|gif|webp|tiff?|bmp|hei[cf]|ico|psd|cr2|nef|arw|dng|mp[34]|m4[av]|wav|flac|ogg|aac|mov|avi|mkv"
@@ -137,6 +139,9 @@ def read_texts(folder: ProtectedFolder, reader: Comparisons, progress: Progress,
             return []
         version = Version(folder, path, entry)
         try:
+            data = b"".join(folder.history.store.read(entry.ref)) if entry.size <= _READ_DIRECTLY else None
+            if data and (text := as_plain_text(path, data)):
+                return text.splitlines()
             return list(_paragraphs(reader.compare(version, version, progress)))
         except Damaged as error:  # `check` tells the user; the rest can still be searched
             record_failure(f"{path} could not be indexed", error)

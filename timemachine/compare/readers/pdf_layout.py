@@ -12,7 +12,7 @@ from timemachine.compare.values import Style
 
 HYPHEN = "\ufffe"  # PDFium's sign for a hyphen at the end of a line
 _ITEM = re.compile(r"[•◦▪■●‣\uf000-\uf0ff]|[-–*] |\(?(\d{1,2}|[a-z])[.)] ")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _MARGIN_LINES = 2
 
 
@@ -116,7 +116,7 @@ def _runs_on(line: Line, following: Line, edge: float, usual_step: float) -> boo
         return False
     if step < 0 and line.text.endswith((".", "!", "?", ":", "。")):  # the next page or column
         return False
-    first_word = 1 if _UNSPACED.match(following.text) else len(following.text.split()[0]) + 3
+    first_word = 1 if UNSPACED.match(following.text) else len(following.text.split()[0]) + 3
     width = line.right - line.left
     return width > line.height * 8 and edge - line.right < first_word * 1.3 * width / len(line.text)
 
@@ -129,7 +129,7 @@ def _joined(lines: list[str], hyphenated: set[str]) -> str:
             word = f"{broken[1]}-{rest[0] if rest else ''}"
             real = word.lower() in hyphenated or not (following[:1].islower() and broken[1].isalpha())
             pieces.append(line[:-1] + "-" * real)
-        elif _UNSPACED.match(line[-1]) and _UNSPACED.match(following):
+        elif UNSPACED.match(line[-1]) and UNSPACED.match(following):
             pieces.append(line)
         else:
             pieces.append(line + " ")

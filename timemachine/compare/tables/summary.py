@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from rapidfuzz.distance import Prefix
+
 from timemachine.compare.content import Workbook
 from timemachine.compare.tables.alignment import heading_row, is_number
 from timemachine.compare.tables.cells import Cell, SheetChanges, formula_at, text_at
@@ -63,7 +65,18 @@ def _one_edit(sheet: SheetChanges, old: Cell, new: Cell) -> str:
         label = text_at(after, heading, column) or label
     if was == now:
         return _("{label}: formula changed").format(label=_short(label))
+    if max(len(was), len(now)) > _MAX_QUOTED:
+        was, now = _from_first_difference(was, now)
     return _("{label}: {old} → {new}").format(label=_short(label), old=_short(was), new=_short(now))
+
+
+def _from_first_difference(was: str, now: str) -> tuple[str, str]:
+    """Cut short at the end, two long cells would read the same."""
+    shared = was[: Prefix.similarity(was, now)]
+    if len(shared) <= _MAX_QUOTED // 2:
+        return was, now
+    start = max(shared.rstrip().rfind(" ") + 1, len(shared) - _MAX_QUOTED // 2)
+    return "…" + was[start:], "…" + now[start:]
 
 
 def _short(text: str) -> str:

@@ -91,17 +91,17 @@ def _sheet_notes(alignment: Alignment) -> list[str]:
 def _formula_notes(changes: SheetChanges) -> list[str]:
     """A new formula with the old value would otherwise look like a mark for nothing."""
     before, after = changes.alignment.before, changes.alignment.after
-    note = _("The formula in {cell} of “{sheet}” changed from {old} to {new}; its value is the same.")
-    return [
-        note.format(
-            cell=cell_name(*new),
-            sheet=after.name,
-            old=formula_at(before, *old) or _("none"),
-            new=formula_at(after, *new) or _("none"),
-        )
-        for old, new in changes.edits
-        if new in changes.new_formulas and text_at(before, *old) == text_at(after, *new)
-    ]
+    notes = []
+    for old, new in changes.edits:
+        if new in changes.new_formulas and text_at(before, *old) == text_at(after, *new):
+            was, now = formula_at(before, *old), formula_at(after, *new)
+            note = _("The formula in {cell} of “{sheet}” changed from {old} to {new}; its value is the same.")
+            if not was:
+                note = _("{cell} of “{sheet}” is now worked out by {new}; its value is the same.")
+            elif not now:
+                note = _("{cell} of “{sheet}” is now a fixed value, and no longer worked out by {old}.")
+            notes.append(note.format(cell=cell_name(*new), sheet=after.name, old=was, new=now))
+    return notes
 
 
 def _comment_notes(alignment: Alignment) -> list[str]:

@@ -135,6 +135,10 @@ class ScenePainter:
             region.height * picture.height(),
         ).adjusted(-2, -2, 2, 2)
         by_side = Op.REMOVED if side == BEFORE else Op.ADDED
+        if region.op is not Op.CHANGED:
+            if region.op is by_side:
+                self._words(area.adjusted(1, 2, -1, -2), by_side)
+            return
         colour = signal_colour(Op.CHANGED if scene.mode is Mode.HIGHLIGHT else by_side)
         width = 3 if region == scene.current else 1.5
         painter.save()
@@ -148,6 +152,13 @@ class ScenePainter:
         painter.setPen(QPen(colour, width))
         painter.drawRoundedRect(area, 3, 3)
         painter.restore()
+
+    def _words(self, area: QRectF, op: Op) -> None:
+        colour = signal_colour(op)
+        self._painter.fillRect(area, faded(colour, 0.25))
+        self._painter.setPen(QPen(colour, 1))
+        y = area.center().y() if op is Op.REMOVED else area.bottom()
+        self._painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
 
     def _page_number(self, slot: QRectF, number: int, op: Op) -> None:
         painter = self._painter
