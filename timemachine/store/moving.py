@@ -24,8 +24,8 @@ def duplicate(store: Store, destination: Path, progress: Progress) -> None:
         if leftover.exists():
             shutil.rmtree(leftover)
     try:
-        for folder in (store.path, store.pack_folder):
-            copy = places.make_private(unfinished / folder.relative_to(store.path))
+        for folder in (store.pack_folder, store.path):  # inner first, so that its name is flushed too
+            copy = places.make_private(places.make_private(unfinished) / folder.relative_to(store.path))
             for file in sorted(folder.iterdir()):
                 if file.is_file() and file.suffix not in _MADE_ANEW:
                     _copy(file, copy / file.name, progress)
