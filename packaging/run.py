@@ -17,7 +17,6 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = PROJECT / ".venv"
-PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 OLDEST_PYTHON = (3, 11)
 
 # What Qt loads on Linux, and the Debian or Ubuntu package that has it.
@@ -41,10 +40,8 @@ QT_LIBRARIES = {
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < OLDEST_PYTHON:
-        sys.exit("Folder Time Machine needs Python 3.11 or later. Install it, then run this again.")
     task = arguments[0] if arguments else "window"
-    make_environment(for_development=task in ("test", "lint"))
+    make_environment(ENVIRONMENT, "requirements-dev.txt" if task in ("test", "lint") else "requirements.txt")
     if sys.platform == "linux" and task in ("window", "demo", "test"):
         install_system_packages()
     if task == "test":
@@ -62,26 +59,29 @@ def main(arguments: list[str]) -> int:
     return subprocess.call(command)
 
 
-def program(name: str) -> str:
-    return str(PROGRAMS / name)
+def program(name: str, environment: Path = ENVIRONMENT) -> str:
+    return str(environment / ("Scripts" if os.name == "nt" else "bin") / name)
 
 
-def make_environment(for_development: bool) -> None:
-    pins = PROJECT / "packaging" / ("requirements-dev.txt" if for_development else "requirements.txt")
-    recipe = pins.read_bytes() + (PROJECT / "pyproject.toml").read_bytes() + os.fsencode(PROJECT)
-    done = ENVIRONMENT / f"{pins.stem}.done"
-    fingerprint = hashlib.sha256(recipe).hexdigest()
-    usable = shutil.which(program("python")) and shutil.which(program("pip"))
+def make_environment(environment: Path, *pin_files: str) -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit("Folder Time Machine needs Python 3.11 or later. Install it, then run this again.")
+    pins = [PROJECT / "packaging" / name for name in pin_files]
+    recipe = b"".join(each.read_bytes() for each in (*pins, PROJECT / "pyproject.toml"))
+    done = environment / f"{pins[-1].stem}.done"
+    fingerprint = hashlib.sha256(recipe + os.fsencode(PROJECT)).hexdigest()
+    python = program("python", environment)
+    usable = shutil.which(python) and shutil.which(program("pip", environment))
     if usable and done.exists() and done.read_text() == fingerprint:
         return
     say("Setting up. The first time, this takes a minute or two.")
     if not usable:
         step(
-            [sys.executable, "-m", "venv", "--clear", str(ENVIRONMENT)],
+            [sys.executable, "-m", "venv", "--clear", str(environment)],
             "On Debian or Ubuntu, install python3-venv",
         )
-    install = [program("python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    step([*install, "--requirement", str(pins)], "Check the network connection")
+    install = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    step([*install, *(f"--requirement={each}" for each in pins)], "Check the network connection")
     step([*install, "--no-deps", "--editable", str(PROJECT)], "Check the network connection")
     done.write_text(fingerprint)
 

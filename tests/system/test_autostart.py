@@ -29,11 +29,12 @@ def test_the_desktop_entry_quotes_its_arguments_and_obeys_the_desktop(private_ho
     monkeypatch.setenv("TIMEMACHINE_HOME", '/my "100%" \\data')
     autostart.set_enabled(True)
     entry = private_home / ".config/autostart/timemachine.desktop"
-    value = entry.read_text().partition("Exec=")[2].splitlines()[0]
+    value = entry.read_text().partition("\nExec=")[2].splitlines()[0]
     assert shlex.split(value.replace("\\\\", "\\").replace("%%", "%"))[-2:] == [
         "--at-login",
         '/my "100%" \\data',
     ]
+    assert f"TryExec={sys.executable}" in entry.read_text().splitlines()
     entry.write_text(entry.read_text() + "Hidden=true\n")
     assert not autostart.is_enabled()
 

@@ -18,6 +18,7 @@ from timemachine.compare.protocol import Reply, Request, Task, receive_reply, se
 from timemachine.compare.values import Comparison, PictureComparison, Status
 from timemachine.errors import Cancelled
 from timemachine.system.display import printable
+from timemachine.system.frozen import own_command
 from timemachine.system.language import _
 from timemachine.system.limits import NO_CONSOLE_FLAGS, OUT_OF_MEMORY_EXIT
 from timemachine.system.log import capture_logging
@@ -158,15 +159,14 @@ class _Call:
 class _Worker:
     def __init__(self) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
-        frozen = getattr(sys, "frozen", False)
         self.process = subprocess.Popen(
-            [sys.executable, *(["--compare-worker"] if frozen else ["-P", "-m", __spec__.name])],
+            [*own_command(), "--compare-worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
             # Never the user's folder: nothing there may be imported, and Windows would hold it open.
             cwd=Path(sys.executable).parent,
-            # A fixed seed gives the same marks every time.
+            # A fixed seed gives the same marks every time. A desktop build has it built in.
             env=os.environ | {"PYTHONPATH": _import_path(), "PYTHONHASHSEED": "0"},
             creationflags=NO_CONSOLE_FLAGS,
         )
@@ -209,7 +209,3 @@ def _import_path() -> str:
     if root != Path(sysconfig.get_path("purelib")).resolve():
         entries.insert(0, str(root))
     return os.pathsep.join(entries)
-
-
-if __name__ == "__main__":
-    serve()

@@ -11,22 +11,17 @@ from xml.parsers.expat import ExpatError
 
 from timemachine.errors import StorageFailed
 from timemachine.system import durable, files
+from timemachine.system.frozen import COMMAND, NAME, own_command
 from timemachine.system.language import _
 
 FLAG = "--at-login"
-_NAME = "Folder Time Machine"
 _LABEL = "app.timemachine.login"
 _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
 
 def command() -> list[str]:
-    program = Path(sys.executable)
-    if sys.platform == "win32" and (windowed := program.with_name("pythonw.exe")).exists():
-        program = windowed  # python.exe would open a console
-    # -P: the login directory is the user's home, and nothing there may be imported.
-    module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "timemachine"]
     home = os.environ.get("TIMEMACHINE_HOME")  # the login will not have it
-    return [str(program), *module, FLAG, *([os.path.abspath(home)] if home else [])]
+    return [*own_command(windowed=True), FLAG, *([os.path.abspath(home)] if home else [])]
 
 
 def is_enabled() -> bool:
@@ -79,7 +74,9 @@ class DesktopEntry(_EntryFile):
         lines = (
             "[Desktop Entry]",
             "Type=Application",
-            f"Name={_NAME}",
+            f"Name={NAME}",
+            f"Icon={COMMAND}",
+            f"TryExec={_escaped(arguments[0])}",  # once the app is uninstalled, the desktop ignores the entry
             _exec_line(arguments),
             "Terminal=false",
         )
@@ -94,7 +91,11 @@ class DesktopEntry(_EntryFile):
 def _exec_line(arguments: list[str]) -> str:
     """The format escapes twice: once inside an argument's quotes, and once more for the whole value."""
     quoted = " ".join('"' + re.sub(r'["`$\\]', r"\\\g<0>", each) + '"' for each in arguments)
-    return "Exec=" + quoted.replace("\\", "\\\\").replace("\n", "\\n").replace("%", "%%")
+    return "Exec=" + _escaped(quoted).replace("%", "%%")
+
+
+def _escaped(value: str) -> str:
+    return value.replace("\\", "\\\\").replace("\n", "\\n")
 
 
 class LaunchAgent(_EntryFile):
@@ -121,15 +122,15 @@ if sys.platform == "win32":
     class RunValue:
         def write(self, arguments: list[str]) -> None:
             with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
-                winreg.SetValueEx(key, _NAME, 0, winreg.REG_SZ, subprocess.list2cmdline(arguments))
+                winreg.SetValueEx(key, NAME, 0, winreg.REG_SZ, subprocess.list2cmdline(arguments))
 
         def starts(self, arguments: list[str]) -> bool:
             with winreg.OpenKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
-                return bool(winreg.QueryValueEx(key, _NAME)[0] == subprocess.list2cmdline(arguments))
+                return bool(winreg.QueryValueEx(key, NAME)[0] == subprocess.list2cmdline(arguments))
 
         def remove(self) -> None:
             with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key, suppress(FileNotFoundError):
-                winreg.DeleteValue(key, _NAME)
+                winreg.DeleteValue(key, NAME)
 
     _entry = RunValue
 elif sys.platform == "darwin":

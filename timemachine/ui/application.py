@@ -10,6 +10,7 @@ from PySide6.QtCore import QLibraryInfo, QLocale, QTimer, QtMsgType, QTranslator
 from PySide6.QtWidgets import QApplication
 
 from timemachine.service.jobs import as_user_error
+from timemachine.system.frozen import is_frozen
 from timemachine.system.language import _
 from timemachine.ui.always_on import AlwaysOn
 from timemachine.ui.icons import icon
@@ -71,6 +72,8 @@ def _start_qt() -> QApplication:
             sys.stderr.flush()
             os._exit(1)
 
+    if is_frozen():  # QT_PLUGIN_PATH may name the plug-ins of another Qt
+        QApplication.setLibraryPaths([QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)])
     qInstallMessageHandler(explain_failure)
     app = QApplication(["timemachine"])
     qInstallMessageHandler(None)
