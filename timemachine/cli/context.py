@@ -9,17 +9,18 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from timemachine.errors import BadInput
-from timemachine.service.describe import count_files
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.library import Library
 from timemachine.system.display import size_text
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
+
+if TYPE_CHECKING:  # the engine is loaded by the commands that use it
+    from timemachine.service.folder import ProtectedFolder
+    from timemachine.service.library import Library
 
 DONE, FAILED, WRONG_USAGE, INCOMPLETE = range(4)
 _PROGRESS_SECONDS = 0.25
@@ -47,14 +48,16 @@ class Context:
                 stream.reconfigure(errors="replace")
 
     @cached_property
-    def library(self) -> Library:
+    def library(self) -> "Library":
+        from timemachine.service.library import Library
+
         return Library(self.remark)
 
     def close(self) -> None:
         if "library" in vars(self):
             self.library.close()
 
-    def folder(self, *, even_unprotected: bool = False) -> ProtectedFolder:
+    def folder(self, *, even_unprotected: bool = False) -> "ProtectedFolder":
         return self.library.find(absolute(self.where or Path()), even_unprotected=even_unprotected)
 
     def answer(self, value: Callable[[], Json], lines: Callable[[], Iterable[str]]) -> None:
@@ -98,6 +101,8 @@ def absolute(path: Path) -> Path:
 
 
 def _show(progress: Progress, finished: threading.Event) -> None:
+    from timemachine.service.describe import count_files
+
     width = 0
     while not finished.wait(_PROGRESS_SECONDS):
         counted = f"{count_files(progress.files)}, {size_text(progress.bytes)}…"

@@ -2,20 +2,19 @@
 
 import signal
 import threading
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from timemachine.cli import always_on, second_copy, shapes
-from timemachine.cli.context import Context, Json, absolute, command
+from timemachine.cli import shapes
+from timemachine.cli.context import Context, absolute, command
 from timemachine.cli.snapshots import answer_saved
 from timemachine.errors import BadInput, TimeMachineError
 from timemachine.model import Saved
 from timemachine.service import settings
 from timemachine.service.folder import ProtectedFolder
-from timemachine.service.status import Health, Status, status_of, watch_lock_path
-from timemachine.system.display import printable, size_text
+from timemachine.system import places
+from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.locks import is_locked
 
@@ -33,7 +32,7 @@ def protect(context: Context, path: str) -> int:
     with context.progress() as progress:
         folder, saved = context.library.protect(_named_folder(path), progress)
     code = answer_saved(context, folder, saved)
-    if not context.as_json and not is_locked(watch_lock_path()):
+    if not context.as_json and not is_locked(places.watch_lock()):
         click.echo(_("Changes are saved by themselves while the window is open or “timemachine watch” runs."))
         click.echo(_("To start protecting whenever you log in, run “timemachine autostart on”."))
     return code
@@ -74,6 +73,7 @@ def relocate(context: Context, new: str) -> None:
 @command("watch")
 def watch(context: Context) -> None:
     """Protect all folders with no window, until interrupted."""
+    from timemachine.cli.always_on import Teller
     from timemachine.service.indexer import Indexer
     from timemachine.service.protector import Protector
 
@@ -102,7 +102,7 @@ def watch(context: Context) -> None:
         context.remark(
             _("No folder is protected yet. Run “timemachine protect FOLDER”; it is picked up at once.")
         )
-    if is_locked(watch_lock_path()):
+    if is_locked(places.watch_lock()):
         context.remark(
             _("Another Folder Time Machine is already watching. This one takes over when that one stops.")
         )
@@ -110,7 +110,7 @@ def watch(context: Context) -> None:
         context.remark(_("Watching. Press Ctrl+C to stop."))
     protector = Protector(context.library, report=report)
     indexer = Indexer(context.library)
-    teller = always_on.Teller(context)
+    teller = Teller(context)
     protector.start()
     indexer.start()
     try:
@@ -123,20 +123,6 @@ def watch(context: Context) -> None:
         indexer.stop()
         protector.stop()
     context.answer(lambda: {"stopped": True}, list)
-
-
-@command("status")
-def status(context: Context) -> None:
-    """Show how every protected folder is doing, or the one named by -C."""
-    folders = [context.folder()] if context.where else context.library.folders()
-    found = [(folder, status_of(folder)) for folder in folders]
-    context.answer(
-        lambda: {"folders": [_status_json(*pair) for pair in found]},
-        lambda: (
-            [line for pair in found for line in _status_lines(*pair)]
-            or [_("No folder is protected yet. Run “timemachine protect FOLDER”.")]
-        ),
-    )
 
 
 @command("config")
@@ -164,41 +150,4 @@ def _named_folder(text: str) -> Path:
     return absolute(Path(text))
 
 
-def _status_json(folder: ProtectedFolder, status: Status) -> Json:
-    last = status.last_snapshot
-    return {
-        "path": str(folder.path),
-        "health": status.health.value,
-        "watching": status.watching,
-        "branch": status.branch.name if status.branch else None,
-        "last_snapshot": shapes.snapshot_json(last, folder.every_branch()) if last else None,
-        "history_path": str(folder.listing.history),
-        "history_bytes": status.stored_bytes,
-        "skipped": [shapes.skip_json(skip) for skip in status.skipped],
-        "alerts": [{"kind": alert.kind.value, "message": alert.message} for alert in status.alerts],
-        "second_copy": second_copy.status_json(status),
-        **always_on.status_json(status),
-    }
-
-
-def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
-    health = {
-        Health.PROTECTED: _("protected"),
-        Health.ATTENTION: _("needs attention"),
-        Health.UNAVAILABLE: _("not available"),
-        Health.PAUSED: _("paused"),
-        Health.NOT_WATCHING: _("not being watched; open the window or run “timemachine watch”"),
-    }
-    yield f"{click.style(printable(str(folder.path)), bold=True)}: {health[status.health]}"
-    if status.last_snapshot and status.branch:
-        yield "  " + _("Last saved {time}, on branch {branch}. The history uses {size}.").format(
-            time=shapes.when(status.last_snapshot.time),
-            branch=status.branch.name,
-            size=size_text(status.stored_bytes),
-        )
-        yield "  " + second_copy.status_line(status)
-    yield from (f"  {line}" for line in always_on.status_lines(status))
-    yield from (f"  {line}" for line in shapes.unsaved_lines(status.skipped, everything=True))
-
-
-COMMANDS = (demo, protect, unprotect, relocate, watch, status, config, *always_on.COMMANDS)
+COMMANDS = (demo, protect, unprotect, relocate, watch, config)

@@ -3,17 +3,45 @@
 import os
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
 import click
 
-from timemachine.cli import branches, checking, finding, folders, restoring, second_copy, snapshots, upkeep
 from timemachine.cli.context import FAILED, WRONG_USAGE, Context
 from timemachine.errors import Cancelled, TimeMachineError
 from timemachine.system.language import _
 
+# The commands in each module's COMMANDS. Only the module that is asked for is loaded.
+MODULES = {
+    "always_on": ("pause", "resume", "autostart", "that-was-me"),
+    "branches": ("branch", "switch"),
+    "checking": ("check",),
+    "finding": ("search",),
+    "folders": ("demo", "protect", "unprotect", "relocate", "watch", "config"),
+    "restoring": ("restore", "undo"),
+    "second_copy": ("copy", "recover"),
+    "snapshots": ("snapshot", "name", "log", "diff"),
+    "status": ("status",),
+    "upkeep": ("cleanup", "forget", "move-history"),
+}
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(name for names in MODULES.values() for name in names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # For a name that is not known all are loaded, so that click can suggest one.
+        for module in [each for each, names in MODULES.items() if cmd_name in names] or MODULES:
+            for command in import_module(f"timemachine.cli.{module}").COMMANDS:
+                self.add_command(command)
+        return self.commands.get(cmd_name)
+
+
+@click.group(
+    cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.option("-C", "where", metavar="FOLDER", help="A protected folder, or a place in one. [default: here]")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.version_option(package_name="timemachine", prog_name="Folder Time Machine")
@@ -23,11 +51,6 @@ def command_line(parser: click.Context, where: str | None, as_json: bool) -> int
     context: Context = parser.obj
     context.where = Path(where) if where is not None else None
     return None if parser.invoked_subcommand else context.open_window(False)
-
-
-for module in (folders, finding, snapshots, restoring, branches, checking, upkeep, second_copy):
-    for each in module.COMMANDS:
-        command_line.add_command(each)
 
 
 def run(arguments: list[str], open_window: Callable[[bool], int]) -> int:

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 import click
 
 from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
-from timemachine.cli.finding import list_deleted, list_versions
-from timemachine.compare.values import Comparison
 from timemachine.errors import TimeMachineError
 from timemachine.model import Change, Saved, Snapshot
 from timemachine.service.describe import count_files, story_of
 from timemachine.service.folder import ProtectedFolder, View, changes_between
 from timemachine.service.space import keep_reserve, space_of
-from timemachine.service.status import status_of
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
+
+if TYPE_CHECKING:
+    from timemachine.compare.values import Comparison
 
 
 def answer_saved(context: Context, folder: ProtectedFolder, saved: Saved) -> int:
@@ -52,7 +53,9 @@ def snapshot(context: Context, name: str | None) -> int:
         saved = folder.save(progress, name)
         _keep_within_bounds(context, folder, progress)
     code = answer_saved(context, folder, saved)
-    if not context.as_json:
+    if not context.as_json and any(alarm.sequence == saved.snapshot.sequence for alarm in folder.alarms()):
+        from timemachine.service.status import status_of
+
         for alert in status_of(folder).alerts:
             if alert.alarm and alert.alarm.sequence == saved.snapshot.sequence:
                 context.remark(_("{alarm} Run “timemachine status” to review.").format(alarm=alert.message))
@@ -98,6 +101,8 @@ def log(context: Context, every_branch: bool, path_text: str | None, deleted: bo
     folder = context.folder()
     path = "" if path_text is None else folder.relative_path(path_text)
     if deleted or path:
+        from timemachine.cli.finding import list_deleted, list_versions
+
         return (
             list_deleted(context, folder, path)
             if deleted
@@ -154,7 +159,7 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
 
 def _compare_file(
     folder: ProtectedFolder, before: View, after: View, path: str, changes: list[Change], progress: Progress
-) -> Comparison | None:
+) -> "Comparison | None":
     from timemachine.service.versions import Comparisons, version_of
 
     moved = next((change for change in changes if change.moved_from and path in change.paths), None)

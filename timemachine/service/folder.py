@@ -8,9 +8,10 @@ from pathlib import Path, PurePath
 
 from timemachine.errors import BadInput, Damaged, StorageFailed
 from timemachine.folder.open_files import find_open
-from timemachine.history import copies, differences, names, requests, restore, saving
+from timemachine.history import alarms, copies, differences, names, requests, restore, saving
 from timemachine.history.history import AlwaysSkipped, History, without_deleted_branches
 from timemachine.model import (
+    Alarm,
     Branch,
     Change,
     Entry,
@@ -146,6 +147,10 @@ class ProtectedFolder:
 
     def revision(self) -> int:
         return self.history.store.revision()
+
+    def alarms(self) -> list[Alarm]:
+        """Those that the user has not answered."""
+        return alarms.unanswered(self.history)
 
     def resolve(self, reference: str) -> Snapshot:
         return self.history.resolve(reference)

@@ -7,7 +7,6 @@ from timemachine.service.folder import ProtectedFolder
 from timemachine.service.guard import Guard, Report, Timing
 from timemachine.service.library import Library
 from timemachine.service.pause import paused_until
-from timemachine.service.status import watch_lock_path
 from timemachine.system import places
 from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
@@ -22,7 +21,7 @@ class Protector:
         self._library = library
         self._timing = timing or Timing()
         self._report = report
-        self._lock = Lock(watch_lock_path())
+        self._lock = Lock(places.watch_lock())
         self._guards: dict[str, Guard] = {}
         self._stopping = False
         self._wake = threading.Event()

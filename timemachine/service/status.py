@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
-from pathlib import Path
 
 from timemachine.errors import Damaged, TimeMachineError
 from timemachine.history import alarms, presence, saving
@@ -93,14 +92,10 @@ class Status:
         return Health.PROTECTED if self.watching else Health.NOT_WATCHING
 
 
-def watch_lock_path() -> Path:
-    return places.data_folder() / "watch.lock"
-
-
 def status_of(folder: ProtectedFolder) -> Status:
     status = Status(watching=False)
     try:
-        status = Status(watching=is_locked(watch_lock_path()), paused_until=paused_until())
+        status = Status(watching=is_locked(places.watch_lock()), paused_until=paused_until())
         return _with_details(folder, status)
     except Damaged:
         return replace(status, alerts=(_needs_repair(),))

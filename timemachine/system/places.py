@@ -28,6 +28,10 @@ def log_file() -> Path:
     return data_folder() / "timemachine.log"
 
 
+def watch_lock() -> Path:
+    return data_folder() / "watch.lock"
+
+
 def own_folders() -> list[Path]:
     return [data_folder(), config_folder(), cache_folder()]
 
