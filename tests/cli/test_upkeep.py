@@ -17,7 +17,7 @@ def test_cleanup_and_a_limit_that_holds_with_no_watcher(tm, desk):
     for number in range(8, 14):
         desk.write({"big": random.Random(number).randbytes(1_000_000)})
         tm("snapshot")
-        assert sum(file.stat().st_size for file in desk.folder.listing.history.rglob("*")) <= 5 * 1024 * 1024
+        assert sum(file.stat().st_size for file in desk.folder.listing.history.rglob("*")) <= 5_000_000
     assert tm("restore", "kept")["verified"] and tm("check")["ok"]
 
 

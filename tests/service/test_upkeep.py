@@ -20,7 +20,7 @@ from timemachine.store import compaction, room
 from timemachine.system import files
 from timemachine.system.progress import Progress
 
-MB = 1024 * 1024
+MB = 1_000_000
 
 
 @pytest.fixture
@@ -94,11 +94,11 @@ def test_thinning_by_age(diary):
         clean(diary)
         return [moment for moment, each in made.items() if each in ids(diary)]
 
-    let_days_pass(diary, 2, 5)
+    let_days_pass(diary, 2, 6)
     assert len(left()) == 6
-    let_days_pass(diary, 7, 1)
+    let_days_pass(diary, 8, 1)
     assert left() == [(0, 9, 20), (0, 10, 5), (1, 9, 10), (1, 9, 20), (1, 10, 5)]
-    let_days_pass(diary, 8, 30)
+    let_days_pass(diary, 9, 30)
     assert left() == [(0, 10, 5), (1, 9, 20), (1, 10, 5)]
     log = diary.folder.log()
     assert [each.parent for each in log] == [each.id for each in log[1:]] + [None]
@@ -316,7 +316,7 @@ def test_a_deleted_branch_goes_but_for_its_checkpoints(diary):
     plain, named = diary.edit({"plan.txt": "plain"}), diary.edit({"plan.txt": "named"}, "keep me")
     diary.switch("Main")
     diary.folder.delete_branch(diary.folder.branch_named("Idea"))
-    let_days_pass(diary, 1, 7)
+    let_days_pass(diary, 1, 8)
     assert plain in clean(diary).removed and diary.restore(diary.folder.resolve("keep me")).verified
     assert diary.check().ok and named.id in ids(diary)
 

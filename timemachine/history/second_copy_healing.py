@@ -29,13 +29,12 @@ def bring_back_packs(store: Store, copy: CopyDirectory, found: Audit, progress: 
         return 0
     count = 0
     with writing(store, progress), store.errors:
-        if wanted - store.index.packs().keys():  # they were away, so no clean-up has been through them
-            store.condition.unfinished_purge.set()
         for name in sorted(wanted):
             progress.stop_if_cancelled()
             with copy_errors(copy.path):
                 data = read_pack(copy.pack(name))
             if place_pack(data, store.pack_folder, name, Soundness.WHOLE) is Soundness.WHOLE:
+                store.condition.unfinished_purge.set()  # lost or damaged, it was passed over by any deletion
                 durable.flush_folder(store.pack_folder)
                 store.index.forget(name)  # with all that spoke against it; it is read in afresh
                 catching_up.read_in(store.pack_folder, store.index, {name: len(data)})

@@ -20,7 +20,9 @@ from timemachine.system.progress import Progress
 __all__ = ["CheckReport", "Problem", "check", "is_due"]
 
 
-def check(folder: ProtectedFolder, progress: Progress, *, repair: bool) -> CheckReport:
+def check(
+    folder: ProtectedFolder, progress: Progress, *, repair: bool, spare: Spare | None = None
+) -> CheckReport:
     """Reads the whole history; saving goes on meanwhile. It never changes the user's folder."""
     listing, remarks = folder.listing, []
     try:
@@ -31,7 +33,7 @@ def check(folder: ProtectedFolder, progress: Progress, *, repair: bool) -> Check
         Store.create(listing.history).close()
         history, remarks = folder.history, [_("The history can be opened again.")]
     place = Place(files.encode_name(str(listing.folder)), 0, 0, listing.protected)
-    spare = Spare(history, progress)
+    spare = spare or Spare(history, progress)
     with ExitStack() as held:
         try:
             held.enter_context(history.in_upkeep(progress))

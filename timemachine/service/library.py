@@ -203,7 +203,6 @@ class Library:
             folder.listing = moved
             with StorageErrors(old):
                 moving.mark_leaving(old)
-                moving.note_origin(new, old)
         history.store.close()
         with StorageErrors(old):
             moving.finish(new)

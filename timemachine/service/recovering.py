@@ -20,6 +20,7 @@ from timemachine.service.checking import Problem
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.library import Library, free_space
 from timemachine.service.registry import Listing
+from timemachine.service.second_copy_link import Link, write_link
 from timemachine.store.records import Place
 from timemachine.store.second_copy import CopyDirectory, copies_in, copy_errors, is_copy, portable_name
 from timemachine.store.second_copy_packs import Soundness
@@ -165,6 +166,8 @@ def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Pr
         worst, size = recovering.rebuild_history(source, unfinished, place, progress)
         _require_room(target, size)
         progress.stop_if_cancelled()
+        # Never ours to write to, but whoever deletes something for good should hear that it is there too.
+        write_link(unfinished, Link(copy.id, files.encode_name(str(copy.path)), (), stopped=True))
         with StorageErrors(home):
             files.create_new(_note(unfinished, copy, worst)).close()
             durable.flush_folder(unfinished)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from timemachine.errors import BadInput, Cancelled, NotFound, TimeMachineError, Unavailable
+from timemachine.errors import BadInput, Cancelled, NotFound, StorageFailed, TimeMachineError, Unavailable
 from timemachine.service import checking
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.library import Library
@@ -20,12 +20,13 @@ from timemachine.service.second_copy_link import (
     locate,
     not_connected,
     read_link,
+    with_new_mark,
     write_link,
 )
+from timemachine.service.second_copy_repair import Spare
 from timemachine.service.synced import sync_service
-from timemachine.store.index import Index
 from timemachine.store.second_copy import CopyDirectory, Manifest, copies_in, copy_errors, is_copy, shelf_in
-from timemachine.store.second_copy_mirror import Mirror, retired_packs, strays
+from timemachine.store.second_copy_mirror import Mirror, leaving, strays
 from timemachine.store.second_copy_packs import Soundness, soundness_of
 from timemachine.store.store import Store
 from timemachine.system import files, places
@@ -93,6 +94,31 @@ def not_encrypted() -> str:
     return _("The second copy is not encrypted: anyone who can open that place can read your files.")
 
 
+def where_deleted_bytes_remain(folder: ProtectedFolder) -> list[str]:
+    """For someone who deletes from the history. It asks no drive."""
+    try:
+        link = read_link(folder.listing.history)
+    except LinkDamaged:  # the status tells of it
+        return [
+            _("The second copy keeps it too, and is not being refreshed. Delete that copy to be rid of it.")
+        ]
+    if link is None:
+        return []
+    remains = []
+    if not link.stopped:
+        message = _("The second copy in {place} keeps it until its next refresh.")
+        remains.append(message.format(place=printable(str(link.path))))
+        if service := sync_service(link.path):
+            remains.append(
+                _("After that, {service} may keep it among its deleted files.").format(service=service)
+            )
+    message = _(
+        "The second copy in {place} is no longer refreshed, and may keep it until you delete that copy."
+    )
+    earlier = link.known if link.stopped else link.former
+    return remains + [message.format(place=printable(str(each.path))) for each in earlier]
+
+
 def set_up(library: Library, folder: ProtectedFolder, place: Path, progress: Progress) -> list[str]:
     """Takes up this installation's copy in `place`, or starts an empty one. Returns what the user should know."""
     place, history = real_path(place), folder.listing.history
@@ -102,20 +128,22 @@ def set_up(library: Library, folder: ProtectedFolder, place: Path, progress: Pro
         except LinkDamaged as error:  # this is how it is mended
             record_failure(f"The second copy of {folder.path} is set up anew", error)
             old = None
-        ids = {old.id, *old.former} if old else set()
-        known = [copy for copy in copies_in(place) if copy.id in ids]
-        ours = [copy for copy in known if old and old.owns(copy)]
-        ids -= {copy.id for copy in known if copy not in ours}
-        _require_outside_folders(library, ours[0].path if ours else shelf_in(place), place)
-        if not ours:
+        known = old.known if old else ()
+        ours = [(each, copy) for copy in copies_in(place) for each in known if each.owns(copy)]
+        _require_outside_folders(library, ours[0][1].path if ours else shelf_in(place), place)
+        if ours:
+            marks, copy = ours[0][0].marks, ours[0][1]
+        else:
             _require_usable(folder, place, old)
-        copy = ours[0] if ours else CopyDirectory.create(place, folder.name)
+            copy = CopyDirectory.create(place, folder.name)
+            marks = with_new_mark((), copy)
         if old and old.id == copy.id:
             link = replace(old, stopped=False)
         else:
-            refreshed = copy.manifest.refreshed if copy.manifest else None
-            link = Link(copy.id, b"", b"", 0, old.serial if old else 0, refreshed=refreshed)
-        write_link(history, replace(_at(link, copy), former=tuple(sorted(ids - {copy.id}))))
+            link = Link(copy.id, b"", marks, refreshed=copy.manifest.refreshed if copy.manifest else None)
+        write_link(
+            history, replace(_at(link, copy), former=tuple(each for each in known if each.id != copy.id))
+        )
         remarks = [not_encrypted()]
         if _is_on_same_drive(folder, copy.path) and not sync_service(copy.path):
             remarks.append(
@@ -182,14 +210,20 @@ def _mirror(
     if copy.path.is_relative_to(folder.path):  # the folder has moved around it
         raise _inside_folder(copy.path, folder.path)
     # Noted before the manifest has it, so that a crash never makes our own refresh look like another's.
-    link = replace(link, serial=link.serial + 1, was_connected=True)
+    link = replace(link, marks=with_new_mark(link.marks, copy), was_connected=True)
     write_link(history.store.path, link)
     if _may_hold_what_is_lost(history.store, copy):
-        remarks += checking.check(folder, progress, repair=True).repaired
+        spare = Spare(history, progress)
+        report = checking.check(folder, progress, repair=True, spare=spare)
+        if spare.trouble and not report.ok:
+            raise StorageFailed(spare.trouble)
+        remarks += report.repaired
     mirror = Mirror(history.store, copy, progress, thorough=thorough)
     level, now = mirror.add_packs(), history.clock()
     shown = printable(str(folder.path))
-    copy.write_manifest(Manifest(link.id, link.serial, folder.id, folder.name, shown, now, mirror.verified))
+    copy.write_manifest(
+        Manifest(link.id, link.marks[-1], folder.id, folder.name, shown, now, mirror.verified)
+    )
     mirror.remove_retired(level)
     verified = now if thorough else link.verified
     write_link(
@@ -207,9 +241,9 @@ def _may_hold_what_is_lost(store: Store, copy: CopyDirectory) -> bool:
     """Then the history takes it back first: a pack that is about to leave the copy may be the last to have it."""
     if any(soundness_of(copy.pack(name)) is Soundness.WHOLE for name in strays(store, copy)):
         return True
-    if not (store.condition.has_losses() or store.condition.needs_repair()):
-        return False
-    return bool(copy.pack_sizes().keys() & retired_packs(store).difference(store.ask(Index.packs)))
+    condition = store.condition
+    is_in_doubt = condition.has_losses() or condition.needs_repair() or condition.last_checked() is None
+    return is_in_doubt and bool(leaving(store, copy))
 
 
 def _note(folder: ProtectedFolder, *, was_connected: bool, problem: str) -> None:

@@ -1,5 +1,6 @@
 """Where a history's second copy is. That concerns this installation alone, so it is a file and not a record."""
 
+import os
 from io import BufferedReader
 from pathlib import Path
 
@@ -18,19 +19,32 @@ from timemachine.system.log import record_failure
 from timemachine.system.second_copy_drives import other_drives
 
 _FILE = "second-copy.json"
+_MARKS_KEPT = 200  # a synced folder or a backup may bring an earlier manifest back
 
 
 class LinkDamaged(StorageFailed):
     """Setting the copy up again mends it."""
 
 
-class Link(Struct, frozen=True):
+class KnownCopy(Struct, frozen=True):
     id: str
-    stored_path: bytes  # as last seen, like the next two
-    stored_drive: bytes
-    volume: int
-    serial: Count = 0  # never below the manifest's, unless another installation writes there
-    former: tuple[str, ...] = ()  # ids of earlier copies, which can be taken up again
+    stored_path: bytes  # as last seen
+    marks: tuple[str, ...]  # of our own latest refreshes; none for a copy that was only recovered from
+
+    @property
+    def path(self) -> Path:
+        return Path(files.decode_name(self.stored_path))
+
+    def owns(self, copy: CopyDirectory) -> bool:
+        return copy.id == self.id and (
+            copy.manifest.mark in self.marks if copy.manifest else bool(self.marks)
+        )
+
+
+class Link(KnownCopy, frozen=True):
+    stored_drive: bytes = b""  # as last seen, like the next
+    volume: int = 0
+    former: tuple[KnownCopy, ...] = ()  # they still hold what they held, and can be taken up again
     stopped: bool = False
     refreshed: Count | None = None
     verified: Count = 0  # when all of it was last read
@@ -39,15 +53,18 @@ class Link(Struct, frozen=True):
     problem: str = ""  # why the last refresh failed
 
     @property
-    def path(self) -> Path:
-        return Path(files.decode_name(self.stored_path))
-
-    @property
     def drive(self) -> Path:
         return Path(files.decode_name(self.stored_drive))
 
-    def owns(self, copy: CopyDirectory) -> bool:
-        return copy.manifest is None or copy.manifest.serial <= self.serial
+    @property
+    def known(self) -> tuple[KnownCopy, ...]:
+        return (*self.former, KnownCopy(self.id, self.stored_path, self.marks))
+
+
+def with_new_mark(marks: tuple[str, ...], copy: CopyDirectory) -> tuple[str, ...]:
+    """The manifest's own stays among them, however many refreshes fail."""
+    present = (copy.manifest.mark,) if copy.manifest else ()
+    return (*(each for each in marks[-_MARKS_KEPT:] if each not in present), *present, os.urandom(6).hex())
 
 
 def read_link(history: Path) -> Link | None:
@@ -105,7 +122,7 @@ def connected_copy(link: Link) -> CopyDirectory:
     copy = locate(link)
     if not link.owns(copy):
         message = _(
-            "Another computer now writes to the second copy in {place}, so it was left alone. "
+            "Another computer has written to the second copy in {place}, so it was left alone. "
             "Choose a place again, and this computer starts a second copy of its own."
         )
         raise StorageFailed(message.format(place=printable(str(copy.path))))

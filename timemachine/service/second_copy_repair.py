@@ -16,7 +16,7 @@ class Spare:
     def __init__(self, history: History, progress: Progress) -> None:
         self._history, self._progress = history, progress
         self._has_helped = False
-        self._trouble = ""
+        self.trouble = ""
 
     def mend(self, found: Audit, piecemeal: bool) -> bool:
         """Says whether anything came back."""
@@ -30,13 +30,11 @@ class Spare:
         except Cancelled:
             raise
         except Unavailable:
-            self._trouble = _(
-                "The second copy may hold what is damaged. Connect its drive, and repair again."
-            )
+            self.trouble = _("The second copy may hold what is damaged. Connect its drive, and repair again.")
             return False
         except TimeMachineError as error:
             record_failure(f"{store.path} could not be mended from its second copy", error)
-            self._trouble = str(error)
+            self.trouble = str(error)
             return True  # some may have, before the failure
         self._has_helped |= count > 0
         return count > 0
@@ -45,4 +43,4 @@ class Spare:
         helped = (
             [_("Damaged parts of the history were mended from the second copy.")] if self._has_helped else []
         )
-        return helped + ([self._trouble] if self._trouble and not ok else [])
+        return helped + ([self.trouble] if self.trouble and not ok else [])

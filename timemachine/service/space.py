@@ -10,6 +10,7 @@ from timemachine.service.folder import ProtectedFolder
 from timemachine.store import room
 from timemachine.system import durable
 
+_MB = 1_000_000  # as sizes are shown
 _NOTE = "cleaned"
 _EVERY_SECONDS = 24 * 3600
 _GROWTH_WORTH_A_LOOK = 0.02  # when the last clean-up could not get within bounds
@@ -18,7 +19,8 @@ _GROWTH_WORTH_A_LOOK = 0.02  # when the last clean-up could not get within bound
 class LastCleanup(msgspec.Struct, frozen=True):
     time: float = 0
     used: int = 0
-    limit: int | None = None
+    unreached_limit: int | None = None  # all that may go is gone, and that was not enough
+    purge_tried: float | None = None  # the date of its marker
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Space:
     free: int
     shortfall: int  # below the floor of free space
     last: LastCleanup
+    awaits_purge: bool  # since the last clean-up
 
     @property
     def is_over_limit(self) -> bool:
@@ -35,8 +38,7 @@ class Space:
 
     @property
     def is_stuck_over_limit(self) -> bool:
-        """Clean-up has removed all that it may, and that was not enough."""
-        return self.is_over_limit and self.last.limit == self.limit and self.last.used > (self.limit or 0)
+        return self.is_over_limit and self.last.unreached_limit == self.limit
 
     @property
     def has_grown(self) -> bool:
@@ -44,7 +46,7 @@ class Space:
 
     @property
     def calls_for_cleanup(self) -> bool:
-        if self.is_over_limit and not self.is_stuck_over_limit:
+        if self.awaits_purge or (self.is_over_limit and not self.is_stuck_over_limit):
             return True
         return self.has_grown and (self.is_over_limit or self.shortfall > 0)
 
@@ -55,14 +57,17 @@ class Space:
 
 def space_of(folder: ProtectedFolder, settings: FolderSettings | None = None) -> Space:
     store = folder.history.store
-    limit = (settings or folder.settings()).max_history_mb * room.MB or None
+    limit = (settings or folder.settings()).max_history_mb * _MB or None
     with store.errors:
         used = store.stored_bytes() + room.size_beside_packs(store.path)
         try:
             last = msgspec.json.decode((store.path / _NOTE).read_bytes(), type=LastCleanup)
         except (FileNotFoundError, msgspec.DecodeError):  # then a clean-up is due, and writes it
             last = LastCleanup()
-        return Space(used, limit, room.free_and_total(store.path)[0], room.shortfall(store.path), last)
+        awaits_purge = store.condition.unfinished_purge.time() not in (None, last.purge_tried)
+        return Space(
+            used, limit, room.free_and_total(store.path)[0], room.shortfall(store.path), last, awaits_purge
+        )
 
 
 def keep_reserve(folder: ProtectedFolder) -> None:
@@ -71,9 +76,19 @@ def keep_reserve(folder: ProtectedFolder) -> None:
         room.keep_reserve(store.path, store.stored_bytes())
 
 
-def note_cleaned(folder: ProtectedFolder) -> None:
-    space, store = space_of(folder), folder.history.store
+def note_cleaned(folder: ProtectedFolder, *, did_all_it_could: bool) -> None:
+    space = space_of(folder)
+    _note(folder, time.time(), space.used, space.limit if space.is_over_limit and did_all_it_could else None)
+
+
+def note_deleted(folder: ProtectedFolder) -> None:
+    """No rule was applied, so a clean-up is as due as it was."""
+    space = space_of(folder)
+    _note(folder, space.last.time, min(space.used, space.last.used), None)
+
+
+def _note(folder: ProtectedFolder, when: float, used: int, unreached_limit: int | None) -> None:
+    store = folder.history.store
     with store.errors:
-        durable.write_atomically(
-            store.path / _NOTE, msgspec.json.encode(LastCleanup(time.time(), space.used, space.limit))
-        )
+        note = LastCleanup(when, used, unreached_limit, store.condition.unfinished_purge.time())
+        durable.write_atomically(store.path / _NOTE, msgspec.json.encode(note))

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from timemachine.errors import BadInput, NotFound
+from timemachine.errors import BadInput, Damaged, NotFound, StorageFailed
+from timemachine.folder.rules import Rules
 from timemachine.history import presence
 from timemachine.history.history import History
 from timemachine.history.upkeep import cleanup, forgetting
 from timemachine.history.upkeep.cleanup import FileRoom, Pressure
 from timemachine.history.upkeep.removing import give_room_back
-from timemachine.model import FolderSettings, Snapshot
-from timemachine.service import finding, settings, versions
+from timemachine.model import FolderSettings, Snapshot, name_of
+from timemachine.service import finding, second_copy, settings, versions
 from timemachine.service.folder import ProtectedFolder
-from timemachine.service.space import Space, keep_reserve, note_cleaned, space_of
+from timemachine.service.space import Space, keep_reserve, note_cleaned, note_deleted, space_of
 from timemachine.store import moving, packs, room
 from timemachine.store.index import Index
 from timemachine.store.store import StorageErrors
@@ -30,6 +31,8 @@ __all__ = ["FileRoom"]  # the history's value, which faces may not import from t
 
 _TOLERATED_WASTE = 0.05  # of a pack; rewriting one for less costs more than it gives
 _HEADROOM = 0.9  # of a limit, so that the next save does not call for another clean-up
+_MOST_ROUNDS = 4
+_MOST_NAMES = 5
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,15 @@ class Forgotten:
     remains: list[str]  # where the bytes still are, in sentences
 
 
+@dataclass(frozen=True)
+class Reach:
+    """What forgetting a file would take, and what it would not."""
+
+    other_names: list[str]
+    is_in_folder: bool
+    remains: list[str]  # in sentences
+
+
 def preview_cleanup(
     folder: ProtectedFolder, progress: Progress, wanted: FolderSettings | None = None
 ) -> Cleaned:
@@ -58,18 +70,19 @@ def clean_up(folder: ProtectedFolder, progress: Progress) -> Cleaned:
     """Refuses while the folder is away: nothing is thinned on the strength of a history that has stopped growing."""
     with _upkeep(folder, progress) as history:
         presence.require_present(history)
-        space = space_of(folder)
-        pressure = _pressure(space)
-        removed = cleanup.thin(
-            history, cleanup.plan_thinning(history, history.settings().keep, pressure, progress), progress
-        )
-        _finish(
-            folder,
-            progress,
-            shrink=bool(removed),
-            tolerance=0.01 if pressure != Pressure() else _TOLERATED_WASTE,
-        )
-        return Cleaned(removed, max(0, space.used - space_of(folder).used))
+        before, removed = space_of(folder).used, list[Snapshot]()
+        for _round in range(_MOST_ROUNDS):  # sizes are estimates, and saving goes on meanwhile
+            pressure, newest = _pressure(space_of(folder)), _newest(history)
+            plan = cleanup.plan_thinning(history, history.settings().keep, pressure, progress)
+            thinned = cleanup.thin(history, plan, progress)
+            removed = thinned + removed
+            tolerance = 0.01 if pressure != Pressure() else _TOLERATED_WASTE
+            _finish(folder, progress, shrink=bool(thinned), tolerance=tolerance)
+            is_done = not (thinned and plan.could_go_further) and _newest(history) == newest
+            if is_done or not space_of(folder).is_over_limit:
+                break
+        note_cleaned(folder, did_all_it_could=is_done or not plan.could_go_further)
+        return Cleaned(removed, max(0, before - space_of(folder).used))
 
 
 def room_by_file(folder: ProtectedFolder, progress: Progress) -> list[FileRoom]:
@@ -86,10 +99,13 @@ def forget_snapshot(folder: ProtectedFolder, snapshot: Snapshot, progress: Progr
             if was_tip:
                 forgetting.drop_caches(writer)
             writer.commit(*changes)
-        remains = (
-            [_("The folder still has these files, so its next snapshot saves them again.")] if was_tip else []
-        )
-        return _purge(folder, before, 1, remains)
+        remains = [_("What the folder still has is saved again with its next snapshot.")] if was_tip else []
+        return _purge(folder, before, 1, remains + second_copy.where_deleted_bytes_remain(folder))
+
+
+def reach_of(folder: ProtectedFolder, path: str, progress: Progress) -> Reach:
+    trail = _trail(folder, path, progress)
+    return Reach(sorted(trail.other_names), bool(_in_folder(folder, trail)), _kept_elsewhere(folder, trail))
 
 
 def forget_file(folder: ProtectedFolder, path: str, progress: Progress, *, skip: bool) -> Forgotten:
@@ -101,7 +117,7 @@ def forget_file(folder: ProtectedFolder, path: str, progress: Progress, *, skip:
     with _upkeep(folder, progress) as history:
         before = space_of(folder).used
         with writing(history.store, progress) as writer:
-            trail = finding.with_events(folder, progress, lambda events: forgetting.trail_of(events, path))
+            trail = _trail(folder, path, progress)
             changes = forgetting.without_file(history, writer, trail)
             if not changes and not _unfinished_purge(history).is_set():
                 message = _(
@@ -109,10 +125,9 @@ def forget_file(folder: ProtectedFolder, path: str, progress: Progress, *, skip:
                 )
                 raise NotFound(message.format(path=printable(path)))
             count = len(changes)
-            present = [each for each in (path, *trail.other_names) if _is_in_folder(folder, trail, each)]
+            present = _in_folder(folder, trail)
             if skip and present:
-                current = history.settings()
-                changes.append(replace(current, skip=(*current.skip, *map(settings.pattern_for, present))))
+                changes.append(_skipping(folder, present))
             _unfinished_purge(history).set()
             forgetting.drop_caches(writer)
             writer.commit(*changes)
@@ -121,10 +136,36 @@ def forget_file(folder: ProtectedFolder, path: str, progress: Progress, *, skip:
             "{path} itself is still in the folder, and will be saved again unless you delete or skip it."
         )
         remains = [(skipped if skip else saved_again).format(path=printable(each)) for each in present]
-        if trail.copies:
-            message = _("The same content is also saved as {paths}, and stays.")
-            remains.append(message.format(paths=printable(", ".join(trail.copies[:10]))))
-        return _purge(folder, before, count, remains)
+        return _purge(folder, before, count, remains + _kept_elsewhere(folder, trail))
+
+
+def some_names(paths: list[str]) -> str:
+    return printable(", ".join(paths[:_MOST_NAMES])) + (", …" if len(paths) > _MOST_NAMES else "")
+
+
+def _trail(folder: ProtectedFolder, path: str, progress: Progress) -> forgetting.Trail:
+    return finding.with_events(folder, progress, lambda events: forgetting.trail_of(events, path))
+
+
+def _kept_elsewhere(folder: ProtectedFolder, trail: forgetting.Trail) -> list[str]:
+    message = _("The same content is also saved as {paths}, and stays.")
+    copies = [message.format(paths=some_names(trail.copies))] if trail.copies else []
+    return copies + second_copy.where_deleted_bytes_remain(folder)
+
+
+def _skipping(folder: ProtectedFolder, paths: list[str]) -> FolderSettings:
+    current = folder.settings()
+    for path in paths:
+        pattern = settings.pattern_for(path)
+        include = tuple(each for each in current.include if each != pattern)
+        current = replace(current, skip=tuple(dict.fromkeys((*current.skip, pattern))), include=include)
+        if not Rules(current, {}).reason(path, name_of(path), os.path.isdir(folder.path / path)):
+            current = replace(current, include=(*include, "!" + pattern))  # a wider “always save” would win
+    return current
+
+
+def _in_folder(folder: ProtectedFolder, trail: forgetting.Trail) -> list[str]:
+    return [each for each in (trail.path, *trail.other_names) if _is_in_folder(folder, trail, each)]
 
 
 def _is_in_folder(folder: ProtectedFolder, trail: forgetting.Trail, path: str) -> bool:
@@ -139,11 +180,17 @@ def _is_in_folder(folder: ProtectedFolder, trail: forgetting.Trail, path: str) -
 def _purge(folder: ProtectedFolder, used_before: int, snapshots: int, remains: list[str]) -> Forgotten:
     """Cannot be cancelled: the user has been promised that no trace stays."""
     history = folder.history
-    _finish(folder, Progress(), shrink=True, tolerance=0)
+    try:
+        _finish(folder, Progress(), shrink=True, tolerance=0)
+    except (StorageFailed, Damaged) as error:
+        message = _("It is out of the timeline, but not erased yet; the next clean-up does that. {cause}")
+        raise type(error)(message.format(cause=error)) from error
+    note_deleted(folder)
     store = history.store
     with store.errors:
         set_aside = any(store.pack_folder.glob("*" + packs.SET_ASIDE_SUFFIX))
-    if _unfinished_purge(history).is_set() or set_aside or store.ask(Index.bad_frames):
+    is_damaged = set_aside or store.ask(Index.bad_frames) or store.condition.needs_repair()
+    if _unfinished_purge(history).is_set() or is_damaged:
         message = _("Parts of {place} that are damaged or in use may still hold some of it.")
         remains.append(message.format(place=printable(str(store.path))))
     return Forgotten(snapshots, max(0, used_before - space_of(folder).used), remains)
@@ -160,10 +207,13 @@ def _finish(folder: ProtectedFolder, progress: Progress, *, shrink: bool, tolera
             history.store.ask(Index.shrink)
     if purging:
         versions.discard_copies()
-        if all_gone:
+        if all_gone and not history.store.condition.needs_repair():
             _unfinished_purge(history).clear()
     keep_reserve(folder)
-    note_cleaned(folder)
+
+
+def _newest(history: History) -> list[str]:
+    return [snapshot.id for snapshot in history.store.snapshots(1)]
 
 
 def _pressure(space: Space) -> Pressure:

@@ -23,6 +23,10 @@ class Condition:
         """Damage that a repair could not mend."""
         return self._lasting.is_set()
 
+    def losses_are_final(self) -> bool:
+        """So what cannot be read may be passed over."""
+        return self.has_losses() and not self.needs_repair()
+
     def note_damage(self) -> None:
         self._unrepaired.set()
 

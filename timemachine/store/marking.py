@@ -31,7 +31,7 @@ class Marks:
         # Kept apart from `needed`: a file may hold the very bytes of a tree, or of another file's chunk.
         self._visited: set[tuple[EntryKind, bytes]] = set()
         self._trees = Trees(self._read_tree, lambda tree_id, data: None)
-        self._losses_are_final = store.condition.has_losses() and not store.condition.needs_repair()
+        self._losses_are_final = store.condition.losses_are_final()
 
     def add(
         self, entry: Entry, on_file: Callable[[str, float], object] | None = None, path: str = ""

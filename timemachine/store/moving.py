@@ -6,9 +6,10 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from timemachine.errors import StorageFailed
+from timemachine.errors import BadInput, StorageFailed
 from timemachine.store.store import LEAVING, Store
 from timemachine.system import durable, files, places
+from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
@@ -20,7 +21,13 @@ _MADE_ANEW = (".sqlite", ".sqlite-wal", ".sqlite-shm", ".lock", ".probe", ".unfi
 def duplicate(store: Store, destination: Path, progress: Progress) -> None:
     """The caller holds the lock. `destination` appears only once it is whole, flushed and compared."""
     unfinished = destination.with_suffix(".moving")
-    for leftover in (unfinished, destination):  # of an earlier try: a history's id is its own
+    # A recovered history has its original's id, and two paths may lead to one place.
+    if destination.exists() and not _is_leftover(destination, store.path):
+        message = _(
+            "There is already a history of this folder in {place}, perhaps another computer’s. Choose another place."
+        )
+        raise BadInput(message.format(place=printable(str(destination))))
+    for leftover in (unfinished, destination):
         if leftover.exists():
             shutil.rmtree(leftover)
     try:
@@ -30,6 +37,8 @@ def duplicate(store: Store, destination: Path, progress: Progress) -> None:
                 if file.is_file() and file.suffix not in _MADE_ANEW:
                     _copy(file, copy / file.name, progress)
             durable.flush_folder(copy)
+        # It counts only once the new place is the one in use, and then `finish` can be left to later.
+        durable.write_atomically(unfinished / _ORIGIN, files.encode_name(str(store.path)))
         with closing(Store(unfinished)) as moved:
             if moved.index.numbered_records() != store.index.numbered_records():
                 raise StorageFailed(
@@ -49,20 +58,22 @@ def mark_leaving(history: Path) -> None:
     (history / "format").unlink(missing_ok=True)
 
 
-def note_origin(new: Path, old: Path) -> None:
-    """Once the new place is the one in use, so that `finish` can be left to later."""
-    durable.write_atomically(new / _ORIGIN, files.encode_name(str(old)))
-
-
 def finish(history: Path) -> None:
     """Delete what a move left at the old place."""
-    note = history / _ORIGIN
-    note.with_suffix(".tmp").unlink(missing_ok=True)
-    if note.exists():
-        old = Path(files.decode_name(note.read_bytes()))
+    if old := _origin(history):
         if old.name == history.name and not (old.exists() and old.samefile(history)):
             delete(old)
-        note.unlink()
+        (history / _ORIGIN).unlink(missing_ok=True)
+
+
+def _origin(history: Path) -> Path | None:
+    note = history / _ORIGIN
+    return Path(files.decode_name(note.read_bytes())) if note.exists() else None
+
+
+def _is_leftover(place: Path, history: Path) -> bool:
+    """Of an earlier try to move that history."""
+    return not place.samefile(history) and (_origin(place) == history or (place / LEAVING).exists())
 
 
 def delete(history: Path) -> None:

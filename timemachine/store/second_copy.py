@@ -36,7 +36,7 @@ class Manifest(Struct, frozen=True):
     """The last refresh that finished. The packs that it lists make a whole history."""
 
     id: CopyId
-    serial: Count  # counts the refreshes, which shows when another installation has made one
+    mark: str  # random for each refresh, which shows when another installation has made one
     history: Annotated[str, Meta(pattern=r"^[0-9a-f]{24}\Z")]
     name: str
     folder: str

@@ -1,7 +1,7 @@
 """Bringing a second copy level with its history.
 
 The order is what keeps the copy whole through any crash: add packs, flush, write the manifest, and only then
-remove packs, and only those that a record has retired.
+remove packs, and only those that a record has retired and whose own records the history still has.
 """
 
 import os
@@ -9,7 +9,7 @@ import shutil
 from dataclasses import dataclass
 
 from timemachine.errors import Damaged, StorageFailed
-from timemachine.store import packs
+from timemachine.store import packs, records
 from timemachine.store.index import Index
 from timemachine.store.records import Retirement
 from timemachine.store.second_copy import CopyDirectory, Stamp
@@ -34,14 +34,36 @@ class Level:
     revision: int
 
 
-def retired_packs(store: Store) -> set[str]:
-    return {name for retirement in store.records_of(Retirement) for name in retirement.packs}
+def leaving(store: Store, copy: CopyDirectory) -> set[str]:
+    """Packs that the copy has, and that the history has replaced."""
+    return (copy.pack_sizes().keys() - store.ask(Index.packs).keys()) & _retired(store)
 
 
 def strays(store: Store, copy: CopyDirectory) -> set[str]:
-    """Packs that the copy has, and that the history has lost."""
+    """Packs that the copy has, and that the history has lost, or whose replacement it has lost."""
     # In this order, since compaction records a retirement before the index lets the pack go.
-    return copy.pack_sizes().keys() - store.ask(Index.packs).keys() - retired_packs(store)
+    absent, retired = copy.pack_sizes().keys() - store.ask(Index.packs).keys(), _retired(store)
+    # What no refresh of ours has listed may be another computer's, brought here by a synced folder.
+    ours = absent.intersection(copy.manifest.packs) if copy.manifest else absent
+    return (ours - retired) | {name for name in absent & retired if _has_lost_records(store, copy, name)}
+
+
+def _retired(store: Store) -> set[str]:
+    return {name for retirement in store.records_of(Retirement) for name in retirement.packs}
+
+
+def _has_lost_records(store: Store, copy: CopyDirectory, name: str) -> bool:
+    def is_known(number: int, data: bytes) -> bool:
+        key = records.key_of(records.decode(data))
+        return bool(
+            store.ask(lambda index: index.select("type = ? AND key = ? AND number >= ?", *key, number))
+        )
+
+    try:
+        table = packs.read_table(copy.pack(name))
+    except Damaged:  # then it has nothing to give
+        return False
+    return not all(is_known(*numbered) for numbered in table.records)
 
 
 class Mirror:
@@ -73,7 +95,8 @@ class Mirror:
 
     def remove_retired(self, level: Level) -> None:
         # A pack that outlives its retirement is simply a pack again.
-        for name in sorted(self._copy.pack_sizes().keys() & level.retired.difference(level.packs)):
+        gone = self._copy.pack_sizes().keys() & level.retired.difference(level.packs)
+        for name in sorted(gone - strays(self._store, self._copy)):
             files.remove(self._copy.pack(name))
         durable.flush_folder(self._copy.pack_folder)
 
@@ -92,7 +115,7 @@ class Mirror:
             is_settled = not store.condition.needs_repair()
             flawed = {pack for pack, _start in store.ask(Index.bad_frames) if is_settled}
             names = list(store.ask(Index.packs))
-            return Level(names, retired_packs(store), flawed, store.revision())
+            return Level(names, _retired(store), flawed, store.revision())
 
     def _secure(self, name: str, is_flawed: bool) -> bool:
         """False if neither the copy nor the history has it in good order."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from timemachine.history.differences import diff, lookup
 from timemachine.history.history import History
 from timemachine.history.upkeep import keeping
-from timemachine.history.upkeep.removing import other_roots, removal_records, roots_of
+from timemachine.history.upkeep.removing import other_roots, past_losses, removal_records, roots_of
 from timemachine.model import Alarm, Change, ChangeKind, Entry, LoadTree, Snapshot
 from timemachine.store.marking import Marks
 from timemachine.store.writer import writing
@@ -28,6 +28,7 @@ class Thinning:
     revision: int
     removed: list[Snapshot]
     remaining_bytes: int  # an estimate
+    could_go_further: bool
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,12 @@ def plan_thinning(history: History, keep: int, pressure: Pressure, progress: Pro
     """Changes nothing. Under pressure, the oldest of what may go does so."""
     store = history.store
     revision, snapshots = store.revision(), store.snapshots()
+    load = past_losses(history, store.trees.load)
 
     def changes_of(snapshot: Snapshot) -> list[Change]:
         progress.stop_if_cancelled()
         parent = history.parent(snapshot)
-        return _changes(store.trees.load, parent.root if parent else None, snapshot.root)
+        return _changes(load, parent.root if parent else None, snapshot.root)
 
     branches = {branch.id: branch for branch in store.branches()}
     verdict = keeping.judge(
@@ -68,7 +70,8 @@ def plan_thinning(history: History, keep: int, pressure: Pressure, progress: Pro
             break
         freed += costs[sequence]
         size -= costs.pop(sequence)
-    return Thinning(revision, [each for each in snapshots if each.sequence not in costs], round(size))
+    removed = [each for each in snapshots if each.sequence not in costs]
+    return Thinning(revision, removed, round(size), bool(costs.keys() - verdict.never_removed))
 
 
 def thin(history: History, plan: Thinning, progress: Progress) -> list[Snapshot]:
@@ -91,13 +94,9 @@ def room_by_file(history: History, progress: Progress) -> list[FileRoom]:
     marks, tip = Marks(store, progress), history.tip()
     for snapshot in (*([tip] if tip else []), *store.snapshots()):
         marks.add(snapshot.root, lambda path, size: sizes[path].append(size))
+    load, now = past_losses(history, store.trees.load), tip.root if tip else None
     rooms = [
-        FileRoom(
-            path,
-            round(sum(each)),
-            len(each),
-            lookup(store.trees.load, tip.root if tip else None, path) is None,
-        )
+        FileRoom(path, round(sum(each)), len(each), lookup(load, now, path) is None)
         for path, each in sizes.items()
     ]
     return sorted(rooms, key=lambda room: -room.size)

@@ -7,10 +7,10 @@ from functools import cache
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput
-from timemachine.history.catalogue.events import Event, Events
+from timemachine.history.catalogue.events import MOVED_AWAY, Event, Events
 from timemachine.history.differences import lookup
 from timemachine.history.history import History
-from timemachine.history.upkeep.removing import removal_records
+from timemachine.history.upkeep.removing import past_losses, removal_records
 from timemachine.model import Entry, Snapshot, ancestors
 from timemachine.store.index import Index
 from timemachine.store.records import Record
@@ -30,19 +30,24 @@ class Trail:
 
 def trail_of(events: Events, path: str) -> Trail:
     start = files.encode_name(path)
-    within = "paths.path = ? OR (paths.path > ? AND paths.path < ?)"
-    numbers = {event.file for event in events.select(within, start, start + b"/", start + b"0")}
-    own: list[Event] = [event for number in numbers for event in events.select("file = ?", number)]
+    within = "paths.path = ? OR (paths.path > ? AND paths.path < ?) ORDER BY sequence"
+    here = events.select(within, start, start + b"/", start + b"0")
+    # A file that left a subfolder, or left its name to another file, is not what the user means.
+    followed = {
+        event.file for event in {event.file: event for event in here}.values() if event.kind != MOVED_AWAY
+    }
+    followed.update(event.file for event in here[-1:] if event.path == path)
+    own: list[Event] = [event for number in followed for event in events.select("file = ?", number)]
     other_names = defaultdict(set)
     for event in own:
-        if path not in (event.path, *ancestors(event.path)):
+        if not _is_within(event.path, path):
             other_names[event.path].add(event.entry.content)
     same_bytes = "content = (SELECT id FROM contents WHERE ref = ?)"
     copies = {
         event.path
-        for ref in {event.entry.ref for event in own if event.entry.size}
+        for ref in {event.entry.ref for event in (*own, *here) if event.entry.size}
         for event in events.select(same_bytes, ref)
-        if event.file not in numbers
+        if event.file not in followed and not _is_within(event.path, path)
     }
     return Trail(path, dict(other_names), sorted(copies))
 
@@ -50,17 +55,17 @@ def trail_of(events: Events, path: str) -> Trail:
 def without_file(history: History, writer: Writer, trail: Trail) -> list[Record]:
     """The snapshots that held it, as they will be."""
     _refuse_while_interrupted(history)
-    trees = writer.trees
+    trees, load = writer.trees, past_losses(history, writer.trees.load)
 
     @cache
     def cleared(root: Entry) -> Entry:
         gone = [
             path
             for path, held in trail.other_names.items()
-            if (e := lookup(trees.load, root, path)) and e.content in held
+            if (e := lookup(load, root, path)) and e.content in held
         ]
         folder, _slash, name = trail.path.rpartition("/")
-        if name in trees.load(lookup(trees.load, root, folder)):
+        if name in load(lookup(load, root, folder)):
             gone.append(trail.path)
         return trees.edit(root, dict.fromkeys(gone)) if gone else root
 
@@ -88,6 +93,10 @@ def drop_caches(writer: Writer) -> None:
     """They hold names, and would keep the folder's last look alive."""
     for key in writer.store.ask(Index.cache_keys):
         writer.cache(key, None)
+
+
+def _is_within(path: str, top: str) -> bool:
+    return top in (path, *ancestors(path))
 
 
 def _refuse_while_interrupted(history: History) -> None:

@@ -14,10 +14,11 @@ from timemachine.history.history import without_deleted_branches
 from timemachine.model import Branch, Change, ChangeKind, Snapshot, SnapshotKind
 from timemachine.system.clock import local_time
 
-EVERYTHING_DAYS = 7
+_TODAY = 1  # it may have only just begun, so it comes on top of each span
+EVERYTHING_DAYS = _TODAY + 7
 HOURLY_DAYS = EVERYTHING_DAYS + 30
 DAILY_DAYS = HOURLY_DAYS + 365
-SAFETY_DAYS = 30
+SAFETY_DAYS = _TODAY + 30
 
 
 @dataclass(frozen=True)

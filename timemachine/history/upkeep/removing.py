@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
+from timemachine.errors import Damaged
 from timemachine.folder.scan import SEEN_PREFIX, read_seen
 from timemachine.history.history import History
 from timemachine.history.saving import last_look
-from timemachine.model import Entry, Snapshot
+from timemachine.model import Entry, LoadTree, Snapshot, Tree
 from timemachine.store import compaction
 from timemachine.store.index import Index
 from timemachine.store.marking import Marks
@@ -45,6 +46,20 @@ def removal_records(history: History, doomed: Collection[str]) -> list[Record]:
     if head.last_operation and head.last_operation not in undoable:
         changes.append(replace(head, last_operation=None))
     return changes
+
+
+def past_losses(history: History, load: LoadTree) -> LoadTree:
+    """A subfolder that no repair could mend reads as empty, or it would stop all upkeep for good."""
+
+    def load_or_empty(entry: Entry | None) -> Tree:
+        try:
+            return load(entry)
+        except Damaged:
+            if not history.store.condition.losses_are_final():
+                raise
+            return {}
+
+    return load_or_empty
 
 
 def roots_of(snapshot: Snapshot) -> Iterator[Entry]:

@@ -1,0 +1,185 @@
+"""Ways in which clean-up, forgetting and moving could take too much, or leave too much behind."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.second_copy_support import desk_of, new_computer, recover, refresh, start_copy
+from tests.service.test_upkeep import clean, ids, noise
+from tests.support import posix_only
+from timemachine.errors import BadInput, StorageFailed
+from timemachine.service import second_copy, upkeep
+from timemachine.service.settings import pattern_for
+from timemachine.service.space import space_of
+from timemachine.service.status import status_of
+from timemachine.store import compaction, moving
+from timemachine.system.progress import Progress
+
+MB = 1_000_000
+
+
+def forget(desk, path, skip=False):
+    return " ".join(upkeep.forget_file(desk.folder, path, Progress(), skip=skip).remains)
+
+
+def versions_of(desk, path):
+    copies = map(desk.copy_of, desk.folder.log_all())
+    return {copy[path][2] for copy in copies if path in copy}
+
+
+def rename(desk, old, new):
+    (desk / old).rename(desk / new)
+    desk.save()
+
+
+def test_forgetting_a_name_spares_the_file_that_had_it_before(desk):
+    desk.edit({"Untitled.txt": "chapter one"})
+    rename(desk, "Untitled.txt", "Thesis.txt")
+    desk.edit({"Thesis.txt": "chapter two", "Untitled.txt": "swordfish"})
+    assert "Thesis.txt" in forget(desk, "Untitled.txt", skip=True)
+    assert versions_of(desk, "Thesis.txt") == {b"chapter one", b"chapter two"}
+    assert desk.folder.settings().skip == ("/Untitled.txt",) and desk.holders_of("swordfish") == []
+
+
+def test_forgetting_by_an_earlier_name_follows_the_file(desk):
+    desk.edit({"draft.txt": "swordfish"})
+    rename(desk, "draft.txt", "final.txt")
+    assert "final.txt itself is still in the folder" in forget(desk, "draft.txt", skip=True)
+    assert desk.holders_of("swordfish") == []
+
+
+def test_forgetting_a_subfolder_spares_what_was_moved_out_of_it(desk):
+    desk.edit({"sub/contract.txt": "signed", "outside.txt": "swordfish"})
+    rename(desk, "sub/contract.txt", "contract.txt")
+    rename(desk, "outside.txt", "sub/inside.txt")
+    assert "contract.txt" in forget(desk, "sub", skip=True)
+    assert versions_of(desk, "contract.txt") == {b"signed"} and desk.holders_of("swordfish") == []
+
+
+@pytest.mark.parametrize("include", [pattern_for(".env"), ".e*"])
+def test_a_file_that_was_included_anyway_is_not_saved_again(desk, include):
+    desk.configure(include=(include,))
+    desk.edit({".env": "swordfish", ".editor": "kept"})
+    assert "skipped from now on" in forget(desk, ".env", skip=True)
+    assert ".editor" in desk.copy_of(desk.save().snapshot) and desk.holders_of("swordfish") == []
+
+
+def test_forgetting_names_every_second_copy_that_still_has_it(desk, tmp_path):
+    desk.edit({"a": "a", "b": "b", "c": "c"})
+    earlier, present = (start_copy(desk, tmp_path / name) for name in ("old drive", "new drive"))
+    remains = upkeep.forget_file(desk.folder, "a", Progress(), skip=True).remains
+    assert [line for line in remains if str(present) in line and "next refresh" in line]
+    assert [line for line in remains if str(earlier) in line and "no longer refreshed" in line]
+    refresh(desk)
+    second_copy.stop(desk.folder, Progress())
+    remains = upkeep.forget_snapshot(desk.folder, desk.first, Progress()).remains
+    assert len([line for line in remains if "no longer refreshed" in line]) == 2
+    with new_computer() as (library, target):
+        again = desk_of(library, recover(library, present, target).folder)
+        assert str(present) in forget(again, "b")
+        start_copy(again, tmp_path / "new drive")
+        assert str(present) in forget(again, "c")
+
+
+def test_what_a_damaged_pack_kept_goes_once_it_is_mended(desk, tmp_path):
+    saved = desk.edit({"secret": "swordfish", "large": noise(1, 3 * MB)})
+    pack = desk.packs()[-1]
+    (desk / "secret").unlink()
+    desk.edit({"large": "small"})
+    start_copy(desk, tmp_path / "drive")
+    with pack.open("r+b") as file:
+        file.seek(MB)
+        file.write(b"rot")
+    assert not desk.check().ok and "may still hold" in forget(desk, "secret")
+    assert desk.check(repair=True).ok and space_of(desk.folder).calls_for_cleanup
+    clean(desk)
+    assert desk.holders_of("swordfish") == [] and saved.id in ids(desk)
+
+
+def test_a_deletion_that_was_cut_short_says_so_and_is_finished_soon(desk, monkeypatch):
+    desk.edit({"secret": "swordfish"})
+    clean(desk)
+
+    def fail(*arguments):
+        raise StorageFailed("The drive is gone.")
+
+    with monkeypatch.context() as patch, pytest.raises(StorageFailed, match=r"not erased yet.*drive is gone"):
+        patch.setattr(compaction, "rewrite", fail)
+        forget(desk, "secret", skip=True)
+    assert space_of(desk.folder).calls_for_cleanup
+    clean(desk)
+    assert desk.holders_of("swordfish") == [] and not space_of(desk.folder).calls_for_cleanup
+
+
+def test_a_lasting_loss_stops_neither_cleanup_nor_forgetting(desk):
+    lost = desk.edit({"sub/deep.txt": "lost"}, "named")
+    for number in range(5):
+        desk.edit({"sub/deep.txt": "swordfish", "big": noise(number, MB)})
+    desk.damage(desk.folder.view(lost).entry("sub"))
+    assert not desk.check(repair=True).ok
+    desk.configure(max_history_mb=4)
+    assert clean(desk).removed
+    assert "damaged" in forget(desk, "sub/deep.txt")
+    assert "sub/deep.txt" not in desk.copy_of(desk.folder.tip())
+
+
+def test_a_snapshot_during_a_cleanup_does_not_leave_the_history_over_its_limit(desk, monkeypatch):
+    for number in range(6):
+        desk.edit({"big": noise(number, MB)})
+    desk.configure(max_history_mb=5)
+    plan, pending = compaction.plan_batches, [7, 8]
+
+    def then_save(*arguments):
+        batches = plan(*arguments)
+        while pending:
+            desk.edit({"big": noise(pending.pop(), MB)})
+        return batches
+
+    monkeypatch.setattr(compaction, "plan_batches", then_save)
+    clean(desk)
+    assert space_of(desk.folder).used <= 5 * MB and desk.alerts() == []
+
+
+def test_the_limit_is_only_called_unreachable_once_cleanup_has_tried(desk):
+    for number in range(4):
+        desk.edit({"big": noise(number, MB)})
+    desk.configure(max_history_mb=1)
+    forget(desk, "notes.txt")
+    assert desk.alerts() == [] and space_of(desk.folder).calls_for_cleanup
+    clean(desk)
+    assert "limit of 1 MB" in status_of(desk.folder).alerts[0].message
+
+
+def test_a_move_never_replaces_another_computers_history(desk, tmp_path):
+    """A recovered history has the id of its original."""
+    theirs = tmp_path / "drive/Folder Time Machine" / desk.folder.id
+    desk.folder.close()
+    shutil.copytree(desk.folder.listing.history, theirs)
+    (theirs / "packs/only theirs").touch()
+    with pytest.raises(BadInput, match="already"):
+        desk.library.move_history(desk.folder, tmp_path / "drive", Progress())
+    assert (theirs / "packs/only theirs").exists() and desk.check().ok
+
+
+@posix_only
+def test_a_move_onto_itself_by_another_path_deletes_nothing(desk, tmp_path):
+    (tmp_path / "drive").mkdir()
+    os.symlink(desk.folder.listing.history.parent, tmp_path / "drive/Folder Time Machine")
+    with pytest.raises(BadInput, match="already"):
+        desk.library.move_history(desk.folder, tmp_path / "drive", Progress())
+    assert desk.copy_of(desk.first) == desk.picture()
+
+
+def test_a_move_that_is_cut_short_leaves_no_history_behind(desk, tmp_path, monkeypatch):
+    old = desk.folder.listing.history
+    (tmp_path / "drive").mkdir()
+
+    def crash(history):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(moving, "mark_leaving", crash)
+        desk.library.move_history(desk.folder, tmp_path / "drive", Progress())
+    clean(desk)
+    assert not old.exists() and desk.copy_of(desk.first) == desk.picture()
