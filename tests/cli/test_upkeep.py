@@ -1,6 +1,22 @@
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 from tests.support import picture
+
+_DIES_AT_A_CHANGE = """
+import itertools, os, pathlib, sys
+from tests.faults.disk import intercepting
+from timemachine.cli.main import run
+
+changes = itertools.count()
+def before(operation):
+    if operation.changes and next(changes) == int(sys.argv[1]):
+        os._exit(9)
+with intercepting(pathlib.Path(os.environ["TIMEMACHINE_HOME"]).resolve(), before):
+    run(["-C", sys.argv[2], "snapshot"], open_window=None)
+"""
 
 
 def test_cleanup_and_a_limit_that_holds_with_no_watcher(tm, desk):
@@ -19,6 +35,25 @@ def test_cleanup_and_a_limit_that_holds_with_no_watcher(tm, desk):
         tm("snapshot")
         assert sum(file.stat().st_size for file in desk.folder.listing.history.rglob("*")) <= 5_000_000
     assert tm("restore", "kept")["verified"] and tm("check")["ok"]
+
+
+def test_a_limit_holds_through_kills_and_their_leftovers_are_swept(tm, desk):
+    """Hazard 22, at a twentieth of the size. The kills fall in the save and in the clean-up after it."""
+    history, checkpoints = desk.folder.listing.history, {}
+    tm("config", "max_history_mb", "6")
+    for number, kill_at in enumerate([None, None, None, 2, None, 6, None, 12, None, 20, None]):
+        desk.write({"big": random.Random(number).randbytes(1_000_000)})
+        if kill_at:
+            command = [sys.executable, "-c", _DIES_AT_A_CHANGE, str(kill_at), desk.path]
+            assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == 9
+            continue
+        if number in (0, 4):
+            checkpoints[tm("snapshot", "--name", f"kept {number}")["snapshot"]["id"]] = desk.picture()
+        tm("snapshot")
+        assert sum(file.stat().st_size for file in history.rglob("*")) <= 6_000_000
+        assert {file.suffix for file in (history / "packs").iterdir()} == {".pack"}
+    assert all(desk.copy_of(desk.folder.resolve(each)) == wanted for each, wanted in checkpoints.items())
+    assert tm("check")["ok"] and desk.alerts() == []
 
 
 def test_forget_asks_first(tm, cli, desk):

@@ -56,9 +56,9 @@ class Drive:
         survivor.replace(self._image)
         self.plug_in()
 
-    def fill(self, leaving=0):
+    def fill(self, leaving=0, name="filler"):
         """Returns the file that takes up the room."""
-        filler = self.path / "filler"
+        filler = self.path / name
         with open(filler, "wb", buffering=0) as file:
             for size in (1 << 20, 1024):
                 try:

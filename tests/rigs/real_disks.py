@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from tests.rigs.drives import Drive
+from tests.second_copy_support import recovered_timeline, refresh, start_copy, timeline
 from tests.support import PROGRAM, Desk, listed, picture, reasons, wait_until
 from timemachine.errors import StorageFailed, Unavailable
 from timemachine.folder import watch
@@ -69,6 +70,52 @@ def test_a_full_disk_can_be_freed_by_deleting_a_history(drive, library_on_drive,
     drive.fill()
     library_on_drive.unprotect(desk.folder, delete_history=True)
     assert library_on_drive.folders() == [] and shutil.disk_usage(drive.path).free > 1_000_000
+
+
+@pytest.mark.parametrize(("size", "saves"), [(3_000_000, 5), (300_000, 50)])
+@pytest.mark.parametrize("way", ["cleanup", "limit", "forget"])
+def test_a_disk_that_fills_during_a_snapshot_can_still_be_freed(
+    drive, library_on_drive, tmp_path, way, size, saves
+):
+    """Hazard 23."""
+    desk, checkpoints = Desk(tmp_path / "work", library_on_drive, FILES), {}
+    for number in range(saves):
+        saved = desk.edit({"large": os.urandom(size)}, f"kept {number}" if number % 4 == 0 else None)
+        if saved.name:
+            checkpoints[saved.name] = desk.picture()
+
+    def run(*arguments):
+        return subprocess.run([*PROGRAM, "-C", desk.path, *arguments], capture_output=True, text=True)
+
+    library_on_drive.close()
+    assert run("snapshot").returncode == 0
+    desk.write({"new": os.urandom(2_000_000)})
+    drive.fill(leaving=200_000)
+    assert run("snapshot").returncode == 1 and run("check").returncode == 0
+    drive.fill(name="more")
+    assert way != "limit" or run("config", "max_history_mb", "10").returncode == 0
+    done = run("forget", "--path", "large", "--yes") if way == "forget" else run("cleanup")
+    assert done.returncode == 0, done.stderr
+    assert shutil.disk_usage(drive.path).free > 2_000_000 and desk.check().ok
+    for name, wanted in checkpoints.items():
+        if way == "forget":
+            del wanted["large"]
+        assert desk.copy_of(desk.folder.resolve(name)) == wanted
+
+
+def test_an_unplugged_second_copy_is_not_made_again_on_the_computers_own_disk(drive, library, tmp_path):
+    """Hazard 18."""
+    desk = Desk(tmp_path / "work", library, FILES)
+    start_copy(desk, drive.path)
+    drive.unplug()
+    desk.edit({"plan.txt": "two"})
+    for attempt in (lambda: refresh(desk), lambda: start_copy(desk, drive.path)):
+        with pytest.raises(Unavailable, match="Connect its drive"):
+            attempt()
+    assert picture(drive.path) == {}
+    drive.plug_in()
+    refresh(desk)
+    assert recovered_timeline(drive.path) == timeline(desk)
 
 
 def test_a_first_snapshot_that_does_not_fit_gives_the_room_back(drive, library_on_drive, tmp_path):

@@ -11,9 +11,10 @@ from tests.support import posix_only
 from timemachine.errors import BadInput, StorageFailed
 from timemachine.service import second_copy, upkeep
 from timemachine.service.settings import pattern_for
-from timemachine.service.space import space_of
+from timemachine.service.space import keep_reserve, space_of
 from timemachine.service.status import status_of
-from timemachine.store import compaction, moving
+from timemachine.store import compaction, moving, room
+from timemachine.system import files
 from timemachine.system.progress import Progress
 
 MB = 1_000_000
@@ -149,6 +150,28 @@ def test_the_limit_is_only_called_unreachable_once_cleanup_has_tried(desk):
     assert desk.alerts() == [] and space_of(desk.folder).calls_for_cleanup
     clean(desk)
     assert "limit of 1 MB" in status_of(desk.folder).alerts[0].message
+
+
+def test_a_full_disk_is_freed_with_no_more_room_than_the_reserve(desk, monkeypatch):
+    """Hazard 23. `tests/rigs/real_disks.py` has it on disks that are really full."""
+    for number in range(20):
+        desk.edit({"big": noise(number, 300_000)}, str(number) if number % 2 else None)
+    history, remove, least_free = desk.folder.listing.history, files.remove, []
+
+    def used():
+        return sum(file.stat().st_size for file in (*history.glob("reserve"), *history.glob("packs/*")))
+
+    def measure_first(path):
+        least_free.append(capacity - used())
+        remove(path)
+
+    keep_reserve(desk.folder)
+    capacity = used()
+    monkeypatch.setattr(room, "free_and_total", lambda place: (capacity - used(), 100 * MB))
+    monkeypatch.setattr(files, "remove", measure_first)
+    clean(desk)
+    assert min(least_free) > 0 and capacity - used() > 2 * MB
+    assert desk.check().ok and len(desk.folder.history.store.checkpoints()) == 10
 
 
 def test_a_move_never_replaces_another_computers_history(desk, tmp_path):

@@ -27,7 +27,7 @@ from timemachine.model import (
 )
 from timemachine.service.failures import LastFailure
 from timemachine.service.registry import Listing
-from timemachine.store import moving
+from timemachine.store import moving, room
 from timemachine.store.store import StorageErrors
 from timemachine.system.clock import Clock
 from timemachine.system.display import printable
@@ -141,6 +141,8 @@ class ProtectedFolder:
         return self.history.settings()
 
     def change_settings(self, change: Callable[[FolderSettings], FolderSettings]) -> None:
+        with StorageErrors(self.listing.history):  # setting a limit is one way out of a full disk
+            room.use_reserve_if_needed(self.listing.history)
         self.history.update(lambda: change(self.history.settings()))
 
     # Reading

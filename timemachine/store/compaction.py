@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass
 
 from timemachine.errors import Damaged
-from timemachine.store import packs
+from timemachine.store import packs, room
 from timemachine.store.index import Index
 from timemachine.store.marking import Marks, share_of
 from timemachine.store.packs import ObjectKind
@@ -20,7 +20,6 @@ from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 _SMALL_PACK = 2 * 1024 * 1024
-_NEARLY_EMPTY = 128 * 1024
 _FEWEST_TO_MERGE = 4
 _BATCH_BYTES = 24 * 1024 * 1024
 _BATCH_PACKS = 2000
@@ -35,10 +34,7 @@ class _Usage:
 
 
 def plan_batches(store: Store, marks: Marks, tolerance: float, progress: Progress) -> list[list[str]]:
-    """Packs to rewrite together. With a tolerance of 0, any trace of something removed is enough.
-
-    Large ones with next to nothing to copy come first: on a full disk, they make room for the others.
-    """
+    """Packs to rewrite together. With a tolerance of 0, any trace of something removed is enough."""
     damaged_packs = {pack for pack, _start in store.ask(Index.bad_frames)}
     current = store.ask(Index.record_numbers)
     counted: set[tuple[bytes, ObjectKind]] = set()
@@ -54,21 +50,30 @@ def plan_batches(store: Store, marks: Marks, tolerance: float, progress: Progres
     small = [usage for usage in usages if usage.size < _SMALL_PACK]
     merging = {usage.name for usage in small} if len(small) >= _FEWEST_TO_MERGE else set()
     chosen = [usage for usage in usages if usage.name in merging or usage.waste > tolerance * usage.size]
-    nearly_empty = [usage for usage in chosen if usage.size >= _SMALL_PACK and usage.needed < _NEARLY_EMPTY]
-    return [[usage.name] for usage in nearly_empty] + _batched(
-        [each for each in chosen if each not in nearly_empty]
-    )
+    with store.errors:
+        free = room.free_and_total(store.path)[0]
+    if free < 2 * _BATCH_BYTES:  # those with the least to copy make room for the others
+        chosen.sort(key=lambda usage: usage.needed / usage.size)
+    return _batched(chosen, free, must=tolerance == 0)
 
 
-def _batched(usages: list[_Usage]) -> list[list[str]]:
+def _batched(usages: list[_Usage], free: float, *, must: bool) -> list[list[str]]:
+    """A batch takes at most half of the room that there is by its turn. Unless it must, no pack takes more."""
     batches: list[list[str]] = []
-    copied = 0.0
+    copied = freed = 0.0
     for usage in usages:
-        if not batches or copied + usage.needed > _BATCH_BYTES or len(batches[-1]) >= _BATCH_PACKS:
+        if usage.needed > (free + freed) / 2 and not (must and usage.waste):
+            continue
+        if (
+            not batches
+            or copied + usage.needed > min(_BATCH_BYTES, free / 2)
+            or len(batches[-1]) >= _BATCH_PACKS
+        ):
             batches.append([])
-            copied = 0
+            free, copied, freed = free + freed, 0, 0
         batches[-1].append(usage.name)
         copied += usage.needed
+        freed += usage.waste
     return batches
 
 

@@ -11,8 +11,9 @@ from timemachine.system.language import _
 
 MB = 1024 * 1024
 CHECK_EVERY = MB // 2
-_RESERVE = "reserve"
-_RESERVE_BYTES = MB
+RESERVE = "reserve"
+_RESERVE_SHARE = 50  # of the history, between these two; the most is room to rewrite a pack
+_LEAST_RESERVE, _MOST_RESERVE = MB, 128 * MB
 _RESERVE_FROM = 4 * MB  # a smaller history has nothing worth freeing
 
 
@@ -50,14 +51,23 @@ def size_beside_packs(history: Path) -> int:
 
 def keep_reserve(history: Path, stored_bytes: int) -> None:
     """Removing a snapshot means writing that down, which a full disk would refuse."""
-    reserve = history / _RESERVE
-    is_whole = reserve.exists() and reserve.stat().st_size == _RESERVE_BYTES
-    if stored_bytes >= _RESERVE_FROM and not is_whole and free_and_total(history)[0] > 3 * _RESERVE_BYTES:
+    reserve = history / RESERVE
+    wanted = max(_LEAST_RESERVE, min(stored_bytes // _RESERVE_SHARE // MB * MB, _MOST_RESERVE))
+    is_fit = wanted / 2 < _reserved(history) < wanted * 2
+    if stored_bytes >= _RESERVE_FROM and not is_fit and free_and_total(history)[0] > 3 * wanted:
         reserve.unlink(missing_ok=True)
         with files.create_new(reserve) as file:
-            file.write(os.urandom(_RESERVE_BYTES))  # zeros would take no room on a disk that compresses
+            for _block in range(wanted // MB):
+                file.write(os.urandom(MB))  # zeros would take no room on a disk that compresses
 
 
 def use_reserve_if_needed(history: Path) -> None:
-    if free_and_total(history)[0] < _RESERVE_BYTES:
-        (history / _RESERVE).unlink(missing_ok=True)
+    if (reserved := _reserved(history)) and free_and_total(history)[0] < reserved:
+        (history / RESERVE).unlink(missing_ok=True)
+
+
+def _reserved(history: Path) -> int:
+    try:
+        return (history / RESERVE).stat().st_size
+    except FileNotFoundError:
+        return 0
