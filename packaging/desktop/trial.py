@@ -1,0 +1,87 @@
+"""Tries a built or installed app. What breaks in a bundle is a missing file, so this reaches each library once."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from desktop import VERSION
+from timemachine.service.sample.documents import excel_file, pdf_file, poster, word_file
+
+_PATIENCE_SECONDS = 120
+_SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><circle r="{}"/></svg>'
+
+
+def _documents(day: str) -> dict[str, bytes]:
+    return {
+        "plan.docx": word_file(f"We leave on {day}"),
+        "plan.xlsx": excel_file({"Days": [["Leaving", day]]}),
+        "plan.pdf": pdf_file(["Plan", f"We leave on {day}"]),
+        "Grüße.txt": f"Schöne Grüße aus München, wir fahren am {day}".encode("cp1252"),
+        "poster.png": poster(day, sunny=day == "Sunday"),
+        "dot.svg": _SVG.format(20 if day == "Sunday" else 10).encode(),
+    }
+
+
+def try_out(program: Path) -> None:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch, "folder")
+        folder.mkdir()
+        environment = os.environ | {"TIMEMACHINE_HOME": f"{scratch}/home", "QT_QPA_PLATFORM": "offscreen"}
+        environment["RAPIDFUZZ_IMPLEMENTATION"] = "cpp"  # or it would silently do without its compiled part
+
+        def run(*arguments: str) -> str:
+            done = subprocess.run(
+                [program, *arguments],
+                cwd=folder,
+                env=environment,
+                capture_output=True,
+                timeout=_PATIENCE_SECONDS,
+            )
+            complaint = done.stderr.decode(errors="replace")
+            is_well = done.returncode == 0 and "Warning" not in complaint
+            _expect(is_well, f"“{' '.join(arguments)}” ended with {done.returncode} and said: {complaint}")
+            return done.stdout.decode()
+
+        def ask(*arguments: str) -> dict:
+            return json.loads(run(*arguments, "--json"))
+
+        def write(day: str) -> None:
+            for name, content in _documents(day).items():
+                (folder / name).write_bytes(content)
+
+        _expect(VERSION in run("--version"), "it does not know its version")
+        write("Friday")
+        first = ask("protect", ".")["snapshot"]["id"]
+        write("Sunday")
+        for name in _documents("Sunday"):
+            content = ask("diff", "--path", name)["content"]
+            is_right = content["kind"] == "image" or content["added"] == ["Sunday"]
+            _expect(content["status"] == "ok" and is_right, f"comparing {name} gave {content}")
+        _expect(ask("search", "Friday")["matches"], "searching found nothing")
+        ask("restore", first)
+        _expect((folder / "Grüße.txt").read_bytes().endswith(b"Friday"), "restoring changed nothing")
+
+        window = subprocess.Popen([program, "demo"], env=environment)
+        try:
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while sum(each["watching"] for each in ask("status")["folders"]) < 2:
+                is_starting = window.poll() is None and time.monotonic() < deadline
+                _expect(is_starting, "the window did not open the sample and watch it")
+                time.sleep(0.5)
+        finally:
+            window.terminate()
+            window.wait(_PATIENCE_SECONDS)
+    print("The app protects, compares, searches, restores and opens its window.")
+
+
+def _expect(condition: object, problem: str) -> None:
+    if not condition:
+        sys.exit(f"The built app does not work: {problem}.")
+
+
+if __name__ == "__main__":
+    try_out(Path(sys.argv[1]).resolve())
