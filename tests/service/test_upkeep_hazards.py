@@ -70,7 +70,7 @@ def test_forgetting_names_every_second_copy_that_still_has_it(desk, tmp_path):
     desk.edit({"a": "a", "b": "b", "c": "c"})
     earlier, present = (start_copy(desk, tmp_path / name) for name in ("old drive", "new drive"))
     remains = upkeep.forget_file(desk.folder, "a", Progress(), skip=True).remains
-    assert [line for line in remains if str(present) in line and "next refresh" in line]
+    assert [line for line in remains if "new drive" in line and "next refresh" in line]
     assert [line for line in remains if str(earlier) in line and "no longer refreshed" in line]
     refresh(desk)
     second_copy.stop(desk.folder, Progress())

@@ -1,5 +1,7 @@
 import random
 
+from tests.second_copy_support import start_copy
+from timemachine.ui.dialogs.basic import ListDialog
 from timemachine.ui.dialogs.storage import StorageDialog
 
 
@@ -16,6 +18,10 @@ def test_storage_shows_the_room_and_asks_before_a_limit_removes_anything(app, de
     assert desk.folder.settings().max_history_mb == 0
     app.click("Keep less")
     app.says("A clean-up would remove", storage)
+    assert "Current files 1 MB, Earlier versions 5 MB" in storage.bar.accessibleName()
+    app.click("Show which", storage)
+    assert app.dialog(ListDialog).list.values[-1] == desk.first
+    app.click("Close", app.dialog(ListDialog))
     app.click("Clean up now", storage)
     app.says("Cleaned up", storage)
     app.wait(lambda: app.timeline.row_count() - 2 == len(desk.folder.log()) < 5)
@@ -29,10 +35,31 @@ def test_a_history_is_moved(app, desk, tmp_path):
     storage = app.dialog(StorageDialog)
     app.click("Move…", storage)
     app.choose_path(tmp_path / "drive")
-    app.says("drive", storage)
+    app.click("Move history")
+    app.says("was moved and checked", storage)
+    assert desk.library.find(desk.path).listing.history.is_relative_to(tmp_path.resolve() / "drive")
+    app.click("Move back", storage)
+    app.wait(lambda: not storage.back_button.isVisible())
+    assert desk.library.find(desk.path).listing.history.parent == desk.library.usual_home
     app.confirm("Close")
     desk.write({"plan.txt": "two"})
     app.row(app.timeline, "plan.txt, 1 word added")
+
+
+def test_removing_a_file_first_shows_what_goes_and_what_stays(app, desk, tmp_path):
+    (desk / "plan.txt").rename(desk / "final.txt")
+    desk.save()
+    (desk / "final.txt").unlink()
+    desk.save()
+    start_copy(desk, tmp_path / "usb")
+    app.start()
+    app.space.managing.forget_file(app.space.state, "final.txt")
+    dialog = app.dialog()
+    app.says("other names: plan.txt", dialog)
+    app.says("usb keeps it until its next refresh", dialog)
+    assert not dialog.skip.isVisible()
+    app.confirm("Remove for good")
+    app.notice("usb keeps it until its next refresh")
 
 
 def test_deleting_a_snapshot_and_a_file(app, desk):

@@ -25,7 +25,15 @@ from timemachine.service.second_copy_link import (
 )
 from timemachine.service.second_copy_repair import Spare
 from timemachine.service.synced import sync_service
-from timemachine.store.second_copy import CopyDirectory, Manifest, copies_in, copy_errors, is_copy, shelf_in
+from timemachine.store.second_copy import (
+    CopyDirectory,
+    Manifest,
+    chosen_place,
+    copies_in,
+    copy_errors,
+    is_copy,
+    shelf_in,
+)
 from timemachine.store.second_copy_mirror import Mirror, leaving, strays
 from timemachine.store.second_copy_packs import Soundness, soundness_of
 from timemachine.store.store import Store
@@ -53,6 +61,10 @@ class CopyInfo:
     is_connected: bool
     is_current: bool  # it holds everything that the history does
     problem: str = ""  # what the user has to act on
+
+    @property
+    def place(self) -> Path:
+        return chosen_place(self.path)
 
 
 @dataclass(frozen=True)
@@ -107,7 +119,7 @@ def where_deleted_bytes_remain(folder: ProtectedFolder) -> list[str]:
     remains = []
     if not link.stopped:
         message = _("The second copy in {place} keeps it until its next refresh.")
-        remains.append(message.format(place=printable(str(link.path))))
+        remains.append(message.format(place=printable(str(chosen_place(link.path)))))
         if service := sync_service(link.path):
             remains.append(
                 _("After that, {service} may keep it among its deleted files.").format(service=service)

@@ -103,6 +103,11 @@ def shelf_in(place: Path) -> Path:
     return place if place.name == SHELF else place / SHELF
 
 
+def chosen_place(copy: Path) -> Path:
+    """The drive or folder that the user knows it by."""
+    return copy.parent.parent if copy.parent.name == SHELF else copy
+
+
 def portable_name(name: str) -> str:
     """One that any disk takes."""
     return re.sub(r'[<>:"/\\|?*\ufffd]', "_", printable(name)).strip(" .") or "_"

@@ -19,6 +19,7 @@ from timemachine.ui.dialogs.storage import StorageDialog
 from timemachine.ui.items import Item
 from timemachine.ui.notices import Choice, Notice, Tone
 from timemachine.ui.session import FolderState, Session
+from timemachine.ui.widgets import Label, set_role
 
 
 class Managing(QObject):
@@ -106,7 +107,10 @@ class Managing(QObject):
         delete.toggled.connect(
             lambda on: dialog.confirm_button.set_label(_("Delete history") if on else _("Stop protecting"))
         )
+        delete.toggled.connect(lambda on: set_role(dialog.confirm_button, "danger" if on else "primary"))
         dialog.body.addWidget(delete)
+        if state.status.second_copy:
+            dialog.body.addWidget(Label(_("Its second copy stays until you delete it."), "muted", wrap=True))
         dialog.cancel_button.setDefault(True)
 
         def stop() -> None:

@@ -35,6 +35,7 @@ class Thinning:
 class FileRoom:
     path: str
     size: int  # of all its versions together, as stored
+    current_size: int  # of the version that the folder has now
     versions: int
     is_deleted: bool
 
@@ -92,11 +93,14 @@ def room_by_file(history: History, progress: Progress) -> list[FileRoom]:
     store = history.store
     sizes: defaultdict[str, list[float]] = defaultdict(list)
     marks, tip = Marks(store, progress), history.tip()
-    for snapshot in (*([tip] if tip else []), *store.snapshots()):
+    if tip:
+        marks.add(tip.root, lambda path, size: sizes[path].append(size))
+    current = {path: round(each[0]) for path, each in sizes.items()}
+    for snapshot in store.snapshots():
         marks.add(snapshot.root, lambda path, size: sizes[path].append(size))
     load, now = past_losses(history, store.trees.load), tip.root if tip else None
     rooms = [
-        FileRoom(path, round(sum(each)), len(each), lookup(load, now, path) is None)
+        FileRoom(path, round(sum(each)), current.get(path, 0), len(each), lookup(load, now, path) is None)
         for path, each in sizes.items()
     ]
     return sorted(rooms, key=lambda room: -room.size)

@@ -1,19 +1,20 @@
-"""Deleting from a history for good. Each asks first, and afterwards says where the bytes remain."""
+"""Deleting from a history for good. Each asks first, and says where the bytes remain."""
 
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from timemachine.model import Snapshot, name_of
-from timemachine.service import upkeep
-from timemachine.service.upkeep import Forgotten
+from timemachine.service import second_copy, upkeep
+from timemachine.service.upkeep import Forgotten, Reach, some_names
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.notices import Notice, Tone
-from timemachine.ui.session import FolderState, Session
+from timemachine.ui.session import FolderState, Latest, Session
+from timemachine.ui.widgets import Label, column, frame, set_role
 
 
 class _ForgetDialog(Dialog):
@@ -26,6 +27,18 @@ class _ForgetDialog(Dialog):
         self._session, self._folder = session, state.folder
         self.cancel_button.setDefault(True)
         self.cancel_button.setFocus()
+        set_role(self.confirm_button, "danger")
+        self._looking = Latest(session)
+        self.finished.connect(lambda: self._looking.abandon())
+        self.facts = Label(wrap=True)
+        self._card = frame(Tone.WARNING, column(self.facts, margins=(14, 10, 14, 10)))
+        self._card.hide()
+        self.body.addWidget(self._card)
+
+    def _tell(self, facts: list[str]) -> None:
+        self.facts.setText("\n".join(facts))
+        self._card.setVisible(bool(facts))
+        self.fit()
 
     def _forget(self, work: Callable[[Progress], Forgotten], headline: str) -> None:
         session, folder_id = self._session, self._folder.id
@@ -46,6 +59,11 @@ class ForgetSnapshotDialog(_ForgetDialog):
         title = title.format(name=snapshot.name, time=times.when_in_sentence(snapshot.time))
         super().__init__(parent, session, state, title, lead, _("Delete snapshot"))
         self._snapshot = snapshot
+        self._looking.start(
+            lambda progress: second_copy.where_deleted_bytes_remain(state.folder),
+            self._tell,
+            self.show_problem,
+        )
 
     def confirm(self) -> None:
         folder, snapshot = self._folder, self._snapshot
@@ -57,12 +75,24 @@ class ForgetSnapshotDialog(_ForgetDialog):
 class ForgetFileDialog(_ForgetDialog):
     def __init__(self, parent: QWidget, session: Session, state: FolderState, path: str) -> None:
         title = _("Remove {name} from all history?").format(name=printable(name_of(path)))
-        lead = _("Every version of it goes, from every snapshot and branch, also under its earlier names.")
+        lead = _("Every saved version of it goes, from every snapshot, checkpoint and branch.")
         super().__init__(parent, session, state, title, lead, _("Remove for good"))
         self._path = path
-        self.skip = QCheckBox(_("If it is still in the folder, do not save it again"))
+        self.skip = QCheckBox(_("It is still in the folder: do not save it again"))
         self.skip.setChecked(True)
+        self.skip.hide()
         self.body.addWidget(self.skip)
+        self.confirm_button.setEnabled(False)  # until the user can see all that would go
+        self._looking.start(
+            lambda progress: upkeep.reach_of(state.folder, path, progress), self._show, self.show_problem
+        )
+
+    def _show(self, reach: Reach) -> None:
+        message = _("It also goes under its other names: {paths}.")
+        renamed = [message.format(paths=some_names(reach.other_names))] if reach.other_names else []
+        self.skip.setVisible(reach.is_in_folder)
+        self.confirm_button.setEnabled(True)
+        self._tell(renamed + reach.remains)
 
     def confirm(self) -> None:
         folder, path, skip = self._folder, self._path, self.skip.isChecked()

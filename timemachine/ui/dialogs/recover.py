@@ -45,9 +45,7 @@ class RecoverDialog(Dialog):
     def __init__(
         self, parent: QWidget, session: Session, copies: list[FoundCopy], then: Callable[[Recovered], object]
     ) -> None:
-        lead = _(
-            "The folder comes back with its whole timeline, and is protected. The second copy is only read."
-        )
+        lead = _("The folder comes back with its whole timeline. The second copy is not changed.")
         super().__init__(parent, _("Recover from a second copy"), lead, _("Recover"), width=600)
         self.target: Path | None = None
         self._session, self._then = session, then

@@ -9,14 +9,14 @@ from timemachine.errors import TimeMachineError
 from timemachine.service import second_copy
 from timemachine.service.jobs import Lane
 from timemachine.service.second_copy import CopyInfo, Refreshed
-from timemachine.system.display import printable, size_text
+from timemachine.system.display import size_text
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, ask, choose_folder
 from timemachine.ui.dialogs.second_copy_meter import Meter
 from timemachine.ui.notices import Notice, Tone
 from timemachine.ui.second_copy_words import copy_standing
 from timemachine.ui.session import FolderState, Latest, Session
-from timemachine.ui.widgets import Button, Label, column, frame
+from timemachine.ui.widgets import Button, Label, column, frame, set_role
 
 
 def open_second_copy(window: QWidget, session: Session, state: FolderState) -> None:
@@ -28,26 +28,27 @@ class SecondCopyDialog(Dialog):
 
     def __init__(self, parent: QWidget, session: Session, state: FolderState) -> None:
         lead = _(
-            "A copy of the whole history on another drive, a network drive or a synced folder. If this computer "
-            "is lost, the folder and its timeline can be recovered from it. It is refreshed by itself whenever "
-            "that place is there."
+            "Keep the history on another drive, a network drive or a synced folder too, and the folder can be "
+            "recovered even if this computer is lost. The copy is refreshed whenever that place is there."
         )
-        super().__init__(parent, _("Second copy of {name}").format(name=state.name), lead, "", width=560)
+        super().__init__(parent, _("Second copy of {name}").format(name=state.name), lead, "", width=600)
         self._session, self._state = session, state
         self._info = state.status.second_copy
         self._is_open, self._is_copying = True, False
         self._looking = Latest(session)
         self.finished.connect(self._let_go)
         self.standing = Label(role="strong", wrap=True)
-        self.place = Label(role="muted", wrap=True)
+        self.place = Label(wrap=True)
         self.place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.meter = Meter()
-        self.remarks = Label(wrap=True)
+        self.remarks = Label(role="muted", wrap=True)
+        self.card = frame(
+            Tone.INFO, column(self.standing, self.place, self.meter, spacing=4, margins=(14, 12, 14, 12))
+        )
         self.stop_button = Button(_("Stop copying…"), self._ask_to_stop)
         self.change_button = Button(_("Change place…"), self._choose)
-        self.body.addLayout(column(self.standing, self.place, spacing=2))
-        self.body.addWidget(self.meter)
-        self.body.addWidget(frame("warning", column(self.remarks, margins=(14, 10, 14, 10))))
+        self.body.addWidget(self.card)
+        self.body.addWidget(self.remarks)
         self.buttons.insertWidget(0, self.stop_button)
         self.buttons.insertWidget(0, self.change_button)
         self._remark([second_copy.not_encrypted()])
@@ -72,12 +73,15 @@ class SecondCopyDialog(Dialog):
     def _show(self, info: CopyInfo | None) -> None:
         self._info = info
         if info:
-            self.standing.setText(_("Being refreshed…") if self._is_copying else copy_standing(info))
-            self.place.setText(printable(str(info.path)))
+            headline, detail = copy_standing(info)
+            self.standing.setText(_("Being refreshed…") if self._is_copying else headline)
+            self.place.setText(detail)
         else:
             self.standing.setText(_("There is no second copy yet."))
             size = size_text(self._state.status.stored_bytes)
             self.place.setText(_("The history is only on this computer, and takes {size}.").format(size=size))
+        is_well = info and info.is_current and not info.problem
+        set_role(self.card, Tone.INFO if self._is_copying else Tone.GOOD if is_well else Tone.WARNING)
         if info and info.problem and not self._is_copying and self.problem.isHidden():
             self.show_problem(TimeMachineError(info.problem))
         self.confirm_button.set_label(_("Refresh now") if info else _("Choose a place…"))

@@ -10,9 +10,11 @@ from timemachine.service.settings import pattern_for_subfolder
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, choose_folder
+from timemachine.ui.dialogs.size_bar import Part, SizeBar
 from timemachine.ui.items import Item, ItemList
 from timemachine.ui.session import Latest, Session
-from timemachine.ui.widgets import Button, Label
+from timemachine.ui.theme import theme
+from timemachine.ui.widgets import Button, Label, set_role
 
 
 class SpaceDialog(Dialog):
@@ -29,11 +31,13 @@ class SpaceDialog(Dialog):
         self.list.show_values(
             sorted(estimate.parts, key=lambda part: -estimate.parts[part][1]), self._present
         )
-        self.list.setMinimumHeight(self.list.row_height() * min(len(estimate.parts), 7))
+        self.list.setFixedHeight(self.list.row_height() * min(len(estimate.parts), 7) + 2)
         self.list.toggled.connect(self._toggle)
         self.verdict = Label(role="strong", wrap=True)
         self.drive_button = Button(_("Use another drive…"), self._choose_drive)
         self.body.addWidget(self.list)
+        self.bar = SizeBar()
+        self.body.addWidget(self.bar)
         self.body.addWidget(self.verdict)
         self.buttons.insertWidget(0, self.drive_button)
         self._update()
@@ -70,15 +74,22 @@ class SpaceDialog(Dialog):
 
     def _update(self) -> None:
         estimate = self.estimate()
-        verdict = (
-            _("{size} to protect; {free} free in {place}.")
-            if self.keep_in
-            else _("{size} to protect; {free} free.")
+        colours, is_tight = theme().colours, estimate.is_tight
+        self.bar.show_parts(
+            [Part(_("To protect"), estimate.bytes, colours.star if is_tight else colours.good)],
+            Part(_("Free"), self._free, colours.muted),
         )
-        self.verdict.setText(
-            verdict.format(
-                size=size_text(estimate.bytes), free=size_text(self._free), place=printable(str(self.keep_in))
-            )
-        )
-        self.confirm_button.set_label(_("Protect anyway") if estimate.is_tight else _("Protect"))
+        if not is_tight:
+            verdict = _("There is room now.")
+        elif estimate.bytes > self._free:
+            verdict = _("That is more than is free. Saving would stop before the disk is full.")
+        else:
+            verdict = _("That leaves little room for later versions.")
+        where = _("The history will be kept in {place}.").format(place=printable(str(self.keep_in)))
+        self.verdict.setText(f"{verdict} {where}" if self.keep_in else verdict)
+        self.confirm_button.set_label(_("Protect anyway") if is_tight else _("Protect"))
+        set_role(self.confirm_button, "" if is_tight else "primary")
+        set_role(self.drive_button, "primary" if is_tight else "")
+        (self.drive_button if is_tight else self.confirm_button).setDefault(True)
+        self.fit()
         self.list.repaint_rows()

@@ -5,35 +5,41 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
-from timemachine.model import FolderSettings
+from timemachine.model import FolderSettings, Snapshot
 from timemachine.service import settings, upkeep
+from timemachine.service.describe import count_files
 from timemachine.service.space import Space, space_of
 from timemachine.service.upkeep import Cleaned, FileRoom
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
-from timemachine.ui.dialogs.basic import Dialog, ask, choose_folder
+from timemachine.ui import times
+from timemachine.ui.dialogs.basic import Dialog, ListDialog, ask, choose_folder
 from timemachine.ui.dialogs.forget import ForgetFileDialog
+from timemachine.ui.dialogs.size_bar import Part, SizeBar
 from timemachine.ui.items import Item, ItemList, name_and_place
 from timemachine.ui.session import FolderState, Latest, Session
 from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, frame, row
+from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, column, frame, row
 
 _FILES_LISTED = 200
+_ROWS = 5
 
 
 class StorageDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session, state: FolderState) -> None:
         super().__init__(
-            parent, _("Storage for {name}").format(name=state.name), _("Measuring…"), _("Close"), width=660
+            parent, _("Storage for {name}").format(name=state.name), _("Measuring…"), _("Close"), width=700
         )
         self._session, self._state, self._folder = session, state, state.folder
         self._stored: dict[str, str] = {}
+        self._doomed: list[Snapshot] = []
         self._measuring, self._previewing = Latest(session), Latest(session)
         self.finished.connect(self._let_go)
         self.cancel_button.hide()
         self.list = ItemList(_("What takes the room"), inset=6)
-        self.list.setMinimumHeight(self.list.row_height() * 5)
+        self.list.setMinimumHeight(self.list.row_height() * 2)  # large text on a small screen
+        self.list.setMaximumHeight(self.list.row_height() * _ROWS)
         self.list.link_clicked.connect(self._forget)
         self.fields = {"keep": QLineEdit(), "max_history_mb": QLineEdit(placeholderText=_("no limit"))}
         for field, name in zip(
@@ -43,49 +49,53 @@ class StorageDialog(Dialog):
             field.setFixedWidth(theme().px(80))
         self.apply_button = Button(_("Apply"), self._apply, "compact")
         self.verdict = Label(role="strong", wrap=True)
+        self.which_button = Button(_("Show which"), self._show_which, "small-link")
         self.clean_button = Button(_("Clean up now"), self._clean_up, "compact")
         self.place = ElidedLabel(role="small")
-        self.move_button = Button(_("Move…"), self._choose_place, "compact")
+        self.move_button = Button(_("Move…"), self._choose_place, "small-link")
+        self.back_button = Button(_("Move back"), lambda: self._move(None), "small-link")
+        self.back_button.hide()
         self.activity = QProgressBar(maximum=0, textVisible=False)
-        rules = _(
-            "Everything is kept for 7 days of use, then one snapshot an hour for a month, a day for a year, and a week "
-            "after that. Checkpoints and the last version of a deleted file are always kept."
-        )
-        for part in (
-            Label(_("What takes the room"), "section"),
-            self.list,
-            frame("rule"),
-            Label(rules, "small", wrap=True),
-        ):
-            self.body.addWidget(part, part is self.list)
-        keep, limit = self.fields.values()
-        self.body.addLayout(
-            row(
-                Label(_("Versions kept of each file")),
-                keep,
-                10,
-                Label(_("Size limit")),
-                limit,
-                Label(_("MB")),
-                STRETCH,
-                self.apply_button,
-            )
-        )
-        for words, button in ((self.verdict, self.clean_button), (self.place, self.move_button)):
-            line = row(words, button)
-            line.setStretch(0, 1)
-            self.body.addLayout(line)
-        self.body.addWidget(self.activity)
+        self.bar = SizeBar()
+        self._lay_out()
         self.confirm_button.setDefault(False)
         for field in self.fields.values():
             field.returnPressed.connect(self._apply)
             field.textChanged.connect(self._update_apply)
         self._measure()
 
+    def _lay_out(self) -> None:
+        rules = _(
+            "Every snapshot is kept for 7 days of use; then one per hour for a month, one per day for a year, and one "
+            "per week. A size limit removes more, oldest first, but never a checkpoint or a deleted file’s last "
+            "version."
+        )
+        keep, limit = self.fields.values()
+        choices = row(
+            *(Label(_("Versions kept of each file")), keep, 10),
+            *(Label(_("Size limit")), limit, Label(_("MB"))),
+            STRETCH,
+            self.apply_button,
+        )
+        outlook = row(self.verdict, self.which_button, self.clean_button, margins=(14, 8, 8, 8))
+        outlook.setStretch(0, 1)
+        self.body.addLayout(column(self.bar, self.list, frame("rule"), spacing=6))
+        self.body.addWidget(Label(rules, "small", wrap=True))
+        self.body.addLayout(choices)
+        self.body.addWidget(frame("info", outlook))
+        self.body.addWidget(self.activity)
+        self.buttons.insertLayout(0, row(self.place, self.move_button, self.back_button, spacing=2))
+
     def set_working(self, working: bool) -> None:
         super().set_working(working)
         self.activity.setVisible(working)
-        for widget in (self.list, self.clean_button, self.move_button, *self.fields.values()):
+        for widget in (
+            self.list,
+            self.clean_button,
+            self.move_button,
+            self.back_button,
+            *self.fields.values(),
+        ):
             widget.setEnabled(not working)
         self._update_apply()
 
@@ -93,10 +103,11 @@ class StorageDialog(Dialog):
         folder = self._folder
 
         def work(progress: Progress) -> tuple[Space, FolderSettings, list[FileRoom]]:
-            return space_of(folder), folder.settings(), upkeep.room_by_file(folder, progress)[:_FILES_LISTED]
+            return space_of(folder), folder.settings(), upkeep.room_by_file(folder, progress)
 
         self.show_problem(None)
         self.clean_button.setEnabled(False)
+        self.which_button.hide()
         self.verdict.setText(done or _("Working out what a clean-up would free…"))
         self._measuring.start(work, lambda result: self._show(*result), self.show_problem)
         self._previewing.start(
@@ -114,11 +125,14 @@ class StorageDialog(Dialog):
         self.place.setText(
             _("Kept in {place}").format(place=printable(str(self._folder.listing.history.parent)))
         )
+        self.back_button.setVisible(self._folder.listing.history.parent != self._session.library.usual_home)
+        limit = Part(_("Limit"), space.limit, theme().colours.muted) if space.limit else None
+        self.bar.show_parts(_parts(space, rooms), limit)
         self._stored = {"keep": str(current.keep), "max_history_mb": str(current.max_history_mb or "")}
         for key, field in self.fields.items():
             field.setText(self._stored[key])
         self._update_apply()
-        self.list.show_values(rooms, _present)
+        self.list.show_values(rooms[:_FILES_LISTED], _present)
 
     def _show_preview(self, plan: Cleaned, done: str) -> None:
         count = len(plan.removed)
@@ -128,7 +142,16 @@ class StorageDialog(Dialog):
             count,
         ).format(n=count, size=size_text(plan.freed_bytes))
         self.verdict.setText(would if count else done or _("A clean-up would remove no snapshot."))
+        self._doomed = plan.removed
+        self.which_button.setVisible(count > 0)
         self.clean_button.setEnabled(True)
+
+    def _show_which(self) -> None:
+        def present(snapshot: Snapshot) -> Item:
+            return Item(times.when_exactly(snapshot.time), note=count_files(snapshot.root.files))
+
+        lead = _("To keep one of them, give it a name in the timeline.")
+        ListDialog(self, _("What a clean-up would remove"), lead, self._doomed, present).open()
 
     def _update_apply(self) -> None:
         self.apply_button.setEnabled(
@@ -179,10 +202,22 @@ class StorageDialog(Dialog):
         self._run(work)
 
     def _choose_place(self) -> None:
-        def move(place: Path) -> None:
-            self._run(lambda progress: self._session.library.move_history(self._folder, place, progress))
+        choose_folder(self, _("Choose where to keep the history"), self._move)
 
-        choose_folder(self, _("Choose where to keep the history"), move)
+    def _move(self, place: Path | None) -> None:
+        def work(progress: Progress) -> str:
+            self._session.library.move_history(self._folder, place, progress)
+            return _("The history was moved and checked.")
+
+        if place is None:
+            self._run(work)
+            return
+        lead = _(
+            "It will be kept in {place}. Changes can be saved only while that place is there, so choose a drive "
+            "that stays connected, and not a synced folder."
+        )
+        lead = lead.format(place=printable(str(place)))
+        ask(self, _("Move the history?"), lead, _("Move history"), lambda: self._run(work))
 
     def _forget(self, room: FileRoom) -> None:
         dialog = ForgetFileDialog(self, self._session, self._state, room.path)
@@ -199,7 +234,25 @@ class StorageDialog(Dialog):
         self._previewing.abandon()
 
 
+def _parts(space: Space, rooms: list[FileRoom]) -> list[Part]:
+    current = sum(room.current_size for room in rooms)
+    deleted = sum(room.size for room in rooms if room.is_deleted)
+    earlier = sum(room.size for room in rooms) - current - deleted
+    colours = theme().colours
+    return [
+        Part(_("Current files"), current, colours.lanes[0]),
+        Part(_("Earlier versions"), earlier, colours.lanes[2]),
+        Part(_("Deleted files"), deleted, colours.star),
+        Part(_("Other"), space.used - current - earlier - deleted, colours.control_line),
+    ]
+
+
 def _present(room: FileRoom) -> Item:
     versions = ngettext("{n:,} version", "{n:,} versions", room.versions).format(n=room.versions)
     pill = _("Deleted") if room.is_deleted else ""
-    return Item(*name_and_place(room.path), f"{versions} · {size_text(room.size)}", pill, link=_("Remove…"))
+    return Item(
+        *name_and_place(room.path),
+        f"{versions} · {size_text(room.size)}",
+        pill,
+        link=_("Remove from history…"),
+    )
