@@ -23,6 +23,8 @@ def private_home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(variable, str(home))
     for variable in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
         monkeypatch.delenv(variable, raising=False)
+    for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "TIMEMACHINE_RUN"):
+        monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("TIMEMACHINE_HOME", str(home / "app"))
     # On Windows, start at login is in the registry, which no variable redirects.
     monkeypatch.setattr("timemachine.system.autostart._RUN_KEY", r"Software\Folder Time Machine tests")

@@ -13,6 +13,10 @@ def main() -> None:
 
         serve()
         return
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):  # before each tool of an agent's
+        from timemachine.agents import hook
+
+        sys.exit(hook.main(sys.argv[2:]))
     from timemachine.cli.main import run
 
     if sys.argv[1:2] == ["--at-login"]:  # as `system.autostart` has it

@@ -61,5 +61,17 @@ class SwitchRefused(TimeMachineError):
     kind = "switch-refused"
 
 
+class RunInProgress(TimeMachineError):
+    kind = "run-in-progress"
+
+
+class CannotStart(TimeMachineError):
+    kind = "cannot-start"
+
+
+class GitFailed(TimeMachineError):
+    kind = "git"
+
+
 class Cancelled(TimeMachineError):
     kind = "cancelled"

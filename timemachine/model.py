@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 MAIN_BRANCH_NAME = "Main"
 LATEST = "latest"
+SHORT_ID = 8  # so much of an id is shown
 
 # These bounds are checked when a stored value is read.
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -178,6 +179,30 @@ class SnapshotKind(StrEnum):
     MANUAL = "manual"
     SAFETY = "safety"
     RESTORE = "restore"
+    BEFORE_RUN = "before-run"
+    AFTER_RUN = "after-run"
+
+    @property
+    def is_safety_net(self) -> bool:
+        """An undo relies on it."""
+        return self in (SnapshotKind.SAFETY, SnapshotKind.BEFORE_RUN, SnapshotKind.AFTER_RUN)
+
+
+class Run(Struct, frozen=True):
+    """A stretch of work by an agent or a script."""
+
+    id: str  # of the snapshot from before it
+    by: str  # the agent's or the program's name, never its arguments
+
+
+class OpenRun(Struct, frozen=True):
+    """A run that has not reported its end."""
+
+    run: Run
+    owner: str  # names its markers
+    is_presumed_over: bool = False  # until it is heard from again
+    end: str | None = None  # the snapshot that ends it meanwhile, if it changed anything
+    is_cited: bool = False  # "save now" was answered with one of its snapshots, so they must stay
 
 
 class Snapshot(Struct, frozen=True, tag="snapshot", omit_defaults=True, gc=False):
@@ -191,6 +216,11 @@ class Snapshot(Struct, frozen=True, tag="snapshot", omit_defaults=True, gc=False
     name: str | None = None
     precedes: Action | None = None  # what a safety snapshot was taken for
     operation: Operation | None = None  # what a restore snapshot is the result of
+    run: Run | None = None  # the run that it starts or ends
+
+    @property
+    def ended_run(self) -> Run | None:
+        return self.run if self.run and self.run.id != self.id else None
 
     @property
     def state(self) -> str:

@@ -11,7 +11,7 @@ from timemachine.cli.context import Context, absolute, command
 from timemachine.cli.snapshots import answer_saved
 from timemachine.errors import BadInput, TimeMachineError
 from timemachine.model import Saved
-from timemachine.service import settings
+from timemachine.service import event_commands, settings
 from timemachine.service.folder import ProtectedFolder
 from timemachine.system import places
 from timemachine.system.display import printable
@@ -46,6 +46,10 @@ def unprotect(context: Context, delete_history: bool, yes: bool) -> None:
     if delete_history and not yes:
         raise click.UsageError(_("Deleting the history cannot be undone. Add --yes if you mean it."))
     folder = context.folder(even_unprotected=delete_history)
+    if delete_history:
+        from timemachine.service.runs import refuse_inside_run
+
+        refuse_inside_run(folder)
     context.library.unprotect(folder, delete_history=delete_history)
     message = (
         _("{folder} is no longer protected, and its history is deleted. Its files were not touched.")
@@ -129,12 +133,19 @@ def watch(context: Context) -> None:
 @click.argument("key", required=False)
 @click.argument("value", required=False)
 def config(context: Context, key: str | None, value: str | None) -> None:
-    """Show the folder's settings, or set one."""
-    folder = context.folder()
-    if key is not None and value is not None:
-        folder.change_settings(lambda current: settings.with_text(current, key, value))
-    current = folder.settings()
-    shown = settings.values(current) if key is None else {key: settings.value_of(current, key)}
+    """Show the folder's settings, or set one. on_snapshot and on_restore are for all folders."""
+    shown: dict[str, settings.Value]
+    if key in event_commands.KEYS:
+        if value is not None:
+            event_commands.set_command(key, value)
+        shown = {key: event_commands.commands()[key]}
+    elif key is None:
+        shown = {**settings.values(context.folder().settings()), **event_commands.commands()}
+    else:
+        folder = context.folder()
+        if value is not None:
+            folder.change_settings(lambda current: settings.with_text(current, key, value))
+        shown = {key: settings.value_of(folder.settings(), key)}
     context.answer(
         lambda: {"settings": shown},
         lambda: [

@@ -14,6 +14,7 @@ from timemachine.system.language import _
 
 # The commands in each module's COMMANDS. Only the module that is asked for is loaded.
 MODULES = {
+    "agents": ("run", "undo-run", "hook", "connect", "to-git"),
     "always_on": ("pause", "resume", "autostart", "that-was-me"),
     "branches": ("branch", "switch"),
     "checking": ("check",),

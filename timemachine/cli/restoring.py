@@ -61,10 +61,8 @@ def answer_outcome(
 
     context.answer(
         lambda: {
-            "safety": outcome.safety.id if outcome.safety else None,
-            "changes": [shapes.change_json(change) for change in outcome.changes],
+            **shapes.outcome_json(outcome),
             "verified": outcome.verified and not (dry_run and outcome.changes),
-            "left": [shapes.skip_json(left) for left in outcome.left],
             **(extra or {}),
         },
         lines,

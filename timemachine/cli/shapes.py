@@ -1,43 +1,27 @@
-"""Values as JSON and as lines of text. Scripts rely on the JSON keys: add, but never rename or remove."""
+"""Values as JSON and as lines of text."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 import click
 
-from timemachine.cli.context import Json
-from timemachine.model import Alarm, Branch, Change, ChangeKind, Left, Skip, Snapshot
-from timemachine.service.describe import why_left, why_skipped
+from timemachine.model import SHORT_ID, Alarm, Change, ChangeKind, Left, Run, Skip, Snapshot
+from timemachine.service.shapes import change_json, outcome_json, skip_json, snapshot_json, why
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 
-_SHORT_ID = 8
+__all__ = [
+    "change_json",
+    "outcome_json",
+    "skip_json",
+    "snapshot_json",
+]  # the service's, which its events share
+
 _LONGEST_LIST = 20
 
 
-def snapshot_json(snapshot: Snapshot, branches: Mapping[str, Branch]) -> Json:
-    return {
-        "id": snapshot.id,
-        "state": snapshot.state,
-        "parent": snapshot.parent,
-        "time": local_time(snapshot.time).isoformat(),
-        "name": snapshot.name,
-        "kind": snapshot.kind.value,
-        "branch": branches[snapshot.branch].name,
-    }
-
-
-def change_json(change: Change) -> Json:
-    origin = {} if change.moved_from is None else {"from": change.moved_from}
-    return {"path": change.path, "change": change.kind.value, **origin}
-
-
-def skip_json(skip: Skip | Left) -> Json:
-    return {"path": skip.path, "reason": skip.reason.value, "message": _why(skip)}
-
-
-def short_id(snapshot: Snapshot | Alarm) -> str:
-    return snapshot.id[:_SHORT_ID]
+def short_id(snapshot: Snapshot | Alarm | Run) -> str:
+    return snapshot.id[:SHORT_ID]
 
 
 def when(moment: int) -> str:
@@ -68,7 +52,7 @@ def skip_lines(heading: str, skips: Iterable[Skip | Left], *, everything: bool =
     if listed:
         yield heading
     shown = listed if everything else listed[:_LONGEST_LIST]
-    yield from (f"  {printable(skip.path)}: {_why(skip)}" for skip in shown)
+    yield from (f"  {printable(skip.path)}: {why(skip)}" for skip in shown)
     if more := len(listed) - len(shown):
         yield "  " + ngettext(
             "and {n:,} more; --json lists all", "and {n:,} more; --json lists all", more
@@ -82,7 +66,3 @@ def unsaved_lines(skips: Iterable[Skip], *, everything: bool = False) -> Iterato
     yield from skip_lines(
         _("Skipped:"), (s for s in skips if not s.reason.needs_attention), everything=everything
     )
-
-
-def _why(skip: Skip | Left) -> str:
-    return why_skipped(skip.reason) if isinstance(skip, Skip) else why_left(skip)

@@ -55,13 +55,14 @@ def cleanup(context: Context, dry_run: bool) -> None:
 @click.option("--yes", is_flag=True, help="Confirm: this cannot be undone.")
 def forget(context: Context, ref: str | None, path_text: str | None, skip: bool, yes: bool) -> None:
     """Delete a snapshot, or a file from all of history, for good. The folder is not touched."""
-    from timemachine.service import upkeep
+    from timemachine.service import runs, upkeep
 
     if (ref is None) == (path_text is None) or (skip and path_text is None):
         raise click.UsageError(_("Name a snapshot (REF), or a file with --path; one of the two."))
     if not yes:
         raise click.UsageError(_("This cannot be undone. Add --yes if you mean it."))
     folder = context.folder()
+    runs.refuse_inside_run(folder)
     with context.progress() as progress:
         if path_text is None:
             snapshot = folder.resolve(ref or "")

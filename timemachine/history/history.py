@@ -13,11 +13,12 @@ from timemachine.model import (
     MAIN_BRANCH_NAME,
     Branch,
     FolderSettings,
+    OpenRun,
     Operation,
     SkipReason,
     Snapshot,
 )
-from timemachine.store.records import Head, Place, Record, damaged
+from timemachine.store.records import Head, OpenRuns, Place, Record, damaged
 from timemachine.store.store import Store
 from timemachine.store.writer import writing
 from timemachine.system import files
@@ -80,6 +81,9 @@ class History:
 
     def head(self) -> Head:
         return _required(self.store.record(Head))
+
+    def open_runs(self) -> tuple[OpenRun, ...]:
+        return (self.store.record(OpenRuns) or OpenRuns()).runs
 
     def restore_lock(self) -> Lock:
         return Lock(self.store.path / "restore.lock")
@@ -152,6 +156,11 @@ class History:
         return self.store.record(Snapshot, snapshot.parent) or next(
             iter(self.store.snapshots_on(snapshot.branch, up_to=snapshot.sequence - 1, limit=1)), None
         )
+
+    def before(self, snapshot: Snapshot) -> Snapshot | None:
+        """What its changes start from. The end of a run stands for the whole run."""
+        start = self.store.record(Snapshot, snapshot.ended_run.id) if snapshot.ended_run else None
+        return start or self.parent(snapshot)
 
     def lineage(self, newest: Snapshot | None) -> list[Snapshot]:
         """The snapshot and all that led to it, newest first."""

@@ -112,6 +112,6 @@ def _ends(history: History, now: Entry, request: Request) -> tuple[Entry, Entry 
     if snapshot.operation and request.since is None:
         return history.snapshot(snapshot.operation.safety).root, snapshot.operation.outcome
     oldest = history.snapshot(request.since) if request.since else snapshot
-    if oldest.parent is None:
+    if (start := history.before(oldest)) is None:
         raise NothingToUndo(_("The first snapshot has nothing before it to go back to. Choose a later one."))
-    return history.snapshot(oldest.parent).root, snapshot.root
+    return start.root, snapshot.root

@@ -10,12 +10,14 @@ from timemachine.model import (
     Change,
     ChangeKind,
     Operation,
+    Run,
     Snapshot,
     SnapshotKind,
     name_of,
     parent_of,
 )
 from timemachine.service.folder import ProtectedFolder
+from timemachine.service.shapes import label_of
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 
@@ -99,7 +101,9 @@ def _later_story(
     folder: ProtectedFolder, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None
 ) -> Story:
     changes = folder.changes_made_by(snapshot, since)
-    if snapshot.operation:
+    if snapshot.run and since is None:
+        story = _run_story(snapshot, snapshot.run, changes)
+    elif snapshot.operation:
         story = _operation_story(folder, snapshot.operation, changes, when)
     elif snapshot.kind is SnapshotKind.SAFETY:
         titles = {Action.UNDO: _("Before undo"), Action.SWITCH: _("Before switching branch")}
@@ -112,6 +116,16 @@ def _later_story(
     else:
         story = _edit_story(changes, named=bool(snapshot.name))
     return Story(snapshot.name, story.title) if snapshot.name else story
+
+
+def _run_story(snapshot: Snapshot, run: Run, changes: list[Change]) -> Story:
+    if not snapshot.ended_run:
+        detail = _("Saved first, with {files}").format(files=name_files(changes)) if changes else ""
+        return Story(label_of(snapshot) or "", detail)
+    detail = tally(changes) or _("No changes")
+    if snapshot.kind is not SnapshotKind.AFTER_RUN:
+        detail = _("So far: {changes}").format(changes=detail)
+    return Story(_("Run by {name}").format(name=run.by), detail)
 
 
 def _edit_story(changes: list[Change], named: bool) -> Story:
@@ -151,6 +165,8 @@ def _operation_story(
     source = folder.snapshot(operation.source)
     if operation.action is Action.UNDO:
         title = _("Undid a restore") if source.operation or source.precedes else _("Undid changes")
+        if source.ended_run:
+            title = _("Undid the run by {name}").format(name=source.ended_run.by)
         return Story(title, name_files(changes) if changes else _("Nothing had to change"))
     origin = (
         _("from “{name}”").format(name=source.name)

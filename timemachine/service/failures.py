@@ -1,16 +1,21 @@
 """Why a folder's last save failed. Kept outside its history, since that is usually what failed."""
 
+import time
+
 from timemachine.system import files, places
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 
 _LONGEST_MESSAGE = 4000
+_NEWS_SECONDS = 24 * 3600
 
 
 class LastFailure:
+    _SUFFIX = ".failure"
+
     def __init__(self, history_id: str) -> None:
         # In a folder that is already there: a full disk has no room for another.
-        self._file = places.data_folder() / f"{history_id}.failure"
+        self._file = places.data_folder() / (history_id + self._SUFFIX)
         self._unwritten: str | None = None
 
     def get(self) -> str | None:
@@ -20,11 +25,10 @@ class LastFailure:
         except (FileNotFoundError, NotADirectoryError):
             return self._unwritten
         # A full disk takes the file, but not the words.
-        return (
-            message
-            or self._unwritten
-            or _("The last save failed. Check that the history’s drive has free space.")
-        )
+        return message or self._unwritten or self._in_general()
+
+    def _in_general(self) -> str:
+        return _("The last save failed. Check that the history’s drive has free space.")
 
     def set(self, message: str) -> None:
         try:
@@ -41,3 +45,19 @@ class LastFailure:
                 self._file.unlink(missing_ok=True)
         except OSError as error:  # the save itself succeeded, and the next one tries this again
             record_failure("A past failure could not be cleared", error)
+
+
+class MissedRun(LastFailure):
+    """Why an agent's run went ahead with no snapshot before it. Stands until a later run has one, or for a day."""
+
+    _SUFFIX = ".missed-run"
+
+    def get(self) -> str | None:
+        try:
+            is_old = time.time() - self._file.stat().st_mtime > _NEWS_SECONDS
+        except OSError:  # there is none
+            is_old = False
+        return None if is_old else super().get()
+
+    def _in_general(self) -> str:
+        return _("An AI run is not protected: the folder could not be saved before it.")

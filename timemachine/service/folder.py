@@ -2,9 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import TypeVar
 
 from timemachine.errors import BadInput, Damaged, StorageFailed
 from timemachine.folder.open_files import find_open
@@ -18,14 +19,17 @@ from timemachine.model import (
     EntryKind,
     FolderSettings,
     LoadTree,
+    OpenRun,
     Outcome,
     Preview,
     Request,
     Saved,
+    Skip,
     Snapshot,
     SnapshotKind,
 )
-from timemachine.service.failures import LastFailure
+from timemachine.service import events
+from timemachine.service.failures import LastFailure, MissedRun
 from timemachine.service.registry import Listing
 from timemachine.store import moving, room
 from timemachine.store.store import StorageErrors
@@ -34,6 +38,8 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.locks import Lock
 from timemachine.system.progress import Progress
+
+T = TypeVar("T")
 
 GO_BACK = requests.GO_BACK
 FINISH = requests.FINISH
@@ -62,6 +68,7 @@ class ProtectedFolder:
     def __init__(self, listing: Listing, always_skipped: AlwaysSkipped, clock: Clock) -> None:
         self.listing = listing
         self.last_failure = LastFailure(listing.id)
+        self.missed_run = MissedRun(listing.id)
         self._open: Callable[[], History] = lambda: History(self.listing.history, always_skipped, clock)
         self._history: History | None = None
         self._opening = threading.Lock()
@@ -118,14 +125,25 @@ class ProtectedFolder:
     # Saving
 
     def save(self, progress: Progress, name: str | None = None) -> Saved:
-        return self._noting_failure(lambda: saving.save(self.history, SnapshotKind.MANUAL, progress, name))
+        saved = self._save(lambda: saving.save(self.history, SnapshotKind.MANUAL, progress, name))
+        if saved.snapshot.run:
+            from timemachine.history.runs import cite
+
+            cite(self.history, saved.snapshot.run)
+        return saved
 
     def save_automatically(self, progress: Progress, hints: Collection[str], *, everything: bool) -> Saved:
-        return self._noting_failure(
+        return self._save(
             lambda: saving.save(self.history, SnapshotKind.AUTO, progress, None, hints, not everything)
         )
 
-    def _noting_failure(self, save: Callable[[], Saved]) -> Saved:
+    def _save(self, save: Callable[[], Saved]) -> Saved:
+        saved = self.noting_failure(save)
+        if saved.created:
+            events.tell_of_snapshot(self, saved.snapshot)
+        return saved
+
+    def noting_failure(self, save: Callable[[], T]) -> T:
         try:
             saved = save()
         except (StorageFailed, Damaged) as error:
@@ -163,15 +181,30 @@ class ProtectedFolder:
     def parent(self, snapshot: Snapshot) -> Snapshot | None:
         return self.history.parent(snapshot)
 
+    def before(self, snapshot: Snapshot) -> Snapshot | None:
+        return self.history.before(snapshot)
+
+    def open_runs(self) -> tuple[OpenRun, ...]:
+        return self.history.open_runs()
+
     def tip(self, branch: Branch | None = None) -> Snapshot | None:
         return self.history.tip(branch)
 
     def log(self) -> list[Snapshot]:
         """This branch, newest first."""
-        return self.history.lineage(self.history.tip())
+        return self._without_idle_runs(self.history.lineage(self.history.tip()))
 
     def log_all(self) -> list[Snapshot]:
-        return self.visible(self.every_snapshot(), self.every_branch())
+        return self._without_idle_runs(self.visible(self.every_snapshot(), self.every_branch()))
+
+    def _without_idle_runs(self, snapshots: list[Snapshot]) -> list[Snapshot]:
+        """A run that fell silent with nothing changed keeps its start for a while, in case it goes on."""
+        idle = {
+            each.run.id
+            for each in self.open_runs()
+            if each.is_presumed_over and not (each.end or each.is_cited)
+        }
+        return [each for each in snapshots if each.id not in idle or each.name or self.changes_made_by(each)]
 
     def every_snapshot(self, limit: int = -1) -> list[Snapshot]:
         """Newest first, those of deleted branches too."""
@@ -185,6 +218,12 @@ class ProtectedFolder:
     def removed_since(self, revision: int) -> set[str]:
         return self.history.store.removed_since(revision)
 
+    def skips_of(self, snapshot: Snapshot) -> list[Skip]:
+        return differences.list_skips(self.history.store.trees.load, snapshot.root)
+
+    def read(self, version: Entry) -> Iterator[bytes]:
+        return self.history.store.read(version.ref)
+
     def view(self, snapshot: Snapshot) -> View:
         return View(snapshot.root, self.history.store.trees.load, snapshot)
 
@@ -194,8 +233,8 @@ class ProtectedFolder:
 
     def changes_made_by(self, snapshot: Snapshot, since: Snapshot | None = None) -> list[Change]:
         """With `since`, the net change of the range that starts there."""
-        parent = self.parent(since or snapshot)
-        return changes_between(self.view(parent) if parent else None, self.view(snapshot))
+        before = self.before(since or snapshot)
+        return changes_between(self.view(before) if before else None, self.view(snapshot))
 
     # Branches
 
@@ -240,7 +279,9 @@ class ProtectedFolder:
         return find_open(str(self.path), sorted(affected)) if affected else []
 
     def perform(self, request: Request, progress: Progress, seen: Preview | None = None) -> Outcome:
-        return restore.perform(self.history, request, progress, seen)
+        outcome = restore.perform(self.history, request, progress, seen)
+        events.tell_of_restore(self, outcome)
+        return outcome
 
     def copy_out(
         self,
@@ -264,4 +305,5 @@ class ProtectedFolder:
                     self.close()
                     moving.mark_leaving(place)
                 moving.delete(place)
+        self.missed_run.clear()
         self.last_failure.clear()

@@ -7,10 +7,11 @@ from msgspec.structs import asdict, replace
 from timemachine.errors import BadInput
 from timemachine.folder.rules import is_valid_pattern
 from timemachine.model import FolderSettings
+from timemachine.service import event_commands
 from timemachine.system.display import printable
 from timemachine.system.language import _
 
-Value = bool | int | tuple[str, ...]
+Value = bool | int | str | tuple[str, ...]
 
 LARGEST_NUMBER = 1_000_000_000
 _MAY_BE_ZERO = {"max_history_mb"}
@@ -25,11 +26,13 @@ def value_of(settings: FolderSettings, key: str) -> Value:
     known = values(settings)
     if key not in known:
         message = _("There is no setting named “{key}”. Choose one of: {keys}.")
-        raise BadInput(message.format(key=printable(key), keys=", ".join(known)))
+        raise BadInput(message.format(key=printable(key), keys=", ".join((*known, *event_commands.KEYS))))
     return known[key]
 
 
 def as_text(value: Value) -> str:
+    if isinstance(value, str):
+        return value
     return ",".join(value) if isinstance(value, tuple) else str(value).lower()
 
 

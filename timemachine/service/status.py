@@ -42,6 +42,7 @@ class AlertKind(StrEnum):
     OVER_LIMIT = "over-limit"
     LOW_SPACE = "low-space"
     SECOND_COPY = "second-copy"
+    UNPROTECTED_RUN = "unprotected-run"
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,8 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         alerts.append(Alert(AlertKind.INTERRUPTED_RESTORE, message))
     if failure := folder.last_failure.get():
         alerts.append(Alert(AlertKind.SAVE_FAILED, failure))
+    if missed := folder.missed_run.get():
+        alerts.append(Alert(AlertKind.UNPROTECTED_RUN, missed))
     space = space_of(folder)
     alerts += space_alerts(space)
     tip = history.tip()

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from timemachine.errors import Damaged
-from timemachine.model import Alarm, Branch, FolderSettings, Operation, Snapshot
+from timemachine.model import Alarm, Branch, FolderSettings, OpenRun, Operation, Snapshot
 from timemachine.system.language import _
 
 
@@ -12,6 +12,10 @@ class Head(Struct, frozen=True, tag="head"):
     branch: str
     last_operation: str | None = None  # the snapshot that holds it
     intent: Operation | None = None  # begun and not yet finished
+
+
+class OpenRuns(Struct, frozen=True, tag="open-runs"):
+    runs: tuple[OpenRun, ...] = ()
 
 
 class Place(Struct, frozen=True, tag="place"):
@@ -36,7 +40,7 @@ class Retirement(Struct, frozen=True, tag="retirement"):
     packs: tuple[str, ...]
 
 
-Record = Snapshot | Branch | Head | Place | FolderSettings | Alarm | Removal | Retirement
+Record = Snapshot | Branch | Head | OpenRuns | Place | FolderSettings | Alarm | Removal | Retirement
 
 UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 

@@ -134,14 +134,20 @@ class Events:
         """Whether a snapshot that we have taken in was removed or changed since. Then the events are made anew."""
         store, since = self.history.store, self._revision()
 
-        def as_known(snapshot_id: str) -> object:
-            return self.database.execute(
-                "SELECT parent, state FROM snapshots WHERE id = ?", (snapshot_id,)
-            ).fetchone()
+        def as_known(snapshot_id: str | None) -> tuple[bytes | None, bytes] | None:
+            """Its parent's state and its own: all that its events depend on."""
+            query = "SELECT p.state, s.state FROM snapshots s LEFT JOIN snapshots p ON p.id = s.parent WHERE s.id = ?"
+            row = self.database.execute(query, (snapshot_id,)).fetchone()
+            return (row[0], row[1]) if row else None
 
-        return any(map(as_known, store.removed_since(since))) or any(
-            as_known(each.id) not in (None, (each.parent, each.root.state))
-            for each in store.snapshots_since(since)
+        def differs(snapshot: Snapshot) -> bool:
+            known, parent = as_known(snapshot.id), as_known(snapshot.parent)
+            return known not in (None, (parent[1] if parent else None, snapshot.root.state))
+
+        # One that changed nothing, as each read-only run takes away, had no events.
+        removed = filter(None, map(as_known, store.removed_since(since)))
+        return any(before != after for before, after in removed) or any(
+            map(differs, store.snapshots_since(since))
         )
 
     def _revision(self) -> int:

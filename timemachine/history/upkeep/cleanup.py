@@ -122,6 +122,7 @@ def _changes(load: LoadTree, before: Entry | None, after: Entry) -> list[Change]
 def _pinned(history: History) -> set[str]:
     head = history.head()
     pinned = {alarm.id for alarm in history.store.records_of(Alarm)}
+    pinned |= {each.run.id for each in history.open_runs()}
     if head.intent:
         pinned |= {head.intent.safety, head.intent.source}
     if (

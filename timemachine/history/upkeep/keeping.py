@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from timemachine.history.history import without_deleted_branches
-from timemachine.model import Branch, Change, ChangeKind, Snapshot, SnapshotKind
+from timemachine.model import Branch, Change, ChangeKind, Snapshot
 from timemachine.system.clock import local_time
 
 _TODAY = 1  # it may have only just begun, so it comes on top of each span
@@ -70,7 +70,7 @@ def judge(
         for snapshot in newest_first
         if snapshot.name
         or snapshot.id in needed
-        or (snapshot.kind is SnapshotKind.SAFETY and age[snapshot.sequence] < SAFETY_DAYS)
+        or (snapshot.kind.is_safety_net and age[snapshot.sequence] < SAFETY_DAYS)
     }
     kept = never_removed | {sequence for sequence, days in age.items() if days < EVERYTHING_DAYS}
     kept |= {snapshot.sequence for snapshot in living if snapshot.parent is None}

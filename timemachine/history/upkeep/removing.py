@@ -8,7 +8,7 @@ from timemachine.errors import Damaged
 from timemachine.folder.scan import SEEN_PREFIX, read_seen
 from timemachine.history.history import History
 from timemachine.history.saving import last_look
-from timemachine.model import Entry, LoadTree, Snapshot, Tree
+from timemachine.model import Entry, LoadTree, Snapshot, SnapshotKind, Tree
 from timemachine.store import compaction
 from timemachine.store.index import Index
 from timemachine.store.marking import Marks
@@ -37,6 +37,8 @@ def removal_records(history: History, doomed: Collection[str]) -> list[Record]:
                 if operation.source in heir
                 else mended
             )
+        if snapshot.run and snapshot.run.id in heir:  # without its start it is no run
+            mended = as_plain_save(mended)
         if mended != snapshot:
             changes.append(mended)
     changes += [
@@ -60,6 +62,10 @@ def past_losses(history: History, load: LoadTree) -> LoadTree:
             return {}
 
     return load_or_empty
+
+
+def as_plain_save(snapshot: Snapshot) -> Snapshot:
+    return replace(snapshot, run=None, kind=SnapshotKind.MANUAL if snapshot.name else SnapshotKind.AUTO)
 
 
 def roots_of(snapshot: Snapshot) -> Iterator[Entry]:

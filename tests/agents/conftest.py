@@ -1,0 +1,4 @@
+from tests.agents.stand_in import project
+from tests.cli.conftest import cli
+
+__all__ = ["cli", "project"]

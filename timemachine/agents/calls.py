@@ -1,0 +1,82 @@
+"""What each agent sends to a hook, and what it wants back. Loaded at every call, so it imports next to nothing."""
+
+import json
+import os
+import zlib
+from enum import Enum
+
+NAMES = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "gemini": "Gemini CLI",
+    "cursor": "Cursor",
+    "opencode": "opencode",
+}
+
+
+class Step(Enum):
+    PROMPT = "prompt"  # so any earlier run of the session is over
+    MAY_WRITE = "may-write"
+    FINISHED = "finished"
+    LEFT = "left"  # the session is closed, perhaps long after its last run was interrupted
+
+
+# In lower case: Cursor also calls Claude Code's hooks, with its own spelling.
+_STEPS = {
+    **dict.fromkeys(("userpromptsubmit", "beforeagent", "beforesubmitprompt"), Step.PROMPT),
+    **dict.fromkeys(("pretooluse", "beforetool", "tool.execute.before"), Step.MAY_WRITE),
+    **dict.fromkeys(("stop", "afteragent", "session.idle"), Step.FINISHED),
+    "sessionend": Step.LEFT,
+}
+# Any other tool may write: agents gain new ones all the time. A subagent's own tools call the hook too.
+_READING_TOOLS = {
+    *("read", "glob", "grep", "ls", "list", "lsp", "webfetch", "websearch", "todowrite", "todoread", "task"),
+    *("agent", "askuserquestion", "question", "toolsearch", "enterplanmode", "exitplanmode", "update_plan"),
+    *("view_image", "read_file", "read_many_files", "list_directory", "grep_search", "search_file_content"),
+    *("web_fetch", "google_web_search", "write_todos", "ask_user"),
+}
+_FILE_KEYS = ("file_path", "filePath", "notebook_path", "path")
+_FOLDER_KEYS = ("workdir", "dir_path")
+
+
+class Call:
+    """Raises ValueError for input that is not a JSON object."""
+
+    def __init__(self, agent: str, data: bytes) -> None:
+        given = json.loads(data.decode("utf-8-sig", "surrogateescape"))
+        if not isinstance(given, dict):
+            raise ValueError("the hook's input is not an object")
+        agent = "cursor" if "conversation_id" in given and "workspace_roots" in given else agent
+        session = str(given.get("conversation_id") or given.get("session_id")).encode(errors="replace")
+        self.name = NAMES[agent]
+        self.owner = f"{agent}-{zlib.crc32(session):08x}{session[-12:].hex()}"
+        self.step = _STEPS.get(str(given.get("hook_event_name")).lower())
+        if self.step is Step.MAY_WRITE and str(given.get("tool_name")).lower() in _READING_TOOLS:
+            self.step = None
+        # Cursor tells of no tool, so its run starts with the prompt.
+        self.opens_run = self.step is Step.MAY_WRITE or (self.step is Step.PROMPT and agent == "cursor")
+        self.places = _places(given) if self.opens_run else []
+
+
+def answer(agent: str) -> bytes:
+    """One that neither refuses nor allows anything that the agent would not have done anyway."""
+    return {"gemini": b"{}\n", "cursor": b'{"continue": true}\n'}.get(agent, b"")
+
+
+def _places(given: dict[str, object]) -> list[str]:
+    """The folders that the call names, with no links in their paths."""
+    roots, tool = given.get("workspace_roots"), given.get("tool_input")
+    named = _paths([given.get("cwd"), *(roots if isinstance(roots, list) else ())]) or [os.getcwd()]
+    found = [os.path.realpath(path) for path in named]
+    if isinstance(tool, dict):
+        for path in _paths([tool.get(key) for key in _FILE_KEYS]):
+            found.append(os.path.dirname(os.path.realpath(os.path.join(named[0], path))))
+        for path in _paths([tool.get(key) for key in _FOLDER_KEYS]):
+            found.append(os.path.realpath(os.path.join(named[0], path)))
+    return list(dict.fromkeys(found))
+
+
+def _paths(values: list[object]) -> list[str]:
+    paths = [each for each in values if isinstance(each, str) and each and "\0" not in each]
+    # On Windows, Cursor writes /c:/folder.
+    return [path[1:] if os.name == "nt" and path[0] == "/" and path[2:3] == ":" else path for path in paths]

@@ -1,0 +1,199 @@
+"""Adding our hook to an agent's settings, and taking it out again."""
+
+import codecs
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from enum import StrEnum
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from timemachine.agents import json_member
+from timemachine.agents.calls import NAMES
+from timemachine.agents.hook import HOME_FLAG
+from timemachine.errors import BadInput, StorageFailed
+from timemachine.system import durable, files, frozen
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.resources import resource
+
+_TIMEOUT_SECONDS = 300  # for the scan of a very large folder
+_EVENTS = {
+    "claude": ("UserPromptSubmit", "PreToolUse", "Stop", "SessionEnd"),
+    "codex": ("UserPromptSubmit", "PreToolUse", "Stop"),
+    "gemini": ("BeforeAgent", "BeforeTool", "AfterAgent", "SessionEnd"),
+    "cursor": ("beforeSubmitPrompt", "stop"),
+}
+
+
+class Connection(StrEnum):
+    NONE = "none"
+    CONNECTED = "connected"
+    OUTDATED = "outdated"  # it starts another installation, or one that has moved
+
+
+def settings_file(agent: str) -> Path:
+    variable, usual, name = {
+        "claude": ("CLAUDE_CONFIG_DIR", ".claude", "settings.json"),
+        "codex": ("CODEX_HOME", ".codex", "hooks.json"),
+        "gemini": ("GEMINI_CLI_HOME", "", ".gemini/settings.json"),
+        "cursor": ("", ".cursor", "hooks.json"),
+        "opencode": ("XDG_CONFIG_HOME", ".config", "opencode/plugins/timemachine.js"),
+    }[agent]
+    chosen = Path(os.environ.get(variable, ""))
+    return (chosen if chosen.is_absolute() else Path.home() / usual) / name
+
+
+def connection(agent: str) -> Connection:
+    present = _read(agent)
+    if _edited(agent, present, wanted=False) == present:
+        return Connection.NONE
+    return Connection.CONNECTED if _edited(agent, present, wanted=True) == present else Connection.OUTDATED
+
+
+def set_connected(agent: str, wanted: bool) -> bool:
+    """Says whether anything had to change."""
+    present = _read(agent)
+    edited = _edited(agent, present, wanted)
+    if edited == present:
+        return False
+    file = Path(os.path.realpath(settings_file(agent)))  # many keep it as a link to their own collection
+    try:
+        if edited is None:
+            file.unlink()
+        else:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            _replace(file, edited)
+    except OSError as error:
+        raise _unusable(agent, error) from error
+    return True
+
+
+def next_step(agent: str) -> str:
+    if agent == "codex":
+        return _("In Codex, type /hooks and trust the new hooks; until then they do not run.")
+    return _("Restart {name} if it is running.").format(name=NAMES[agent])
+
+
+def _read(agent: str) -> bytes | None:
+    try:
+        return settings_file(agent).read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise _unusable(agent, error) from error
+
+
+def _replace(file: Path, content: bytes) -> None:
+    """All at once, and keeping its owner and permissions."""
+    temporary = file.with_name(f".{file.name}.{os.urandom(4).hex()}")
+    try:
+        durable.write_atomically(temporary, content)
+        if file.exists():
+            files.carry_over_attributes(str(file), str(temporary))
+            shutil.copymode(file, temporary)
+        files.replace(temporary, file)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _edited(agent: str, present: bytes | None, wanted: bool) -> bytes | None:
+    try:
+        return _plugin(present, wanted) if agent == "opencode" else _settings(agent, present, wanted)
+    except ValueError as error:
+        message = _("{file} cannot be understood ({cause}), so it was left alone. Mend it, then try again.")
+        raise BadInput(message.format(file=printable(str(settings_file(agent))), cause=error)) from error
+
+
+def _plugin(present: bytes | None, wanted: bool) -> bytes | None:
+    template = resource("agents", "opencode.js").read_bytes()
+    if present and present.splitlines()[0] != template.splitlines()[0]:
+        raise ValueError("it is not this app's plugin")
+    return template.replace(b'["COMMAND"]', json.dumps(_command("opencode")).encode()) if wanted else None
+
+
+def _settings(agent: str, present: bytes | None, wanted: bool) -> bytes | None:
+    text = (present or b"").decode("utf-8-sig")
+    text = text if text.strip() else "{}\n"
+    settings = json_member.parse(text)
+    hooks = settings.get("hooks", {})
+    if not isinstance(hooks, dict) or not all(isinstance(hooks.get(e, []), list) for e in _EVENTS[agent]):
+        raise ValueError("“hooks” is not as the agent documents it")
+    edited = dict(hooks)
+    for event in _EVENTS[agent]:
+        entries, ours = hooks.get(event, []), _entry(agent, event)
+        others = _without_ours(agent, entries)
+        if not wanted:
+            if entries and not others:
+                del edited[event]
+            elif others != entries:
+                edited[event] = others
+        elif ours not in entries or len(entries) != len(others) + 1:
+            edited[event] = [*others, ours]
+    if edited == hooks:
+        return present
+    if agent == "cursor" and "version" not in settings:
+        text = json_member.with_member(text, "version", 1)
+    text = json_member.with_member(text, "hooks", edited or ({} if agent in ("cursor", "codex") else None))
+    return (codecs.BOM_UTF8 if present and present.startswith(codecs.BOM_UTF8) else b"") + text.encode()
+
+
+def _entry(agent: str, event: str) -> dict[str, Any]:
+    if agent == "cursor":
+        return {"command": _command_line(agent)}
+    timeout = _TIMEOUT_SECONDS * (1000 if agent == "gemini" else 1)
+    hook = {"type": "command", "command": _command_line(agent), "timeout": timeout}
+    return ({"matcher": ".*"} if "Tool" in event else {}) | {"hooks": [hook]}
+
+
+def _without_ours(agent: str, entries: list[Any]) -> list[Any]:
+    """The user may have put hooks of their own into a group of ours."""
+    kept = []
+    for entry in entries:
+        if isinstance(entry, dict) and isinstance(group := entry.get("hooks"), list) and group:
+            if others := _without_ours(agent, group):
+                kept.append(entry | {"hooks": others})
+        elif not (isinstance(entry, dict) and _is_ours(agent, entry.get("command"))):
+            kept.append(entry)
+    return kept
+
+
+def _is_ours(agent: str, line: object) -> bool:
+    """Of this installation or any other; but not a longer line of the user's that has ours in it."""
+    if line == _command_line(agent):
+        return True
+    try:
+        program, *rest = shlex.split(str(line).removeprefix("& "))
+    except ValueError:
+        return False
+    rest = rest[:-2] if rest[-2:-1] == [HOME_FLAG] else rest
+    if rest == ["hook", agent]:
+        return PureWindowsPath(program).stem == frozen.COMMAND
+    return rest == ["-P", "-m", "timemachine", "hook", agent]
+
+
+def _command(agent: str) -> list[str]:
+    home = os.environ.get("TIMEMACHINE_HOME")
+    return [*frozen.own_command(), "hook", agent, *([HOME_FLAG, os.path.abspath(home)] if home else [])]
+
+
+def _command_line(agent: str) -> str:
+    if sys.platform == "win32":
+        # With forward slashes and no quotation marks, it means the same in bash, cmd and PowerShell.
+        words = [word.replace("\\", "/") for word in _command(agent)]
+        line = " ".join(word if re.fullmatch(r"[\w:/.~-]+", word) else f'"{word}"' for word in words)
+        return f"& {line}" if line.startswith('"') and agent != "claude" else line
+    else:  # noqa: RET505
+        return shlex.join(_command(agent))
+
+
+def _unusable(agent: str, error: OSError) -> StorageFailed:
+    message = _(
+        "{file} could not be used ({cause}), and is as it was. Check its permissions, then try again."
+    )
+    return StorageFailed(
+        message.format(file=printable(str(settings_file(agent))), cause=files.explain(error))
+    )

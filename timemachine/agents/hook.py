@@ -1,0 +1,58 @@
+"""`timemachine hook AGENT`. It runs before every tool of an agent's, so it loads the engine only when it must."""
+
+import os
+import sys
+from contextlib import suppress
+
+from timemachine.agents import calls
+from timemachine.agents.calls import Call, Step
+from timemachine.agents.notes import Notes
+from timemachine.system.run_markers import RunMarkers
+
+HOME_FLAG = "--home"  # for an agent that is started without our TIMEMACHINE_HOME
+
+
+def main(arguments: list[str]) -> int:
+    """Always 0: an agent takes any other code for a refusal, or shows it as its own failure."""
+    agent = arguments[0] if arguments else ""
+    if arguments[1:2] == [HOME_FLAG] and arguments[2:]:
+        os.environ["TIMEMACHINE_HOME"] = arguments[2]
+    try:
+        if agent in calls.NAMES and not sys.stdin.isatty():
+            _attend(Call(agent, sys.stdin.buffer.read()))
+        else:
+            _explain()
+    except BaseException as error:
+        from timemachine.system.log import record_failure
+
+        record_failure(f"The hook for {agent} failed", error)
+    with suppress(OSError):  # the agent has gone
+        sys.stdout.buffer.write(calls.answer(agent))
+        sys.stdout.flush()
+    return 0
+
+
+def _attend(call: Call) -> None:
+    if call.step is None:
+        return
+    markers = RunMarkers(call.owner)
+    if call.step is Step.MAY_WRITE:
+        is_seen_to = all(map(Notes(markers).covers, call.places)) and not markers.doubted.exists()
+    else:
+        is_seen_to = not call.opens_run and not markers.notes.exists()
+    if not is_seen_to:
+        from timemachine.agents.session import attend
+
+        attend(call, markers)
+    if call.step is Step.MAY_WRITE:
+        markers.heard.touch(0o600)
+
+
+def _explain() -> None:
+    from timemachine.system.language import _
+
+    message = _(
+        "This command is for an agent’s hooks, which give it JSON on standard input. "
+        "Run “timemachine connect AGENT” with one of: {agents}."
+    )
+    print(message.format(agents=", ".join(calls.NAMES)), file=sys.stderr)

@@ -1,0 +1,85 @@
+"""`timemachine run`: a command between two snapshots."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from timemachine.errors import CannotStart, TimeMachineError
+from timemachine.model import Snapshot
+from timemachine.service import runs
+from timemachine.service.folder import ProtectedFolder
+from timemachine.system import files, processes
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.marker import Marker
+from timemachine.system.processes import Ending
+from timemachine.system.progress import Progress
+
+_HEARTBEAT_SECONDS = 30
+_STUBBORN_SECONDS = 3  # Ctrl+C is often pressed again and again; that must not cancel the last save
+
+
+@dataclass(frozen=True)
+class Finished:
+    ending: Ending
+    before: Snapshot
+    after: Snapshot | None = None  # none if it changed nothing, or with a failure
+    failure: TimeMachineError | None = None  # of the save afterwards; the run can be undone all the same
+
+
+def run_command(
+    folder: ProtectedFolder,
+    arguments: Sequence[str],
+    showing_progress: Callable[[], AbstractContextManager[Progress]],
+    *,
+    start_in: Path | None = None,
+    time_limit: float | None = None,
+    output: int | None = None,
+) -> Finished:
+    """If the first save fails, it raises and the command does not start. `output` replaces its standard output."""
+    with runs.overseeing() as markers:
+        with showing_progress() as progress:
+            before = runs.begin(folder, os.path.basename(arguments[0]), markers.owner, progress)
+        environment = os.environ | {runs.INSIDE: before.id} | ({"PWD": str(start_in)} if start_in else {})
+        caught: list[int] = []
+        with processes.handling_stops(caught.append):
+            try:
+                command = processes.Command(arguments, start_in, environment, output)
+            except OSError as error:
+                runs.end(folder, markers.owner, Progress())
+                message = _("{name} could not be started ({cause}). Check its name, and that it may be run.")
+                name = printable(str(error.filename or arguments[0]))
+                raise CannotStart(message.format(name=name, cause=files.explain(error))) from error
+            ending = command.wait(caught, time_limit, _heartbeat(Marker(markers.heard)))
+            try:
+                return Finished(ending, before, _save_afterwards(folder, markers.owner, showing_progress))
+            except TimeMachineError as error:
+                return Finished(ending, before, failure=error)
+
+
+def _save_afterwards(
+    folder: ProtectedFolder, owner: str, showing_progress: Callable[[], AbstractContextManager[Progress]]
+) -> Snapshot | None:
+    began = time.monotonic()
+
+    def cancel(_number: int) -> None:
+        progress.cancelled |= time.monotonic() - began > _STUBBORN_SECONDS
+
+    with showing_progress() as progress, processes.handling_stops(cancel):
+        return runs.end(folder, owner, progress)
+
+
+def _heartbeat(heard: Marker) -> Callable[[], None]:
+    """Should we be killed, this tells when."""
+    due = 0.0
+
+    def tick() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _HEARTBEAT_SECONDS
+            heard.set()
+
+    return tick
