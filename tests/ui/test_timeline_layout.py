@@ -22,11 +22,11 @@ def keys(oldest_first, branches=MAIN, **options):
     return [row.day.day if row.day else row.key for row in layout.rows]
 
 
-def test_runs_fold_but_not_the_newest_a_checkpoint_or_across_a_pause():
+def test_saves_fold_but_not_the_newest_a_checkpoint_or_across_a_pause():
     minutes = [0, 1, 2, 3, 4, 5, 6, 7, 60, 61, 62, 63]
     history = [snapshot(n, minute, name="kept" if n == 5 else None) for n, minute in enumerate(minutes, 1)]
-    assert keys(history) == [12, "now", "12", "run 9", "run 6", "5", "run 2", "1"]
-    assert keys(history, unfolded=frozenset({"run 2"}))[-5:] == ["run 2", "4", "3", "2", "1"]
+    assert keys(history) == [12, "now", "12", "fold 9", "fold 6", "5", "fold 2", "1"]
+    assert keys(history, unfolded=frozenset({"fold 2"}))[-5:] == ["fold 2", "4", "3", "2", "1"]
     assert keys(history, pinned=frozenset({"7"}))[4:7] == ["8", "7", "6"]
     assert keys(history, checkpoints_only=True) == [12, "now", "5"]
 

@@ -9,7 +9,7 @@ from timemachine.errors import Damaged, NewerFormat, NotFound, NothingToUndo, Ru
 from timemachine.history import presence, runs
 from timemachine.history.history import new_id
 from timemachine.history.runs import Ledger
-from timemachine.model import Action, Availability, OpenRun, Request, Snapshot
+from timemachine.model import Action, Availability, OpenRun, Request, Run, Snapshot
 from timemachine.service import events
 from timemachine.service.folder import ProtectedFolder
 from timemachine.store.store import StorageErrors
@@ -83,6 +83,16 @@ def undo_request(folder: ProtectedFolder, snapshot: Snapshot | None, progress: P
     raise NothingToUndo(
         _("No run has changed this branch. Start one with “timemachine run”, or connect an agent.")
     )
+
+
+def unfinished(folder: ProtectedFolder) -> dict[Run, int]:
+    """The runs that have no end yet, each with the time up to which changes count as its own."""
+    found = {}
+    for entry in folder.open_runs():
+        if not entry.is_presumed_over:
+            heard = RunMarkers(entry.owner).last_heard()
+            found[entry.run] = 2**63 if heard is None else heard + runs.LONGEST_SILENCE
+    return found
 
 
 def refuse_inside_run(folder: ProtectedFolder) -> None:

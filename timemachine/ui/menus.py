@@ -104,6 +104,7 @@ class Menus(QObject):
             ),
             add(_("What is &not saved…"), on_folder(managing.show_skipped)),
             add(_("Stor&age…"), on_folder(managing.open_storage)),
+            add(_("Secon&d copy…"), on_folder(managing.open_second_copy)),
             add(_("&Check the history"), on_folder(managing.check_history)),
             add(
                 _("&Settings…"),

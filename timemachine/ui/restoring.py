@@ -14,13 +14,14 @@ from timemachine.model import (
     Left,
     Outcome,
     Request,
+    Run,
     Snapshot,
     ancestors,
     join,
     name_of,
     parent_of,
 )
-from timemachine.service import alarms
+from timemachine.service import alarms, runs
 from timemachine.service.describe import count_files, why_left
 from timemachine.service.folder import FINISH, GO_BACK
 from timemachine.service.versions import dated_name, free_name
@@ -138,6 +139,9 @@ class Restoring(QObject):
 
     def undo(self, state: FolderState, selection: Selection) -> None:
         """With nothing selected, the last restore, switch or undo."""
+        if selection.run:
+            self.undo_run(state, selection.run)
+            return
         snapshot, folder = selection.snapshot, state.folder
 
         def propose(request: Request) -> None:
@@ -155,6 +159,21 @@ class Restoring(QObject):
 
         self._session.read(
             _("Nothing was undone."), lambda progress: folder.undo_request(snapshot, selection.since), propose
+        )
+
+    def undo_run(self, state: FolderState, run: Run) -> None:
+        folder = state.folder
+        title = _("Undo this run by {name}?").format(name=run.by)
+        lead = _("Only the files that it changed go back; later work is kept. {saved_first}")
+
+        def propose(request: Request) -> None:
+            proposal = Proposal(title, lead.format(saved_first=_saved_first()), lambda: request)
+            self._propose(state, proposal, _("The run is undone."))
+
+        self._session.write(  # a run that was interrupted is ended first
+            lambda progress: runs.undo_request(folder, folder.snapshot(run.id), progress),
+            propose,
+            lambda error: self._session.report(_("Nothing was undone."), error),
         )
 
     def finish_interrupted(self, state: FolderState) -> None:

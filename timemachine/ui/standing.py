@@ -112,6 +112,14 @@ class StandingNotices:
         if alert.kind is AlertKind.SECOND_COPY:
             show = (_("Second copy…"), lambda: managing.open_second_copy(state))
             return Tone.WARNING, _("The second copy is not up to date."), alert.message, (show,)
+        storage = (_("Storage…"), lambda: managing.open_storage(self._fresh(state)))
+        if alert.kind is AlertKind.OVER_LIMIT:
+            return Tone.WARNING, _("The history is too large."), alert.message, (storage,)
+        if alert.kind is AlertKind.LOW_SPACE:
+            return Tone.WARNING, _("Space is running out."), alert.message, (storage,)
+        if alert.kind is AlertKind.UNPROTECTED_RUN:
+            seen = (_("Dismiss"), lambda: self._write(_("The notice stays."), state.folder.missed_run.clear))
+            return Tone.WARNING, _("An AI run is not protected."), alert.message, (seen,)
         if alert.kind is AlertKind.HISTORY_UNREADABLE:
             check = (_("Repair"), lambda: managing.check_history(state, repair=True))
             return Tone.PROBLEM, _("The history cannot be opened."), alert.message, (check,)

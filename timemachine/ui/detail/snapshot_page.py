@@ -93,6 +93,7 @@ class SnapshotPage(Page):
         self.restore_button = Button(_("Restore folder…"), role="primary")
         self.subtitle = ElidedLabel(role="small")
         self.undo_button = Button(_("Undo these changes…"), role="small-link")
+        self.undo_run_button = Button(_("Undo this run…"), self.undo_button.click, "primary")
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName(_("What to list"))
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -107,6 +108,7 @@ class SnapshotPage(Page):
             _("The folder now"), lambda: self.compare_with(Against(now=True))
         )
         heading = row(self.title, self.name_field, self.name_button, self.branch_button, self.restore_button)
+        heading.addWidget(self.undo_run_button)
         heading.setStretch(0, 1)
         heading.setStretch(1, 1)
         heading.addStrut(self.restore_button.sizeHint().height())
@@ -129,6 +131,7 @@ class SnapshotPage(Page):
             self.name_button,
             self.branch_button,
             self.restore_button,
+            self.undo_run_button,
             self.undo_button,
             self.tabs,
             self.against_button,
@@ -267,14 +270,20 @@ class SnapshotPage(Page):
         self.name_button.setVisible(snapshot is not None and since is None and not naming and not cramped)
         self.branch_button.setVisible(not cramped)
         self.branch_button.set_label(_("Branch from here") if roomy else _("Branch…"))
-        self.restore_button.setVisible(snapshot is not None)
-        self.undo_button.setVisible(snapshot is not None and (since or snapshot).parent is not None)
+        is_run = self.selection.run is not None  # whoever looks at one wants to go back to before it
+        self.undo_run_button.setVisible(is_run)
+        self.restore_button.setVisible(snapshot is not None and not is_run)
+        self.undo_button.setVisible(
+            snapshot is not None and (since or snapshot).parent is not None and not is_run
+        )
         other = self._against.snapshot
         against = (
             (other.name or times.when_in_sentence(other.time))
             if other
             else _("now")
             if self._against.now
+            else _("before the run")
+            if is_run
             else _("the snapshot before")
         )
         against = self.fontMetrics().elidedText(against, Qt.TextElideMode.ElideRight, theme().px(150))
@@ -352,7 +361,7 @@ def _the_one_before(folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot
     """Before a switch, the folder was on another branch."""
     if snapshot.operation and snapshot.operation.to_branch and since is None:
         return folder.snapshot(snapshot.operation.safety)
-    return folder.parent(since or snapshot)
+    return folder.before(since or snapshot)
 
 
 def _changes(

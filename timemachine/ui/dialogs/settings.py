@@ -9,12 +9,14 @@ from timemachine.service.describe import why_skipped
 from timemachine.service.folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.ui.dialogs.agents import AgentsDialog
 from timemachine.ui.dialogs.basic import Dialog, ListDialog
+from timemachine.ui.dialogs.second_copy import open_second_copy
 from timemachine.ui.dialogs.storage import StorageDialog
 from timemachine.ui.items import Item, name_and_place
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, Label, row
+from timemachine.ui.widgets import STRETCH, Button, Label, frame, row
 
 
 class SettingsDialog(Dialog):
@@ -54,9 +56,20 @@ class SettingsDialog(Dialog):
         more = (
             Button(_("What is not saved…"), lambda: SkippedDialog(self, None, state).open(), "compact"),
             Button(_("Storage…"), lambda: StorageDialog(self, session, state).open(), "compact"),
+            Button(_("Second copy…"), lambda: open_second_copy(self, session, state), "compact"),
         )
         self.body.addSpacing(8)
         self.body.addLayout(row(*more, STRETCH))
+        connect = Button(_("Connect an AI agent…"), lambda: AgentsDialog(self, session).open(), "compact")
+        agents = row(
+            Label(_("Get an undo for each run of Claude Code, Cursor and others."), "muted", wrap=True),
+            connect,
+        )
+        agents.setStretch(0, 1)
+        self.body.addSpacing(6)
+        self.body.addWidget(frame("rule"))
+        self.body.addSpacing(6)
+        self.body.addLayout(agents)
 
     def _caption(self, text: str, field: QWidget, role: str = "") -> Label:
         field.setAccessibleName(text)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from enum import Enum
 
-from timemachine.model import Action, Branch, Snapshot, SnapshotKind
+from timemachine.model import Action, Branch, Run, Snapshot, SnapshotKind
 from timemachine.system.clock import SECOND, local_time
+from timemachine.ui.timeline.runs import gather_runs, is_automatic
 
 NOW = "now"
 MOST_COLUMNS = 4
-_SHORTEST_RUN = 3
+_SHORTEST_FOLD = 3
 _LONGEST_PAUSE = 20 * 60 * SECOND
 
 
@@ -19,7 +20,8 @@ class RowKind(Enum):
     DAY = "day"
     NOW = "now"
     SNAPSHOT = "snapshot"
-    RUN = "run"  # automatic saves, folded into one row
+    FOLD = "fold"  # automatic saves, folded into one row
+    RUN = "run"  # an agent's or a script's: its end, then the automatic saves that led up to it
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,11 @@ class Row:
     key: str
     snapshots: Sequence[Snapshot] = ()  # newest first
     day: date | None = None
-    unfolded: bool = False  # a run whose saves follow it, or one of those saves
+    unfolded: bool = False  # a fold or a run whose saves follow it, or one of those saves
+
+    @property
+    def can_unfold(self) -> bool:
+        return len(self.snapshots) > 1
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,9 @@ class Lane:
 @dataclass(frozen=True)
 class Options:
     checkpoints_only: bool = False
-    unfolded: frozenset[str] = frozenset()  # the keys of runs
+    unfolded: frozenset[str] = frozenset()  # the keys of folds and runs
     pinned: frozenset[str] = frozenset()  # snapshots that must keep a row of their own, being selected
+    unfinished: Mapping[Run, int] = field(default_factory=dict)  # as `runs.unfinished` gives them
 
 
 @dataclass(frozen=True)
@@ -76,34 +83,43 @@ def lay_out(
 ) -> Layout:
     """`snapshots` are newest first."""
     rows = [Row(RowKind.DAY, "day", day=today), Row(RowKind.NOW, NOW)]
-    needed = {*options.pinned, *(branch.origin for branch in branches.values())}
-    shown = (
-        [each for each in snapshots if each.name] if options.checkpoints_only else _telling(snapshots, needed)
-    )
+    origins = {branch.origin for branch in branches.values()}
+    needed = {*options.pinned, *origins}
+    if options.checkpoints_only:
+        shown, run_saves = [each for each in snapshots if each.name], dict[str, list[Snapshot]]()
+    else:
+        outside_runs, run_saves = gather_runs(snapshots, options.unfinished, origins)
+        shown = _telling(outside_runs, snapshots, needed)
     # The newest stands alone, so that a save is seen to happen.
     apart = needed | {each.id for each in shown[:1]}
     for day, of_day in _by_day(shown):
         if day != today or len(rows) > 2:
             rows.append(Row(RowKind.DAY, f"day {of_day[-1].id}", day=day))
-        rows.extend(_rows_of(of_day, apart, options.unfolded))
-    positions = {row.key: number for number, row in enumerate(rows)}
+        rows.extend(_rows_of(of_day, apart, options, run_saves))
+    positions = {row.snapshots[0].id: number for number, row in enumerate(rows) if row.kind is RowKind.RUN}
+    positions |= {row.key: number for number, row in enumerate(rows)}
     headings = [number for number, row in enumerate(rows) if row.kind is RowKind.DAY]
     return Layout(rows, _lanes(rows, snapshots, branches, current), positions, headings, branches, current)
 
 
-def run_key(run: Sequence[Snapshot]) -> str:
+def fold_key(saves: Sequence[Snapshot]) -> str:
     """Its oldest save names it, since it grows at the other end."""
-    return f"run {run[-1].id}"
+    return f"fold {saves[-1].id}"
 
 
-def _telling(snapshots: Sequence[Snapshot], needed: set[str | None]) -> list[Snapshot]:
-    """A switch's safety snapshot gets no row when the one before it holds the same."""
-    doubtful = {each.parent for each in snapshots if each.precedes is Action.SWITCH}
-    states = {each.id: each.root.state for each in snapshots if each.id in doubtful}
+def _telling(
+    snapshots: Sequence[Snapshot], everything: Sequence[Snapshot], needed: set[str | None]
+) -> list[Snapshot]:
+    """The snapshot before a switch or a run gets no row when the one before it holds the same."""
+    preludes = {
+        e.id: e.parent for e in snapshots if e.precedes is Action.SWITCH or e.kind is SnapshotKind.BEFORE_RUN
+    }
+    doubtful = set(preludes.values())
+    states = {each.id: each.root.state for each in everything if each.id in doubtful}
     return [
         each
         for each in snapshots
-        if each.precedes is not Action.SWITCH
+        if each.id not in preludes
         or each.name
         or each.id in needed
         or states.get(each.parent or "") != each.root.state
@@ -125,9 +141,14 @@ def _by_day(snapshots: Sequence[Snapshot]) -> Iterator[tuple[date, list[Snapshot
         yield day, of_day
 
 
-def _rows_of(snapshots: list[Snapshot], apart: set[str | None], unfolded: frozenset[str]) -> Iterator[Row]:
+def _rows_of(
+    snapshots: list[Snapshot],
+    apart: set[str | None],
+    options: Options,
+    run_saves: Mapping[str, list[Snapshot]],
+) -> Iterator[Row]:
     def folds(snapshot: Snapshot) -> bool:
-        return snapshot.kind is SnapshotKind.AUTO and not snapshot.name and snapshot.parent is not None
+        return is_automatic(snapshot) and not snapshot.run
 
     stretches: list[list[Snapshot]] = []
     for snapshot in snapshots:
@@ -137,7 +158,19 @@ def _rows_of(snapshots: list[Snapshot], apart: set[str | None], unfolded: frozen
         else:
             stretches.append([snapshot])
     for stretch in stretches:
-        yield from _split(stretch, apart, unfolded)
+        if run := stretch[0].id in run_saves and stretch[0].run:
+            yield from _run_rows(f"run {run.id}", stretch[0], run_saves[stretch[0].id], options)
+        else:
+            yield from _split(stretch, apart, options.unfolded)
+
+
+def _run_rows(key: str, end: Snapshot, saves: list[Snapshot], options: Options) -> Iterator[Row]:
+    earlier = [each for each in saves if each.id != end.id]
+    is_open = bool(earlier) and (
+        key in options.unfolded or any(each.id in options.pinned for each in earlier)
+    )
+    yield Row(RowKind.RUN, key, (end, *earlier), unfolded=is_open)
+    yield from (Row(RowKind.SNAPSHOT, each.id, (each,), unfolded=True) for each in saves if is_open)
 
 
 def _follows(newer: Snapshot, older: Snapshot) -> bool:
@@ -149,24 +182,24 @@ def _follows(newer: Snapshot, older: Snapshot) -> bool:
 
 
 def _split(stretch: list[Snapshot], apart: set[str | None], unfolded: frozenset[str]) -> Iterator[Row]:
-    """From the oldest up, since that is the end which names a run, and an unfolded one need not be split."""
+    """From the oldest up, since that is the end which names a fold, and an unfolded one need not be split."""
     pieces: list[list[Snapshot]] = []
     open_ended = False
     for snapshot in reversed(stretch):
-        joins = open_ended and (snapshot.id not in apart or f"run {pieces[-1][0].id}" in unfolded)
+        joins = open_ended and (snapshot.id not in apart or f"fold {pieces[-1][0].id}" in unfolded)
         if joins:
             pieces[-1].append(snapshot)
         else:
             pieces.append([snapshot])
-            open_ended = snapshot.id not in apart or run_key([snapshot]) in unfolded
+            open_ended = snapshot.id not in apart or fold_key([snapshot]) in unfolded
     for piece in reversed(pieces):
-        run = piece[::-1]
-        is_run = len(run) >= _SHORTEST_RUN
-        is_open = is_run and run_key(run) in unfolded
-        if is_run:
-            yield Row(RowKind.RUN, run_key(run), run, unfolded=is_open)
-        if is_open or not is_run:
-            yield from (Row(RowKind.SNAPSHOT, each.id, (each,), unfolded=is_open) for each in run)
+        saves = piece[::-1]
+        is_fold = len(saves) >= _SHORTEST_FOLD
+        is_open = is_fold and fold_key(saves) in unfolded
+        if is_fold:
+            yield Row(RowKind.FOLD, fold_key(saves), saves, unfolded=is_open)
+        if is_open or not is_fold:
+            yield from (Row(RowKind.SNAPSHOT, each.id, (each,), unfolded=is_open) for each in saves)
 
 
 def _lanes(

@@ -9,6 +9,7 @@ from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from timemachine.model import Snapshot
+from timemachine.service import runs
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.status import Health
 from timemachine.system.language import _
@@ -124,8 +125,8 @@ class TimelinePanel(QWidget):
         self._options = replace(self._options, checkpoints_only=only)
         self._reload()
 
-    def unfold(self, runs: Iterable[str]) -> None:
-        self._options = replace(self._options, unfolded=frozenset(runs))
+    def unfold(self, keys: Iterable[str]) -> None:
+        self._options = replace(self._options, unfolded=frozenset(keys))
         self._reload()
 
     def _build_filter(self, menu: QMenu) -> None:
@@ -163,7 +164,9 @@ class TimelinePanel(QWidget):
                 if wanted
                 else None
             )
-            chosen = replace(options, pinned=options.pinned | {found or ""})
+            chosen = replace(
+                options, pinned=options.pinned | {found or ""}, unfinished=runs.unfinished(folder)
+            )
             return (
                 loaded,
                 lay_out(snapshots, branches, folder.current_branch().id, chosen, date.today()),
@@ -177,10 +180,10 @@ class TimelinePanel(QWidget):
         self._loading.start(work, lambda result: self._show(*result), failed)
 
     def _pinned(self) -> frozenset[str]:
-        """What keeps the selection as it is: its own rows must not fold away, nor its run grow."""
+        """What keeps the selection as it is: its own rows must not fold away, nor its fold grow."""
         ends = self.view.selected_ends()
         pinned = {row.key for row in ends or () if row.kind is RowKind.SNAPSHOT}
-        if ends and ends[0].kind is RowKind.RUN and not ends[0].unfolded:
+        if ends and ends[0].kind is RowKind.FOLD and not ends[0].unfolded:
             pinned.add(self.view.timeline.rows[self.view.timeline.positions[ends[0].key] - 1].key)
         return frozenset(pinned)
 

@@ -7,7 +7,7 @@ from datetime import date
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
 
-from timemachine.model import Snapshot, SnapshotKind
+from timemachine.model import Run, Snapshot, SnapshotKind
 from timemachine.service.describe import Story, story_of
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.jobs import Lane as JobLane
@@ -31,6 +31,10 @@ class Selection:
     since: Snapshot | None = None
     count: int = 1
 
+    @property
+    def run(self) -> Run | None:
+        return self.snapshot.ended_run if self.snapshot and not self.since else None
+
 
 class Stories(Background[Story]):
     def __init__(self, session: Session) -> None:
@@ -46,7 +50,7 @@ class Stories(Background[Story]):
 
 class TimelineView(RowList):
     chosen = Signal()
-    fold_toggled = Signal(object)  # the run's key
+    fold_toggled = Signal(object)  # the row's key
 
     def __init__(self, stories: Stories, summaries: Summaries, now_text: Callable[[], str]) -> None:
         self.timeline = Layout()
@@ -92,6 +96,8 @@ class TimelineView(RowList):
             return None
         first, last = (self.timeline.positions[row.key] for row in ends)
         rows = self.timeline.rows[first : last + 1]
+        if len(rows) == 1 and rows[0].kind is RowKind.RUN:
+            return Selection(rows[0].snapshots[0])
         snapshots = list({each.id: each for row in rows for each in row.snapshots}.values())
         if not snapshots:
             return Selection()
@@ -117,7 +123,8 @@ class TimelineView(RowList):
             return times.day_heading(row.day), "", ""
         if row.kind is RowKind.NOW or not self.folder:
             return _("Now"), self._now_text(), ""
-        newest, oldest, count = row.snapshots[0], row.snapshots[-1], len(row.snapshots)
+        newest, oldest = row.snapshots[0], row.snapshots[-1]
+        count = 1 if row.kind is RowKind.RUN else len(row.snapshots)
         names = tuple(branch.name for branch in self.timeline.branches.values())
         story = self._stories.of(self.folder, newest, oldest if count > 1 else None, names) or Story(
             newest.name or "", ""
@@ -172,8 +179,10 @@ class TimelineView(RowList):
                 line.left() + draw_text(painter, line, label, look.font(0.9), self._colour(lane)) + px(8)
             )
         if line.width() > px(50):
+            line.setRight(line.right() - (px(16) if shown.can_unfold else 0))
             taken = draw_text(painter, line, detail, look.font(0.9), colours.muted)
-            if shown.kind is RowKind.RUN:
+            if shown.can_unfold:
+                taken = line.width() if shown.kind is RowKind.RUN else taken
                 arrow = QRectF(line.left() + taken + px(2), line.top() + px(3), px(14), px(14))
                 paint_icon(
                     painter, "chevron-down" if shown.unfolded else "chevron-right", colours.muted, arrow
@@ -183,21 +192,25 @@ class TimelineView(RowList):
         super().mousePressEvent(event)
         number = self.rowAt(round(event.position().y()))
         plain_click = event.button() is Qt.MouseButton.LeftButton and not event.modifiers()
-        if number >= 0 and plain_click and self.timeline.rows[number].kind is RowKind.RUN:
-            area = self.area_of(number)
-            if event.position().y() > area.center().y() and event.position().x() < area.width() * 0.6:
-                self.fold_toggled.emit(self.timeline.rows[number].key)
+        if number >= 0 and plain_click and (row := self.timeline.rows[number]).can_unfold:
+            area, x = self.area_of(number), event.position().x()
+            # A run is chosen far more often than unfolded, so only its arrow does that.
+            on_handle = (
+                x > area.width() - theme().px(40) if row.kind is RowKind.RUN else x < area.width() * 0.6
+            )
+            if on_handle and event.position().y() > area.center().y():
+                self.fold_toggled.emit(row.key)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         number = self.rowAt(round(event.position().y()))
-        if number >= 0 and self.timeline.rows[number].kind is RowKind.RUN:
+        if number >= 0 and self.timeline.rows[number].can_unfold:
             self.fold_toggled.emit(self.timeline.rows[number].key)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         number = self.currentIndex().row()
         row = self.timeline.rows[number] if number >= 0 else None
         toggles = (Qt.Key.Key_Space, Qt.Key.Key_Left if row and row.unfolded else Qt.Key.Key_Right)
-        if row and row.kind is RowKind.RUN and event.key() in toggles:
+        if row and row.can_unfold and event.key() in toggles:
             self.fold_toggled.emit(row.key)
         else:
             super().keyPressEvent(event)
@@ -253,15 +266,16 @@ class TimelineView(RowList):
     def _paint_dot(self, painter: QPainter, centre: QPointF, row: Row, colour: str) -> None:
         colours, px = theme().colours, theme().px
         newest = row.snapshots[0] if row.snapshots else None
-        if newest and newest.name:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.star))
-            painter.drawEllipse(centre, px(9), px(9))
-            paint_icon(
-                painter, "star", "#ffffff", QRectF(centre.x() - px(6), centre.y() - px(6), px(12), px(12))
+        if newest and (newest.name or newest.ended_run):
+            icon, ink, ground = (
+                ("star", "#ffffff", colours.star) if newest.name else ("run", colours.surface, colour)
             )
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(ground))
+            painter.drawEllipse(centre, px(9), px(9))
+            paint_icon(painter, icon, ink, QRectF(centre.x() - px(6), centre.y() - px(6), px(12), px(12)))
             return
-        hollow = not newest or newest.kind in (SnapshotKind.SAFETY, SnapshotKind.RESTORE)
+        hollow = not newest or newest.kind not in (SnapshotKind.AUTO, SnapshotKind.MANUAL)
         radius = px(2 if row.unfolded and row.kind is RowKind.SNAPSHOT else 4)
         painter.setPen(QPen(QColor(colour), 2))
         painter.setBrush(QColor(colours.surface if hollow else colour))

@@ -1,0 +1,94 @@
+"""Connecting AI agents, so that each of their runs can be undone."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from timemachine.agents import connecting
+from timemachine.agents.calls import NAMES
+from timemachine.agents.connecting import Connection
+from timemachine.errors import TimeMachineError
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+from timemachine.ui.dialogs.basic import Dialog
+from timemachine.ui.session import Latest, Session
+from timemachine.ui.theme import theme
+from timemachine.ui.widgets import Button, Label, column, frame, row, set_role
+
+_Found = dict[str, Connection | TimeMachineError]
+
+
+class AgentsDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        lead = _(
+            "When a connected agent works in any protected folder, the folder is saved before its first change. "
+            "Each run is one row in the timeline, and can be undone."
+        )
+        super().__init__(parent, _("AI agents"), lead, _("Close"), width=520)
+        self._session = session
+        self._found: _Found = {}
+        self._looking = Latest(session)
+        self.finished.connect(self._looking.abandon)
+        self.states = {agent: Label(_("Looking…"), "small", wrap=True) for agent in NAMES}
+        self.switches = {agent: Button(_("Connect"), partial(self._toggle, agent)) for agent in NAMES}
+        self.body.setSpacing(8)
+        for agent, name in NAMES.items():
+            self.switches[agent].setEnabled(False)
+            self.switches[agent].setMinimumWidth(theme().px(112))
+            line = row(column(Label(name, "strong"), self.states[agent], spacing=0), self.switches[agent])
+            line.setStretch(0, 1)
+            self.body.addWidget(frame("rule"))
+            self.body.addLayout(line)
+        self.body.addWidget(frame("rule"))
+        limits = _(
+            "Your own edits during a run count as the run’s. Files that are not saved, "
+            "and anything outside the folder, cannot be undone."
+        )
+        self.body.addWidget(Label(limits, "small", wrap=True))
+        self.cancel_button.hide()
+        self._looking.start(_look, self._show, self.show_problem)
+
+    def _toggle(self, agent: str) -> None:
+        wanted = self._found[agent] is not Connection.CONNECTED
+
+        def work(progress: Progress) -> _Found:
+            connecting.set_connected(agent, wanted)
+            return _look(progress)
+
+        self.set_working(True)
+        self._session.write(
+            work, lambda found: self._show(found, agent if wanted else None), self.show_problem
+        )
+
+    def _show(self, found: _Found, just_connected: str | None = None) -> None:
+        self._found = found
+        words = {
+            Connection.NONE: (_("Not connected"), _("Connect"), _("Connect {name}")),
+            Connection.CONNECTED: (_("Connected"), _("Disconnect"), _("Disconnect {name}")),
+            Connection.OUTDATED: (
+                _("Connected to another copy of this app"),
+                _("Reconnect"),
+                _("Reconnect {name}"),
+            ),
+        }
+        for agent, state in found.items():
+            is_known = isinstance(state, Connection)
+            standing, action, spoken = words[state if isinstance(state, Connection) else Connection.NONE]
+            if agent == just_connected:
+                standing = _("Connected. {next_step}").format(next_step=connecting.next_step(agent))
+            self.states[agent].setText(standing if is_known else str(state))
+            set_role(self.states[agent], "small" if is_known else "error")
+            self.switches[agent].set_label(action)
+            self.switches[agent].setAccessibleName(spoken.format(name=NAMES[agent]))
+            self.switches[agent].setEnabled(is_known)
+        self.show_problem(None)
+
+
+def _look(_progress: Progress) -> _Found:
+    found: _Found = {}
+    for agent in NAMES:
+        try:
+            found[agent] = connecting.connection(agent)
+        except TimeMachineError as error:  # shown in its row; the others can still be connected
+            found[agent] = error
+    return found
