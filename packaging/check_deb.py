@@ -132,11 +132,13 @@ def main_job(computer: Computer) -> subprocess.Popen:
     wait("The menu entry opens the window", lambda: "Folder Time Machine" in front_window())
     press("ctrl+o")
     wait("It asks for a folder", lambda: "Choose a folder" in front_window())
-    subprocess.run(["xdotool", "type", f"{HOME}/Trip\n"], check=True)
+    subprocess.run(["xdotool", "type", f"{HOME}/Trip"], check=True)
+    press("Return")
     wait("The folder is protected", computer.is_watching)
 
     word_file(plan, "We leave on Sunday.")
     wait("An edit makes a snapshot", lambda: len(computer.snapshots()) == 2)
+    press("Down", "ctrl+1")  # from “Now” to the snapshot, and its changes
     wait("The window compares the Word file", lambda: "Friday" in copied_old_text())
     wait("The document worker did that", lambda: is_running("--compare-worker"))
 
@@ -193,7 +195,7 @@ def check(arguments: argparse.Namespace) -> None:
     root = arguments.inside
     subprocess.run(["mount", "-t", "proc", "proc", root / "proc"], check=True)
     # The X server is reached through its abstract socket, which the new system shares with this one.
-    screen = ["Xvfb", *filter(None, [arguments.display]), "-displayfd", "1", "-screen", "0", "1280x800x24"]
+    screen = ["Xvfb", *filter(None, [arguments.display]), "-displayfd", "1", "-screen", "0", "1440x900x24"]
     server = subprocess.Popen([*screen, "-nolock", "-nolisten", "unix"], stdout=subprocess.PIPE, text=True)
     computer = Computer(root, f":{server.stdout.readline().strip()}", arguments.screenshots)
     subprocess.Popen(["openbox"], env=os.environ | {"HOME": str(root / "root")}, stderr=subprocess.DEVNULL)

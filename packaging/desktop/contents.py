@@ -16,7 +16,6 @@ PYTHON, APP = "Python", "timemachine"
 UNUSED_MODULES = [
     *("readline", "dbm", "_dbm", "_gdbm"),  # these link to GPL libraries
     *("curses", "tkinter", "pydoc", "pydoc_data", "doctest", "pdb", "unittest", "lib2to3", "xmlrpc"),
-    *("ssl", "_ssl"),  # nothing is sent over the network
     *("setuptools", "pkg_resources", "distutils", "_distutils_hack", "pip", "PyInstaller"),
     *("lxml.isoschematron", "lxml.objectify", "PIL.ImageTk", "PIL.ImageQt", "PIL._imagingtk"),
     *("zstandard._cffi", "zstandard.backend_cffi"),

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from desktop import VERSION
@@ -65,22 +66,34 @@ def try_out(program: Path) -> None:
         ask("restore", first)
         _expect((folder / "Grüße.txt").read_bytes().endswith(b"Friday"), "restoring changed nothing")
 
+        def wait_until(condition: Callable[[], object], problem: str) -> None:
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while not condition():
+                _expect(window.poll() is None and time.monotonic() < deadline, f"{problem}. {logged()}")
+                time.sleep(0.5)
+
+        def logged() -> str:
+            return "".join(log.read_text(encoding="utf-8") for log in Path(scratch).glob("home/data/*.log"))
+
         window = subprocess.Popen([program, "demo"], env=environment)
         try:
-            deadline = time.monotonic() + _PATIENCE_SECONDS
-            while sum(each["watching"] for each in ask("status")["folders"]) < 2:
-                is_starting = window.poll() is None and time.monotonic() < deadline
-                _expect(is_starting, "the window did not open the sample and watch it")
-                time.sleep(0.5)
+            wait_until(
+                lambda: sum(each["watching"] for each in ask("status")["folders"]) == 2,
+                "the window did not open the sample",
+            )
+            for day in ("Monday", "Tuesday"):  # the first may be found by the scan at the start
+                (folder / "note.txt").write_text(day)
+                wait_until(lambda: not ask("diff")["changes"], "the window did not save an edit")
         finally:
             window.terminate()
             window.wait(_PATIENCE_SECONDS)
-    print("The app protects, compares, searches, restores and opens its window.")
+        _expect("Traceback" not in logged(), f"it logged a failure. {logged()}")
+    print("The app protects, compares, searches, restores, opens its window and watches.")
 
 
 def _expect(condition: object, problem: str) -> None:
     if not condition:
-        sys.exit(f"The built app does not work: {problem}.")
+        sys.exit(f"The built app does not work: {problem}")
 
 
 if __name__ == "__main__":
