@@ -13,6 +13,7 @@ from timemachine.service import second_copy, upkeep
 from timemachine.service.settings import pattern_for
 from timemachine.service.space import keep_reserve, space_of
 from timemachine.service.status import status_of
+from timemachine.service.versions import Version, copy_to_open
 from timemachine.store import compaction, moving, room
 from timemachine.system import files
 from timemachine.system.progress import Progress
@@ -98,6 +99,24 @@ def test_what_a_damaged_pack_kept_goes_once_it_is_mended(desk, tmp_path):
     assert desk.holders_of("swordfish") == [] and saved.id in ids(desk)
 
 
+def test_forgetting_removes_the_copies_that_were_opened_or_says_that_one_stays(desk, monkeypatch):
+    def opened(path):
+        version = Version(desk.folder, path, desk.folder.view(desk.first).entry(path))
+        return copy_to_open(version, 0, Progress())
+
+    def unless_open(path, remove=files.remove):
+        if path == copy:
+            raise PermissionError
+        remove(path)
+
+    copy = opened("plan.txt")
+    assert "old version open" not in forget(desk, "plan.txt") and not copy.exists()
+    copy = opened("notes.txt")
+    monkeypatch.setattr(shutil, "rmtree", lambda *arguments, **options: None)
+    monkeypatch.setattr(files, "remove", unless_open)
+    assert "old version open" in forget(desk, "notes.txt")
+
+
 def test_a_deletion_that_was_cut_short_says_so_and_is_finished_soon(desk, monkeypatch):
     desk.edit({"secret": "swordfish"})
     clean(desk)
@@ -149,7 +168,8 @@ def test_the_limit_is_only_called_unreachable_once_cleanup_has_tried(desk):
     forget(desk, "notes.txt")
     assert desk.alerts() == [] and space_of(desk.folder).calls_for_cleanup
     clean(desk)
-    assert "limit of 1 MB" in status_of(desk.folder).alerts[0].message
+    status = status_of(desk.folder)
+    assert "limit of 1 MB" in status.alerts[0].message and status.used_bytes == space_of(desk.folder).used
 
 
 def test_a_full_disk_is_freed_with_no_more_room_than_the_reserve(desk, monkeypatch):

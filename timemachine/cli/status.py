@@ -35,7 +35,7 @@ def _status_json(folder: ProtectedFolder, status: Status) -> Json:
         "branch": status.branch.name if status.branch else None,
         "last_snapshot": shapes.snapshot_json(last, folder.every_branch()) if last else None,
         "history_path": str(folder.listing.history),
-        "history_bytes": status.stored_bytes,
+        "history_bytes": status.used_bytes,
         "skipped": [shapes.skip_json(skip) for skip in status.skipped],
         "alerts": [{"kind": alert.kind.value, "message": alert.message} for alert in status.alerts],
         "second_copy": second_copy.status_json(status),
@@ -56,7 +56,7 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
         yield "  " + _("Last saved {time}, on branch {branch}. The history uses {size}.").format(
             time=shapes.when(status.last_snapshot.time),
             branch=status.branch.name,
-            size=size_text(status.stored_bytes),
+            size=size_text(status.used_bytes),
         )
         yield "  " + second_copy.status_line(status)
     yield from (f"  {line}" for line in always_on.status_lines(status))

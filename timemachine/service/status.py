@@ -65,7 +65,8 @@ class Status:
     last_snapshot: Snapshot | None = None
     skipped: tuple[Skip, ...] = ()
     alerts: tuple[Alert, ...] = ()
-    stored_bytes: int = 0
+    stored_bytes: int = 0  # what a second copy takes
+    used_bytes: int = 0  # with the index and the rest, as a size limit counts it
     revision: int = 0
     last_checked: int | None = None
     paused_until: int | None = None
@@ -147,6 +148,7 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         skipped=skipped,
         alerts=tuple(alerts),
         stored_bytes=history.store.stored_bytes(),
+        used_bytes=space.used,
         revision=revision,
         last_checked=latest.time if latest else None,
         bring_back_from=_way_back(folder, tip, revision) if is_gone else None,

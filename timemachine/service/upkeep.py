@@ -22,6 +22,7 @@ from timemachine.store import moving, packs, room
 from timemachine.store.index import Index
 from timemachine.store.store import StorageErrors
 from timemachine.store.writer import writing
+from timemachine.system import places
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.marker import Marker
@@ -186,6 +187,9 @@ def _purge(folder: ProtectedFolder, used_before: int, snapshots: int, remains: l
         message = _("It is out of the timeline, but not erased yet; the next clean-up does that. {cause}")
         raise type(error)(message.format(cause=error)) from error
     note_deleted(folder)
+    if not versions.discard_copies():
+        message = _("A program still has an old version open from {place}. Close it, and delete that copy.")
+        remains.append(message.format(place=printable(str(places.cache_folder()))))
     store = history.store
     with store.errors:
         set_aside = any(store.pack_folder.glob("*" + packs.SET_ASIDE_SUFFIX))

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -67,10 +68,20 @@ def copy_to_open(version: Version, moment: int, progress: Progress) -> Path:
     return copy
 
 
-def discard_copies() -> None:
-    """Those made for opening and comparing. One that a program still holds goes with the old ones."""
-    for purpose in ("opened", "compared"):
-        shutil.rmtree(places.cache_folder() / purpose, ignore_errors=True)
+def discard_copies() -> bool:
+    """Those made for opening and comparing. False if a program still holds one: it goes with the old ones."""
+    folders = [places.cache_folder() / purpose for purpose in ("opened", "compared")]
+    for folder in folders:
+        _remove_copies(folder)
+    return not any(folders[0].glob("*/*"))
+
+
+def _remove_copies(folder: Path) -> None:
+    for parent, _folders, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # in use; `rmtree` alone would also leave what is read-only, on Windows
+                files.remove(Path(parent, name))
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 class Comparisons:
@@ -128,8 +139,8 @@ def _scratch_folder(purpose: str) -> Path:
         for old in places.make_private(parent).iterdir():
             try:
                 if time.time() - old.stat().st_mtime > _COPIES_LAST_SECONDS:
-                    shutil.rmtree(old)
-            except OSError:  # still open somewhere, or another process got there first
+                    _remove_copies(old)
+            except OSError:  # another process got there first
                 continue
         return Path(tempfile.mkdtemp(dir=parent))
 

@@ -155,7 +155,7 @@ class Sidebar(QFrame):
         if current:
             folders.go_to(states.index(current))
             self.last_times.setText("\n".join(_last_times(current)))
-            self.usage.setText(_("History uses {size}").format(size=size_text(current.status.stored_bytes)))
+            self.usage.setText(_("History uses {size}").format(size=size_text(current.status.used_bytes)))
         self._layout_is_changing = False
         folders.fit_rows()
 

@@ -79,7 +79,9 @@ class SecondCopyDialog(Dialog):
         else:
             self.standing.setText(_("There is no second copy yet."))
             size = size_text(self._state.status.stored_bytes)
-            self.place.setText(_("The history is only on this computer, and takes {size}.").format(size=size))
+            self.place.setText(
+                _("The history is only on this computer. A copy takes {size}.").format(size=size)
+            )
         is_well = info and info.is_current and not info.problem
         set_role(self.card, Tone.INFO if self._is_copying else Tone.GOOD if is_well else Tone.WARNING)
         if info and info.problem and not self._is_copying and self.problem.isHidden():
