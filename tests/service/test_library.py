@@ -7,6 +7,7 @@ from tests.support import Desk, listed, posix_only, reasons, write
 from timemachine.errors import AlreadyProtected, BadInput, Cancelled, NotProtected
 from timemachine.service import settings
 from timemachine.service.status import status_of
+from timemachine.store.store import Store
 from timemachine.system import places
 from timemachine.system.progress import Progress
 
@@ -137,3 +138,18 @@ def test_a_history_on_a_disconnected_drive_stays_listed_when_the_settings_are_re
     assert not (tmp_path / "drive").exists()
     (tmp_path / "unplugged").rename(tmp_path / "drive")
     assert far.log() == [saved.snapshot]
+
+
+def test_looking_at_the_list_while_the_very_first_history_is_made_raises_no_alarm(
+    tmp_path, library, warnings, monkeypatch
+):
+    create, seen = Store.create, []
+
+    def create_and_look(path):
+        store = create(path)
+        seen.append(library.folders())
+        return store
+
+    monkeypatch.setattr(Store, "create", create_and_look)
+    Desk(tmp_path / "work", library, {"a": "a"})
+    assert (seen, warnings) == ([[]], [])

@@ -74,6 +74,8 @@ class Registry:
         with ExitStack() as held:
             with StorageErrors(self._file.parent):
                 held.enter_context(Lock(places.make_private(self._file.parent) / "adding.lock"))
+                if not self._file.exists():  # or a reader would list the histories, one of them half made
+                    self._update(lambda listings: listings)
             yield
 
     def _update(self, change: Callable[[list[Listing]], list[Listing]]) -> list[Listing]:
