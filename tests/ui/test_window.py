@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import threading
 from dataclasses import asdict
 
 import pytest
@@ -238,3 +239,39 @@ def test_the_demo_command_opens_the_sample_and_ends_cleanly(app, library):
             demo.terminate()
         assert (demo.wait(), "Traceback" in demo.stderr.read()) == (0, False)
     assert folder.resolve("planning v2")
+
+
+def test_a_slow_list_does_not_leave_the_last_one_under_its_heading(app, desk, monkeypatch):
+    desk.edit({"plan.txt": "two"}, "second")
+    app.start().click_row(app.timeline, "second")
+    app.row(app.files, "Changed")
+    go_on, view_now = threading.Event(), type(desk.folder).view_now
+    monkeypatch.setattr(type(desk.folder), "view_now", lambda *given: go_on.wait(60) and view_now(*given))
+    app.click_row(app.timeline, "Now")
+    app.says("Looking…")
+    assert not app.rows(app.files) and not app.detail.restorable()
+    go_on.set()
+    app.row(app.files, "notes.txt")
+
+
+def test_many_changes_in_one_subfolder_are_named_after_it(app, desk):
+    desk.edit({"talks/a.txt": "a", "talks/b.txt": "b", "talks/old/c.txt": "c"})
+    app.start().row(app.timeline, "3 files in talks")
+
+
+def test_escape_ends_a_search(app, desk, qtbot):
+    field = app.start().space.timeline.search
+    app.wait(lambda: field.setFocus() or field.hasFocus())
+    qtbot.keyClicks(field, "notes")
+    assert app.detail.page() is app.detail.search
+    qtbot.keyClick(field, Qt.Key.Key_Escape)
+    assert app.detail.page() is app.detail.snapshot
+
+
+def test_the_lines_under_the_folders_lead_to_the_second_copy_and_the_storage(app, desk):
+    app.start().click("No second copy")
+    app.says("not encrypted", app.dialog())
+    app.dialog().reject()
+    app.no_dialog()
+    app.click(app.space.sidebar.storage_button.text())
+    assert "Storage" in app.dialog().windowTitle()

@@ -1,5 +1,6 @@
 """What happened in a snapshot, in plain words."""
 
+import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -55,6 +56,10 @@ def name_files(changes: list[Change]) -> str:
     name, others = printable(name_of(lead.path)), len(changes) - 1
     if not others:
         return name
+    if others > 1 and (shared := posixpath.commonpath([parent_of(change.path) for change in changes])):
+        return _("{files} in {folder}").format(
+            files=count_files(len(changes)), folder=printable(name_of(shared))
+        )
     return ngettext("{name} and {n:,} more", "{name} and {n:,} more", others).format(name=name, n=others)
 
 

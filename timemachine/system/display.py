@@ -2,7 +2,7 @@
 
 import re
 
-from timemachine.system.language import _, ngettext
+from timemachine.system.language import _, local_number, ngettext
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -18,6 +18,7 @@ def size_text(size: int) -> str:
     amount = size / 1000
     for unit in (_("{n} KB"), _("{n} MB"), _("{n} GB")):
         if amount < 999.5:
-            return unit.format(n=f"{amount:.1f}".removesuffix(".0") if amount < 10 else f"{amount:.0f}")
+            number = f"{amount:.1f}".removesuffix(".0") if amount < 10 else f"{amount:.0f}"
+            return unit.format(n=local_number(number))
         amount /= 1000
-    return _("{n} TB").format(n=f"{amount:.1f}")
+    return _("{n} TB").format(n=local_number(f"{amount:.1f}"))

@@ -6,7 +6,7 @@ import signal
 import sys
 from types import TracebackType
 
-from PySide6.QtCore import QLibraryInfo, QLocale, QTimer, QtMsgType, QTranslator, qInstallMessageHandler
+from PySide6.QtCore import QEvent, QLibraryInfo, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from timemachine.service.jobs import as_user_error
@@ -15,11 +15,13 @@ from timemachine.system.language import _
 from timemachine.ui.always_on import AlwaysOn
 from timemachine.ui.icons import icon
 from timemachine.ui.instance import Instance, Wish
+from timemachine.ui.language import speak_chosen_language
 from timemachine.ui.launch import missing_library_message, no_display_message
 from timemachine.ui.session import Session
 from timemachine.ui.window import MainWindow
 
 _HOUSEKEEPING_MS = 500
+_REOPEN = 100  # how the event loop ends when the window is to be built again in another language
 
 
 def run(sample: bool, at_login: bool) -> int:
@@ -28,13 +30,29 @@ def run(sample: bool, at_login: bool) -> int:
     instance = Instance()
     if not instance.claim(wish):
         return 0
-    session = Session()
+    # The collector must never destroy a Qt object on a worker's thread, so it only runs from this timer,
+    # which also gives Python its chance to notice a signal.
+    gc.disable()
+    housekeeping = QTimer(interval=_HOUSEKEEPING_MS)
+    housekeeping.timeout.connect(_collect_garbage)
+    housekeeping.start()
+    try:
+        while (code := _run_window(app, instance, wish)) == _REOPEN:
+            speak_chosen_language(app)
+            wish = Wish.WINDOW
+        return code
+    finally:
+        instance.release()
+
+
+def _run_window(app: QApplication, instance: Instance, wish: Wish) -> int:
+    session, code = Session(), 1
     try:
         window = MainWindow(session)
         always_on = AlwaysOn(window)
-        always_on.finished.connect(
-            lambda: app.exit(0)
-        )  # `quit` would ask the windows, and a busy dialog says no
+        # `quit` would ask the windows, and a busy dialog says no.
+        always_on.finished.connect(lambda: app.exit(0))
+        window.menus.language_changed.connect(lambda: app.exit(_REOPEN))
         app.aboutToQuit.connect(window.remember)
         instance.wished.connect(always_on.grant)
 
@@ -45,19 +63,18 @@ def run(sample: bool, at_login: bool) -> int:
         sys.excepthook = report
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop_signal, lambda *ignored: QTimer.singleShot(0, always_on.quit))
-        # The collector must never destroy a Qt object on a worker's thread, so it only runs from this timer,
-        # which also gives Python its chance to notice a signal.
-        gc.disable()
         gc.freeze()
-        housekeeping = QTimer(interval=_HOUSEKEEPING_MS)
-        housekeeping.timeout.connect(_collect_garbage)
-        housekeeping.start()
         always_on.grant(wish)
-        return app.exec()
+        code = app.exec()
     finally:
-        instance.stop_answering()
+        if code != _REOPEN:
+            instance.stop_answering()
         session.close()
-        instance.release()
+    if code == _REOPEN:
+        window.deleteLater()
+        session.deleteLater()
+        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    return code
 
 
 def _start_qt() -> QApplication:
@@ -80,11 +97,7 @@ def _start_qt() -> QApplication:
     app.setApplicationName("Folder Time Machine")
     app.setQuitOnLastWindowClosed(False)
     app.setWindowIcon(icon("app"))
-    translator = QTranslator(app)
-    if translator.load(
-        QLocale(), "qtbase", "_", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
-    ):
-        app.installTranslator(translator)
+    speak_chosen_language(app)
     return app
 
 

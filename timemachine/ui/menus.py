@@ -14,6 +14,8 @@ from timemachine.ui.copying import show_on_desktop
 from timemachine.ui.detail.snapshot_page import Against, Tab
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.dialogs.recover import start_recovery
+from timemachine.ui.guide import Guide
+from timemachine.ui.language import add_language_menu
 from timemachine.ui.protecting import Protecting
 from timemachine.ui.session import Session
 from timemachine.ui.theme import ZOOM_STEPS, theme
@@ -27,6 +29,7 @@ Keys = str | QKeySequence.StandardKey
 
 class Menus(QObject):
     quit_requested = Signal()
+    language_changed = Signal()
 
     def __init__(
         self, window: QMainWindow, session: Session, workspace: Workspace, protecting: Protecting
@@ -291,8 +294,10 @@ class Menus(QObject):
             action.setCheckable(True)
             action.setChecked(theme().appearance == value)
             group.addAction(action)
+        add_language_menu(menu, self._session, self.language_changed.emit)
 
     def _help_menu(self, menu: QMenu) -> None:
+        self._add(menu, _("&Guide"), self._open_guide, Key.HelpContents, when=None)
         self._add(menu, _("Open the &log file"), self._open_log, when=None)
         self._add(menu, _("&About"), self._about, when=None).setMenuRole(QAction.MenuRole.AboutRole)
 
@@ -310,6 +315,12 @@ class Menus(QObject):
     def _search(self) -> None:
         self._space.timeline.search.setFocus()
         self._space.timeline.search.selectAll()
+
+    def _open_guide(self) -> None:
+        guide = self._window.findChild(Guide) or Guide(self._window)
+        guide.show()
+        guide.raise_()
+        guide.activateWindow()
 
     def _open_log(self) -> None:
         places.make_private(places.log_file().parent)

@@ -13,7 +13,16 @@ from timemachine.ui.rows import RowList, draw_text, fill_rounded
 from timemachine.ui.second_copy_words import copy_age
 from timemachine.ui.session import FolderState
 from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, column, plain_tooltip, row
+from timemachine.ui.widgets import (
+    STRETCH,
+    Button,
+    ElidedButton,
+    ElidedLabel,
+    Label,
+    column,
+    plain_tooltip,
+    row,
+)
 
 
 def status_line(state: FolderState) -> str:
@@ -47,7 +56,8 @@ def status_line(state: FolderState) -> str:
 
 def checked_line(state: FolderState) -> str:
     """Also when it was last saved, if the status line has something else to say."""
-    return " · ".join(_last_times(state))
+    copy = [copy_age(state.status.second_copy)] if state.status.last_snapshot else []
+    return " · ".join(_last_times(state) + copy)
 
 
 def _last_times(state: FolderState) -> list[str]:
@@ -56,8 +66,6 @@ def _last_times(state: FolderState) -> list[str]:
         said.append(saved)
     if status.last_checked:
         said.append(_("Checked {time}").format(time=times.when_in_sentence(status.last_checked)))
-    if status.last_snapshot:
-        said.append(copy_age(status.second_copy))
     return said
 
 
@@ -116,27 +124,27 @@ class Sidebar(QFrame):
         self.setProperty("role", "panel")
         self.folders = FolderList()
         self.folders.selectionModel().selectionChanged.connect(self._announce)
-        self.protect_button = Button(_("Protect a folder"), role="link", icon_name="plus")
+        self.protect_button = ElidedButton(_("Protect a folder"), role="link", icon_name="plus")
         self.settings_button = Button(_("Settings"), role="quiet")
-        self.usage = ElidedLabel(role="small")
+        self.copy_button, self.storage_button = ElidedButton(role="quiet"), ElidedButton(role="quiet")
         heading = ElidedLabel(_("Protected folders"), "section")
         self.last_times = Label(role="small", wrap=True)
-        for label in (heading, self.last_times, self.usage):
+        for label in (heading, self.last_times):
             label.setContentsMargins(10, 0, 0, 0)
-        buttons = [
-            row(4, button, STRETCH, spacing=0) for button in (self.protect_button, self.settings_button)
-        ]
+        protect, *at_foot = (
+            row(4, button, STRETCH, spacing=0)
+            for button in (self.protect_button, self.copy_button, self.storage_button, self.settings_button)
+        )
         self.setLayout(
             column(
                 heading,
                 6,
                 self.folders,
                 6,
-                buttons[0],
+                protect,
                 STRETCH,
                 self.last_times,
-                self.usage,
-                buttons[1],
+                column(*at_foot, spacing=0),
                 spacing=3,
                 margins=(10, 17, 10, 12),
             )
@@ -155,7 +163,9 @@ class Sidebar(QFrame):
         if current:
             folders.go_to(states.index(current))
             self.last_times.setText("\n".join(_last_times(current)))
-            self.usage.setText(_("History uses {size}").format(size=size_text(current.status.used_bytes)))
+            self.copy_button.set_label(copy_age(current.status.second_copy))
+            size = size_text(current.status.used_bytes)
+            self.storage_button.set_label(_("History uses {size}").format(size=size))
         self._layout_is_changing = False
         folders.fit_rows()
 

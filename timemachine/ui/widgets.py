@@ -12,6 +12,10 @@ from PySide6.QtWidgets import (
     QLabel,
     QMenu,
     QPushButton,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionButton,
+    QStylePainter,
     QVBoxLayout,
     QWidget,
 )
@@ -103,6 +107,26 @@ class Button(QPushButton):
         by_role = {"primary": colours.on_primary, "link": colours.accent_text, "quiet": colours.muted}
         self.setIcon(icon(self._icon_name, by_role.get(self.property("role"), colours.text)))
         self.setIconSize(QSize(theme().px(14 + self._icon_gap), theme().px(14)))
+
+
+class ElidedButton(Button):
+    """Gives way with an ellipsis when there is no room."""
+
+    def __init__(self, text: str = "", role: str = "", *, icon_name: str = "") -> None:
+        super().__init__(text, role=role, icon_name=icon_name)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(40, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option = QStyleOptionButton()
+        self.initStyleOption(option)
+        if (lacking := self.sizeHint().width() - self.width()) > 0:
+            room = self.fontMetrics().horizontalAdvance(self.text()) - lacking
+            option.text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room)
+        self.setToolTip(plain_tooltip(self.text()) if lacking > 0 else "")
+        QStylePainter(self).drawControl(QStyle.ControlElement.CE_PushButton, option)
 
 
 def frame(role: str, layout: QBoxLayout | None = None) -> QFrame:

@@ -65,6 +65,8 @@ class Workspace(QSplitter):
         timeline, detail, page = self.timeline, self.detail, self.detail.snapshot
         self._session.changed.connect(self.refresh)
         self.sidebar.folder_chosen.connect(self.show_folder)
+        self.sidebar.copy_button.clicked.connect(lambda: self.act(self.managing.open_second_copy))
+        self.sidebar.storage_button.clicked.connect(lambda: self.act(self.managing.open_storage))
         timeline.chosen.connect(self._show_selection)
         timeline.user_moved.connect(self._leave_other_pages)
         timeline.view.pressed.connect(self._leave_other_pages)

@@ -1,6 +1,6 @@
 """What the three lists above the comparison have in common."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from timemachine.errors import TimeMachineError
@@ -9,6 +9,8 @@ from timemachine.ui.detail.preview import Pair
 from timemachine.ui.items import Item, ItemList
 from timemachine.ui.session import Latest, Session
 from timemachine.ui.widgets import EmptyState
+
+_PATIENCE_MS = 250  # a quicker answer replaces the old one with no blank in between
 
 
 class Page(QWidget):
@@ -23,6 +25,8 @@ class Page(QWidget):
         self.body.addWidget(self.message)
         self.body.setMinimumHeight(self.list.row_height())
         self.loading = Latest(session)
+        self._outdated = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._outdated.timeout.connect(lambda: self.say("", _("Looking…")))
         self.list.chosen.connect(self.changed)
         self.setFocusProxy(self.list)
 
@@ -38,10 +42,16 @@ class Page(QWidget):
         """For good, and not just while it loads."""
         return not self.list.values and bool(self.message.title.text())
 
+    def expect_other_list(self) -> None:
+        """What is on show answers an earlier question, so it must not stay for long under the new heading."""
+        self._outdated.start()
+
     def show_list(self) -> None:
+        self._outdated.stop()
         self.body.setCurrentWidget(self.list)
 
     def say(self, title: str, hint: str = "") -> None:
+        self._outdated.stop()
         self.message.say(title, hint)
         self.body.setCurrentWidget(self.message)
         self.list.show_values((), Item)

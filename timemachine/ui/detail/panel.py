@@ -20,7 +20,7 @@ from timemachine.ui.timeline.view import Selection, Stories
 from timemachine.ui.widgets import Button
 
 _LIST_HEIGHT = 232
-_TIGHT = 560
+_TIGHT = 620
 
 
 class DetailPanel(QSplitter):

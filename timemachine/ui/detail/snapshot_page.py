@@ -159,6 +159,7 @@ class SnapshotPage(Page):
         earlier, self.selection = self.selection.snapshot, selection
         if (earlier and earlier.id) != (selection.snapshot and selection.snapshot.id):
             self._cancel_naming()
+            self.expect_other_list()
             self._against = Against(now=self._against.now and selection.snapshot is not None)
         self._now = None
         nothing_before = selection.snapshot is None or (
@@ -174,6 +175,7 @@ class SnapshotPage(Page):
 
     def compare_with(self, against: Against) -> None:
         self._against = against
+        self.expect_other_list()
         self._set_tab(Tab.CHANGES, ours=False)
         self._update_header()
         self._reload()
@@ -234,6 +236,7 @@ class SnapshotPage(Page):
 
     def _choose_tab(self) -> None:
         self._tab_is_ours = False
+        self.expect_other_list()
         self._update_header()
         self._reload()
 

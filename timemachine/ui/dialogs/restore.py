@@ -21,7 +21,7 @@ from timemachine.model import (
 from timemachine.service.describe import count_files
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.synced import sync_service
-from timemachine.system.language import _, ngettext
+from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.detail.preview import FilePreview, Pair, Side
 from timemachine.ui.dialogs.basic import Dialog, name_field
@@ -202,10 +202,10 @@ class RestoreDialog(Dialog):
             self.carried_out.emit(result)
             return
         self._set_busy(False)
-        title = ngettext(
-            "{name} is open in another program.",
-            "{name} and other files are open in another program.",
-            len(result),
+        title = (
+            _("{name} is open in another program.")
+            if len(result) == 1
+            else _("{name} and other files are open in another program.")
         ).format(name=name_and_place(result[0])[0])
         buttons = ((_("It is closed; go on"), lambda: self.confirm(even_if_open=True)),)
         self._say(Notice("open", Tone.WARNING, title, _("Save and close it first, then try again."), buttons))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QActionGroup
+from PySide6.QtGui import QActionGroup, QShortcut
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from timemachine.model import Snapshot
@@ -66,6 +66,9 @@ class TimelinePanel(QWidget):
         self.branch_button = MenuButton(role="compact")
         self.search = QLineEdit(placeholderText=_("Search names and old text"), clearButtonEnabled=True)
         self.search.setAccessibleName(_("Search names and old text"))
+        QShortcut(
+            Qt.Key.Key_Escape, self.search, self.search.clear, context=Qt.ShortcutContext.WidgetShortcut
+        )
         self.checkpoint_button = Button(_("Save checkpoint"), icon_name="star")
         self.filter_button = MenuButton(_("All"), name=_("Which snapshots to show"))
         self._build_filter(self.filter_button.choices)
