@@ -5,6 +5,8 @@ python packaging/run.py              open the window
 python packaging/run.py COMMAND ...  any `timemachine` command, such as `demo` or `status`
 python packaging/run.py test ...     the tests; further arguments go to pytest
 python packaging/run.py lint         ruff, mypy and import-linter
+python packaging/run.py screenshots  take the pictures of the guide and the README again
+python packaging/run.py translations bring the translations in step with the source
 """
 
 import ctypes
@@ -18,6 +20,7 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = PROJECT / ".venv"
 OLDEST_PYTHON = (3, 11)
+DEVELOPER_TOOLS = {"screenshots": ["-m", "tests.screenshots"], "translations": ["packaging/translations.py"]}
 
 # What Qt loads on Linux, and the Debian or Ubuntu package that has it.
 QT_LIBRARIES = {
@@ -41,14 +44,17 @@ QT_LIBRARIES = {
 
 def main(arguments: list[str]) -> int:
     task = arguments[0] if arguments else "window"
-    make_environment(ENVIRONMENT, "requirements-dev.txt" if task in ("test", "lint") else "requirements.txt")
-    if sys.platform == "linux" and task in ("window", "demo", "test"):
+    is_for_developers = task in ("test", "lint", *DEVELOPER_TOOLS)
+    make_environment(ENVIRONMENT, "requirements-dev.txt" if is_for_developers else "requirements.txt")
+    if sys.platform == "linux" and task in ("window", "demo", "test", "screenshots"):
         install_system_packages()
     if task == "test":
         return subprocess.call(
             [program("python"), "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]],
             cwd=PROJECT,
         )
+    if task in DEVELOPER_TOOLS:
+        return subprocess.call([program("python"), *DEVELOPER_TOOLS[task], *arguments[1:]], cwd=PROJECT)
     if task == "lint":
         checks = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["lint-imports"]]
         checks += [["mypy", "--strict", "--platform", system] for system in ("linux", "win32", "darwin")]

@@ -3,21 +3,26 @@
 python packaging/run.py translations
 """
 
+import ast
 import io
 from pathlib import Path
 
-from babel.messages import Catalog, extract, mofile, pofile
+from babel.messages import Catalog, mofile, pofile
 
 PROJECT = Path(__file__).resolve().parent.parent
 TRANSLATIONS = PROJECT / "resources" / "translations"
 
 
 def source_messages() -> Catalog:
+    """Babel's own extraction misses a message inside an f-string. One that is not a literal is an error."""
     template = Catalog()
-    keywords = {"_": None, "ngettext": (1, 2)}
     for file in sorted((PROJECT / "timemachine").rglob("*.py")):
-        for _line, message, _comments, _context in extract.extract_from_file("python", file, keywords):
-            template.add(message, locations=[(file.relative_to(PROJECT).as_posix(), None)])
+        calls = [node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
+        for call in sorted(calls, key=lambda node: (node.lineno, node.col_offset)):
+            if count := {"_": 1, "ngettext": 2}.get(getattr(call.func, "id", "")):
+                texts = tuple(map(ast.literal_eval, call.args[:count]))
+                place = (file.relative_to(PROJECT).as_posix(), None)
+                template.add(texts if count == 2 else texts[0], locations=[place])
     return template
 
 

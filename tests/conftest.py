@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import Desk
 from timemachine.service.library import Library
+from timemachine.system import language
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["LANGUAGE"] = "en"
@@ -28,7 +29,8 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TIMEMACHINE_HOME", str(home / "app"))
     # On Windows, start at login is in the registry, which no variable redirects.
     monkeypatch.setattr("timemachine.system.autostart._RUN_KEY", r"Software\Folder Time Machine tests")
-    return home
+    yield home
+    language.reload()  # a test may have chosen another
 
 
 @pytest.fixture

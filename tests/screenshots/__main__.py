@@ -1,7 +1,7 @@
 """Photographs the real window.
 
-python -m tests.screenshots                  the pictures of the guide and the README, in every language
-python -m tests.screenshots --to DIR [...]   every screen, to look through
+python packaging/run.py screenshots                  the pictures of the guide and the README, in every language
+python packaging/run.py screenshots --to DIR [...]   every screen, to look through
 """
 
 import argparse
@@ -88,5 +88,13 @@ if __name__ == "__main__":
             take(options, home)
     else:
         for code in language.NAMES:
-            arguments = ["--published", "--size", "1200x730", "--language", code, "--to", resource("guide", code)]
+            arguments = [
+                "--published",
+                "--size",
+                "1200x730",
+                "--language",
+                code,
+                "--to",
+                resource("guide", code),
+            ]
             subprocess.run([sys.executable, "-m", "tests.screenshots", *arguments], check=True)

@@ -20,6 +20,7 @@ MODULES = {
     "checking": ("check",),
     "finding": ("search",),
     "folders": ("demo", "protect", "unprotect", "relocate", "watch", "config"),
+    "language": ("language",),
     "restoring": ("restore", "undo"),
     "second_copy": ("copy", "recover"),
     "snapshots": ("snapshot", "name", "log", "diff"),

@@ -130,6 +130,7 @@ class ListDialog(Dialog):
         self.list.show_values(values, present)
         self.list.setMinimumHeight(self.list.row_height() * min(max(len(values), 3), 10))
         self.body.addWidget(self.list)
+        self.list.setHidden(not values)
         self.cancel_button.hide()
 
 
