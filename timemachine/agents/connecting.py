@@ -105,13 +105,18 @@ def _edited(agent: str, present: bytes | None, wanted: bool) -> bytes | None:
         return _plugin(present, wanted) if agent == "opencode" else _settings(agent, present, wanted)
     except ValueError as error:
         message = _("{file} cannot be understood ({cause}), so it was left alone. Mend it, then try again.")
-        raise BadInput(message.format(file=printable(str(settings_file(agent))), cause=error)) from error
+        cause = (
+            _("line {n} is not valid JSON").format(n=error.lineno)
+            if isinstance(error, json.JSONDecodeError)
+            else error
+        )
+        raise BadInput(message.format(file=printable(str(settings_file(agent))), cause=cause)) from error
 
 
 def _plugin(present: bytes | None, wanted: bool) -> bytes | None:
     template = resource("agents", "opencode.js").read_bytes()
     if present and present.splitlines()[0] != template.splitlines()[0]:
-        raise ValueError("it is not this app's plugin")
+        raise ValueError(_("it is not this app’s plugin"))
     return template.replace(b'["COMMAND"]', json.dumps(_command("opencode")).encode()) if wanted else None
 
 
@@ -121,7 +126,7 @@ def _settings(agent: str, present: bytes | None, wanted: bool) -> bytes | None:
     settings = json_member.parse(text)
     hooks = settings.get("hooks", {})
     if not isinstance(hooks, dict) or not all(isinstance(hooks.get(e, []), list) for e in _EVENTS[agent]):
-        raise ValueError("“hooks” is not as the agent documents it")
+        raise ValueError(_("its hooks are not in the usual form"))
     edited = dict(hooks)
     for event in _EVENTS[agent]:
         entries, ours = hooks.get(event, []), _entry(agent, event)

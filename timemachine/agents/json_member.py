@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from timemachine.system.language import _
+
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -12,15 +14,15 @@ def parse(text: str) -> dict[str, Any]:
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) != len(pairs):
-            raise ValueError("a key is given twice")
+            raise ValueError(_("a setting is given twice"))
         return found
 
     try:
         value = json.loads(text, object_pairs_hook=unique)
     except RecursionError as error:
-        raise ValueError("nested too deeply") from error
+        raise ValueError(_("it is nested too deeply")) from error
     if not isinstance(value, dict):
-        raise ValueError("not an object")
+        raise ValueError(_("it is not a JSON object"))
     return value
 
 

@@ -62,7 +62,7 @@ class SettingsDialog(Dialog):
         self.body.addLayout(row(*more, STRETCH))
         connect = Button(_("Connect an AI agent…"), lambda: AgentsDialog(self, session).open(), "compact")
         agents = row(
-            Label(_("Get an undo for each run of Claude Code, Cursor and others."), "muted", wrap=True),
+            Label(_("Undo what an AI agent does in your folders."), "muted", wrap=True),
             connect,
         )
         agents.setStretch(0, 1)

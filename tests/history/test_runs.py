@@ -1,0 +1,160 @@
+"""What runs leave in a history, and how the rest of the app treats it."""
+
+import time
+
+import pytest
+
+from tests.agents.stand_in import CHANGES, changes_of_runs, kinds, make_changes, project, undo_run
+from tests.support import listed, reasons
+from timemachine.errors import NotFound, NothingToUndo
+from timemachine.history.catalogue import events
+from timemachine.history.upkeep import cleanup, keeping
+from timemachine.service import finding, runs, upkeep
+from timemachine.system.progress import Progress
+
+__all__ = ["project"]
+
+
+def begin(desk, owner="one"):
+    return runs.begin(desk.folder, "agent", owner, Progress())
+
+
+def end(desk, owner="one"):
+    return runs.end(desk.folder, owner, Progress())
+
+
+def watcher_saves(desk):
+    return desk.folder.save_automatically(Progress(), (), everything=True).snapshot
+
+
+def test_automatic_saves_in_the_middle_belong_to_the_run_and_later_work_is_kept(project):
+    begin(project)
+    project.write({"src/app.js": "half", "scratch": "gone again"})
+    middle = watcher_saves(project)
+    (project / "scratch").unlink()
+    make_changes(project)
+    watcher_saves(project)
+    after = end(project)
+    assert changes_of_runs(project) == [CHANGES]
+    assert runs.undo_request(project.folder, middle, Progress()) == project.folder.undo_request(after)
+    project.write({"plan.txt": "later", "new.txt": "edited again"})
+    later = project.picture()
+    outcome = undo_run(project)
+    assert listed(outcome.changes) == {"src/app.js": "changed", "notes.txt": "added"}
+    assert (reasons(outcome.left), project.read("plan.txt")) == ({"new.txt": "edited-since"}, "later")
+    project.undo()
+    assert project.picture() == later
+
+
+def test_with_no_run_there_is_nothing_to_undo(project):
+    with pytest.raises(NothingToUndo):
+        undo_run(project)
+    begin(project)
+    make_changes(project)
+    end(project)
+    for outside in (project.first, project.edit({"later.txt": "x"})):
+        with pytest.raises(NotFound):
+            undo_run(project, outside)
+
+
+@pytest.mark.parametrize("use", ["save", "name", "restore", "branch"])
+def test_the_start_of_a_run_that_changed_nothing_stays_if_anything_refers_to_it(use, project):
+    before = begin(project)
+    {
+        "save": lambda: project.save(),
+        "name": lambda: project.folder.name_snapshot(before, "mine"),
+        "restore": lambda: project.restore(before),
+        "branch": lambda: project.branch("other", before),
+    }[use]()
+    assert end(project) is None
+    assert project.folder.snapshot(before.id).run is None
+    assert project.check().ok
+
+
+def test_a_run_that_puts_all_back_leaves_the_watchers_saves_in_line(project, monkeypatch):
+    begin(project)
+    project.write({"plan.txt": "for a while"})
+    middle = watcher_saves(project)
+    assert len(finding.history_of(project.folder, "plan.txt", Progress(), every_branch=False)) == 2
+    monkeypatch.setattr(events, "drop_unused", pytest.fail)  # file histories must not be made anew for this
+    project.write({"plan.txt": "my plan\n"})
+    end(project)
+    assert project.folder.snapshot(middle.id).parent == project.first.id
+    watcher_saves(project)
+    assert len(finding.history_of(project.folder, "plan.txt", Progress(), every_branch=False)) == 3
+    assert (kinds(project), project.check().ok) == (["manual", "auto", "auto"], True)
+
+
+def test_a_switch_of_branch_is_not_the_runs_work(project):
+    project.branch("other")
+    project.edit({"only there.txt": "x"})
+    project.switch("Main")
+    begin(project)
+    make_changes(project)
+    project.switch("other")
+    assert listed(project.folder.changes_made_by(end(project))) == CHANGES
+    project.switch("Main")
+    assert len(undo_run(project).changes) == 3
+
+
+def test_a_run_that_deletes_everything_raises_the_alarm_and_its_undo_ends_it(project):
+    project.edit({f"{number}.txt": str(number) for number in range(20)})
+    begin(project)
+    for file in project.path.glob("*.txt"):
+        file.unlink()
+    end(project)
+    assert project.alerts() == ["mass-change"]
+    undo_run(project)
+    assert project.alerts() == []
+
+
+def test_an_open_run_outlives_the_index(project):
+    begin(project)
+    make_changes(project)
+    project.lose_index()
+    end(project)
+    assert changes_of_runs(project) == [CHANGES]
+
+
+def test_clean_up_keeps_a_run_as_it_does_a_safety_snapshot_and_not_for_good(project, monkeypatch):
+    def days_pass(count):
+        for _ in range(count):
+            now[0] += 24 * 3600 * 10**9
+            project.edit({"diary.txt": str(now[0])})
+        hard = cleanup.Pressure(at_least=10**9)
+        history = project.folder.history
+        cleanup.thin(history, cleanup.plan_thinning(history, 1, hard, Progress()), Progress())
+
+    now = [time.time_ns()]
+    monkeypatch.setattr(project.folder.history, "clock", lambda: now[0])
+    monkeypatch.setattr(keeping, "SAFETY_DAYS", 3)
+    begin(project)
+    project.write({"plan.txt": "by the run"})
+    end(project)
+    still_open = begin(project, "two")
+    days_pass(2)
+    assert changes_of_runs(project) == [{"plan.txt": "changed"}]
+    days_pass(2)
+    assert [each.id for each in project.folder.log() if each.run] == [still_open.id]
+
+
+@pytest.mark.parametrize("has_ended", [True, False])
+def test_without_its_start_a_run_is_no_run(has_ended, project):
+    project.write({"plan.txt": "mine"})
+    before = begin(project)
+    make_changes(project)
+    end(project) if has_ended else watcher_saves(project)
+    upkeep.forget_snapshot(project.folder, before, Progress())
+    end(project)
+    assert (kinds(project), project.folder.open_runs()) == (["manual", "auto"], ())
+    with pytest.raises(NothingToUndo):
+        undo_run(project)
+
+
+def test_a_run_that_is_presumed_over_is_over_a_day_later(project, monkeypatch):
+    idle = begin(project, "silent")
+    begin(project), end(project)
+    assert [each.run for each in project.folder.open_runs()] == [idle.run]
+    monkeypatch.setattr(project.folder.history, "clock", lambda: idle.time + 25 * 3600 * 10**9)
+    begin(project), end(project)
+    assert (project.folder.open_runs(), project.folder.every_snapshot()) == ((), [project.first])
