@@ -93,6 +93,13 @@ def test_a_retired_pack_that_the_history_still_has_stays_in_the_copy(desk, drive
     assert before < {pack.name for pack in (copy / "packs").iterdir()}
 
 
+def test_an_empty_file_is_not_taken_for_damage(desk, drive):
+    """Saved by itself, it gets a frame of no length, which starts where the next one does."""
+    desk.edit({"plan.txt": ""})
+    start_copy(desk, drive)
+    assert desk.alerts() == [] and recovered_timeline(drive) == timeline(desk)
+
+
 class Twin:
     """The same installation on a second computer, as after cloning a disk. `swap` changes which one runs."""
 

@@ -2,6 +2,9 @@
 
 import os
 import shutil
+from contextlib import closing
+from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -9,13 +12,12 @@ from tests.second_copy_support import desk_of, new_computer, recover, refresh, s
 from tests.service.test_upkeep import clean, ids, noise
 from tests.support import posix_only
 from timemachine.errors import BadInput, StorageFailed
-from timemachine.service import second_copy, upkeep
+from timemachine.service import second_copy, upkeep, versions
 from timemachine.service.settings import pattern_for
 from timemachine.service.space import keep_reserve, space_of
 from timemachine.service.status import status_of
-from timemachine.service.versions import Version, copy_to_open
 from timemachine.store import compaction, moving, room
-from timemachine.system import files
+from timemachine.system import files, places
 from timemachine.system.progress import Progress
 
 MB = 1_000_000
@@ -101,8 +103,8 @@ def test_what_a_damaged_pack_kept_goes_once_it_is_mended(desk, tmp_path):
 
 def test_forgetting_removes_the_copies_that_were_opened_or_says_that_one_stays(desk, monkeypatch):
     def opened(path):
-        version = Version(desk.folder, path, desk.folder.view(desk.first).entry(path))
-        return copy_to_open(version, 0, Progress())
+        version = versions.Version(desk.folder, path, desk.folder.view(desk.first).entry(path))
+        return versions.copy_to_open(version, 0, Progress())
 
     def unless_open(path, remove=files.remove):
         if path == copy:
@@ -115,6 +117,20 @@ def test_forgetting_removes_the_copies_that_were_opened_or_says_that_one_stays(d
     monkeypatch.setattr(shutil, "rmtree", lambda *arguments, **options: None)
     monkeypatch.setattr(files, "remove", unless_open)
     assert "old version open" in forget(desk, "notes.txt")
+
+
+def test_copies_that_a_killed_comparison_left_are_swept_but_not_those_in_use(desk, monkeypatch):
+    version = versions.Version(desk.folder, "plan.txt", desk.folder.view(desk.first).entry("plan.txt"))
+    monkeypatch.setattr(versions, "_SECONDS_TO_LOCK", -60)
+    monkeypatch.setattr(versions, "Comparer", mock.Mock)
+    with closing(versions.Comparisons()) as showing, closing(versions.Comparisons()) as later:
+        showing.compare(version, version, Progress())
+        (in_use,) = (places.cache_folder() / "compared").iterdir()
+        left = shutil.copytree(
+            in_use, in_use.with_name("left"), copy_function=lambda old, new: Path(new).touch()
+        )
+        later.compare(version, version, Progress())
+        assert in_use.exists() and not left.exists()
 
 
 def test_a_deletion_that_was_cut_short_says_so_and_is_finished_soon(desk, monkeypatch):

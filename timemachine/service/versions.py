@@ -18,10 +18,13 @@ from timemachine.system import files, places
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.system.locks import Lock, is_locked
 from timemachine.system.progress import Progress
 
 _COPIES_LAST_SECONDS = 7 * 24 * 3600
 _LONGEST_STEM_BYTES = 200
+_IN_USE = "in-use.lock"
+_SECONDS_TO_LOCK = 5
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ class Comparisons:
     def __init__(self) -> None:
         self._comparer = Comparer()
         self._scratch: Path | None = None
+        self._in_use: Lock | None = None
         self._pair: tuple[Path | None, Path | None] = (None, None)
 
     def compare(self, before: Version | None, after: Version | None, progress: Progress) -> Comparison:
@@ -115,6 +119,9 @@ class Comparisons:
         present = [version for version in (before, after) if version]
         if all(version.entry.size <= MAX_FILE_BYTES for version in present):
             self._scratch = _scratch_folder("compared")
+            self._in_use = Lock(self._scratch / _IN_USE)
+            with StorageErrors(self._scratch):
+                self._in_use.acquire()
             # Equal content gets one path, which asks for the version to be shown rather than compared.
             paths = {version.entry.ref: self._scratch / version.entry.ref.hex() for version in present}
             for version in {version.entry.ref: version for version in present}.values():
@@ -128,6 +135,8 @@ class Comparisons:
 
     def _discard(self) -> None:
         self._pair = (None, None)
+        if self._in_use:
+            self._in_use.release()
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)  # what stays is swept with the old copies
             self._scratch = None
@@ -138,11 +147,19 @@ def _scratch_folder(purpose: str) -> Path:
     with StorageErrors(parent):
         for old in places.make_private(parent).iterdir():
             try:
-                if time.time() - old.stat().st_mtime > _COPIES_LAST_SECONDS:
+                if _is_abandoned(old):
                     _remove_copies(old)
             except OSError:  # another process got there first
                 continue
         return Path(tempfile.mkdtemp(dir=parent))
+
+
+def _is_abandoned(copies: Path) -> bool:
+    """Those for comparing can be large, so what a crash leaves of them does not wait for its week to end."""
+    in_use = copies / _IN_USE
+    if in_use.exists():
+        return time.time() - in_use.stat().st_mtime > _SECONDS_TO_LOCK and not is_locked(in_use)
+    return time.time() - copies.stat().st_mtime > _COPIES_LAST_SECONDS
 
 
 def _write(version: Version, destination: Path, progress: Progress) -> None:

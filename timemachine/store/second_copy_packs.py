@@ -68,7 +68,9 @@ def _soundness(path: Path, data: bytes) -> Soundness:
         table = packs.read_table(path)
     except Damaged:
         return Soundness.BROKEN
-    for _frame, group in groupby(packs.contents(path.stem, table), lambda copy: copy[2].frame_start):
+    # An empty file's frame may have no length, and then starts where the next one does.
+    copies = packs.contents(path.stem, table)
+    for _frame, group in groupby(copies, lambda copy: (copy[2].frame_start, copy[2].stored_size)):
         members = list(group)
         first = members[0][2]
         try:
