@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Installs the .deb in a new minimal Debian with no Python, and does the main job there in a real window.
 
-Run it as root. It needs debootstrap, xvfb, openbox, xdotool, xclip and imagemagick; docs/building.md has more.
+Run it as root. It needs debootstrap, xvfb, openbox, xdotool, xclip, imagemagick and procps.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-TOOLS = ("debootstrap", "unshare", "Xvfb", "openbox", "xdotool", "xclip", "import")
+TOOLS = ("debootstrap", "unshare", "Xvfb", "openbox", "xdotool", "xclip", "import", "ps")
 HOME = "/home/user"
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 OWN_LIBRARIES = f"{HOME}/lib"
@@ -198,7 +198,12 @@ def check(arguments: argparse.Namespace) -> None:
     screen = ["Xvfb", *filter(None, [arguments.display]), "-displayfd", "1", "-screen", "0", "1440x900x24"]
     server = subprocess.Popen([*screen, "-nolock", "-nolisten", "unix"], stdout=subprocess.PIPE, text=True)
     computer = Computer(root, f":{server.stdout.readline().strip()}", arguments.screenshots)
-    subprocess.Popen(["openbox"], env=os.environ | {"HOME": str(root / "root")}, stderr=subprocess.DEVNULL)
+    subprocess.Popen(
+        ["openbox"],
+        env=os.environ | {"HOME": str(root / "root")},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
     computer.as_root(f"useradd --create-home user; mkdir {HOME}/Trip")
     opener = root / "usr/local/bin/xdg-open"  # in place of a file manager
     opener.write_text("#!/bin/sh\nenv > ~/partial && mv ~/partial ~/environment\n")

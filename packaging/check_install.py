@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Installs the project away from the checkout, from a wheel and from its git URL, and opens the sample in each.
+"""Installs the project away from the checkout, from a wheel and from its git URL, and tries each.
 
 python packaging/check_install.py [FOLDER FOR SCREENSHOTS]
 
@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-PROJECT = Path(__file__).resolve().parent.parent
+from run import PROJECT, program
 
 OPEN_THE_SAMPLE = """
 import sys, time
@@ -44,22 +44,26 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         pictures = Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else scratch
+        pictures.mkdir(parents=True, exist_ok=True)
         subprocess.run(
             [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", scratch, PROJECT], check=True
         )
         for label, source in (("wheel", next(scratch.glob("*.whl"))), ("git", f"git+{PROJECT.as_uri()}")):
-            programs = scratch / label / ("Scripts" if os.name == "nt" else "bin")
+            python, app = (program(name, scratch / label) for name in ("python", "timemachine"))
             environment = os.environ | {"TIMEMACHINE_HOME": str(scratch / f"{label}-data")}
+            environment["PYTHONPATH"] = str(
+                PROJECT / "packaging"
+            )  # for the trial, and never the checkout itself
             if sys.platform == "linux" and "DISPLAY" not in environment:
                 environment["QT_QPA_PLATFORM"] = "offscreen"
             for command in (
                 [sys.executable, "-m", "venv", scratch / label],
-                [programs / "python", "-m", "pip", "install", "-q", source],
-                [programs / "python", "-c", OPEN_THE_SAMPLE, pictures / f"{label}.png"],
-                [programs / "timemachine", "status"],
+                [python, "-m", "pip", "install", "-q", source],
+                [python, "-c", OPEN_THE_SAMPLE, pictures / f"{label}.png"],
+                [python, "-m", "desktop.trial", app],
             ):
                 subprocess.run(command, check=True, cwd=scratch, env=environment)
-            print(f"Installed from the {label} source: the window and the sample work.")
+            print(f"Installed from the {label} source: the window, the sample and the main job work.")
 
 
 if __name__ == "__main__":

@@ -77,6 +77,8 @@ def owner(place: str, source: str, kind: str) -> str | None:
     if kind not in ("BINARY", "EXTENSION"):  # compiled or copied on the way, so its place tells
         packages = _packages().get(re.split(r"[./\\]", place)[0])
         return packages[0] if packages else PYTHON
+    if re.match(r"(msvcp|vcruntime)140", file.name, re.IGNORECASE):  # a new Windows lacks them
+        return PYTHON
     if sys.platform == "linux":  # where Python's prefix may be all of /usr
         library = Path(sysconfig.get_path("stdlib")).resolve()
         return PYTHON if file.is_relative_to(library) or file.name.startswith("libpython") else None

@@ -74,9 +74,14 @@ def copy_licence(package: metadata.Distribution, folder: Path) -> str:
 
 
 def _stated_terms(about: metadata.PackageMetadata) -> str:
-    classifiers = [each for each in about.get_all("Classifier", []) if each.startswith("License ::")]
+    """Both ways of stating them, since the second may speak of a library inside the package."""
     stated = about.get("License-Expression") or about.get("License", "").partition("\n")[0]
-    return stated or ", ".join(each.rpartition(" :: ")[2] for each in classifiers)
+    classes = [
+        each.rpartition(" :: ")[2]
+        for each in about.get_all("Classifier", [])
+        if each.startswith("License ::")
+    ]
+    return "; ".join(filter(None, [stated, *(each for each in classes if not stated or "GPL" in each)]))
 
 
 def _python_licence() -> Path:

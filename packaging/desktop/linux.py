@@ -27,7 +27,6 @@ Icon={COMMAND}
 Terminal=false
 Categories=Utility;Archiving;Qt;
 StartupWMClass={COMMAND}
-SingleMainWindow=true
 """
 
 _CONTROL = f"""\

@@ -93,8 +93,8 @@ def try_out(program: Path) -> None:
 
 def _expect(condition: object, problem: str) -> None:
     if not condition:
-        sys.exit(f"The built app does not work: {problem}")
+        sys.exit(f"The app does not work: {problem}")
 
 
 if __name__ == "__main__":
-    try_out(Path(sys.argv[1]).resolve())
+    try_out(Path(sys.argv[1]).absolute())
