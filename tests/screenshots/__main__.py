@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from PIL import ImageQt
+from PIL import ImageOps, ImageQt
 from PySide6.QtCore import QLocale, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 from PySide6.QtWidgets import QApplication, QDialog
@@ -42,7 +42,7 @@ def photograph(window):
             painter.fillRect(window.rect(), QColor(90, 96, 112, 130))
             painter.setClipPath(outline, Qt.ClipOperation.ReplaceClip)
             painter.drawPixmap(place.topLeft(), dialog.grab())
-    return ImageQt.fromqimage(picture.toImage()).convert("RGB")
+    return ImageOps.expand(ImageQt.fromqimage(picture.toImage()).convert("RGB"), 1, "#b8bfce")
 
 
 def take(options, home):
