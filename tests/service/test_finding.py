@@ -195,3 +195,25 @@ def test_passages_lose_no_word_and_marks_stay_inside_the_excerpt(lines, query, r
     if passages and (terms := words.terms_of(query + " " + passages[0][:9])):
         _count, excerpt, marks = words.excerpt(passages[0], terms, last_is_prefix=True)
         assert all(0 <= start <= end <= len(excerpt) for start, end in marks)
+
+
+ESSAY = "The harbour was rebuilt twice, each time after a winter gale.\n"
+
+
+@pytest.mark.parametrize(
+    ("new_name", "new_text", "is_followed"),
+    [
+        ("chapter.txt", ESSAY + "Both piers still stand.\n", True),
+        ("essay v2.txt", "Rewritten from the start.", True),
+        ("done/essay.txt", "Rewritten from the start.", True),
+        ("essays.txt", "A shopping list, and nothing to do with the harbour.", False),
+        ("chapter.md", ESSAY + "Both piers still stand.\n", False),
+    ],
+)
+def test_a_file_renamed_and_edited_at_once_keeps_its_history(desk, new_name, new_text, is_followed):
+    desk.edit({"essay.txt": ESSAY})
+    (desk.path / "essay.txt").unlink()
+    desk.edit({new_name: new_text})
+    versions = finding.file_history(desk.folder, new_name, None, Progress())
+    assert [each.path for each in versions] == [new_name, "essay.txt"][: 1 + is_followed]
+    assert [each.path for each in finding.deleted_files(desk.folder, Progress())] == ["essay.txt"]

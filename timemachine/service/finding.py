@@ -12,8 +12,9 @@ from typing import TypeVar
 from timemachine.compare.formats import as_plain_text
 from timemachine.compare.values import Comparison, Style
 from timemachine.errors import Damaged, NotFound
-from timemachine.history.catalogue import database, events, search, words
-from timemachine.history.catalogue.events import DeletedFile, Events, FileVersion
+from timemachine.history.catalogue import database, file_histories, search, words
+from timemachine.history.catalogue.events import Events
+from timemachine.history.catalogue.file_histories import DeletedFile, FileVersion
 from timemachine.history.catalogue.search import Match
 from timemachine.model import Entry, Snapshot, ancestors
 from timemachine.service.folder import ProtectedFolder
@@ -61,7 +62,9 @@ def file_history(
     folder: ProtectedFolder, path: str, at: Snapshot | None, progress: Progress, *, every_branch: bool = False
 ) -> list[FileVersion]:
     return with_events(
-        folder, progress, lambda known: events.file_history(known, path, at, every_branch=every_branch)
+        folder,
+        progress,
+        lambda known: file_histories.file_history(known, path, at, every_branch=every_branch),
     )
 
 
@@ -71,8 +74,8 @@ def history_of(
     """For a path that the user typed: a file's history, or the snapshots that changed something in a subfolder."""
 
     def ask(known: Events) -> list[FileVersion]:
-        inside = events.subfolder_history(known, path, every_branch=every_branch)
-        own = events.file_history(known, path, None, every_branch=every_branch)
+        inside = file_histories.subfolder_history(known, path, every_branch=every_branch)
+        own = file_histories.file_history(known, path, None, every_branch=every_branch)
         by_sequence = {each.snapshot.sequence: each for each in (*inside, *own)}
         return [by_sequence[sequence] for sequence in sorted(by_sequence, reverse=True)]
 
@@ -105,7 +108,7 @@ def _same_content(one: FileVersion, other: FileVersion | None) -> bool:
 
 
 def deleted_files(folder: ProtectedFolder, progress: Progress) -> list[DeletedFile]:
-    return with_events(folder, progress, events.deleted_files)
+    return with_events(folder, progress, file_histories.deleted_files)
 
 
 def find(

@@ -1,0 +1,119 @@
+"""One file's history, and the files that are gone, read from the catalogue's events."""
+
+from dataclasses import dataclass, replace
+
+from timemachine.errors import Damaged
+from timemachine.history.catalogue.events import MOVED_AWAY, Event, Events, Line
+from timemachine.history.catalogue.likeness import earlier_name
+from timemachine.history.differences import lookup
+from timemachine.model import ChangeKind, Entry, Snapshot
+from timemachine.system import files
+from timemachine.system.log import record_failure
+
+
+@dataclass(frozen=True)
+class FileVersion:
+    snapshot: Snapshot
+    path: str
+    kind: ChangeKind
+    entry: Entry | None  # None: it was deleted here
+
+
+@dataclass(frozen=True)
+class DeletedFile:
+    path: str
+    entry: Entry
+    last: Snapshot  # the last that held it
+    deleted_at: int
+    lives_on: str | None  # another branch that still has it; then it is not lost
+
+
+def file_history(events: Events, path: str, at: Snapshot | None, *, every_branch: bool) -> list[FileVersion]:
+    """Of the file that is, or last was, at `path` in that snapshot. Newest first, through renames."""
+    lines = [events.line_of(tip) for _branch, tip in events.tips()]
+    path_id = events.path_id(path)
+    if at:
+        found = events.last_at(path_id, own := events.line_of(at))
+        # Its later versions belong to the story too: on the present branch, if that grew from there.
+        candidates = [(found, next((line for line in lines if at.sequence <= line.get(at.branch, 0)), own))]
+    else:  # a file that this branch never had may be on another
+        candidates = [(events.last_at(path_id, line), line) for line in lines]
+    for found, line in candidates:
+        if found:
+            story = _story(events, found.file, [line, *lines] if every_branch else [line])
+            while story and (earlier := _story_before(events, story[-1])):
+                story[-1:] = [replace(story[-1], kind=ChangeKind.MOVED), *earlier]
+            return [_as_version(events, each) for each in story]
+    return []
+
+
+def _story(events: Events, file: int, lines: list[Line]) -> list[Event]:
+    story = events.select("file = ? AND kind != ? ORDER BY sequence DESC", file, MOVED_AWAY)
+    return [each for each in story if any(map(each.is_on, lines))]
+
+
+def _story_before(events: Events, first: Event) -> list[Event]:
+    """Under another name, if it seems to have been renamed and edited between two snapshots."""
+    removals = {
+        each.path: each for each in events.select("kind = 'removed' AND sequence = ?", first.sequence)
+    }
+    vanished = {path: removal.entry for path, removal in removals.items()}
+    try:
+        name = earlier_name(first.path, first.entry, vanished, events.history.store.read)
+    except Damaged as error:  # `check` tells the user; the history under this name still stands
+        record_failure(f"What {first.path} was called before could not be told", error)
+        return []
+    if name is None:
+        return []
+    story = _story(events, removals[name].file, [events.line_of(events.snapshot_at(first.sequence))])
+    return [each for each in story if each.sequence < first.sequence]
+
+
+def subfolder_history(events: Events, path: str, *, every_branch: bool) -> list[FileVersion]:
+    """The snapshots that changed something below `path`."""
+    lines = [events.line_of(tip) for _branch, tip in events.tips()][: None if every_branch else 1]
+    start = files.encode_name(path)
+    below = events.select("paths.path > ? AND paths.path < ?", start + b"/", start + b"0")  # "0" follows "/"
+    sequences = {each.sequence for each in below if any(map(each.is_on, lines))}
+    return [
+        FileVersion(events.snapshot_at(sequence), path, ChangeKind.CHANGED, None) for sequence in sequences
+    ]
+
+
+def _as_version(events: Events, event: Event) -> FileVersion:
+    kind = ChangeKind(event.kind)
+    entry = None if kind is ChangeKind.REMOVED else event.entry
+    return FileVersion(events.snapshot_at(event.sequence), event.path, kind, entry)
+
+
+def deleted_files(events: Events) -> list[DeletedFile]:
+    """Whatever was in the folder, on any branch, and is not there now. Newest first."""
+    tips, load = events.tips(), events.history.store.trees.load
+    lines = [events.line_of(tip) for _branch, tip in tips]
+    found: dict[str, DeletedFile] = {}
+    for event in events.select("kind = 'removed' ORDER BY sequence DESC, events.id"):
+        if event.path in found or not any(
+            event.is_on(line) and not events.next_at(event, line) for line in lines
+        ):
+            continue
+        now = lookup(load, tips[0][1].root, event.path)
+        holders = [
+            branch
+            for (branch, _tip), line in zip(tips, lines, strict=True)
+            if _is_alive(events, event.file, line)
+        ]
+        if (now and (event.entry.is_folder or not now.is_folder)) or tips[0][0] in holders:
+            continue
+        snapshot = events.snapshot_at(event.sequence)
+        if last := events.history.parent(snapshot):
+            lives_on = holders[0].name if holders else None
+            found[event.path] = DeletedFile(event.path, event.entry, last, snapshot.time, lives_on)
+    return list(found.values())
+
+
+def _is_alive(events: Events, file: int, line: Line) -> bool:
+    query = "SELECT branch, sequence, kind FROM events WHERE file = ? AND kind != ? ORDER BY sequence DESC"
+    for branch, sequence, kind in events.database.execute(query, (file, MOVED_AWAY)):
+        if sequence <= line.get(branch, 0):
+            return bool(kind != ChangeKind.REMOVED)
+    return False
