@@ -17,6 +17,7 @@ from timemachine.errors import BadInput, TimeMachineError
 from timemachine.service import events, runs
 from timemachine.service.folder import ProtectedFolder, changes_between
 from timemachine.service.library import Library
+from timemachine.service.space import keep_within_bounds
 from timemachine.system.clock import local_time
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -85,6 +86,7 @@ class Folder:
     def snapshot(self, name: str | None = None) -> Snapshot:
         """Save now; with a name, as a checkpoint. With no name and no change, gives the latest snapshot."""
         saved = self._folder.save(Progress(), name)
+        keep_within_bounds(self._folder, Progress())
         if unsaved := [skip.path for skip in saved.skipped if skip.reason.is_failure]:
             message = _("These could not be read, and were not saved: {paths}").format(paths=unsaved)
             warnings.warn(message, stacklevel=2)

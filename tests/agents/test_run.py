@@ -183,6 +183,26 @@ def test_inside_a_run_history_cannot_be_deleted_in_any_folder(project, desk, cli
     assert desk.folder.log() == [desk.first]
 
 
+def take_terminal():
+    import fcntl
+    import termios
+
+    heed_signals()
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
+@posix_only
+def test_the_terminal_is_usable_again_after_a_full_screen_program_is_killed(project):
+    import termios
+
+    ours, theirs = os.openpty()
+    usual = termios.tcgetattr(theirs)
+    code = "import os, tty; tty.setraw(0); os.kill(os.getpid(), 9)"
+    done = run(project, "--", *python(code), stdin=theirs, start_new_session=True, preexec_fn=take_terminal)
+    assert (done.returncode, termios.tcgetattr(theirs)) == (137, usual)
+    os.close(ours), os.close(theirs)
+
+
 AT_THE_TERMINAL = """
 import os, signal, sys
 signal.signal(signal.SIGINT, lambda *ignored: os.write(1, b"interrupt\\n"))
@@ -197,13 +217,6 @@ input()
 
 @posix_only
 def test_the_terminal_and_job_control_pass_through(project, tmp_path):
-    import fcntl
-    import termios
-
-    def take_terminal():
-        heed_signals()
-        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-
     def expect(text):
         def has_come():
             if select.select([ours], [], [], 0)[0]:

@@ -1,5 +1,6 @@
 """What runs leave in a history, and how the rest of the app treats it."""
 
+import os
 import time
 
 import pytest
@@ -136,6 +137,17 @@ def test_clean_up_keeps_a_run_as_it_does_a_safety_snapshot_and_not_for_good(proj
     assert changes_of_runs(project) == [{"plan.txt": "changed"}]
     days_pass(2)
     assert [each.id for each in project.folder.log() if each.run] == [still_open.id]
+
+
+def test_with_no_watcher_the_end_of_a_run_keeps_the_history_within_its_limit(project):
+    for _ in range(4):
+        project.edit({"large": os.urandom(600_000)})
+    project.configure(max_history_mb=1)
+    begin(project)
+    make_changes(project)
+    end(project)
+    assert project.folder.history.store.stored_bytes() < 1_000_000
+    assert len(undo_run(project).changes) == 3
 
 
 @pytest.mark.parametrize("has_ended", [True, False])

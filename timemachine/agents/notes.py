@@ -26,7 +26,9 @@ class Notes:
 
     def store(self) -> None:
         """Whole or not at all, but not flushed: no session outlives a power cut."""
+        from timemachine.system.files import replace
+
         fields = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         temporary = self._file.with_suffix(".tmp")
         temporary.write_text(json.dumps(fields), encoding="ascii")
-        os.replace(temporary, self._file)
+        replace(temporary, self._file)

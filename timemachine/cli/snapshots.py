@@ -8,11 +8,10 @@ import click
 
 from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
-from timemachine.errors import TimeMachineError
 from timemachine.model import Change, Saved, Snapshot
 from timemachine.service.describe import count_files, story_of
 from timemachine.service.folder import ProtectedFolder, View, changes_between
-from timemachine.service.space import keep_reserve, space_of
+from timemachine.service.space import keep_within_bounds
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
@@ -51,7 +50,8 @@ def snapshot(context: Context, name: str | None) -> int:
     folder = context.folder()
     with context.progress() as progress:
         saved = folder.save(progress, name)
-        _keep_within_bounds(context, folder, progress)
+        if problem := keep_within_bounds(folder, progress):
+            context.remark(str(problem))
     code = answer_saved(context, folder, saved)
     if not context.as_json and any(alarm.sequence == saved.snapshot.sequence for alarm in folder.alarms()):
         from timemachine.service.status import status_of
@@ -60,18 +60,6 @@ def snapshot(context: Context, name: str | None) -> int:
             if alert.alarm and alert.alarm.sequence == saved.snapshot.sequence:
                 context.remark(_("{alarm} Run “timemachine status” to review.").format(alarm=alert.message))
     return code
-
-
-def _keep_within_bounds(context: Context, folder: ProtectedFolder, progress: Progress) -> None:
-    """The snapshot is saved whatever happens here."""
-    try:
-        keep_reserve(folder)
-        if space_of(folder).calls_for_cleanup:
-            from timemachine.service.upkeep import clean_up
-
-            clean_up(folder, progress)
-    except TimeMachineError as error:
-        context.remark(str(error))
 
 
 @command("name")

@@ -23,6 +23,7 @@ from timemachine.system.progress import Progress
 from timemachine.system.run_markers import RunMarkers
 
 LONGEST_SILENCE = 15 * 60 * SECOND  # more than agents allow one tool; later changes are a person's
+_LONGEST_UNHEARD = 2 * 3600 * SECOND  # likewise, from the start of a run that gives no signs of life
 _DOUBT = 24 * 3600 * SECOND  # so long after its start, a run that is presumed over is over
 
 
@@ -55,7 +56,7 @@ class Ledger:
         if entry.is_presumed_over:
             after, records = self._stored(entry.end), list[Record]()
         else:
-            after, records = self._ending(entry, None if reported else RunMarkers(owner).last_heard())
+            after, records = self._ending(entry, reported=reported)
         self._commit(owner, None, *records, *([] if after else self._dissolved(entry.run.id, entry)))
         return after
 
@@ -68,7 +69,7 @@ class Ledger:
                 return self.end(owner, reported=False)
             return self._stored(entry.end)
         markers = RunMarkers(owner)
-        after, records = self._ending(entry, markers.last_heard())
+        after, records = self._ending(entry, reported=False)
         self._commit(owner, replace(entry, is_presumed_over=True, end=after.id if after else None), *records)
         if markers.notes.exists():
             Marker(markers.doubted).set()
@@ -105,11 +106,11 @@ class Ledger:
         history = self._history
         return [snapshot, *alarms.after_save(history, self._writer, snapshot), *saving.place_news(history)]
 
-    def _ending(self, entry: OpenRun, last_heard: int | None) -> tuple[Snapshot | None, list[Record]]:
+    def _ending(self, entry: OpenRun, *, reported: bool) -> tuple[Snapshot | None, list[Record]]:
         history = self._history
         if (before := self._stored(entry.run.id)) is None:  # the user has deleted it
             return None, []
-        if last := self._last_of_silent_run(before, last_heard):
+        if not reported and (last := self._last_of_silent_run(before, own_until(entry, before))):
             after = replace(last, kind=SnapshotKind.AFTER_RUN, run=entry.run)
             return (None, []) if last.root.state == before.root.state else (after, [after])
         # After a switch, the run ends where its branch was left: the switch itself is not its work.
@@ -120,10 +121,10 @@ class Ledger:
         after = replace(saving.new_snapshot(history, SnapshotKind.AFTER_RUN, root, branch), run=entry.run)
         return after, self._with_alarms(after) if is_here else [after]
 
-    def _last_of_silent_run(self, before: Snapshot, last_heard: int | None) -> Snapshot | None:
+    def _last_of_silent_run(self, before: Snapshot, cutoff: int) -> Snapshot | None:
         """Where a run that fell silent long ago had got to, so that a person's work since is not taken for its."""
         history = self._history
-        if last_heard is None or history.clock() < (cutoff := last_heard + LONGEST_SILENCE):
+        if history.clock() < cutoff:
             return None
         last, following = before, None
         for snapshot in _later(history, before):
@@ -169,6 +170,12 @@ class Ledger:
 def ledger(history: History, progress: Progress) -> Iterator[Ledger]:
     with writing(history.store, progress) as writer, history.store.errors:
         yield Ledger(history, writer, progress)
+
+
+def own_until(entry: OpenRun, before: Snapshot) -> int:
+    """The time up to which changes count as the work of a run that has not reported its end."""
+    heard = RunMarkers(entry.owner).last_heard()
+    return before.time + _LONGEST_UNHEARD if heard is None else max(heard, before.time) + LONGEST_SILENCE
 
 
 def cite(history: History, run: Run) -> None:

@@ -12,6 +12,7 @@ from timemachine.history.runs import Ledger
 from timemachine.model import Action, Availability, OpenRun, Request, Run, Snapshot
 from timemachine.service import events
 from timemachine.service.folder import ProtectedFolder
+from timemachine.service.space import keep_within_bounds
 from timemachine.store.store import StorageErrors
 from timemachine.system import places, run_markers
 from timemachine.system.clock import system_clock
@@ -39,7 +40,10 @@ def resume(folder: ProtectedFolder, owner: str, progress: Progress) -> bool:
 
 
 def end(folder: ProtectedFolder, owner: str, progress: Progress, *, reported: bool = True) -> Snapshot | None:
-    return _change(folder, progress, lambda ledger: ledger.end(owner, reported=reported))
+    after = _change(folder, progress, lambda ledger: ledger.end(owner, reported=reported))
+    if after:
+        keep_within_bounds(folder, progress)
+    return after
 
 
 @contextmanager
@@ -89,9 +93,8 @@ def unfinished(folder: ProtectedFolder) -> dict[Run, int]:
     """The runs that have no end yet, each with the time up to which changes count as its own."""
     found = {}
     for entry in folder.open_runs():
-        if not entry.is_presumed_over:
-            heard = RunMarkers(entry.owner).last_heard()
-            found[entry.run] = 2**63 if heard is None else heard + runs.LONGEST_SILENCE
+        if not entry.is_presumed_over and (before := folder.history.store.record(Snapshot, entry.run.id)):
+            found[entry.run] = runs.own_until(entry, before)
     return found
 
 

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import msgspec
 
+from timemachine.errors import TimeMachineError
 from timemachine.model import FolderSettings
 from timemachine.service.folder import ProtectedFolder
 from timemachine.store import room
 from timemachine.system import durable
+from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
 
 _MB = 1_000_000  # as sizes are shown
 _NOTE = "cleaned"
@@ -74,6 +77,20 @@ def keep_reserve(folder: ProtectedFolder) -> None:
     store = folder.history.store
     with store.errors:
         room.keep_reserve(store.path, store.stored_bytes())
+
+
+def keep_within_bounds(folder: ProtectedFolder, progress: Progress) -> TimeMachineError | None:
+    """After a save, for when nothing is watching. The save stands, so a failure is logged and given, not raised."""
+    try:
+        keep_reserve(folder)
+        if space_of(folder).calls_for_cleanup:
+            from timemachine.service.upkeep import clean_up
+
+            clean_up(folder, progress)
+    except TimeMachineError as error:
+        record_failure(f"The history of {folder.path} could not be kept within its bounds", error)
+        return error
+    return None
 
 
 def note_cleaned(folder: ProtectedFolder, *, did_all_it_could: bool) -> None:

@@ -62,6 +62,7 @@ class Command:
             arguments = [shutil.which(arguments[0]) or arguments[0], *arguments[1:]]
         else:
             _adopt_orphans()
+            self._mend_terminal = _remember_terminal()
             self._bystanders = set(_children_by_parent()[os.getpid()])
         self._child = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=output, close_fds=False)
 
@@ -81,6 +82,8 @@ class Command:
         if timed_out or is_cancelled or (is_by_keyboard and code == -signal.SIGINT):
             self._stop_all()  # or they would go on writing after the folder was saved
         code = self._child.wait()
+        if sys.platform != "win32" and code < 0:
+            self._mend_terminal()
         return Ending(code if code >= 0 else 128 - code, timed_out, is_by_keyboard and code == -signal.SIGINT)
 
     def _stop_all(self) -> None:
@@ -151,6 +154,27 @@ def _is_in_foreground() -> bool:
                 return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
         except OSError:  # there is no terminal
             return False
+
+
+if sys.platform != "win32":
+    import termios
+
+    def _remember_terminal() -> Callable[[], None]:
+        """A shell resets the terminal after a program that was killed, but it sees only us, ending normally."""
+
+        def mend() -> None:
+            with (
+                suppress(OSError, termios.error),
+                open("/dev/tty", "rb", buffering=0) as terminal,
+            ):  # or it has gone
+                if modes and _is_in_foreground():
+                    termios.tcsetattr(terminal, termios.TCSANOW, modes)
+
+        modes = None
+        if _is_in_foreground():
+            with open("/dev/tty", "rb", buffering=0) as terminal:
+                modes = termios.tcgetattr(terminal)
+        return mend
 
 
 if sys.platform == "linux":
