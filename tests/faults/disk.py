@@ -72,6 +72,10 @@ def intercepting(root, before):
             announce("read", self.fileno())
             return super().readinto(buffer)
 
+        def read(self, size=-1):
+            announce("read", self.fileno())
+            return super().read(size)
+
     def reopened(name, real, mode):
         def call(path):
             announce(name, path)

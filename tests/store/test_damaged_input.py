@@ -192,7 +192,10 @@ def test_a_tree_is_refused_or_safe(damage):
 
 def test_a_tree_cannot_list_one_page_again_and_again():
     page = msgspec.msgpack.encode([[[b"%04d" % number, [1]] for number in range(500)], []])
-    held = {b"page": page, b"root": msgspec.msgpack.encode([[], [b"page"] * 50_000])}
+    held = {
+        b"page": page,
+        b"root": msgspec.msgpack.encode([[], [[b"0499", b"page", b"", 500, 0, 500, 0]] * 20_000]),
+    }
     with little_memory(), pytest.raises(Damaged):
         Trees(held.__getitem__, held.__setitem__).load(Entry(EntryKind.FOLDER, ref=b"root"))
 

@@ -53,7 +53,7 @@ def test_cutting_a_damaged_zip_loses_nothing(position, damage):
     data = bytearray(office_file("text", (2020, 1, 1, 0, 0, 0)))
     position = len(data) - 1 - position % 700 if position % 2 else position % len(data)
     data[position : position + len(damage)] = damage
-    assert b"".join(chunking.cut(io.BytesIO(data), len(data))) == data
+    assert b"".join(map(b"".join, chunking.cut(io.BytesIO(data), len(data)))) == data
 
 
 def test_content_is_compressed_and_stored_once(desk):

@@ -5,7 +5,7 @@ import os
 import stat
 import time
 from collections.abc import Callable
-from io import BufferedReader, FileIO, RawIOBase
+from io import BufferedReader, BytesIO, FileIO, RawIOBase
 from typing import Any, BinaryIO
 
 from timemachine.system import files
@@ -33,12 +33,13 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 def modified_time(status: os.stat_result) -> int:
-    return max(-_LATEST_TIME, min(status.st_mtime_ns, _LATEST_TIME))
+    moment = status.st_mtime_ns
+    return moment if abs(moment) <= _LATEST_TIME else _LATEST_TIME if moment > 0 else -_LATEST_TIME
 
 
 def can_vouch(stamp: Stamp, read_at: int) -> bool:
     """Whether any write after `read_at` is sure to alter this stamp."""
-    return all(abs(read_at - moment) > _COARSE_TICK for moment in stamp[1:3])
+    return abs(read_at - stamp[1]) > _COARSE_TICK and abs(read_at - stamp[2]) > _COARSE_TICK
 
 
 def read_stable(path: str, put: PutFile, progress: Progress) -> tuple[bytes, os.stat_result]:
@@ -48,15 +49,19 @@ def read_stable(path: str, put: PutFile, progress: Progress) -> tuple[bytes, os.
             before = files.status_of_open(raw.fileno())
             if not stat.S_ISREG(before.st_mode):
                 break
-            _outlast_tick(before)
-            with BufferedReader(raw if before.st_size < _BLOCK else _Metered(raw, progress)) as source:
-                is_stamp_blind = _may_hide_a_write(before)
-                file_id, size = put(source, before.st_size)
-                if is_stamp_blind:
-                    raw.seek(0)  # past the buffer, which would only repeat itself
-                    if hash_file(raw, size)[0] != file_id:
-                        continue
-                after = files.status_of_open(raw.fileno())
+            now = time.time_ns()
+            _outlast_tick(before, now)
+            is_stamp_blind = _may_hide_a_write(before, now)
+            if before.st_size < _BLOCK:
+                file_id, size = put(BytesIO(_read_up_to(raw, before.st_size)), before.st_size)
+            else:
+                with BufferedReader(_Metered(raw, progress)) as source:
+                    file_id, size = put(source, before.st_size)
+            if is_stamp_blind:
+                raw.seek(0)
+                if hash_file(raw, size)[0] != file_id:
+                    continue
+            after = files.status_of_open(raw.fileno())
         if size == before.st_size and stamp_of(after) == stamp_of(before):
             return file_id, after
     raise KeepsChanging
@@ -71,14 +76,21 @@ def hash_file(file: BinaryIO, size: int) -> tuple[bytes, int]:
     return digest.digest(), count
 
 
-def _may_hide_a_write(status: os.stat_result) -> bool:
+def _read_up_to(file: FileIO, size: int) -> bytes:
+    data = file.read(size)
+    while len(data) < size and (more := file.read(size - len(data))):
+        data += more
+    return data
+
+
+def _may_hide_a_write(status: os.stat_result, now: int) -> bool:
     """On a disk with coarse times, a file that was just written can be written again under the same stamp."""
     is_coarse = status.st_mtime_ns % (SECOND // 100) == 0
-    return is_coarse and not can_vouch(stamp_of(status), time.time_ns())
+    return is_coarse and not can_vouch(stamp_of(status), now)
 
 
-def _outlast_tick(status: os.stat_result) -> None:
-    age = time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns)
+def _outlast_tick(status: os.stat_result, now: int) -> None:
+    age = now - max(status.st_mtime_ns, status.st_ctime_ns)
     if 0 <= age < _FINE_TICK:
         time.sleep((_FINE_TICK - age) / SECOND)
 

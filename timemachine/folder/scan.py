@@ -3,31 +3,32 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Protocol
 
-import msgspec
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
 from timemachine.folder import reading
+from timemachine.folder.glance import DEEPEST, changed_directories
 from timemachine.folder.reading import PutFile, Stamp
-from timemachine.folder.rules import Rules
-from timemachine.model import Entry, EntryKind, SkipReason, Tree, ancestors, join
+from timemachine.folder.rules import OUR_TEMPORARY_FILE, Rules
+from timemachine.folder.stat_cache import Signs, StatCache, file_mark, listing_mark
+from timemachine.model import Entry, EntryKind, SkipReason, Tree, join
 from timemachine.system import files
+from timemachine.system.listed import Listed
 from timemachine.system.progress import Progress
 
-_DEEPEST = 150  # every walk of a tree recurses, and Python's stack is not endless
-
-Seen = dict[bytes, tuple[Stamp, bytes]]  # one directory's stat cache: name, stamp, file id
-SEEN_PREFIX = b"seen/"
-_decode_seen = msgspec.msgpack.Decoder(Seen).decode
+_WORTH_NOT_LISTING = 512  # files in and below a directory
 
 
 class TreeSpace(Protocol):
     def load(self, entry: Entry | None) -> Tree: ...
+    def peek(self, entry: Entry | None) -> Tree: ...
     def save(self, tree: Tree, mode: int) -> Entry: ...
+    def update(self, folder: Entry | None, edits: Mapping[str, Entry | None], mode: int) -> Entry: ...
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,23 @@ class Keeper:
 
     put_file: PutFile
     trees: TreeSpace
-    cached: Callable[[bytes], bytes | None]
-    cache: Callable[[bytes, bytes | None], None]
+    cache: StatCache
+
+
+@dataclass
+class _Directory:
+    """One that is being looked at."""
+
+    location: str
+    path: str
+    earlier: Tree
+    thorough: bool  # nothing below it is taken as it was
+    trusted: Collection[bytes] = ()
+    marks: list[bytes] = field(default_factory=list)
+    signs: dict[str, Signs] = field(
+        default_factory=dict
+    )  # of the names whose entries follow from these alone
+    names: set[str] | None = None  # listed again, once something could not be found
 
 
 class Scan:
@@ -47,104 +63,178 @@ class Scan:
         """The files in `reread` are read whatever the stat cache says."""
         self._root = files.long_path(root)
         self._rules = rules
-        self._keeper = keeper
+        self._put_file, self._trees, self._cache = keeper.put_file, keeper.trees, keeper.cache
         self._progress = progress
         self._hinted = set(reread)
-        self._above_hints = {folder for path in self._hinted for folder in ancestors(path)}
+        self._changed: dict[str, bool] = {}  # directories in which every name is to be looked at
+        self._leads: dict[str, set[str]] = {}  # the names in each that are hinted or changed, or lead there
+        self._lead_to(self._hinted)
         self.vouched: dict[str, Stamp] = {}  # of the hinted files: an equal stamp means equal bytes
 
-    def everything(self, last: Entry | None) -> Entry:
-        """An OSError means that the folder itself cannot be listed."""
+    def afresh(self, last: Entry | None) -> Entry:
+        """An OSError, here and in the next two, means that the folder itself cannot be listed."""
         return self._folder(self._root, "", 0, last, thorough=True)
 
     def hinted(self, last: Entry) -> Entry:
+        """`last` is the last look, made under the same rules; here and in the next."""
         return self._folder(self._root, "", 0, last, thorough="" in self._hinted)
 
+    def everything(self, last: Entry) -> Entry:
+        self._changed = changed_directories(self._root, self._rules, self._cache, self._progress)
+        self._lead_to(self._changed)
+        return self.hinted(last)
+
+    def _lead_to(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            while path:
+                path, _, name = path.rpartition("/")
+                self._leads.setdefault(path, set()).add(name)
+
     def _folder(self, location: str, path: str, mode: int, last: Entry | None, thorough: bool) -> Entry:
-        with os.scandir(location) as listing:
-            items = {item.name: item for item in listing}
+        if last is None or last.skip or not last.is_folder:
+            return self._all_of(location, path, mode, last, thorough=True)
+        if thorough or path in self._changed:
+            return self._all_of(location, path, mode, last, thorough or self._changed[path])
+        if path and path not in self._leads:
+            return replace(last, mode=mode)
+        try:
+            return self._part_of(location, path, mode, last)
+        except Damaged:
+            return self._all_of(location, path, mode, None, thorough=True)
+
+    def _all_of(self, location: str, path: str, mode: int, last: Entry | None, thorough: bool) -> Entry:
+        self._cache.set_listing(path, None)
+        items = _listing(location)
         if self._rules.holds_dependencies(path, items):
             return Entry(EntryKind.UNSAVED, skip=SkipReason.DEPENDENCIES)
         try:
-            earlier = self._keeper.trees.load(last)
+            earlier = self._trees.load(last)
         except Damaged:  # look at everything afresh, which stores it again
             earlier = {}
-        key = SEEN_PREFIX + files.encode_name(path)
-        stored = self._keeper.cached(key)
-        seen = read_seen(stored)
-        still_seen: Seen = {}
-        tree, listed = {}, set(items)
-        thorough = thorough or not last or last.skip is not None
-        for stub, name in files.cloud_stubs(items).items():
-            del items[stub]
-            tree[name] = _stale(earlier.get(name), SkipReason.CLOUD_ONLY)
+        here = _Directory(location, path, earlier, thorough, self._cache.files_in(path) if earlier else ())
+        stubs = files.cloud_stubs(items)
+        tree = {name: _stale(earlier.get(name), SkipReason.CLOUD_ONLY) for name in stubs.values()}
         for name in sorted(items):
-            child, known = join(path, name), earlier.get(name)
-            raw_name = files.encode_name(name)
-            if known and not (thorough or child in self._hinted or child in self._above_hints):
-                tree[name] = known
-                if raw_name in seen:
-                    still_seen[raw_name] = seen[raw_name]
-                continue
-            self._progress.stop_if_cancelled()
-            try:
-                entry = self._entry(items[name], child, known, thorough, seen.get(raw_name), still_seen)
-            except (FileNotFoundError, NotADirectoryError):
-                # Gone since the listing, unless it is still listed: a name that cannot be opened is not deleted.
-                listed = _names_in(location) if name in listed else listed
-                if name not in listed:
-                    continue
-                entry = _stale(known, SkipReason.CHANGING)
-            except reading.KeepsChanging:
-                entry = _stale(known, SkipReason.CHANGING, outdated=True)
-            except OSError as error:
-                reason = SkipReason.IN_USE if files.is_in_use_error(error) else SkipReason.UNREADABLE
-                entry = _stale(known, reason, _has_moved_on(items[name], known))
-            tree[name] = entry
-        if still_seen != seen:
-            self._keeper.cache(key, msgspec.msgpack.encode(still_seen) if still_seen else None)
-        return self._keeper.trees.save(tree, mode)
+            if name not in stubs and (entry := self._child(here, items[name])):
+                tree[name] = entry
+        for name in earlier.keys() - tree.keys():
+            self._forget(join(path, name), earlier[name])
+        if set(here.marks) != set(here.trusted):
+            self._cache.set_files(path, here.marks)
+        if len(here.signs) == len(items):
+            self._cache.set_listing(path, listing_mark({name: here.signs[name] for name in items}))
+        return self._trees.save(tree, mode)
 
-    def _entry(
-        self,
-        item: os.DirEntry[str],
-        path: str,
-        known: Entry | None,
-        thorough: bool,
-        seen: tuple[Stamp, bytes] | None,
-        still_seen: Seen,
-    ) -> Entry:
-        if reason := self._rules.reason(path, item.name, item.is_dir(follow_symlinks=False)):
+    def _part_of(self, location: str, path: str, mode: int, last: Entry) -> Entry:
+        """Looks at the names that we have a reason to, and at any that have come or gone."""
+        earlier, names = self._trees.peek(last), self._leads.get(path, set())
+        edits: dict[str, Entry | None] = {}
+        # A name that we know and that is still there tells of an edit. Only the listing can tell how a new one
+        # is spelled, and what became of one that is gone.
+        items = None
+        if last.files > _WORTH_NOT_LISTING and all(name in earlier for name in names):
+            items = files.look_up(location, names)
+        if items is None:
+            items, earlier = _listing(location), self._trees.load(last)
+            if self._rules.holds_dependencies(path, items) or files.cloud_stubs(items):
+                return self._all_of(location, path, mode, last, thorough=False)
+            names = (names & items.keys()) | (items.keys() - earlier.keys())
+            edits = dict.fromkeys(earlier.keys() - items.keys())
+        here = _Directory(location, path, earlier, thorough=False)
+        for name in sorted(names):
+            edits[name] = self._child(here, items[name])
+        if here.marks:
+            self._cache.add_files(path, here.marks)
+        for name, entry in edits.items():
+            if not (_is_open_folder(entry) and _is_open_folder(earlier.get(name))):
+                self._cache.set_listing(path, None)
+            if entry is None and name in earlier:
+                self._forget(join(path, name), earlier[name])
+        return self._trees.update(last, edits, mode)
+
+    def _forget(self, path: str, gone: Entry) -> None:
+        """Only to keep the cache small: marks that are left behind mislead no one."""
+        if gone.is_folder:
+            self._cache.forget(path)
+            with suppress(Damaged):
+                for name, entry in self._trees.load(gone).items():
+                    self._forget(join(path, name), entry)
+
+    def _child(self, here: _Directory, item: Listed) -> Entry | None:
+        self._progress.stop_if_cancelled()
+        name = item.name
+        known = here.earlier.get(name)
+        try:
+            return self._entry(here, item, join(here.path, name), known)
+        except (FileNotFoundError, NotADirectoryError):
+            # Gone since the listing, unless it is still listed: a name that cannot be opened is not deleted.
+            if here.names is None or name in here.names:
+                here.names = _names_in(here.location)
+            return _stale(known, SkipReason.CHANGING) if name in here.names else None
+        except reading.KeepsChanging:
+            return _stale(known, SkipReason.CHANGING, outdated=True)
+        except OSError as error:
+            reason = SkipReason.IN_USE if files.is_in_use_error(error) else SkipReason.UNREADABLE
+            return _stale(known, reason, _has_moved_on(item, known))
+
+    def _entry(self, here: _Directory, item: Listed, path: str, known: Entry | None) -> Entry:
+        name = item.name
+        if reason := self._rules.reason(path, name, item.is_dir(follow_symlinks=False)):
+            if not OUR_TEMPORARY_FILE.fullmatch(name):  # a restore leaves those out of the tree
+                with suppress(OSError):  # it is skipped all the same
+                    here.signs[name] = files.signs_of(files.status_of_listed(item))
             return Entry(EntryKind.UNSAVED, skip=reason)
         status = files.status_of_listed(item)
         if files.is_link(status):
-            return Entry(EntryKind.LINK, ref=files.encode_name(os.readlink(item.path)))
-        if files.is_cloud_only(status):
-            return _stale(known, SkipReason.CLOUD_ONLY, _has_moved_on(item, known))
-        if stat.S_ISDIR(status.st_mode):
-            if path.count("/") >= _DEEPEST:
+            is_settled = reading.can_vouch(reading.stamp_of(status), time.time_ns())
+            entry = Entry(EntryKind.LINK, ref=files.encode_name(os.readlink(item.path)))
+            if not is_settled:
+                return entry
+        elif files.is_cloud_only(status):
+            entry = _stale(known, SkipReason.CLOUD_ONLY, _has_moved_on(item, known))
+        elif stat.S_ISDIR(status.st_mode):
+            if path.count("/") >= DEEPEST:
                 return _stale(known, SkipReason.UNREADABLE)
-            thorough = thorough or path in self._hinted
-            return self._folder(item.path, path, files.permission_bits(status), known, thorough)
-        if not stat.S_ISREG(status.st_mode):
-            return Entry(EntryKind.UNSAVED, skip=SkipReason.SPECIAL)
-        if self._rules.is_too_large(path, status.st_size):
-            return _stale(known, SkipReason.TOO_LARGE, _has_moved_on(item, known))
+            thorough = here.thorough or path in self._hinted
+            entry = self._folder(item.path, path, files.permission_bits(status), known, thorough)
+            if entry.skip:
+                return entry
+        elif not stat.S_ISREG(status.st_mode):
+            entry = Entry(EntryKind.UNSAVED, skip=SkipReason.SPECIAL)
+        elif self._rules.is_too_large(path, status.st_size):
+            entry = _stale(known, SkipReason.TOO_LARGE, _has_moved_on(item, known))
+        else:
+            return self._file(here, item, path, known, status)
+        here.signs[name] = files.signs_of(status)
+        return entry
 
-        if seen and seen[0] == reading.stamp_of(status) and path not in self._hinted:
-            file_id = seen[1]
-            still_seen[files.encode_name(item.name)] = seen
+    def _file(
+        self, here: _Directory, item: Listed, path: str, known: Entry | None, status: os.stat_result
+    ) -> Entry:
+        mark = None
+        if known and here.trusted and path not in self._hinted:
+            mark = file_mark(stamp := reading.stamp_of(status), known.ref)
+        if known and mark in here.trusted:
+            file_id = known.ref
         else:
             started = time.time_ns()
-            file_id, status = reading.read_stable(item.path, self._keeper.put_file, self._progress)
-            if reading.can_vouch(stamp := reading.stamp_of(status), started):
-                still_seen[files.encode_name(item.name)] = stamp, file_id
-                if path in self._hinted:
-                    self.vouched[path] = stamp
+            file_id, status = reading.read_stable(item.path, self._put_file, self._progress)
+            stamp = reading.stamp_of(status)
+            mark = file_mark(stamp, file_id) if reading.can_vouch(stamp, started) else None
+            if mark and path in self._hinted:
+                self.vouched[path] = stamp
+        if mark:
+            here.marks.append(mark)
+            here.signs[item.name] = files.signs_of(status)
         self._progress.files += 1
         self._progress.bytes += status.st_size
         mode = files.permission_bits(status)
         return Entry(EntryKind.FILE, mode, status.st_size, reading.modified_time(status), file_id)
+
+
+def _listing(location: str) -> Mapping[str, Listed]:
+    with os.scandir(location) as listing:
+        return {item.name: item for item in listing}
 
 
 def _names_in(folder: str) -> set[str]:
@@ -154,13 +244,17 @@ def _names_in(folder: str) -> set[str]:
         return set()
 
 
+def _is_open_folder(entry: Entry | None) -> bool:
+    return entry is not None and entry.is_folder and not entry.skip
+
+
 def _stale(known: Entry | None, reason: SkipReason, outdated: bool = False) -> Entry:
     if known and known.is_saved:
         return replace(known, skip=reason, outdated=outdated)
     return Entry(EntryKind.UNSAVED, skip=reason)
 
 
-def _has_moved_on(item: os.DirEntry[str], known: Entry | None) -> bool:
+def _has_moved_on(item: Listed, known: Entry | None) -> bool:
     """Whether a file that we cannot read is, going by its size and date, no longer the version that we have."""
     try:
         status = files.status_of_listed(item)
@@ -169,39 +263,3 @@ def _has_moved_on(item: os.DirEntry[str], known: Entry | None) -> bool:
     if known is None or known.is_folder:
         return not stat.S_ISDIR(status.st_mode)
     return (status.st_size, reading.modified_time(status)) != (known.size, known.mtime)
-
-
-def read_seen(stored: bytes | None) -> Seen:
-    try:
-        return _decode_seen(stored) if stored else {}
-    except msgspec.DecodeError:  # only a cache: the files are read again
-        return {}
-
-
-def measure(root: str, rules: Rules, progress: Progress) -> dict[str, tuple[int, int]]:
-    """Roughly how many files and bytes a first snapshot takes in, by subfolder ("" for the rest)."""
-    totals: dict[str, tuple[int, int]] = {}
-    waiting = [(files.long_path(root), "")]
-    while waiting:
-        location, path = waiting.pop()
-        progress.stop_if_cancelled()
-        count = size = 0
-        try:
-            with os.scandir(location) as listing:
-                for item in listing:
-                    child, is_folder = join(path, item.name), item.is_dir(follow_symlinks=False)
-                    if rules.reason(child, item.name, is_folder):
-                        continue
-                    status = item.stat(follow_symlinks=False)
-                    if files.is_cloud_only(status) or files.is_link(status):
-                        continue
-                    if is_folder:
-                        waiting.append((item.path, child))
-                    elif not rules.is_too_large(child, status.st_size):
-                        count, size = count + 1, size + status.st_size
-        except OSError:  # an estimate can do without it; the snapshot will list it as not protected
-            pass
-        top = path.partition("/")[0]
-        so_far = totals.get(top, (0, 0))
-        totals[top] = so_far[0] + count, so_far[1] + size
-    return totals

@@ -144,7 +144,7 @@ class _Lookout:
     def __init__(self, history: History, writer: Writer) -> None:
         self._history = history
         self._writer = writer
-        self._load = writer.trees.load
+        self._load = writer.trees.peek
 
     def see(self, snapshot: Snapshot) -> list[Alarm]:
         parent = self._history.parent(snapshot)

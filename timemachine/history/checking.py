@@ -118,7 +118,7 @@ def _missing_records(history: History, place: Place) -> list[Record]:
 def _store_again(history: History, writer: Writer, losses: Losses, progress: Progress) -> list[str]:
     """Content is known by its bytes, so whatever the folder still has mends every snapshot that held it."""
     try:
-        now = saving.survey(history, writer, progress).root
+        now = saving.survey(history, writer, progress, afresh=True).root
     except Unavailable:
         return [
             _(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from timemachine.model import Change, ChangeKind, Entry, EntryKind, LoadTree, Skip, join, name_of, same
+from timemachine.store.trees import SplitTree
 
 
 def lookup(load: LoadTree, root: Entry | None, path: str) -> Entry | None:
@@ -18,7 +19,10 @@ def lookup(load: LoadTree, root: Entry | None, path: str) -> Entry | None:
 
 def skipped_entries(load: LoadTree, folder: Entry, path: str = "") -> Iterator[tuple[str, Entry]]:
     if folder.skips:
-        for name, entry in load(folder).items():
+        tree = load(folder)
+        for name, entry in (
+            tree.only(lambda page: page.skips) if isinstance(tree, SplitTree) else tree
+        ).items():
             if entry.skip:
                 yield join(path, name), entry
             elif entry.skips:
@@ -51,6 +55,9 @@ def _compare_children(
     if before and after and before.content == after.content:
         return
     old, new = load(before), load(after)
+    if isinstance(old, SplitTree) and isinstance(new, SplitTree):
+        shared = {page.ref for page in old.pages} & {page.ref for page in new.pages}
+        old, new = (tree.only(lambda page: page.ref not in shared) for tree in (old, new))
     differing = [name for name in old.keys() | new.keys() if old.get(name) != new.get(name)]
     for name in sorted(differing):
         _compare(load, join(path, name), old.get(name), new.get(name), changes)

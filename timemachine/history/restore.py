@@ -126,7 +126,7 @@ class _Restore:
         done = after_steps(self._trees, now.root, (step for step in plan.steps if step.path not in not_done))
         source = self._history.store.record(Snapshot, operation.source)
         exact = source is not None and result.state == source.root.state
-        return Outcome(diff(self._trees.load, now.root, done), left, safety, snapshot, exact)
+        return Outcome(diff(self._trees.peek, now.root, done), left, safety, snapshot, exact)
 
     def _plan(self, now: Entry, request: Request) -> Plan:
         return make_plan(self._trees.load, now, requests.goal_of(self._history, self._trees, now, request))
@@ -136,7 +136,8 @@ class _Restore:
         if presence.availability(self._history) is Availability.MISSING:
             now = Survey(self._trees.save({}, 0), {})
         else:
-            found = saving.survey(self._history, self._writer, self._progress).root
+            survey = saving.survey(self._history, self._writer, self._progress)
+            found = saving.made_sure(self._history, self._writer, self._progress, survey).root
             leftovers = _our_leftovers(self._history, self._trees, found)
             self._sweep(leftovers)
             now = Survey(_without(self._trees, found, leftovers), {})
@@ -195,7 +196,7 @@ class _Restore:
     def _reads_back(self, root: Entry, paths: set[str]) -> bool:
         store = self._history.store
         store.forget_frames()
-        load = store.scratch_trees().load
+        load = store.scratch_trees().peek
         try:
             for path in paths:
                 entry = lookup(load, root, path)
@@ -243,7 +244,7 @@ class _Restore:
         return result, [*changer.left.values(), *mismatched]
 
     def _matches(self, result: Entry, step: Step, held_modes: dict[str, int]) -> bool:
-        found, wanted = lookup(self._trees.load, result, step.path), step.after
+        found, wanted = lookup(self._trees.peek, result, step.path), step.after
         if found and found.skip:
             return wanted is not None and found.skip.is_rule  # its bytes were checked as they were written
         if found is None or wanted is None:
@@ -282,7 +283,7 @@ def _at_risk(plan: Plan) -> set[str]:
 
 def _our_leftovers(history: History, trees: Trees, now: Entry) -> list[str]:
     """Temporary files from a restore that crashed are not the user's, and must not keep a folder from going."""
-    return [skip.path for skip in list_skips(trees.load, now) if is_our_temporary_file(skip.path, history.id)]
+    return [skip.path for skip in list_skips(trees.peek, now) if is_our_temporary_file(skip.path, history.id)]
 
 
 def _without(trees: Trees, root: Entry, paths: list[str]) -> Entry:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from timemachine.errors import Damaged, Unavailable
 from timemachine.folder.reading import Stamp, hash_file
 from timemachine.folder.scan import Keeper, Scan
+from timemachine.folder.stat_cache import StatCache
 from timemachine.history import alarms, names, presence
 from timemachine.history.differences import list_skips, lookup, skipped_entries
 from timemachine.history.history import History, new_id, place_of
@@ -34,10 +35,14 @@ class LastLook(Struct, frozen=True):
 class Survey:
     root: Entry
     vouched: dict[str, Stamp]
+    is_afresh: bool = True  # otherwise some trees were taken over unread
 
 
 def last_look(history: History) -> LastLook | None:
-    stored = history.store.cached(_LAST_LOOK)
+    return _decode_look(history.store.cached(_LAST_LOOK))
+
+
+def _decode_look(stored: bytes | None) -> LastLook | None:
     try:
         return msgspec.msgpack.decode(stored, type=LastLook) if stored else None
     except msgspec.DecodeError:  # only a cache: the next scan is a full one
@@ -46,7 +51,8 @@ def last_look(history: History) -> LastLook | None:
 
 def look(history: History, trees: Trees, progress: Progress) -> Entry:
     """The folder as it is now, in `trees` alone. Stores nothing, and waits for no one."""
-    keeper = Keeper(hash_file, trees, history.store.cached, lambda key, value: None)
+    store = history.store
+    keeper = Keeper(hash_file, trees, StatCache(store.cached, store.cached_under))
     return _scan(history, keeper, progress, (), None, hints_suffice=False)[0].root
 
 
@@ -58,11 +64,24 @@ def survey(
     *,
     hints_suffice: bool = False,
     last: Entry | None = None,
+    afresh: bool = False,
 ) -> Survey:
     """Store the folder's contents; they count from the writer's next commit."""
-    keeper = Keeper(writer.put_file, writer.trees, writer.cached, writer.cache)
-    found, rules = _scan(history, keeper, progress, reread, last, hints_suffice)
+    keeper = Keeper(writer.put_file, writer.trees, StatCache(writer.cached, writer.cached_under))
+    found, rules = _scan(history, keeper, progress, reread, last, hints_suffice, afresh)
+    for key, value in keeper.cache.changes.items():
+        writer.cache(key, value)
     writer.cache(_LAST_LOOK, msgspec.msgpack.encode(LastLook(found.root, rules, history.clock())))
+    return found
+
+
+def made_sure(history: History, writer: Writer, progress: Progress, found: Survey) -> Survey:
+    """One unreadable tree would hide a whole subfolder, so a full scan leads to no snapshot until all read back."""
+    try:
+        if not found.is_afresh:
+            writer.trees.read_through(found.root)
+    except Damaged:
+        return survey(history, writer, progress, afresh=True)
     return found
 
 
@@ -73,25 +92,33 @@ def _scan(
     reread: Collection[str],
     last: Entry | None,
     hints_suffice: bool,
+    afresh: bool = False,
 ) -> tuple[Survey, bytes]:
     presence.require_present(history)
     rules, folder = history.rules(), history.folder()
-    if last is None and (earlier := last_look(history)):
-        last, hints_suffice = earlier.root, hints_suffice and earlier.rules == rules.fingerprint
-    elif last is None:
-        tip = history.tip()
-        last, hints_suffice = tip.root if tip else None, False
+    is_recent = last is not None
+    if last is None and (earlier := _decode_look(keeper.cache.stored(_LAST_LOOK))):
+        last, is_recent = earlier.root, earlier.rules == rules.fingerprint and not afresh
+        if is_recent and not hints_suffice:
+            keeper.cache.load_listings()
+            # A writer may have marked them for a newer look just now.
+            is_recent = _decode_look(keeper.cache.stored(_LAST_LOOK)) == earlier
+    elif last is None and (tip := history.tip()):
+        last = tip.root
     scan = Scan(str(folder), rules, keeper, progress, reread)
     try:
         place = place_of(folder)
-        root = scan.hinted(last) if last and hints_suffice else scan.everything(last)
+        if last and is_recent:
+            root = scan.hinted(last) if hints_suffice else scan.everything(last)
+        else:
+            root = scan.afresh(last)
         still_there = place_of(folder) == place
     except OSError as error:
         presence.require_present(history)
         raise Unavailable(presence.explain(Availability.UNREADABLE, folder)) from error
     if not still_there:  # unplugged or swapped while we looked: what seemed deleted may not be
         raise Unavailable(presence.explain(Availability.DISCONNECTED, folder))
-    return Survey(root, scan.vouched), rules.fingerprint
+    return Survey(root, scan.vouched, not is_recent), rules.fingerprint
 
 
 def new_snapshot(history: History, kind: SnapshotKind, root: Entry, branch: Branch | None = None) -> Snapshot:
@@ -120,13 +147,16 @@ def save(
     hints: Collection[str] = (),
     hints_suffice: bool = False,
 ) -> Saved:
-    with writing(history.store, progress) as writer:
+    with writing(history.store, progress, routine=hints_suffice) as writer:
         writer.spares_disk = True
         if name is not None:
             name = names.free_checkpoint_name(history, name)
-        root = survey(history, writer, progress, hints, hints_suffice=hints_suffice).root
-        progress.stop_if_cancelled()
+        found = survey(history, writer, progress, hints, hints_suffice=hints_suffice)
         tip = history.tip()
+        if not hints_suffice and not (tip and name is None and tip.root.state == found.root.state):
+            found = made_sure(history, writer, progress, found)
+        root = found.root
+        progress.stop_if_cancelled()
         if tip and name is None and tip.root.state == root.state:
             snapshot = replace(tip, root=_brought_up_to_date(writer.trees, tip.root, root, kind))
         else:
@@ -134,7 +164,7 @@ def save(
         created = tip is None or snapshot.id != tip.id
         raised = alarms.after_save(history, writer, snapshot) if created else []
         writer.commit(*([snapshot] if snapshot != tip else []), *raised, *place_news(history))
-        return Saved(snapshot, created, list_skips(writer.trees.load, root))
+        return Saved(snapshot, created, list_skips(writer.trees.peek, root))
 
 
 def _brought_up_to_date(trees: Trees, tip: Entry, now: Entry, kind: SnapshotKind) -> Entry:
@@ -147,12 +177,12 @@ def _brought_up_to_date(trees: Trees, tip: Entry, now: Entry, kind: SnapshotKind
         return tip
     edits: dict[str, Entry | None] = {}
     try:
-        for path, entry in skipped_entries(trees.load, tip):
-            fresh = lookup(trees.load, now, path)
+        for path, entry in skipped_entries(trees.peek, tip):
+            fresh = lookup(trees.peek, now, path)
             if fresh and not fresh.skip and same(entry, fresh):
                 edits[path] = fresh
-        for path, entry in skipped_entries(trees.load, now) if kind is SnapshotKind.MANUAL else ():
-            if entry.skip and not entry.skip.is_clutter and lookup(trees.load, tip, path) is None:
+        for path, entry in skipped_entries(trees.peek, now) if kind is SnapshotKind.MANUAL else ():
+            if entry.skip and not entry.skip.is_clutter and lookup(trees.peek, tip, path) is None:
                 edits[path] = entry
         return trees.edit(tip, edits) if edits else tip
     except Damaged:  # the same state, freshly stored, mends it

@@ -12,8 +12,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from timemachine.errors import AlreadyProtected, BadInput, Damaged, NotProtected, StorageFailed
+from timemachine.folder.glance import measure
 from timemachine.folder.rules import Rules
-from timemachine.folder.scan import measure
 from timemachine.history.history import History, new_id, place_of
 from timemachine.model import FolderSettings, Saved, SkipReason
 from timemachine.service.folder import ProtectedFolder

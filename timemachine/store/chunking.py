@@ -1,11 +1,12 @@
 """Where a file is cut, so that an edit stores little more than what changed. Not part of the format."""
 
 import struct
-import zipfile
 from collections.abc import Iterator
-from typing import BinaryIO
+from functools import cache
+from typing import TYPE_CHECKING, BinaryIO
 
-from pyfastcdc import FastCDC
+if TYPE_CHECKING:
+    from pyfastcdc import FastCDC
 
 WHOLE_BELOW = 64 * 1024
 _TEXT_CHUNK = 16 * 1024
@@ -18,33 +19,39 @@ _ZIP_MEMBER_FROM = 4096  # smaller members ride along with the headers
 _ZIP_DIRECTORY_UP_TO = 4 * 1024 * 1024
 
 
-def cut(file: BinaryIO, size: int) -> Iterator[bytes]:
-    """The first `size` bytes, in pieces. A file that has shrunk gives fewer."""
+def cut(file: BinaryIO, size: int) -> Iterator[list[memoryview]]:
+    """The first `size` bytes in pieces, a few megabytes of them at a time. A file that has shrunk gives fewer."""
     start = file.read(min(size, 4096))
-    is_text = size <= _TEXT_UP_TO and b"\0" not in start
-    cutter = FastCDC(_TEXT_CHUNK if is_text else _LARGE_CHUNK)
+    cutter = _cutter(_TEXT_CHUNK if size <= _TEXT_UP_TO and b"\0" not in start else _LARGE_CHUNK)
     seams = _zip_seams(file, size) if start.startswith(_ZIP_HEADER) else []
-    file.seek(0)
     position = 0
     for seam in (*seams, size):
-        yield from _cut_stretch(file, seam - position, cutter)
-        position = seam
+        while position < seam:
+            file.seek(position)
+            wanted = min(seam - position, _BLOCK)
+            block = file.read(wanted)
+            pieces = [chunk.data for chunk in cutter.cut_buf(block)]
+            if len(block) < wanted:
+                yield pieces
+                return
+            if position + wanted < seam:
+                pieces.pop()  # it ends where the block does, not where the content says: read it again
+            position += sum(map(len, pieces))
+            yield pieces
 
 
-def _cut_stretch(file: BinaryIO, remaining: int, cutter: FastCDC) -> Iterator[bytes]:
-    held = b""
-    while remaining and (block := file.read(min(remaining, _BLOCK))):
-        remaining -= len(block)
-        # The last piece ends where the block does, not where the content says: cut it again with the next.
-        *whole, last = cutter.cut_buf(held + block)
-        yield from (bytes(chunk.data) for chunk in whole)
-        held = bytes(last.data)
-    if held:
-        yield held
+@cache
+def _cutter(average: int) -> "FastCDC":
+    from pyfastcdc import FastCDC
+
+    # No cut is looked for in the least size, and looking is most of the cost.
+    return FastCDC(average, min_size=average // (4 if average == _TEXT_CHUNK else 2), max_size=average * 4)
 
 
 def _zip_seams(file: BinaryIO, size: int) -> list[int]:
     """Both ends of each large member's data. An office file's photos outlast every edit, but its headers do not."""
+    import zipfile
+
     file.seek(max(0, size - 22))
     end = file.read(22)
     if not end.startswith(b"PK\x05\x06") or int.from_bytes(end[12:16], "little") > _ZIP_DIRECTORY_UP_TO:

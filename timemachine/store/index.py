@@ -1,7 +1,9 @@
 """The SQLite index of the packs. Everything in it can be rebuilt from them, or is a cache."""
 
+import os
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,12 +12,12 @@ import msgspec
 from timemachine.model import Snapshot
 from timemachine.store import records
 from timemachine.store.database import Database, IndexDamaged
-from timemachine.store.packs import FrameId, Location, ObjectKind, PackName, Table, contents
+from timemachine.store.packs import FrameId, Location, ObjectKind, PackName, Table, layout
 from timemachine.store.records import Record
 
 T = TypeVar("T")
 
-_VERSION = 2
+_VERSION = 3
 _SCHEMA = f"""
 CREATE TABLE packs (number INTEGER PRIMARY KEY, name TEXT UNIQUE, size INTEGER, sound INTEGER);
 CREATE TABLE objects (
@@ -33,7 +35,7 @@ CREATE INDEX snapshots_in_order ON records (sequence) WHERE sequence IS NOT NULL
 CREATE INDEX snapshots_by_branch ON records (branch, sequence) WHERE branch IS NOT NULL;
 CREATE INDEX snapshots_by_name ON records (name) WHERE name IS NOT NULL;
 CREATE TABLE bad_frames (pack TEXT, start INTEGER, PRIMARY KEY (pack, start)) WITHOUT ROWID;
-CREATE TABLE cache (key BLOB PRIMARY KEY, value BLOB);
+CREATE TABLE cache (key BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID;
 PRAGMA user_version = {_VERSION};
 """
 _LOCATION = "name, frame_start, stored_size, plain_size, objects.start, objects.size"
@@ -75,10 +77,19 @@ class Index:
 
     def packs(self) -> dict[str, tuple[int, bool]]:
         """Each pack's size when it was written, and whether it still has that size."""
-        rows = self._typed(
-            self._rows("SELECT name, size, sound FROM packs ORDER BY number"), list[tuple[PackName, int, int]]
-        )
-        return {name: (size, bool(sound)) for name, size, sound in rows}
+        return self._pack_rows(self._rows("SELECT name, size, sound FROM packs ORDER BY number"))
+
+    def some_packs(self, count: int) -> dict[str, tuple[int, bool]]:
+        """As many of `packs`, in a row from anywhere."""
+        query = "SELECT name, size, sound FROM packs WHERE number > ? ORDER BY number LIMIT ?"
+        first, last = (int(self._one(f"SELECT {end}(number) FROM packs") or 0) for end in ("min", "max"))
+        start = first - 1 + int.from_bytes(os.urandom(4)) % max(1, last - first + 1)
+        rows = self._rows(query, start, count)
+        return self._pack_rows(rows + self._rows(query, 0, count - len(rows)))
+
+    def _pack_rows(self, rows: list[Any]) -> dict[str, tuple[int, bool]]:
+        typed = self._typed(rows, list[tuple[PackName, int, int]])
+        return {name: (size, bool(sound)) for name, size, sound in typed}
 
     def stored_bytes(self) -> int:
         return int(self._one("SELECT total(size) FROM packs"))
@@ -92,6 +103,17 @@ class Index:
         """Every copy, the newest first."""
         query = f"SELECT {_LOCATION} FROM {_COPIES} WHERE id = ? AND kind = ? ORDER BY number DESC"
         return self._typed(self._rows(query, object_id, int(kind)), list[Location])
+
+    def object_count(self) -> int:
+        return int(self._one("SELECT count(*) FROM objects"))
+
+    def id_starts(self, length: int) -> Iterator[bytes]:
+        """The first bytes of every object's id."""
+        with self._database.connection() as connection:
+            for (start,) in connection.execute(
+                "SELECT substr(CAST(id AS BLOB), 1, ?) FROM objects", (length,)
+            ):
+                yield start or b""
 
     def contents_of(self, pack: str) -> list[tuple[bytes, ObjectKind, Location]]:
         query = f"SELECT id, kind, {_LOCATION} FROM {_COPIES} WHERE name = ? ORDER BY frame_start"
@@ -123,19 +145,33 @@ class Index:
         """A damaged value counts as none: the work that it saves is simply done again."""
         return _unwrapped(self._one("SELECT value FROM cache WHERE key = ?", key))
 
+    def cached_under(self, prefix: bytes) -> dict[bytes, bytes]:
+        rows = self._rows(
+            "SELECT key, value FROM cache WHERE key >= ? AND key < ?", prefix, prefix + b"\xff" * 64
+        )
+        return {key: value for key, stored in rows if (value := _unwrapped(stored)) is not None}
+
     def add(self, packs: Sequence[tuple[str, int, Table]], cache: Mapping[bytes, bytes | None]) -> None:
         with self._database.transaction() as connection:
             for name, size, table in packs:
                 number = connection.execute(
                     "INSERT INTO packs VALUES (NULL, ?, ?, 1)", (name, size)
                 ).lastrowid
-                connection.executemany(
-                    "INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                rows = [
                     (
-                        (object_id, int(kind), number, *msgspec.structs.astuple(where)[1:])
-                        for object_id, kind, where in contents(name, table)
-                    ),
-                )
+                        member.id,
+                        int(member.kind),
+                        number,
+                        frame_start,
+                        stored_size,
+                        plain_size,
+                        start,
+                        member.size,
+                    )
+                    for member, frame_start, stored_size, plain_size, start in layout(table)
+                ]
+                rows.sort(key=itemgetter(0))  # fills the index's pages one after another
+                connection.executemany("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
                 connection.executemany(
                     "INSERT OR REPLACE INTO records SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS"
                     " (SELECT 1 FROM records WHERE type = ?1 AND key = ?2 AND number > ?3)",
@@ -143,7 +179,7 @@ class Index:
                 )
             gone = [(key,) for key, value in cache.items() if value is None]
             connection.executemany("DELETE FROM cache WHERE key = ?", gone)
-            kept = [(key, _wrapped(value)) for key, value in cache.items() if value is not None]
+            kept = sorted((key, _wrapped(value)) for key, value in cache.items() if value is not None)
             connection.executemany("INSERT OR REPLACE INTO cache VALUES (?, ?)", kept)
 
     def note_damage(self, soundness: Mapping[str, bool], bad_frames: Collection[FrameId]) -> None:

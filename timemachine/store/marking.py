@@ -55,9 +55,6 @@ class Marks:
             on_file(path, self.size - before)
         return self.size - before
 
-    def has_file(self, file_id: bytes) -> bool:
-        return (EntryKind.FILE, file_id) in self._visited
-
     def _add_file(self, file_id: bytes) -> None:
         self._progress.files += 1
         self._need(file_id)

@@ -9,6 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
 from enum import IntEnum
 from io import BufferedReader
 from pathlib import Path
@@ -29,12 +30,17 @@ ID_BYTES = 32
 _NAME = r"^[0-9a-f]{32}\Z"
 _FOOTER = struct.Struct("<II32s8s")  # the table's stored size, plain size and SHA-256, then the magic
 
-FRAME_BYTES = 256 * 1024
+FRAME_BYTES = 1024 * 1024
+_METADATA_FRAME_BYTES = 128 * 1024  # trees are read one here and one there
+_OWN_FRAME_FROM = 256 * 1024
 MAX_FRAME_BYTES = 64 * 1024 * 1024  # bounds what a damaged pack can make a reader allocate
-_PROBE_BYTES = 4096
-_FRAMES_IN_FLIGHT = 8
+_PROBE_BYTES = 2048
+_PROBE_EVERY = 64 * 1024
+_BYTES_IN_FLIGHT = 8 * 1024 * 1024
+_WRITE_OUT_EVERY = 2 * 1024 * 1024
 
 T = TypeVar("T")
+Piece = bytes | memoryview
 PackName = Annotated[str, Meta(pattern=_NAME)]
 FrameId = tuple[str, int]  # a pack, and where in it the frame starts
 _Size = Annotated[int, Meta(ge=0, le=MAX_FRAME_BYTES)]
@@ -90,18 +96,20 @@ def path_of(folder: Path, name: str) -> Path:
     return folder / (name + SUFFIX)
 
 
-def contents(name: str, table: Table) -> Iterator[tuple[bytes, ObjectKind, Location]]:
+def layout(table: Table) -> Iterator[tuple[Member, int, int, int, int]]:
+    """Each member with its frame's start, stored size and plain size, and its own start in that frame."""
     frame_start = len(MAGIC)
     for frame in table.frames:
         plain_size, start = sum(member.size for member in frame.members), 0
         for member in frame.members:
-            yield (
-                member.id,
-                member.kind,
-                Location(name, frame_start, frame.stored_size, plain_size, start, member.size),
-            )
+            yield member, frame_start, frame.stored_size, plain_size, start
             start += member.size
         frame_start += frame.stored_size
+
+
+def contents(name: str, table: Table) -> Iterator[tuple[bytes, ObjectKind, Location]]:
+    for member, frame_start, stored_size, plain_size, start in layout(table):
+        yield member.id, member.kind, Location(name, frame_start, stored_size, plain_size, start, member.size)
 
 
 def chunk_list(file_id: bytes, chunk_ids: list[bytes]) -> bytes:
@@ -127,13 +135,16 @@ def compress(plain: bytes) -> bytes:
     if not hasattr(_per_thread, "compressor"):
         _per_thread.compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
     compressor: zstandard.ZstdCompressor = _per_thread.compressor
-    if len(plain) > 16 * _PROBE_BYTES:
-        step = len(plain) // 4
-        sample = b"".join(plain[at : at + _PROBE_BYTES] for at in range(step // 2, len(plain), step))
+    if len(plain) > _PROBE_EVERY:
+        sample = b"".join(plain[at : at + _PROBE_BYTES] for at in range(0, len(plain), _PROBE_EVERY))
         if len(compressor.compress(sample)) > 0.98 * len(sample):
             return plain
     packed = compressor.compress(plain)
     return packed if len(packed) < len(plain) else plain
+
+
+def _compress_together(pieces: list[bytes]) -> bytes:
+    return compress(b"".join(pieces))
 
 
 def decompress(stored: bytes, plain_size: int) -> bytes:
@@ -150,6 +161,14 @@ def decompress(stored: bytes, plain_size: int) -> bytes:
     return plain
 
 
+@dataclass
+class _OpenFrame:
+    limit: int
+    size: int = 0
+    pieces: list[bytes] = field(default_factory=list)
+    members: list[Member] = field(default_factory=list)
+
+
 class PackWriter:
     def __init__(self, folder: Path, compressors: Executor) -> None:
         self.name = os.urandom(16).hex()
@@ -160,22 +179,25 @@ class PackWriter:
         self._file = files.create_new(self._unfinished)
         self._file.write(MAGIC)
         self._frames: list[Frame] = []
-        self._in_flight: deque[tuple[Future[bytes], list[Member]]] = deque()
-        self._open: dict[bool, tuple[bytearray, list[Member]]] = {}
+        self._in_flight: deque[tuple[Future[bytes], int, list[Member]]] = deque()
+        self._bytes_in_flight = self._written_out = 0
+        # Metadata shares frames with its own sort, so that listing a folder unpacks no documents.
+        self._open = {False: _OpenFrame(FRAME_BYTES), True: _OpenFrame(_METADATA_FRAME_BYTES)}
 
-    def add(self, object_id: bytes, kind: ObjectKind, data: bytes, *, metadata: bool) -> None:
-        """Metadata shares frames with its own sort, so that listing a folder unpacks no documents."""
-        if metadata in self._open and len(self._open[metadata][0]) + len(data) > FRAME_BYTES:
-            self._close_frame(metadata)
-        plain, members = self._open.setdefault(metadata, (bytearray(), []))
-        plain += data
-        members.append(Member(object_id, kind, len(data)))
+    def add(self, object_id: bytes, kind: ObjectKind, data: Piece, *, metadata: bool) -> None:
+        frame = _OpenFrame(0) if len(data) >= _OWN_FRAME_FROM else self._open[metadata]
+        frame.pieces.append(bytes(data))  # a view would hold on to its whole block
+        frame.members.append(Member(object_id, kind, len(data)))
+        frame.size += len(data)
+        if frame.size >= frame.limit:
+            self._close_frame(frame)
 
     def seal(self, records: list[tuple[int, bytes]]) -> Table:
         """Once this returns, the pack survives a power cut."""
-        for metadata in list(self._open):
-            self._close_frame(metadata)
         self._write_frames(leaving=0)
+        for frame in self._open.values():
+            if frame.members:
+                self._write_frame(_compress_together(frame.pieces), frame.members)
         table = Table(self._frames, records)
         plain = msgspec.msgpack.encode(table)
         stored = compress(plain)
@@ -193,17 +215,26 @@ class PackWriter:
         finally:
             self._unfinished.unlink(missing_ok=True)
 
-    def _close_frame(self, metadata: bool) -> None:
-        plain, members = self._open.pop(metadata)
-        self._in_flight.append((self._compressors.submit(compress, bytes(plain)), members))
-        self._write_frames(leaving=_FRAMES_IN_FLIGHT)
+    def _close_frame(self, frame: _OpenFrame) -> None:
+        self._in_flight.append(
+            (self._compressors.submit(_compress_together, frame.pieces), frame.size, frame.members)
+        )
+        self._bytes_in_flight += frame.size
+        frame.size, frame.pieces, frame.members = 0, [], []
+        self._write_frames(leaving=_BYTES_IN_FLIGHT)
 
     def _write_frames(self, leaving: int) -> None:
-        while len(self._in_flight) > leaving:
-            future, members = self._in_flight.popleft()
-            stored = future.result()
-            self._write(stored)
-            self._frames.append(Frame(len(stored), members))
+        while self._bytes_in_flight > leaving:
+            future, size, members = self._in_flight.popleft()
+            self._bytes_in_flight -= size
+            self._write_frame(future.result(), members)
+
+    def _write_frame(self, stored: bytes, members: list[Member]) -> None:
+        self._write(stored)
+        self._frames.append(Frame(len(stored), members))
+        if self.size - self._written_out >= _WRITE_OUT_EVERY:
+            durable.start_writing_out(self._file.fileno())
+            self._written_out = self.size
 
     def _write(self, data: bytes) -> None:
         self._file.write(data)

@@ -26,6 +26,7 @@ from timemachine.system.log import record_failure
 
 FORMAT = 1
 LEAVING = "leaving"
+_PACKS_SAMPLED = 100
 _FORMAT_PREFIX = "Folder Time Machine history, format "
 
 T = TypeVar("T")
@@ -58,8 +59,10 @@ class Store:
         self.errors = StorageErrors(path)
         self.condition = Condition(path)
         self.index = self._index_on_disk = Index(path / "index.sqlite")
-        self._frame = lru_cache(maxsize=24)(self._read_frame)
+        self._frame = lru_cache(maxsize=16)(self._read_frame)
         self._met_damage: set[FrameId] = set()  # by readers; the next writer puts it in the index
+        self._seal = catching_up.Seal(self.pack_folder)
+        self._sealed_at = 0  # the revision
         self.trees = self.scratch_trees()
         with self.errors:
             self._check_format()
@@ -155,6 +158,9 @@ class Store:
     def cached(self, key: bytes) -> bytes | None:
         return self.ask(lambda index: index.cached(key))
 
+    def cached_under(self, prefix: bytes) -> dict[bytes, bytes]:
+        return self.ask(lambda index: index.cached_under(prefix))
+
     def stored_bytes(self) -> int:
         return self.ask(Index.stored_bytes)
 
@@ -171,14 +177,11 @@ class Store:
 
     def read(self, file_id: bytes) -> Iterator[bytes]:
         """A file, in pieces. They are only known to be right once the iteration ends without an error."""
-        lists = self.chunk_lists(file_id)
-        if not lists:
-            yield self.data(file_id)
+        for data in self._copies(file_id, ObjectKind.DATA):
+            yield data
             return
         # A file that was stored again may have been cut differently, and only one way may be whole.
-        ways = [packs.chunks_in(each) for each in lists]
-        if self.has(file_id, ObjectKind.DATA):
-            ways.append([file_id])
+        ways = [packs.chunks_in(each) for each in self.chunk_lists(file_id)] or [[file_id]]
         whole = hashlib.sha256()
         for chunk_id in next((way for way in ways[:-1] if all(map(self.reads_back, way))), ways[-1]):
             chunk = self.data(chunk_id)
@@ -227,16 +230,23 @@ class Store:
         if (self.path / LEAVING).exists():
             raise StorageFailed(_("The history has just been moved or deleted. Try again."))
 
-    def catch_up(self) -> None:
-        """Make the index agree with the packs on disk. The caller holds the lock, as for the next two."""
+    def catch_up(self, *, routine: bool = False) -> None:
+        """Make the index agree with the packs on disk. The caller holds the lock, as for the next three."""
         try:
+            is_sealed = self._seal.open()
             if self._index_on_disk.is_usable():
-                self._catch_up()
+                if not (routine and is_sealed and self._is_as_we_left_it()):
+                    self._catch_up()
                 return
         except IndexDamaged as error:
             record_failure(f"The index in {self.path} is damaged, and is rebuilt", error)
         self.rebuild_index()
         self._catch_up()
+
+    def note_caught_up(self) -> None:
+        with suppress(OSError, sqlite3.Error, IndexDamaged):  # the change is made; the next writer meets this
+            self._sealed_at = self._index_on_disk.last_record_number()
+            self._seal.close()
 
     def rebuild_index(self) -> None:
         with closing(self._index_from_packs()) as fresh:
@@ -261,6 +271,16 @@ class Store:
                 return lock.held
         finally:
             lock.release()
+
+    def _is_as_we_left_it(self) -> bool:
+        """Of very many packs, only some have their size checked each time; a full scan checks all."""
+        index = self._index_on_disk
+        return (
+            self.index is index
+            and not self._met_damage
+            and index.last_record_number() == self._sealed_at
+            and catching_up.are_as_known(self.pack_folder, index.some_packs(_PACKS_SAMPLED))
+        )
 
     def _catch_up(self) -> None:
         index = self.index = self._index_on_disk

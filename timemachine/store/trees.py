@@ -2,9 +2,10 @@
 
 import hashlib
 import zlib
-from collections.abc import Callable, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 import msgspec
 from msgspec import Struct
@@ -13,18 +14,66 @@ from timemachine.model import Entry, EntryKind, Tree
 from timemachine.store.records import UNDECODABLE, damaged
 from timemachine.system import files
 
+# Both are part of the format, since a large directory's state is made of its pages' states.
 _SPLIT_ABOVE = 512
 _PAGE_ENTRIES = 128  # on average; a page ends at a name chosen by its checksum, so edits stay local
 _NO_CHILDREN: Tree = {}
 
+_Entries = list[tuple[bytes, Entry]]
 
-class _Node(Struct, frozen=True, array_like=True):
-    entries: list[tuple[bytes, Entry]]
-    pages: list[bytes] = []
+
+class Page(Struct, frozen=True, array_like=True, gc=False):
+    """Says enough of its entries for the directory to be summed up without reading them."""
+
+    last_name: bytes
+    ref: bytes
+    state: bytes
+    saved: int
+    size: int
+    files: int
+    skips: int
+
+
+class _Node(Struct, frozen=True, array_like=True, gc=False):
+    entries: _Entries
+    pages: list[Page] = []
 
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(_Node).decode
+
+
+class SplitTree(Mapping[str, Entry]):
+    """A large directory. Each page is read when it is first needed."""
+
+    def __init__(self, pages: list[Page], read: Callable[[bytes, Page], Tree]) -> None:
+        self.pages = pages
+        self._last_names = [page.last_name for page in pages]
+        self._read = read
+        self._parts: list[Tree | None] = [None] * len(pages)
+
+    def page_for(self, name: str) -> int:
+        return min(bisect_left(self._last_names, files.encode_name(name)), len(self.pages) - 1)
+
+    def part(self, number: int) -> Tree:
+        if (part := self._parts[number]) is None:
+            after = self._last_names[number - 1] if number else b""
+            part = self._parts[number] = self._read(after, self.pages[number])
+        return part
+
+    def only(self, wanted: Callable[[Page], object]) -> Tree:
+        """The entries on these pages."""
+        parts = (self.part(number) for number, page in enumerate(self.pages) if wanted(page))
+        return dict(chain.from_iterable(part.items() for part in parts))
+
+    def __getitem__(self, name: str) -> Entry:
+        return self.part(self.page_for(name))[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(map(self.part, range(len(self.pages))))
+
+    def __len__(self) -> int:
+        return sum(len(self.part(number)) for number in range(len(self.pages)))
 
 
 class Trees:
@@ -33,13 +82,79 @@ class Trees:
     def __init__(self, get: Callable[[bytes], bytes], put: Callable[[bytes, bytes], None]) -> None:
         self._get = get
         self._put = put
-        self._cached = lru_cache(maxsize=512)(self._read)
+        self._tree = lru_cache(maxsize=256)(self._read_tree)
+        self._page = lru_cache(maxsize=256)(self._read_page)
+        self._whole = lru_cache(maxsize=4)(self._join_pages)
 
     def load(self, entry: Entry | None) -> Tree:
-        return self._cached(entry.ref) if entry and entry.is_folder else _NO_CHILDREN
+        tree = self.peek(entry)
+        return self._whole(entry.ref) if entry and isinstance(tree, SplitTree) else tree
+
+    def peek(self, entry: Entry | None) -> Tree:
+        """For looking at a few names in what may be very many. Damage may only show as it is used."""
+        if not (entry and entry.is_folder):
+            return _NO_CHILDREN
+        found = self._tree(entry.ref)
+        return SplitTree(found, self._page) if isinstance(found, list) else found
+
+    def read_through(self, root: Entry) -> None:
+        """Raises unless every tree below it can be read."""
+        waiting, seen = [root.ref], set()
+        while waiting:
+            if (tree_id := waiting.pop()) not in seen:
+                seen.add(tree_id)
+                node = self._node(tree_id)
+                waiting += [page.ref for page in node.pages]
+                waiting += [entry.ref for _name, entry in node.entries if entry.state]
 
     def save(self, tree: Tree, mode: int) -> Entry:
-        entries = sorted((files.encode_name(name), entry) for name, entry in tree.items())
+        entries = _in_order(tree)
+        if len(entries) > _SPLIT_ABOVE and sum(entry.is_saved for entry in tree.values()) > _SPLIT_ABOVE:
+            return self._save_split(list(map(self._save_page, _runs(entries))), mode)
+        whole = self._save_page(entries)
+        return Entry(EntryKind.FOLDER, mode, whole.size, 0, whole.ref, whole.state, whole.files, whole.skips)
+
+    def update(self, folder: Entry | None, edits: Mapping[str, Entry | None], mode: int) -> Entry:
+        """What `save` would give with these names replaced or (for None) removed. Reads only the pages it must."""
+        tree = self.peek(folder)
+        if not isinstance(tree, SplitTree):
+            return self.save(_edited(tree, edits), mode)
+        by_page: dict[int, dict[str, Entry | None]] = {}
+        for name, entry in edits.items():
+            by_page.setdefault(tree.page_for(name), {})[name] = entry
+        pages: list[Page | _Entries] = []
+        unended: _Entries = []  # a page that has lost its last name runs on into the next
+        for number, page in enumerate(tree.pages):
+            if unended or number in by_page:
+                runs = list(_runs(unended + _in_order(_edited(tree.part(number), by_page.get(number, {})))))
+                unended = runs.pop() if runs and not _ends_page(*runs[-1][-1]) else []
+                pages += runs
+            else:
+                pages.append(page)
+        pages += [unended] if unended else []
+        saved = (p.saved if isinstance(p, Page) else sum(entry.is_saved for _, entry in p) for p in pages)
+        if sum(saved) <= _SPLIT_ABOVE:
+            return self.save(_edited(tree, edits), mode)
+        return self._save_split([p if isinstance(p, Page) else self._save_page(p) for p in pages], mode)
+
+    def edit(self, root: Entry | None, edits: Mapping[str, Entry | None]) -> Entry:
+        """`root` with these paths replaced or (for None) removed. Edits below an edited path apply after it."""
+        tree = self.peek(root)
+        here: dict[str, Entry | None] = {}
+        below: dict[str, dict[str, Entry | None]] = {}
+        for path, entry in edits.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                below.setdefault(name, {})[rest] = entry
+            else:
+                here[name] = entry
+        for name, inner in below.items():
+            child = here[name] if name in here else tree.get(name)
+            if any(inner.values()) or (child and child.is_folder):
+                here[name] = self.edit(child, inner)
+        return self.update(root, here, root.mode if root and root.is_folder else 0o755)
+
+    def _save_page(self, entries: _Entries) -> Page:
         size = count = skips = 0
         essence = []
         for name, entry in entries:
@@ -48,34 +163,19 @@ class Trees:
             if entry.kind:
                 count += entry.files if entry.state else 1
                 essence.append((name, entry.kind, entry.mode, entry.state or entry.ref))
-        node = _Node(entries) if len(entries) <= _SPLIT_ABOVE else _Node([], self._save_pages(entries))
-        state = hashlib.sha256(_encode(essence)).digest()
-        return Entry(EntryKind.FOLDER, mode, size, 0, self._save_node(node), state, count, skips)
+        ref, last_name = self._save_node(_Node(entries)), entries[-1][0] if entries else b""
+        return Page(last_name, ref, _digest(essence), len(essence), size, count, skips)
 
-    def edit(self, root: Entry | None, edits: Mapping[str, Entry | None]) -> Entry:
-        """`root` with these paths replaced or (for None) removed. Edits below an edited path apply after it."""
-        tree = dict(self.load(root))
-        below: dict[str, dict[str, Entry | None]] = {}
-        for path, entry in edits.items():
-            name, _, rest = path.partition("/")
-            if rest:
-                below.setdefault(name, {})[rest] = entry
-            elif entry:
-                tree[name] = entry
-            else:
-                tree.pop(name, None)
-        for name, inner in below.items():
-            if any(inner.values()) or (name in tree and tree[name].is_folder):
-                tree[name] = self.edit(tree.get(name), inner)
-        return self.save(tree, root.mode if root and root.is_folder else 0o755)
-
-    def _save_pages(self, entries: list[tuple[bytes, Entry]]) -> list[bytes]:
-        pages, start = [], 0
-        for end, (name, _) in enumerate(entries, 1):
-            if end == len(entries) or zlib.crc32(name) % _PAGE_ENTRIES == 0:
-                pages.append(self._save_node(_Node(entries[start:end])))
-                start = end
-        return pages
+    def _save_split(self, pages: list[Page], mode: int) -> Entry:
+        return Entry(
+            EntryKind.FOLDER,
+            mode,
+            sum(page.size for page in pages),
+            ref=self._save_node(_Node([], pages)),
+            state=_digest([page.state for page in pages if page.saved]),
+            files=sum(page.files for page in pages),
+            skips=sum(page.skips for page in pages),
+        )
 
     def _save_node(self, node: _Node) -> bytes:
         data = _encode(node)
@@ -83,28 +183,69 @@ class Trees:
         self._put(node_id, data)
         return node_id
 
-    def _read(self, tree_id: bytes) -> Tree:
-        tree, last_name = {}, b""
+    def _node(self, tree_id: bytes) -> _Node:
         try:
-            node = _decode(self._get(tree_id))
-            for page in chain([node], (_decode(self._get(page_id)) for page_id in node.pages)):
-                if page is not node and not page.entries:
-                    raise damaged()
-                for name, entry in page.entries:
-                    # Strictly ascending, so a page that is listed again and again cannot fill the memory.
-                    if name <= last_name or not _is_sound(name, entry):
-                        raise damaged()
-                    tree[files.decode_name(name)], last_name = entry, name
+            return _decode(self._get(tree_id))
         except UNDECODABLE as error:
             raise damaged() from error
-        return tree
+
+    def _read_tree(self, tree_id: bytes) -> Tree | list[Page]:
+        node = self._node(tree_id)
+        if not node.pages:
+            return _checked(node.entries, b"")
+        # Strictly ascending, so a page that is listed again and again cannot fill the memory.
+        if node.entries or any(one.last_name >= other.last_name for one, other in pairwise(node.pages)):
+            raise damaged()
+        return node.pages
+
+    def _read_page(self, after: bytes, page: Page) -> Tree:
+        node = self._node(page.ref)
+        if node.pages or not node.entries or node.entries[-1][0] != page.last_name:
+            raise damaged()
+        return _checked(node.entries, after)
+
+    def _join_pages(self, tree_id: bytes) -> Tree:
+        pages = self._tree(tree_id)
+        assert isinstance(pages, list)
+        return SplitTree(pages, self._page).only(lambda page: True)
 
 
-def _is_sound(name: bytes, entry: Entry) -> bool:
+def _digest(value: object) -> bytes:
+    return hashlib.sha256(_encode(value)).digest()
+
+
+def _in_order(tree: Tree) -> _Entries:
+    return sorted(zip(map(files.encode_name, tree), tree.values(), strict=True))
+
+
+def _edited(tree: Tree, edits: Mapping[str, Entry | None]) -> Tree:
+    return {name: entry for name, entry in {**tree, **edits}.items() if entry}
+
+
+def _ends_page(name: bytes, entry: Entry) -> bool:
+    """Never at a name that was not saved: skips must not show in the state."""
+    return zlib.crc32(name) % _PAGE_ENTRIES == 0 and entry.is_saved
+
+
+def _runs(entries: _Entries) -> Iterator[_Entries]:
+    start = 0
+    for end, (name, entry) in enumerate(entries, 1):
+        if end == len(entries) or _ends_page(name, entry):
+            yield entries[start:end]
+            start = end
+
+
+def _checked(entries: Iterable[tuple[bytes, Entry]], last_name: bytes) -> Tree:
     """Above all, no stored name may lead outside the folder."""
-    if name in (b".", b"..") or b"/" in name or b"\0" in name:
-        return False
-    return entry.kind is not EntryKind.LINK or (entry.ref != b"" and b"\0" not in entry.ref)
+    tree, link = {}, EntryKind.LINK
+    for name, entry in entries:
+        text = files.decode_name(name)
+        if name <= last_name or "/" in text or "\0" in text or text in (".", ".."):
+            raise damaged()
+        if entry.kind is link and (not entry.ref or b"\0" in entry.ref):
+            raise damaged()
+        tree[text], last_name = entry, name
+    return tree
 
 
 def scratch_trees(get: Callable[[bytes], bytes]) -> Trees:

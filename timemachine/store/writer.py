@@ -1,25 +1,29 @@
 """Changing a history: one writer at a time, and nothing counts until `commit` returns."""
 
 import hashlib
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import BinaryIO
 
 from timemachine.store import chunking, packs, records, room
-from timemachine.store.packs import ObjectKind, PackWriter
+from timemachine.store.packs import ObjectKind, PackWriter, Piece
 from timemachine.store.records import Record
+from timemachine.store.sieve import Sieve
 from timemachine.store.store import Store
 from timemachine.store.trees import Trees
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 _PACK_BYTES = 32 * 1024 * 1024
-_PACK_OBJECTS = 50_000
+_PACK_OBJECTS = 20_000
+_HASH_APART_FROM = 1024 * 1024
+_HELPERS = min(4, os.cpu_count() or 1)
 
 
 class Writer:
-    def __init__(self, store: Store, compressors: ThreadPoolExecutor) -> None:
+    def __init__(self, store: Store, helpers: ThreadPoolExecutor) -> None:
         self.store = store
         self.trees = Trees(self._tree_bytes, self._put_tree)
         self.store_again = False  # set while healing: what the index lists may not be readable
@@ -27,7 +31,8 @@ class Writer:
             False  # set for ordinary saves; a safety snapshot or a clean-up may use the last room
         )
         self._unchecked_bytes = 0
-        self._compressors = compressors
+        self._helpers = helpers
+        self._sieve = Sieve(store)
         self._pack: PackWriter | None = None
         self._unsealed: set[tuple[bytes, ObjectKind]] = set()
         self._unsealed_trees: dict[bytes, bytes] = {}
@@ -43,11 +48,20 @@ class Writer:
             return file_id, len(data)
         whole = hashlib.sha256()
         chunk_ids, count, any_new = [], 0, False
-        for chunk in chunking.cut(file, size):
-            whole.update(chunk)
-            count += len(chunk)
-            chunk_ids.append(hashlib.sha256(chunk).digest())
-            any_new |= self._put(chunk_ids[-1], ObjectKind.DATA, chunk)
+        hashing: Future[None] | None = None
+        for chunks in chunking.cut(file, size):
+            if hashing:
+                hashing.result()
+            if size >= _HASH_APART_FROM:
+                hashing = self._helpers.submit(_feed, whole.update, chunks)
+            else:
+                _feed(whole.update, chunks)
+            for chunk in chunks:
+                count += len(chunk)
+                chunk_ids.append(hashlib.sha256(chunk).digest())
+                any_new |= self._put(chunk_ids[-1], ObjectKind.DATA, chunk)
+        if hashing:
+            hashing.result()
         if len(chunk_ids) != 1:
             # An older list for this file may name other chunks, which may be the very ones that were lost.
             chunk_list = packs.chunk_list(whole.digest(), chunk_ids)
@@ -56,6 +70,10 @@ class Writer:
 
     def cached(self, key: bytes) -> bytes | None:
         return self._cache[key] if key in self._cache else self.store.cached(key)
+
+    def cached_under(self, prefix: bytes) -> dict[bytes, bytes]:
+        found = self.store.cached_under(prefix) | self._cache
+        return {key: value for key, value in found.items() if value is not None and key.startswith(prefix)}
 
     def cache(self, key: bytes, value: bytes | None) -> None:
         """Takes effect with the next commit, so that a cache never speaks of content that is not stored."""
@@ -83,13 +101,14 @@ class Writer:
                 record_failure("An unfinished pack could not be removed", error)
 
     def _put(
-        self, object_id: bytes, kind: ObjectKind, data: bytes, *, metadata: bool = False, again: bool = False
+        self, object_id: bytes, kind: ObjectKind, data: Piece, *, metadata: bool = False, again: bool = False
     ) -> bool:
         if (object_id, kind) in self._unsealed:
             return False
+        on_trust = not (again or self.store_again)
+        if on_trust and self._sieve.may_be_stored(object_id) and self.store.has(object_id, kind):
+            return False
         with self.store.errors:
-            if not (again or self.store_again) and self.store.has(object_id, kind):
-                return False
             if self._pack and (self._pack.size > _PACK_BYTES or len(self._unsealed) > _PACK_OBJECTS):
                 self._seal([], {})
             self._unchecked_bytes += len(data)
@@ -98,11 +117,14 @@ class Writer:
                 room.require_margin(self.store.path)
             self._open_pack().add(object_id, kind, data, metadata=metadata)
         self._unsealed.add((object_id, kind))
+        self._sieve.add(object_id)
         return True
 
     def _put_tree(self, tree_id: bytes, data: bytes) -> None:
         # One unreadable tree would hide a whole subfolder, so no stored one is taken on trust.
-        is_lost = tree_id not in self._read_trees and not self.store.reads_back(tree_id)
+        is_lost = tree_id not in self._read_trees and not (
+            self._sieve.may_be_stored(tree_id) and self.store.reads_back(tree_id)
+        )
         self._put(tree_id, ObjectKind.DATA, data, metadata=True, again=is_lost)
         if (tree_id, ObjectKind.DATA) in self._unsealed:
             self._unsealed_trees[tree_id] = data
@@ -113,7 +135,7 @@ class Writer:
         return data
 
     def _open_pack(self) -> PackWriter:
-        self._pack = self._pack or PackWriter(self.store.pack_folder, self._compressors)
+        self._pack = self._pack or PackWriter(self.store.pack_folder, self._helpers)
         return self._pack
 
     def _seal(self, numbered: list[tuple[int, bytes]], cache: dict[bytes, bytes | None]) -> None:
@@ -130,8 +152,15 @@ class Writer:
         self._unsealed_trees.clear()
 
 
+def _feed(update: Callable[[Piece], None], chunks: list[memoryview]) -> None:
+    for chunk in chunks:
+        update(chunk)
+
+
 @contextmanager
-def writing(store: Store, progress: Progress) -> Iterator[Writer]:
+def writing(store: Store, progress: Progress, *, routine: bool = False) -> Iterator[Writer]:
+    """A `routine` change is one of many small ones. It need not list every pack to learn that none has come or gone."""
+
     def keep_waiting() -> None:
         progress.waiting = True
         progress.stop_if_cancelled()
@@ -142,13 +171,15 @@ def writing(store: Store, progress: Progress) -> Iterator[Writer]:
             lock.acquire(keep_waiting)
             progress.waiting = False
             store.require_in_place()
-            store.catch_up()
+            store.catch_up(routine=routine)
         store.forget_frames()
-        with ThreadPoolExecutor(2, "compress") as compressors:
-            writer = Writer(store, compressors)
+        with ThreadPoolExecutor(_HELPERS, "compress") as helpers:
+            writer = Writer(store, helpers)
             try:
                 yield writer
             finally:
                 writer.abandon()
+        if routine:
+            store.note_caught_up()
     finally:
         lock.release()

@@ -33,6 +33,15 @@ def flush_file(descriptor: int) -> None:
     os.fsync(descriptor)
 
 
+def start_writing_out(descriptor: int) -> None:
+    """Keeps the disk busy while we work, so that the flush finds little left to do. Promises nothing itself."""
+    if sys.platform == "linux":
+        import ctypes
+
+        whole_file, without_waiting = ctypes.c_int64(0), 2
+        _c_library().sync_file_range(descriptor, whole_file, whole_file, without_waiting)
+
+
 def flush_folder(folder: str | Path) -> None:
     if sys.platform == "win32":
         from timemachine.system import files_windows
@@ -79,12 +88,13 @@ class FlushBatch:
         self._disks: dict[int, int] = {}  # one descriptor on each
 
     def add(self, descriptor: int) -> None:
+        disk = os.fstat(descriptor).st_dev
         if sys.platform == "darwin":
             os.fsync(descriptor)  # as far as the drive's cache, which `finish` empties once for all
-        elif not (self._is_large and _can_flush_disk(descriptor)):
+        elif disk not in self._disks and not (self._is_large and _can_flush_disk(descriptor)):
             flush_file(descriptor)
             return
-        if (disk := os.fstat(descriptor).st_dev) not in self._disks:
+        if disk not in self._disks:
             self._disks[disk] = os.dup(descriptor)
 
     def finish(self) -> None:

@@ -10,6 +10,8 @@ if sys.platform == "win32":
 else:
     from timemachine.system import files_posix as _native
 
+_NAME_ENCODING, _NAME_ERRORS = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+
 carry_over_attributes = _native.carry_over_attributes
 cloud_stubs = _native.cloud_stubs
 decode_name = _native.decode_name
@@ -19,6 +21,7 @@ is_in_use_error = _native.is_in_use_error
 is_link = _native.is_link
 is_media_error = _native.is_media_error
 long_path = _native.long_path
+look_up = _native.look_up
 make_link = _native.make_link
 open_elsewhere = _native.open_elsewhere
 open_shared = _native.open_shared
@@ -29,6 +32,8 @@ remove_tree = _native.remove_tree
 rename_folder = _native.rename_folder
 rename_new = _native.rename_new
 replace = _native.replace
+signs_of = _native.signs_of  # all in a status that a scan goes by
+statuses_in = _native.statuses_in
 # Each is `lstat` or `fstat`, with the time of the last change of any kind in `st_ctime_ns`.
 status_of = _native.status_of
 status_of_listed = _native.status_of_listed
@@ -37,7 +42,7 @@ volume_id = _native.volume_id
 
 
 def encode_name(name: str) -> bytes:
-    return os.fsencode(name)
+    return name.encode(_NAME_ENCODING, _NAME_ERRORS)  # `os.fsencode`, at half the cost
 
 
 def create_new(path: str | Path) -> BinaryIO:

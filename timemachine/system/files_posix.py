@@ -6,9 +6,12 @@ import re
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from io import FileIO
+from operator import attrgetter
 from pathlib import Path
+
+from timemachine.system.listed import Listed
 
 assert sys.platform != "win32"
 
@@ -16,10 +19,16 @@ _DATALESS = 0x40000000
 _HAS_ICLOUD = sys.platform == "darwin"
 _ICLOUD_STUB = re.compile(r"\.(.+)\.icloud", re.DOTALL)
 _NOT_OURS_TO_SET = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL, errno.ENOSYS, errno.ENODATA)
+_NAME_ENCODING = sys.getfilesystemencoding()
+_HAS_FLAGS = hasattr(os.stat_result, "st_flags")
+
+signs_of: Callable[[os.stat_result], tuple[int, ...]] = attrgetter(
+    "st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino", *(["st_flags"] if _HAS_FLAGS else [])
+)
 
 
 def decode_name(name: bytes) -> str:
-    return os.fsdecode(name)
+    return name.decode(_NAME_ENCODING, "surrogateescape")
 
 
 def long_path(path: str | Path) -> str:
@@ -34,8 +43,38 @@ def status_of(path: str) -> os.stat_result:
     return os.lstat(path)
 
 
-def status_of_listed(item: os.DirEntry[str]) -> os.stat_result:
+def status_of_listed(item: Listed) -> os.stat_result:
     return os.lstat(item.path)
+
+
+def statuses_in(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # spares the system the path to each name
+    try:
+        for name in os.listdir(descriptor):
+            yield name, os.lstat(name, dir_fd=descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class _LookedUp:
+    def __init__(self, folder: str, name: str) -> None:
+        self.name = name
+        self.path = os.path.join(folder, name)
+        self._status = os.lstat(self.path)
+
+    def is_dir(self, *, follow_symlinks: bool) -> bool:
+        return stat.S_ISDIR(self._status.st_mode)
+
+    def stat(self, *, follow_symlinks: bool) -> os.stat_result:
+        return self._status
+
+
+def look_up(folder: str, names: Collection[str]) -> Mapping[str, Listed] | None:
+    """These names as a listing would give them, or None unless all are there."""
+    try:
+        return {name: _LookedUp(folder, name) for name in names}
+    except OSError:
+        return None
 
 
 def status_of_open(descriptor: int) -> os.stat_result:

@@ -7,8 +7,9 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from io import FileIO
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ import _winapi
 import msvcrt
 
 from timemachine.system import calls_windows as calls
+from timemachine.system.listed import Listed
 
 _CLOUD_ONLY = 0x400000 | 0x40000 | 0x1000
 _KEPT_ATTRIBUTES = (
@@ -33,6 +35,10 @@ _LONG_RETRY_SECONDS = (0.2,) * 75
 _FORBIDDEN_NAME = re.compile(
     r'[<>:"\\|?*\x00-\x1f]|[. ]$|^(con|conin\$|conout\$|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\.|$)',
     re.IGNORECASE,
+)
+
+signs_of: Callable[[os.stat_result], tuple[int, ...]] = attrgetter(
+    "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino", "st_file_attributes"
 )
 
 
@@ -64,10 +70,23 @@ def status_of(path: str) -> os.stat_result:
         return _with_change_time(status, handle)
 
 
-def status_of_listed(item: os.DirEntry[str]) -> os.stat_result:
+def status_of_listed(item: Listed) -> os.stat_result:
     """Some cloud-only files say so only in their folder's listing, and `lstat` would open and fetch them."""
     listed = item.stat(follow_symlinks=False)
     return listed if is_cloud_only(listed) else status_of(item.path)
+
+
+def statuses_in(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+    with os.scandir(folder) as listing:
+        for item in listing:
+            yield item.name, status_of_listed(item)
+
+
+def look_up(folder: str, names: Collection[str]) -> Mapping[str, Listed] | None:
+    """These names as a listing gives them, or None unless all are there. See `status_of_listed` for why it lists."""
+    with os.scandir(folder) as listing:
+        found = {item.name: item for item in listing if item.name in names}
+    return found if len(found) == len(names) else None
 
 
 def status_of_open(descriptor: int) -> os.stat_result:

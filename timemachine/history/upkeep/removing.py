@@ -5,15 +5,13 @@ from collections.abc import Collection, Iterator
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
-from timemachine.folder.scan import SEEN_PREFIX, read_seen
 from timemachine.history.history import History
 from timemachine.history.saving import last_look
 from timemachine.model import Entry, LoadTree, Snapshot, SnapshotKind, Tree
 from timemachine.store import compaction
-from timemachine.store.index import Index
 from timemachine.store.marking import Marks
 from timemachine.store.records import Record, Removal
-from timemachine.store.writer import Writer, writing
+from timemachine.store.writer import writing
 from timemachine.system.progress import Progress
 
 
@@ -92,7 +90,6 @@ def give_room_back(history: History, tolerance: float, progress: Progress) -> bo
         *other_roots(history),
     ):
         marks.add(root)
-    checked: object = None
     all_gone = True
     for batch in compaction.plan_batches(store, marks, tolerance, progress):
         with writing(store, progress) as writer:
@@ -101,17 +98,5 @@ def give_room_back(history: History, tolerance: float, progress: Progress) -> bo
             revision = store.revision()
             for root in (*news, *other_roots(history)):
                 marks.add(root)
-            if news or checked != (checked := (last_look(history),)):
-                _withdraw_promises(writer, marks)
             all_gone &= not compaction.rewrite(writer, batch, marks)
     return all_gone
-
-
-def _withdraw_promises(writer: Writer, marks: Marks) -> None:
-    """The stat cache lets a scan skip a file because its content is stored. That must stay true."""
-    for key in writer.store.ask(Index.cache_keys):
-        if key.startswith(SEEN_PREFIX):
-            promised = (file_id for _stamp, file_id in read_seen(writer.cached(key)).values())
-            if not all(map(marks.has_file, promised)):
-                writer.cache(key, None)
-    writer.commit()
