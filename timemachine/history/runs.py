@@ -90,7 +90,8 @@ class Ledger:
 
     @cached_property
     def _now(self) -> Entry:
-        root = saving.survey(self._history, self._writer, self._progress).root
+        found = saving.survey(self._history, self._writer, self._progress)
+        root = saving.made_sure(self._history, self._writer, self._progress, found).root
         self._progress.stop_if_cancelled()
         return root
 
