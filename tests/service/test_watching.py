@@ -1,5 +1,6 @@
 import os
 import shutil
+import threading
 from dataclasses import replace
 
 import pytest
@@ -181,3 +182,26 @@ def test_a_folder_that_is_deleted_and_made_again_under_the_same_file_id_is_still
     wait_until(lambda: saved_since_first(desk) == {"notes.txt": "removed", "sub/deep.txt": "removed"})
     desk.write({"plan.txt": "two"})
     wait_until(lambda: "plan.txt" in saved_since_first(desk))
+
+
+def test_a_restless_file_waits_and_the_status_says_so_until_it_is_saved(desk, watching):
+    watching(desk, timing=replace(QUICK, calm=3600, longest_hold=3600))
+    for number in range(5):
+        desk.write({"mailbox": f"mail {number}"})
+        wait_until(lambda number=number: len(desk.folder.log()) == number + 2)
+    desk.write({"mailbox": "more mail", "plan.txt": "two", "lock.tmp": ""})
+    wait_until(lambda: "plan.txt" in saved_since_first(desk))
+    assert desk.unsaved() == {"mailbox": "changed"} and status_of(desk.folder).waiting == ("mailbox",)
+    assert desk.save().created and status_of(desk.folder).waiting == ()
+
+
+@linux_only
+def test_watching_gives_way_to_other_programs_and_the_callers_thread_does_not(desk, watching):
+    def niceness(thread):
+        return os.getpriority(os.PRIO_PROCESS, thread.native_id)
+
+    before, usual = set(threading.enumerate()), niceness(threading.current_thread())
+    watching(desk)
+    workers = [each for each in set(threading.enumerate()) - before if each.name != "protector"]
+    assert len(workers) >= 4 and niceness(threading.current_thread()) == usual
+    wait_until(lambda: all(niceness(each) >= 10 for each in workers))

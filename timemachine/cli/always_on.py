@@ -14,6 +14,7 @@ from timemachine.service.announcing import Announcer, alert_key
 from timemachine.service.status import AlertKind, Status, cloud_only_words, status_of
 from timemachine.system import autostart
 from timemachine.system.clock import local_time
+from timemachine.system.display import printable
 from timemachine.system.language import _
 
 _LOOK_SECONDS = 3
@@ -99,6 +100,7 @@ def status_json(status: Status) -> Json:
     return {
         "last_checked": _iso(status.last_checked),
         "paused_until": _iso(status.paused_until),
+        "waiting": list(status.waiting),
         "cloud_only": len(status.cloud_only),
         "notices": [{"kind": "mass-move", "message": alarms.what_moved(move, _at(move.time))}]
         if move
@@ -109,6 +111,8 @@ def status_json(status: Status) -> Json:
 def status_lines(status: Status) -> Iterator[str]:
     if status.last_checked:
         yield _("Last checked {time}.").format(time=shapes.when(status.last_checked))
+    if status.waiting:
+        yield _("Waiting to be saved: {paths}.").format(paths=printable(", ".join(status.waiting)))
     if status.paused_until:
         yield _paused(status.paused_until)
     for alert in status.alerts:

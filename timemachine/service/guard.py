@@ -1,24 +1,24 @@
 """Keeps one folder saved: listens for hints, and scans everything whenever they cannot be trusted."""
 
 import os
-import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 
 from timemachine.errors import Cancelled, TimeMachineError, Unavailable
 from timemachine.folder import watch
+from timemachine.folder.restless import Restless
 from timemachine.history import presence
 from timemachine.history.history import place_of
 from timemachine.model import Availability, Saved, SkipReason, ancestors
+from timemachine.service import chores
+from timemachine.service.background import Background
 from timemachine.service.folder import ProtectedFolder
-from timemachine.service.housekeeper import Housekeeper
-from timemachine.service.inspector import Inspector
-from timemachine.service.second_copy_keeper import CopyKeeper
+from timemachine.service.waiting import WaitingNote
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
-from timemachine.system.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Timing:
 
     quiet: float = 2
     longest_wait: float = 30
+    calm: float = 20  # a file that is saved again and again without such a break is held back
+    longest_hold: float = 240  # with `longest_wait` and the save itself, under five minutes
     look_around: float = 1  # how often to ask whether the folder and its rules are still the same
     full_scan: float = 600
     deaf_scan: float = 3  # between scans while there is no watcher
@@ -45,41 +47,42 @@ _LONGEST_RETRY = 900
 Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
 
 
-class Guard:
+class Guard(Background):
     def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report) -> None:
+        super().__init__(f"guard {folder.id}")
         self.folder = folder
         self.has_caught_up = False
         self._timing = timing
         self._report = report
         self._pending = watch.Pending(timing.quiet, timing.longest_wait)
+        self._restless = Restless(timing.calm, timing.longest_hold)
+        self._note = WaitingNote(folder)
         self._ignored: set[str] = set()
         self._to_retry: set[str] = set()
         self._retry_at = self._full_scan_at = self._not_before = self._scan_took = 0.0
         self._was_away = False  # a watcher does not hear of a folder that has come back
-        self._progress = Progress()
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._run, name=f"guard {folder.id}", daemon=True)
-        self._thread.start()
-        self._inspector = Inspector(folder, timing.check, timing.ask_about_check)
-        self._housekeeper = Housekeeper(folder, timing.ask_about_space)
-        self._copy_keeper = CopyKeeper(folder, timing.ask_about_copy)
+        self._chores = (
+            chores.checks(folder, timing.check, timing.ask_about_check),
+            chores.clean_ups(folder, timing.ask_about_space),
+            chores.copying(folder, timing.ask_about_copy),
+        )
+        for each in (self, *self._chores):
+            each.start()
 
     @property
     def has_unsaved_changes(self) -> bool:
         return bool(self._pending.paths)
 
     def ask_to_stop(self) -> None:
-        self._progress.cancelled = True
-        self._stop.set()
-        self._inspector.ask_to_stop()
-        self._housekeeper.ask_to_stop()
-        self._copy_keeper.ask_to_stop()
+        super().ask_to_stop()
+        for chore in self._chores:
+            chore.ask_to_stop()
 
     def join(self) -> None:
-        self._thread.join()
-        self._inspector.join()
-        self._housekeeper.join()
-        self._copy_keeper.join()
+        super().join()
+        for chore in self._chores:
+            chore.join()
+        self._note.set(())
 
     def _run(self) -> None:
         deaf_for = self._timing.retry
@@ -109,7 +112,9 @@ class Guard:
         with closing(watch.hints(self.folder.path, self._stop)) as batches:
             for batch in batches:
                 now = time.monotonic()
-                self._pending.add({path for path in batch if not self._is_ignored(path)}, now)
+                heard = {path for path in batch if not self._is_ignored(path)}
+                self._pending.add(self._restless.let_through(heard, now), now)
+                self._note_waiting()
                 if abs(time.time() - awake) > self._timing.asleep:
                     return
                 if now - looked_around >= self._timing.look_around:
@@ -134,11 +139,12 @@ class Guard:
 
     def _save_if_due(self, now: float) -> None:
         everything = now >= self._full_scan_at and (not self._pending.paths or not self._full_scan_at)
-        retrying = bool(self._to_retry) and now >= self._retry_at and not self._pending.paths
+        retrying = now >= self._retry_at and not self._pending.paths and self._to_retry - self._restless.held
         if now < self._not_before or not (everything or retrying or self._pending.is_due(now)):
             return
         everything = now >= self._full_scan_at
-        hints = self._pending.paths | (self._to_retry if now >= self._retry_at else set())
+        held = self._restless.held
+        hints = self._pending.paths | (self._to_retry - held if now >= self._retry_at else set())
         try:
             saved = self.folder.save_automatically(self._progress, hints, everything=everything)
         except (Cancelled, Unavailable):  # stopping; or the status tells of it, and we wait for the folder
@@ -161,9 +167,18 @@ class Guard:
             for skip in saved.skipped
             if skip.reason.is_rule and skip.reason is not SkipReason.TOO_LARGE
         }
+        if len(hints) <= _BURST:
+            self._restless.note_saved(filter(self._is_file, hints), finished)
         self._pending.paths = set()
+        self._note_waiting()
         self.has_caught_up = True
         self._report(self.folder, saved)
+
+    def _note_waiting(self) -> None:
+        self._note.set(self._restless.held.union(islice(self._pending.paths, _BURST)))
+
+    def _is_file(self, path: str) -> bool:
+        return os.path.isfile(self.folder.path / path)
 
     def _is_ignored(self, path: str) -> bool:
         """Activity inside something skipped, our own data above all, must not keep the folder from going quiet."""

@@ -5,27 +5,23 @@ import time
 
 from timemachine.errors import Cancelled
 from timemachine.service import finding
+from timemachine.service.background import Background
 from timemachine.service.library import Library
 from timemachine.service.versions import Comparisons
 from timemachine.system.log import record_failure
-from timemachine.system.progress import Progress
 
 _REST_SECONDS = 2
 _AFTER_FAILURE_SECONDS = 300
 
 
-class Indexer:
+class Indexer(Background):
     def __init__(self, library: Library) -> None:
+        super().__init__("indexer")
         self._library = library
         self._reader = Comparisons()
-        self._progress = Progress()
         self._done: dict[str, int] = {}  # each folder's revision when nothing was left to read
         self._not_before: dict[str, float] = {}
         self._wake = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
-
-    def start(self) -> None:
-        self._thread.start()
 
     def hurry(self) -> None:
         """Someone is searching."""
@@ -33,7 +29,7 @@ class Indexer:
         self._wake.set()
 
     def stop(self) -> None:
-        self._progress.cancelled = True
+        self.ask_to_stop()
         self._wake.set()
         while self._thread.is_alive():
             self._reader.cancel()

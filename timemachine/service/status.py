@@ -15,6 +15,7 @@ from timemachine.service.pause import paused_until
 from timemachine.service.second_copy import CopyInfo
 from timemachine.service.space import Space, space_of
 from timemachine.service.synced import sync_service
+from timemachine.service.waiting import waiting_changes
 from timemachine.store.condition import Condition
 from timemachine.system import places
 from timemachine.system.clock import local_time
@@ -73,6 +74,7 @@ class Status:
     second_copy: CopyInfo | None = None  # as last seen
     bring_back_from: Snapshot | None = None  # for a folder that is gone or was emptied
     mass_move: MassMove | None = None
+    waiting: tuple[str, ...] = ()  # changed, and soon to be saved
     synced_by: str | None = None  # only looked for when some files are cloud-only
 
     @property
@@ -130,9 +132,10 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
     is_gone = is_emptied or availability is Availability.MISSING
     latest = saving.last_look(history) or tip
     try:
-        skipped = tuple(list_skips(history.store.trees.load, latest.root)) if latest else ()
+        skipped = tuple(list_skips(history.store.trees.peek, latest.root)) if latest else ()
+        waiting = waiting_changes(folder, latest.root) if latest and status.watching else ()
     except Damaged:
-        skipped = ()
+        skipped = waiting = ()
         alerts.append(_needs_repair())
     else:
         alerts += _damage_alerts(history.store.condition)
@@ -152,6 +155,7 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         revision=revision,
         last_checked=latest.time if latest else None,
         bring_back_from=_way_back(folder, tip, revision) if is_gone else None,
+        waiting=waiting,
         mass_move=alarms.recent_move(history),
         synced_by=sync_service(folder.path)
         if any(s.reason is SkipReason.CLOUD_ONLY for s in skipped)

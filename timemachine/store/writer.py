@@ -13,6 +13,7 @@ from timemachine.store.records import Record
 from timemachine.store.sieve import Sieve
 from timemachine.store.store import Store
 from timemachine.store.trees import Trees
+from timemachine.system import priority
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
@@ -173,7 +174,7 @@ def writing(store: Store, progress: Progress, *, routine: bool = False) -> Itera
             store.require_in_place()
             store.catch_up(routine=routine)
         store.forget_frames()
-        with ThreadPoolExecutor(_HELPERS, "compress") as helpers:
+        with ThreadPoolExecutor(_HELPERS, "compress", priority.handed_down()) as helpers:
             writer = Writer(store, helpers)
             try:
                 yield writer

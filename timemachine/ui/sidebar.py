@@ -51,6 +51,8 @@ def status_line(state: FolderState) -> str:
         return _("Not being watched")
     if state.saving or not status.last_snapshot:
         return _("Saving…")
+    if count := len(status.waiting):
+        return ngettext("{n:,} change waiting", "{n:,} changes waiting", count).format(n=count)
     return times.saved_ago(status.last_snapshot.time)
 
 

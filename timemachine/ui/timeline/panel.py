@@ -143,7 +143,7 @@ class TimelinePanel(QWidget):
 
     def _now_text(self) -> str:
         state = self._state
-        if not state or state.status.health is not Health.PROTECTED:
+        if not state or state.status.health is not Health.PROTECTED or state.status.waiting:
             return status_line(state) if state else ""
         return _("Saving…") if state.saving else _("Everything is saved")
 

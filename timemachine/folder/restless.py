@@ -1,0 +1,51 @@
+"""Files that change all the time, such as a mailbox, a database or a download, are saved less and less often."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_SAVES_IN_A_ROW = 5  # before a file counts as restless
+
+
+@dataclass
+class _File:
+    changed: float
+    saved: float
+    saves: int = 0
+    is_held: bool = False
+
+
+class Restless:
+    """Times are seconds on any one steady clock."""
+
+    def __init__(self, calm: float, longest_hold: float) -> None:
+        """A file that is left alone for `calm` is saved, and starts afresh."""
+        self._calm = calm
+        self._longest_hold = longest_hold
+        self._files: dict[str, _File] = {}
+
+    @property
+    def held(self) -> set[str]:
+        return {path for path, file in self._files.items() if file.is_held}
+
+    def let_through(self, changed: set[str], now: float) -> set[str]:
+        """Of these and of those held earlier, the ones to save."""
+        for path in changed & self._files.keys():
+            self._files[path].changed, self._files[path].is_held = now, True
+        due = changed - self._files.keys()
+        for path, file in list(self._files.items()):
+            is_calm = now - file.changed >= self._calm
+            if file.is_held and (is_calm or now - file.saved >= self._hold(file)):
+                file.is_held = False
+                due.add(path)
+            if is_calm:
+                del self._files[path]
+        return due
+
+    def note_saved(self, paths: Iterable[str], now: float) -> None:
+        for path in paths:
+            file = self._files.setdefault(path, _File(now, now))
+            file.saved, file.saves = now, file.saves + 1
+
+    def _hold(self, file: _File) -> float:
+        doublings = min(file.saves - _SAVES_IN_A_ROW, 16)
+        return 0 if doublings < 0 else min(self._calm * (1 << doublings), self._longest_hold)

@@ -1,0 +1,31 @@
+"""Work that goes on by itself, on a thread that gives way to the user's programs."""
+
+import threading
+from abc import ABC, abstractmethod
+
+from timemachine.system import priority
+from timemachine.system.progress import Progress
+
+
+class Background(ABC):
+    def __init__(self, name: str) -> None:
+        self._progress = Progress()
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run_gently, name=name, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def ask_to_stop(self) -> None:
+        self._progress.cancelled = True
+        self._stop.set()
+
+    def join(self) -> None:
+        self._thread.join()
+
+    def _run_gently(self) -> None:
+        priority.give_way()
+        self._run()
+
+    @abstractmethod
+    def _run(self) -> None: ...

@@ -1,0 +1,72 @@
+"""What a history needs now and then: checks, clean-up and its second copy. None of them holds up saving."""
+
+import threading
+from collections.abc import Callable
+
+from timemachine.errors import Cancelled, Unavailable
+from timemachine.service import checking, second_copy, upkeep
+from timemachine.service.background import Background
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.space import keep_reserve, space_of
+from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
+
+_one_check_at_a_time = threading.Lock()  # histories mostly share one disk
+
+
+class Chore(Background):
+    def __init__(
+        self, name: str, do_if_due: Callable[[Progress], bool | None], ask_every: float, rest_factor: int
+    ) -> None:
+        """It rests `rest_factor` times as long when `do_if_due` fails or says so, to give a failing disk a break."""
+        super().__init__(name)
+        self._do_if_due = do_if_due
+        self._ask_every = ask_every
+        self._rest = rest_factor * ask_every
+
+    def _run(self) -> None:
+        pause = self._ask_every
+        while not self._stop.wait(pause):
+            try:
+                pause = self._rest if self._do_if_due(self._progress) else self._ask_every
+            except (Cancelled, Unavailable):  # stopping; or the status tells of it, and we wait for the drive
+                pause = self._ask_every
+            except Exception as error:  # it stays due, and the status shows what comes of that
+                record_failure(f"{self._thread.name} failed", error)
+                pause = self._rest
+
+
+def checks(folder: ProtectedFolder, every: float, ask_every: float) -> Chore:
+    """With a repair: now and then, and soon after anything meets damage."""
+
+    def check_if_due(progress: Progress) -> bool:
+        if not checking.is_due(folder, every) or not _one_check_at_a_time.acquire(blocking=False):
+            return False
+        try:
+            checking.check(folder, progress, repair=True)
+        finally:
+            _one_check_at_a_time.release()
+        return True
+
+    return Chore(f"Checking {folder.path}", check_if_due, ask_every, rest_factor=60)
+
+
+def clean_ups(folder: ProtectedFolder, ask_every: float) -> Chore:
+    """Once a day, and soon after the history outgrows its limit or its disk."""
+
+    def clean_up_if_due(progress: Progress) -> None:
+        keep_reserve(folder)
+        space = space_of(folder)
+        if space.routine_is_due or space.calls_for_cleanup:
+            upkeep.clean_up(folder, progress)
+
+    return Chore(f"Cleaning up {folder.path}", clean_up_if_due, ask_every, rest_factor=60)
+
+
+def copying(folder: ProtectedFolder, ask_every: float) -> Chore:
+    """Whenever the second copy is behind and its place is there."""
+
+    def refresh_if_due(progress: Progress) -> None:
+        second_copy.refresh_if_due(folder, progress)
+
+    return Chore(f"Refreshing the second copy of {folder.path}", refresh_if_due, ask_every, rest_factor=30)
