@@ -15,6 +15,7 @@ found = Analysis(
     pathex=[str(PROJECT)],
     datas=[(str(PROJECT / "resources"), "timemachine/resources"), *copy_metadata("timemachine")],
     hiddenimports=contents.hidden_modules(),
+    runtime_hooks=[str(RECIPES / "hook_first.py")],
     excludes=contents.UNUSED_MODULES,
     # Modules as plain files: the app runs all day, and an archive replaced by an upgrade could not be read on.
     noarchive=True,

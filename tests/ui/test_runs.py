@@ -25,10 +25,10 @@ def test_a_run_is_one_row_whatever_the_watcher_saved_and_its_undo_keeps_later_wo
     app.row(app.timeline, "So far: 1 changed, 1 added, 1 removed")
     agent.stop()
     app.click_row(app.timeline, "Run by Claude Code, 1 changed, 1 added, 1 removed")
-    assert titles(app) == ["Run by Claude Code", "First snapshot"]
+    app.wait(lambda: titles(app) == ["Run by Claude Code", "First snapshot"])
     app.click_row(app.files, "app.js")
     app.marked("let a = 1", "broken")
-    assert len(app.rows(app.files)) == 3
+    app.wait(lambda: len(app.rows(app.files)) == 3)
 
     app.qtbot.keyClick(app.timeline, Qt.Key.Key_Right)
     app.wait(lambda: len(titles(app)) >= 4)
@@ -36,7 +36,8 @@ def test_a_run_is_one_row_whatever_the_watcher_saved_and_its_undo_keeps_later_wo
     project.write({"plan.txt": "later work", "new.txt": "edited again"})
     app.click("Undo this run…")
     dialog = app.dialog(RestoreDialog)
-    assert "changed again since" in app.rows(dialog.list)[app.row(dialog.list, "new.txt")]
+    left = app.row(dialog.list, "new.txt")
+    assert "changed again since" in app.rows(dialog.list)[left]
     app.confirm("Undo changes to 2 files")
     app.notice("The run is undone.")
     app.row(app.timeline, "Undid the run by Claude Code")
