@@ -50,6 +50,8 @@ def main(arguments: list[str]) -> int:
     if sys.platform == "linux" and task in ("window", "demo", "test", "screenshots"):
         install_system_packages()
     if task == "test":
+        # Many tests start the app, which would compile itself each time where Python may not cache.
+        subprocess.call([program("python"), "-m", "compileall", "-q", "timemachine"], cwd=PROJECT)
         return subprocess.call(
             [program("python"), "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]],
             cwd=PROJECT,

@@ -10,7 +10,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.benchmarks.speed import against_peers, on_its_own
+from tests.benchmarks.speed import against_peers, on_its_own, window
 from tests.benchmarks.speed.bench import Bench
 from tests.benchmarks.speed.tools import PEERS, PROJECT
 from tests.benchmarks.speed.workloads import USUAL_SOURCES, Workloads
@@ -30,6 +30,8 @@ ROWS = {
     "memory": on_its_own.peak_memory,
     "more-files": on_its_own.more_files,
     "more-snapshots": on_its_own.more_snapshots,
+    "window-ready": window.ready,
+    "window-stalls": window.stalls,
     "idle": on_its_own.idle,
 }
 

@@ -1,0 +1,88 @@
+"""Runs in a process of its own: starts the app as a user does, uses its window, and prints what it timed."""
+
+import json
+import random
+import sys
+import time
+from datetime import date, timedelta
+from itertools import pairwise
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+
+import timemachine.__main__
+from timemachine.ui.always_on import AlwaysOn
+
+
+def until(condition):
+    while not condition():
+        yield
+
+
+def ready(window, _place):
+    """Until the timeline's rows are drawn."""
+    view = window.workspace.timeline.view
+    yield from until(lambda: view.row_count() > 2)
+    view.viewport().repaint()
+
+
+def scrolling(window, _place):
+    timeline = window.workspace.timeline
+    view, chooser = timeline.view, random.Random(1)
+    yield from until(lambda: view.row_count() > 2 and view.timeline.rows[-1].snapshot.parent is None)
+    rows = view.row_count()
+    timeline.unfold({row.key for row in view.timeline.rows})
+    yield from until(lambda: view.row_count() > rows)
+    for turn in range(600):
+        if turn % 20:
+            view.verticalScrollBar().setValue(chooser.randrange(view.verticalScrollBar().maximum()))
+        else:
+            view.go_to(view.timeline.row_for_day(date.today() - timedelta(chooser.randrange(40))))
+        yield
+
+
+def comparing(window, _place):
+    detail = window.workspace.detail
+    yield from until(lambda: detail.snapshot.list.values)
+    for number, change in enumerate(detail.snapshot.list.values):
+        detail.snapshot.list.go_to(number)
+        yield from until(lambda change=change: detail.preview.pair.after.path == change.path)
+        yield from until(detail.preview.pane.comparison)
+        for _change in range(100):
+            detail.preview.pane.next_change()
+            yield
+
+
+def protecting(window, place):
+    yield from until(lambda: window.session.is_loaded)
+    window.protecting.protect(Path(place))
+    yield from until(lambda: window.workspace.detail.snapshot.list.values)
+
+
+def drive(always_on, wish):
+    """Each step is one turn of the event loop, so the longest gap between two is the longest stall."""
+    grant(always_on, wish)
+    window = always_on.parent()
+    steps, turns = globals()[task](window, place), []
+    timer = QTimer(window, interval=4, timerType=Qt.TimerType.PreciseTimer)
+
+    def step():
+        turns.append(time.time())
+        if next(steps, "done"):
+            gaps = [later - earlier for earlier, later in pairwise(turns)]
+            print(
+                json.dumps({"began": turns[0], "ended": time.time(), "stall": max(gaps, default=0)}),
+                flush=True,
+            )
+            timer.stop()
+            always_on.quit()
+
+    timer.timeout.connect(step)
+    timer.start()
+
+
+if __name__ == "__main__":
+    task, place = sys.argv[1:]
+    del sys.argv[1:]
+    grant, AlwaysOn.grant = AlwaysOn.grant, drive
+    timemachine.__main__.main()
