@@ -2,7 +2,6 @@
 
 import os
 import sys
-from functools import partial
 
 
 def main() -> None:
@@ -17,12 +16,18 @@ def main() -> None:
         from timemachine.agents import hook
 
         sys.exit(hook.main(sys.argv[2:]))
+    at_login = sys.argv[1:2] == ["--at-login"]  # as `system.autostart` has it
+    if at_login and sys.argv[2:]:
+        os.environ["TIMEMACHINE_HOME"] = sys.argv[2]
+    if at_login or not sys.argv[1:]:
+        try:
+            sys.exit(_open_window(False, at_login))
+        except Exception as error:
+            from timemachine.service.jobs import as_user_error
+
+            sys.exit(str(as_user_error(error)))
     from timemachine.cli.main import run
 
-    if sys.argv[1:2] == ["--at-login"]:  # as `system.autostart` has it
-        if sys.argv[2:]:
-            os.environ["TIMEMACHINE_HOME"] = sys.argv[2]
-        sys.exit(run([], partial(_open_window, at_login=True)))
     sys.exit(run(sys.argv[1:], _open_window))
 
 

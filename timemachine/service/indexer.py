@@ -37,6 +37,7 @@ class Indexer(Background):
         self._reader.close()
 
     def _run(self) -> None:
+        self._wake.wait(_REST_SECONDS)  # the window comes first
         while not self._progress.cancelled:
             started = time.monotonic()
             try:

@@ -22,7 +22,7 @@ def paint_icon(painter: QPainter, name: str, colour: str, area: QRectF) -> None:
 @cache
 def icon(name: str, colour: str = "#000000") -> QIcon:
     result = QIcon()
-    for size in (16, 24, 32, 48, 64, 128, 256):
+    for size in (16, 24, 32, 48, 64, 128, 256) if name == "app" else (16, 24, 32, 64):
         pixmap = QPixmap(size, size)
         pixmap.fill(Qt.GlobalColor.transparent)
         painter = QPainter(pixmap)

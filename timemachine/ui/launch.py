@@ -1,5 +1,6 @@
 """Starting the window, or saying plainly why it cannot start. Qt is only imported once that can be told."""
 
+import gc
 import os
 import sys
 
@@ -30,6 +31,11 @@ def launch(sample: bool, *, at_login: bool = False) -> int:
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     ):
         raise NoWindow(no_display_message())
+    gc.disable()  # loading makes many objects and no garbage; `application` collects from then on
+    # Before Qt, which reads the source of every module that is loaded after it.
+    import timemachine.service.protector
+    import timemachine.service.status  # noqa: F401
+
     try:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError as error:

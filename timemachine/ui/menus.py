@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -14,7 +13,6 @@ from timemachine.ui.copying import show_on_desktop
 from timemachine.ui.detail.snapshot_page import Against, Tab
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.dialogs.recover import start_recovery
-from timemachine.ui.guide import Guide
 from timemachine.ui.language import add_language_menu
 from timemachine.ui.protecting import Protecting
 from timemachine.ui.session import Session
@@ -317,6 +315,8 @@ class Menus(QObject):
         self._space.timeline.search.selectAll()
 
     def _open_guide(self) -> None:
+        from timemachine.ui.guide import Guide
+
         guide = self._window.findChild(Guide) or Guide(self._window)
         guide.show()
         guide.raise_()
@@ -328,6 +328,8 @@ class Menus(QObject):
         show_on_desktop(self._session, places.log_file())
 
     def _about(self) -> None:
+        from importlib.metadata import version  # slow to load
+
         lead = _(
             "Version {version}. Free software under the MIT licence. Your files never leave this computer."
         )

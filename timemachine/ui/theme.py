@@ -1,5 +1,7 @@
 """Colours and type: light, dark or high contrast as the system asks, at the user's text size."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -127,6 +129,7 @@ class Theme(QObject):
         self.zoom = 1.0
         self.appearance = "system"  # or "light", or "dark"
         self._base_font = _system_font()
+        self._font_scale = max(1.0, QFontInfo(self._base_font).pixelSize() / 14)
         hints = QGuiApplication.styleHints()
         hints.colorSchemeChanged.connect(self.apply)
         if hasattr(hints, "accessibility"):
@@ -142,12 +145,23 @@ class Theme(QObject):
 
     def px(self, length: float) -> int:
         """A length that grows with the text."""
-        return round(length * self.zoom * max(1.0, QFontInfo(self._base_font).pixelSize() / 14))
+        return round(length * self.zoom * self._font_scale)
 
     def configure(self, *, appearance: str | None = None, zoom: float | None = None) -> None:
         self.appearance = appearance or self.appearance
         self.zoom = zoom or self.zoom
         self.apply()
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """Under a style sheet, each widget is styled anew whenever one above it gets a parent."""
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.setStyleSheet("")
+        try:
+            yield
+        finally:
+            self.apply()
 
     def apply(self) -> None:
         app = QApplication.instance()

@@ -4,12 +4,13 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
+    QLineEdit,
     QMenu,
     QPushButton,
     QSizePolicy,
@@ -127,6 +128,25 @@ class ElidedButton(Button):
             option.text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room)
         self.setToolTip(plain_tooltip(self.text()) if lacking > 0 else "")
         QStylePainter(self).drawControl(QStyle.ControlElement.CE_PushButton, option)
+
+
+class SearchField(QLineEdit):
+    """Escape, or the cross, empties it. Qt's own cross takes a tenth of a second to find in the desktop's theme."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(placeholderText=name)
+        self.setAccessibleName(name)
+        self._cross = QAction(_("Done"), self, visible=False)
+        self._cross.triggered.connect(self.clear)
+        self.addAction(self._cross, QLineEdit.ActionPosition.TrailingPosition)
+        self.textChanged.connect(self._offer_cross)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.clear() if event.key() == Qt.Key.Key_Escape and self.text() else super().keyPressEvent(event)
+
+    def _offer_cross(self, text: str) -> None:
+        self._cross.setIcon(icon("close", theme().colours.muted))
+        self._cross.setVisible(bool(text))
 
 
 def frame(role: str, layout: QBoxLayout | None = None) -> QFrame:

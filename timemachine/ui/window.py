@@ -32,20 +32,8 @@ class MainWindow(QMainWindow):
         self._was_shown = False
         self._recall_appearance()
         self.setAcceptDrops(True)
-        self.notices = NoticeBar()
-        self.welcome = Welcome()
-        self.protecting = Protecting(session, self)
-        self.workspace = Workspace(session, self, self.notices)
-        self.menus = Menus(self, session, self.workspace, self.protecting)
-        self._blank = QWidget()  # until we know whether there are folders
-        self.pages = QStackedWidget()
-        for page in (self._blank, self.welcome, self.protecting.page, self.workspace):
-            self.pages.addWidget(page)
-        self._notice_place = column(spacing=0)
-        central = QWidget()
-        central.setLayout(column(self._notice_place, self.pages, spacing=0))
-        self.setCentralWidget(central)
-
+        with theme().building():
+            self._build()
         self.welcome.choose_button.clicked.connect(self.protecting.choose)
         self.welcome.sample_button.clicked.connect(self.protecting.try_sample)
         self.welcome.recover_button.clicked.connect(self.menus.recover)
@@ -60,6 +48,22 @@ class MainWindow(QMainWindow):
         self._recall_layout()
         self._choose_page()
         session.start()
+
+    def _build(self) -> None:
+        session = self.session
+        self.notices = NoticeBar()
+        self.welcome = Welcome()
+        self.protecting = Protecting(session, self)
+        self.workspace = Workspace(session, self, self.notices)
+        self.menus = Menus(self, session, self.workspace, self.protecting)
+        self._blank = QWidget()  # until we know whether there are folders
+        self.pages = QStackedWidget()
+        for page in (self._blank, self.welcome, self.protecting.page, self.workspace):
+            self.pages.addWidget(page)
+        self._notice_place = column(spacing=0)
+        central = QWidget()
+        central.setLayout(column(self._notice_place, self.pages, spacing=0))
+        self.setCentralWidget(central)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_path(event.mimeData()) and not self.protecting.is_busy:

@@ -10,11 +10,7 @@ from timemachine.system.language import _
 from timemachine.ui.comparison.facts import FactsView
 from timemachine.ui.comparison.find_bar import FindBar
 from timemachine.ui.comparison.notes import Notes
-from timemachine.ui.comparison.pdf import PdfView
-from timemachine.ui.comparison.picture.view import PictureView
 from timemachine.ui.comparison.strip import VersionStrip
-from timemachine.ui.comparison.table.view import TableView
-from timemachine.ui.comparison.text.view import TextView
 from timemachine.ui.comparison.versions import VersionInfo, Versions
 from timemachine.ui.comparison.view import View, margin
 from timemachine.ui.theme import theme
@@ -112,13 +108,13 @@ class ComparisonPane(QWidget):
         if made_from != self._view_made_from:
             self._set_view(self._make_view(comparison))
             self._view_made_from = made_from
-        elif isinstance(self.view, PdfView):
-            self.view.pages.ask_again()
+        elif self.view:
+            self.view.ask_for_pages_again()
 
     def show_pages(self, pairing: Pairing, pictures: PictureComparison) -> None:
         """The answer to `pages_requested`. With no pictures in it, the page is said not to be drawable."""
-        if isinstance(self.view, PdfView):
-            self.view.pages.show_pages(pairing, pictures)
+        if self.view:
+            self.view.show_pages(pairing, pictures)
 
     def show_message(self, title: str, hint: str = "") -> None:
         self._patience.stop()
@@ -177,15 +173,24 @@ class ComparisonPane(QWidget):
             self.pages_requested.emit(pairing)
 
     def _make_view(self, comparison: Comparison) -> View:
+        """Each kind is loaded when it is first needed, so that the window opens sooner."""
         if comparison.pages:
+            from timemachine.ui.comparison.pdf import PdfView
+
             view = PdfView(comparison, self._versions)
             view.pages.pages_requested.connect(self._request_pages)
             return view
         if comparison.sheets:
+            from timemachine.ui.comparison.table.view import TableView
+
             return TableView(comparison.sheets, self._versions)
         if comparison.picture and (comparison.picture.before or comparison.picture.after):
+            from timemachine.ui.comparison.picture.view import PictureView
+
             return PictureView(comparison.picture, self._versions)
         if comparison.text:
+            from timemachine.ui.comparison.text.view import TextView
+
             return TextView(comparison.text, self._versions, spacious=comparison.kind is not Kind.TEXT)
         return FactsView(self._versions)
 
@@ -214,7 +219,7 @@ class ComparisonPane(QWidget):
         for widget in (self.counter, self.previous_button, self.next_button):
             widget.setVisible(count > 0)
         self.find_button.setVisible(self.view is not None and self.view.searchable())
-        self._header_row.addStrut(self.find_button.sizeHint().height())
+        self.name.setMinimumHeight(self.find_button.sizeHint().height())
         if self.view and count:
             numbers = {
                 "number": self.locale().toString(self.view.current_change() + 1),

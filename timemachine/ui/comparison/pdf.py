@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from PySide6.QtWidgets import QStackedWidget
 
-from timemachine.compare.values import Comparison
+from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.system.language import _
 from timemachine.ui.comparison.controls import Choice, Toolbar
 from timemachine.ui.comparison.picture.pages import PagesView
@@ -72,6 +72,12 @@ class PdfView(View):
         if self.text:
             self.switch.choose(TEXT)
             self.text.show_match(match)
+
+    def show_pages(self, pairing: Pairing, pictures: PictureComparison) -> None:
+        self.pages.show_pages(pairing, pictures)
+
+    def ask_for_pages_again(self) -> None:
+        self.pages.ask_again()
 
     def _show(self, choice: int) -> None:
         self._shown = self.text if self.text and choice == TEXT else self.pages

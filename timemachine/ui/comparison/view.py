@@ -15,6 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
+from timemachine.compare.values import Pairing, PictureComparison
 from timemachine.system.language import _
 from timemachine.ui.theme import theme
 
@@ -104,6 +105,12 @@ class View(QWidget):
 
     def show_match(self, match: Match) -> None:
         """Bring one result of `search` on screen."""
+
+    def show_pages(self, pairing: Pairing, pictures: PictureComparison) -> None:
+        """Take drawn pages that were asked for."""
+
+    def ask_for_pages_again(self) -> None:
+        """Earlier requests will get no answer."""
 
     def change_title(self, index: int, description: str) -> str:
         return _("Change {number} of {count}. {description}").format(

@@ -111,9 +111,7 @@ class SnapshotPage(Page):
         heading.addWidget(self.undo_run_button)
         heading.setStretch(0, 1)
         heading.setStretch(1, 1)
-        heading.addStrut(self.restore_button.sizeHint().height())
         below = row(self.subtitle, self.undo_button, STRETCH, spacing=6)
-        below.addStrut(self.undo_button.sizeHint().height())
         header = column(
             heading,
             below,
@@ -267,6 +265,8 @@ class SnapshotPage(Page):
             self.title.setText(_("Now"))
             self.subtitle.setText(_("The folder as it is. Choose a snapshot on the left to look back."))
         naming, cramped = self._naming is not None, self.width() < theme().px(CRAMPED)
+        for line, button in ((self.title, self.restore_button), (self.subtitle, self.undo_button)):
+            line.setMinimumHeight(button.sizeHint().height())  # so that nothing jumps as buttons come and go
         self.title.setVisible(not naming)
         self.name_field.setVisible(naming)
         self.name_button.set_label(_("Rename") if snapshot and snapshot.name else _("Name it"))

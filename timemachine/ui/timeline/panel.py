@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QActionGroup, QShortcut
-from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QMenu, QWidget
 
 from timemachine.model import Snapshot
 from timemachine.service import runs
@@ -20,7 +20,7 @@ from timemachine.ui.sidebar import status_line
 from timemachine.ui.theme import theme
 from timemachine.ui.timeline.layout import NOW, Layout, Options, RowKind, lay_out
 from timemachine.ui.timeline.view import Selection, Stories, TimelineView
-from timemachine.ui.widgets import Button, ElidedLabel, Label, MenuButton, column, frame, row
+from timemachine.ui.widgets import Button, ElidedLabel, Label, MenuButton, SearchField, column, frame, row
 
 _FIRST_PAGE = 400  # shown at once, while the rest loads
 
@@ -64,11 +64,7 @@ class TimelinePanel(QWidget):
 
         self.title = ElidedLabel(role="title")
         self.branch_button = MenuButton(role="compact")
-        self.search = QLineEdit(placeholderText=_("Search names and old text"), clearButtonEnabled=True)
-        self.search.setAccessibleName(_("Search names and old text"))
-        QShortcut(
-            Qt.Key.Key_Escape, self.search, self.search.clear, context=Qt.ShortcutContext.WidgetShortcut
-        )
+        self.search = SearchField(_("Search names and old text"))
         self.checkpoint_button = Button(_("Save checkpoint"), icon_name="star")
         self.filter_button = MenuButton(_("All"), name=_("Which snapshots to show"))
         self._build_filter(self.filter_button.choices)
