@@ -20,6 +20,7 @@ InstallDir "$LOCALAPPDATA\Programs\${NAME}"
 
 !define MUI_ICON "${ICON}"
 !define MUI_UNICON "${ICON}"
+!define MUI_WELCOMEFINISHPAGE_BITMAP "${PANEL}"
 !define MUI_FINISHPAGE_RUN "${APP}"
 !define MUI_UNCONFIRMPAGE_TEXT_TOP "$(HistoryStays)"
 !insertmacro MUI_PAGE_WELCOME
@@ -33,7 +34,7 @@ InstallDir "$LOCALAPPDATA\Programs\${NAME}"
 
 ; The German and Spanish are machine-translated.
 LangString HistoryStays ${LANG_ENGLISH} "Your folders and their history stay on this computer. New changes will no longer be saved."
-LangString HistoryStays ${LANG_GERMAN} "Ihre Ordner und deren Verlauf bleiben auf diesem Computer. Neue Änderungen werden nicht mehr gesichert."
+LangString HistoryStays ${LANG_GERMAN} "Ihre Ordner und deren Verlauf bleiben auf diesem Computer. Neue Änderungen werden nicht mehr gespeichert."
 LangString HistoryStays ${LANG_SPANISH} "Tus carpetas y su historial se quedan en este equipo. Los cambios nuevos ya no se guardarán."
 LangString StillRunning ${LANG_ENGLISH} "${NAME} is running. Right-click its icon near the clock, choose Quit, then try again."
 LangString StillRunning ${LANG_GERMAN} "${NAME} läuft noch. Klicken Sie mit der rechten Maustaste auf das Symbol neben der Uhr, wählen Sie Beenden und versuchen Sie es erneut."

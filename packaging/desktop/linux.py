@@ -14,6 +14,7 @@ _HOME = f"usr/lib/{COMMAND}"
 # Qt does without this plug-in where GTK is missing, so its libraries are no dependency.
 _OPTIONAL = "libqgtk3.so"
 
+# The German and Spanish are machine-translated.
 _MENU_ENTRY = f"""\
 [Desktop Entry]
 Type=Application
@@ -29,6 +30,7 @@ Categories=Utility;Archiving;Qt;
 StartupWMClass={COMMAND}
 """
 
+# The format demands an address, and the project has none.
 _CONTROL = f"""\
 Package: {COMMAND}
 Version: {VERSION}

@@ -1,11 +1,14 @@
 """The Windows installer, from installer.nsi."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from desktop import AUTHORS, DIST, RECIPES, VERSION, WORK
+from PIL import Image
+
+from desktop import AUTHORS, DIST, RECIPES, VERSION, WORK, icons
 from timemachine.system.frozen import COMMAND, NAME
 
 BUNDLE = WORK / COMMAND
@@ -18,7 +21,7 @@ def version_resource(program: str) -> object:
     """Gives Task Manager, the list of start-up apps and notifications the app's name."""
     from PyInstaller.utils.win32 import versioninfo as info
 
-    numbers = (*(int(part) for part in VERSION.split(".")[:3]), 0)
+    numbers = (*(int(part) for part in re.findall(r"\d+", VERSION)[:3]), 0)
     facts = {
         "ProductName": NAME,
         "FileDescription": NAME,
@@ -40,8 +43,16 @@ def find_tool() -> str | None:
 def wrap() -> Path:
     installer = DIST / f"{COMMAND}-{VERSION}-setup.exe"
     values = {"NAME": NAME, "COMMAND": COMMAND, "VERSION": VERSION, "AUTHORS": AUTHORS}
-    values |= {"BUNDLE": BUNDLE, "ICON": ICON, "INSTALLER": installer}
+    values |= {"BUNDLE": BUNDLE, "ICON": ICON, "PANEL": _side_panel(), "INSTALLER": installer}
     definitions = [f"-D{name}={value}" for name, value in values.items()]
     options = ["-V2", "-WX", "-INPUTCHARSET", "UTF8"]
     subprocess.run([find_tool(), *options, *definitions, RECIPES / "installer.nsi"], check=True)
     return installer
+
+
+def _side_panel() -> Path:
+    """The picture beside the installer's first and last pages, in the size that NSIS expects."""
+    panel, icon = Image.new("RGB", (164, 314), "#e3eafc"), icons.draw(104)
+    panel.paste(icon, (30, 40), icon)
+    panel.save(file := WORK / "panel.bmp")
+    return file
