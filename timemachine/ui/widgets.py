@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from timemachine.system.language import _
 from timemachine.ui.icons import icon
 from timemachine.ui.theme import theme
 
