@@ -38,11 +38,11 @@ def test_cleanup_and_a_limit_that_holds_with_no_watcher(tm, desk):
 
 
 def test_a_limit_holds_through_kills_and_their_leftovers_are_swept(tm, desk):
-    """Hazard 22, at a twentieth of the size. The kills fall in the save and in the clean-up after it."""
+    """Hazard 22, scaled down. The kills fall in the save and in the clean-up after it."""
     history, checkpoints = desk.folder.listing.history, {}
     tm("config", "max_history_mb", "6")
     for number, kill_at in enumerate([None, None, None, 2, None, 6, None, 12, None, 20, None]):
-        desk.write({"big": random.Random(number).randbytes(1_000_000)})
+        desk.write({"big": random.Random(number).randbytes(3_000_000 if kill_at else 1_000_000)})
         if kill_at:
             command = [sys.executable, "-c", _DIES_AT_A_CHANGE, str(kill_at), desk.path]
             assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == 9

@@ -44,10 +44,10 @@ def test_a_full_history_disk_loses_nothing(drive, library_on_drive, tmp_path, ro
     library_on_drive.close()
     filler = drive.fill(leaving=room)
     for attempt in (desk.save, lambda: desk.restore(desk.first)):
-        with pytest.raises(StorageFailed, match="free space"):
+        with pytest.raises(StorageFailed, match=r"[Ff]ree (some )?space"):
             attempt()
     library_on_drive.close()
-    assert desk.picture() == edited and desk.alerts() == ["save-failed"]
+    assert desk.picture() == edited and desk.alerts() == ["save-failed", "low-space"]
     assert desk.check().ok and desk.copy_of(desk.first) == first
     filler.unlink()
     assert desk.copy_of(desk.save().snapshot) == edited and desk.alerts() == [] and desk.check().ok
@@ -62,7 +62,7 @@ def test_the_command_line_on_a_full_disk_explains_and_still_copies_out(drive, li
     for arguments, code in [(["snapshot"], 1), (["restore", "latest", "--to", tmp_path / "copy"], 0)]:
         done = subprocess.run([*PROGRAM, "-C", desk.path, *arguments], capture_output=True, text=True)
         assert done.returncode == code and "Traceback" not in done.stderr, done.stderr
-    assert picture(tmp_path / "copy") == first and desk.alerts() == ["save-failed"]
+    assert picture(tmp_path / "copy") == first and desk.alerts() == ["save-failed", "low-space"]
 
 
 def test_a_full_disk_can_be_freed_by_deleting_a_history(drive, library_on_drive, tmp_path):
@@ -119,7 +119,7 @@ def test_an_unplugged_second_copy_is_not_made_again_on_the_computers_own_disk(dr
 
 
 def test_a_first_snapshot_that_does_not_fit_gives_the_room_back(drive, library_on_drive, tmp_path):
-    with pytest.raises(StorageFailed, match="free space"):
+    with pytest.raises(StorageFailed, match=r"[Ff]ree (some )?space"):
         Desk(tmp_path / "work", library_on_drive, {"large": os.urandom(40_000_000)})
     assert library_on_drive.folders() == [] and shutil.disk_usage(drive.path).free > 20_000_000
 
