@@ -122,6 +122,7 @@ class Theme(QObject):
     """Widgets that paint for themselves read this while painting, and repaint on `changed`."""
 
     changed = Signal()
+    _is_building = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -152,16 +153,16 @@ class Theme(QObject):
         self.zoom = zoom or self.zoom
         self.apply()
 
+    @classmethod
     @contextmanager
-    def building(self) -> Iterator[None]:
-        """Under a style sheet, each widget is styled anew whenever one above it gets a parent."""
-        app = QApplication.instance()
-        assert isinstance(app, QApplication)
-        app.setStyleSheet("")
+    def building(cls) -> Iterator[None]:
+        """Holds back the style sheet, under which a widget is styled anew whenever one above it gets a parent."""
+        cls._is_building = True
         try:
             yield
         finally:
-            self.apply()
+            cls._is_building = False
+        theme().apply()
 
     def apply(self) -> None:
         app = QApplication.instance()
@@ -176,7 +177,8 @@ class Theme(QObject):
             self.colours = high_contrast(self.colours)
         app.setPalette(_palette(self.colours))
         app.setFont(self.font())
-        app.setStyleSheet(stylesheet(vars(self.colours), self.font().pointSizeF()))
+        if not self._is_building:
+            app.setStyleSheet(stylesheet(vars(self.colours), self.font().pointSizeF()))
         self.changed.emit()
 
 

@@ -13,7 +13,7 @@ from timemachine.ui.menus import Menus
 from timemachine.ui.notices import NoticeBar
 from timemachine.ui.protecting import Protecting
 from timemachine.ui.session import Session
-from timemachine.ui.theme import ZOOM_STEPS, theme
+from timemachine.ui.theme import ZOOM_STEPS, Theme, theme
 from timemachine.ui.timeline.layout import NOW
 from timemachine.ui.welcome import Welcome
 from timemachine.ui.widgets import column
@@ -30,9 +30,9 @@ class MainWindow(QMainWindow):
         self.session = session
         self.memory = QSettings(str(places.config_folder() / "window.ini"), QSettings.Format.IniFormat)
         self._was_shown = False
-        self._recall_appearance()
         self.setAcceptDrops(True)
-        with theme().building():
+        with Theme.building():
+            self._recall_appearance()
             self._build()
         self.welcome.choose_button.clicked.connect(self.protecting.choose)
         self.welcome.sample_button.clicked.connect(self.protecting.try_sample)
