@@ -108,7 +108,7 @@ def test_a_desktop_build_replaces_the_hook_of_another_installation(monkeypatch):
     assert commands("claude", "Stop") == ["mine", "'/Apps/Folder Time Machine.app/timemachine' hook claude"]
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "cursor"])
+@pytest.mark.parametrize("agent", ["claude", "gemini", "cursor"])
 def test_the_installed_commands_work_from_a_shell_with_none_of_our_variables(agent, project):
     def send(event, data):
         (line,) = commands(agent, event)

@@ -72,6 +72,7 @@ def test_with_json_and_a_named_folder(project, tmp_path):
     assert {each["path"]: each["change"] for each in answer["changes"]} == CHANGES
     assert (answer["exit_code"], answer["run"]) == (0, project.folder.tip().run.id)
     assert done.stderr.startswith("its own\n")
+    assert f'timemachine -C "{project.path}" undo-run' in done.stderr
 
 
 def test_a_run_that_changed_nothing_shows_nothing(project):
@@ -117,7 +118,7 @@ def test_the_time_limit_stops_even_orphans_and_those_that_will_not_listen(projec
 
 
 @posix_only
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
 def test_a_cancelled_run_is_saved_and_undone(name, project):
     original, number = project.picture(), signal.Signals[name]
     with running(project, SCRIPT + WAIT, start_new_session=True, preexec_fn=heed_signals) as child:

@@ -1,7 +1,9 @@
 """What runs leave in a history, and how the rest of the app treats it."""
 
 import os
+import random
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -170,3 +172,43 @@ def test_a_run_that_is_presumed_over_is_over_a_day_later(project, monkeypatch):
     monkeypatch.setattr(project.folder.history, "clock", lambda: idle.time + 25 * 3600 * 10**9)
     begin(project), end(project)
     assert (project.folder.open_runs(), project.folder.every_snapshot()) == ((), [project.first])
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_in_any_order_of_events_nothing_saved_is_lost_and_the_history_stays_whole(seed, project):
+    def versions():
+        found = finding.history_of(project.folder, "plan.txt", Progress(), every_branch=True)
+        return [(each.snapshot.id, each.kind) for each in found]
+
+    def undo():
+        with suppress(NothingToUndo):
+            assert undo_run(project).verified
+
+    chance, folder, reported, states = random.Random(seed), project.folder, set(), set()
+    steps = [
+        lambda: begin(project, chance.choice("abc")),
+        lambda: runs.resume(folder, chance.choice("abc"), Progress()),
+        lambda: runs.end(folder, chance.choice("abc"), Progress(), reported=chance.random() < 0.5),
+        lambda: project.write({"plan.txt": chance.choice("xyz")}),
+        lambda: watcher_saves(project),
+        lambda: reported.add(project.save().snapshot.id),
+        lambda: project.branch(str(chance.random()), chance.choice(folder.log())),
+        undo,
+        versions,
+    ]
+    for step in chance.choices(steps, [5, 2, 4, 5, 2, 1, 0.5, 1, 2], k=40):
+        step()
+        stored = {each.id: each for each in folder.every_snapshot()}
+        needed = {each.parent for each in stored.values()} | {
+            each.run.id for each in stored.values() if each.run
+        }
+        needed |= {each.operation.source for each in stored.values() if each.operation}
+        assert (needed | reported) - {None} <= stored.keys()
+        assert states <= (states := {each.state for each in stored.values()})
+    for owner in "abc":
+        end(project, owner)
+    marks = [each.run for each in folder.every_snapshot() if each.run]
+    assert all(marks.count(run) == 2 for run in marks)
+    kept_up = versions()
+    finding.rebuild(folder)
+    assert (versions(), project.check().ok) == (kept_up, True)

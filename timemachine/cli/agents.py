@@ -60,7 +60,7 @@ def run(parser: click.Context, time_limit: float | None, as_json: bool, argument
     code = TIMED_OUT if finished.ending.timed_out else finished.ending.code
     changes = folder.changes_made_by(finished.after) if finished.after else []
     with suppress(OSError):  # its terminal may have been closed
-        context.remark("\n".join(_summary(folder, finished, changes)))
+        context.remark("\n".join(_summary(context, folder, finished, changes)))
     context.answer(lambda: _run_json(folder, finished, changes, code), list)
     if finished.ending.by_keyboard:  # only so does a shell know to stop its loop or script too
         sys.stdout.flush()
@@ -69,7 +69,9 @@ def run(parser: click.Context, time_limit: float | None, as_json: bool, argument
     return code
 
 
-def _summary(folder: ProtectedFolder, finished: wrapper.Finished, changes: list[Change]) -> Iterator[str]:
+def _summary(
+    context: Context, folder: ProtectedFolder, finished: wrapper.Finished, changes: list[Change]
+) -> Iterator[str]:
     run_id = shapes.short_id(finished.before)
     if finished.ending.timed_out:
         yield _("The command reached its time limit, and was stopped.")
@@ -88,7 +90,8 @@ def _summary(folder: ProtectedFolder, finished: wrapper.Finished, changes: list[
     yield from shapes.skip_lines(_("These could not be saved first, so no undo brings them back:"), unsaved)
     if changes or finished.failure:
         undo = "restore" if isinstance(finished.failure, Unavailable) else "undo-run"
-        yield _("To take it back, run “{command}”.").format(command=f"timemachine {undo} {run_id}")
+        where = f'-C "{printable(str(folder.path))}" ' if context.where else ""
+        yield _("To take it back, run “{command}”.").format(command=f"timemachine {where}{undo} {run_id}")
 
 
 def _run_json(folder: ProtectedFolder, finished: wrapper.Finished, changes: list[Change], code: int) -> Json:
