@@ -12,6 +12,11 @@ def main() -> None:
 
         serve()
         return
+    if len(sys.argv) == 3 and sys.argv[1] == "--watch-worker":
+        from timemachine.folder import watch_apart
+
+        watch_apart.serve(sys.argv[2])
+        return
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):  # before each tool of an agent's
         from timemachine.agents import hook
 

@@ -1,11 +1,13 @@
 import os
 import shutil
+import signal
+import subprocess
 import threading
 from dataclasses import replace
 
 import pytest
 
-from tests.support import Desk, linux_only, listed, wait_until
+from tests.support import PROGRAM, Desk, linux_only, listed, wait_until
 from timemachine.errors import StorageFailed
 from timemachine.folder import watch
 from timemachine.history import saving
@@ -205,3 +207,33 @@ def test_watching_gives_way_to_other_programs_and_the_callers_thread_does_not(de
     workers = [each for each in set(threading.enumerate()) - before if each.name != "protector"]
     assert len(workers) >= 4 and niceness(threading.current_thread()) == usual
     wait_until(lambda: all(niceness(each) >= 10 for each in workers))
+
+
+@linux_only
+def test_a_watcher_in_its_own_process_hears_any_name_and_is_replaced_when_it_dies(
+    desk, watching, monkeypatch
+):
+    workers, popen = [], subprocess.Popen
+
+    def start(*arguments, **options):
+        workers.append(popen(*arguments, **options))
+        return workers[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", start)
+    protector = watching(desk, timing=replace(QUICK, apart_from=3))
+    desk.write({"sub/line\nbreak \udcff.txt": "new"})
+    wait_until(lambda: not desk.unsaved())
+    workers[0].kill()
+    wait_until(lambda: len(workers) == 2)
+    desk.write({"plan.txt": "after it died"})
+    wait_until(lambda: not desk.unsaved())
+    protector.stop()
+    assert [worker.poll() for worker in workers] == [-9, -9]
+
+
+@linux_only
+def test_a_watcher_in_its_own_process_ends_when_no_one_listens(desk):
+    with subprocess.Popen([*PROGRAM, "--watch-worker", desk.path], stdout=subprocess.PIPE) as worker:
+        assert worker.stdout.readline() == b"[]\n"
+        worker.stdout.close()
+        assert worker.wait(60) == -signal.SIGPIPE

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from timemachine.errors import Cancelled, TimeMachineError, Unavailable
-from timemachine.folder import watch
+from timemachine.folder import watch, watch_apart
 from timemachine.folder.restless import Restless
 from timemachine.history import presence
 from timemachine.history.history import place_of
@@ -38,6 +38,7 @@ class Timing:
     ask_about_check: float = 60
     ask_about_space: float = 20
     ask_about_copy: float = 10
+    apart_from: int | None = None  # a folder of this many files is listened to by another process
 
 
 _BURST = 1000  # so many hints at once may have overflowed the system's queue
@@ -109,7 +110,9 @@ class Guard(Background):
         self._full_scan_at = looked_around = 0.0
         self._was_away = False
         awake = time.time()
-        with closing(watch.hints(self.folder.path, self._stop)) as batches:
+        tip, apart_from = self.folder.tip(), self._timing.apart_from
+        is_large = tip is not None and apart_from is not None and tip.root.files >= apart_from
+        with closing((watch_apart if is_large else watch).hints(self.folder.path, self._stop)) as batches:
             for batch in batches:
                 now = time.monotonic()
                 heard = {path for path in batch if not self._is_ignored(path)}

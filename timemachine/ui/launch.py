@@ -1,5 +1,6 @@
 """Starting the window, or saying plainly why it cannot start. Qt is only imported once that can be told."""
 
+import builtins
 import gc
 import os
 import sys
@@ -31,15 +32,18 @@ def launch(sample: bool, *, at_login: bool = False) -> int:
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     ):
         raise NoWindow(no_display_message())
-    gc.disable()  # loading makes many objects and no garbage; `application` collects from then on
-    # Before Qt, which reads the source of every module that is loaded after it.
-    import timemachine.service.protector
-    import timemachine.service.status  # noqa: F401
+    load_qt()
+    from timemachine.ui.application import run
 
+    return run(sample, at_login)
+
+
+def load_qt() -> None:
+    gc.disable()  # loading makes many objects and no garbage; `application` collects from then on
+    plain_import = builtins.__import__
     try:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError as error:
         raise NoWindow(missing_library_message(str(error).partition(":")[0])) from error
-    from timemachine.ui.application import run
-
-    return run(sample, at_login)
+    # For `__feature__`, which we do not use, PySide would read the source of every module loaded from now on.
+    builtins.__import__ = plain_import

@@ -1,5 +1,6 @@
 """The window's link to the service: it hosts the watchers, runs jobs, and keeps each folder's status fresh."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -22,6 +23,7 @@ from timemachine.ui.notices import Notice, Tone
 T = TypeVar("T")
 _POLL_MS = 700
 _UNSEEN_POLL_MS = 2500
+_TIMING = Timing(apart_from=5_000 if sys.platform == "linux" else None)  # or the window would freeze
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ class Session(QObject):
         self._from_worker.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
         self.jobs = Jobs(self._from_worker.emit)
         self.library = Library(self._warn)
-        self._protector = Protector(self.library, timing, lambda *news: self._from_worker.emit(self.refresh))
+        self._protector = Protector(
+            self.library, timing or _TIMING, lambda *news: self._from_worker.emit(self.refresh)
+        )
         self.indexer = Indexer(self.library)
         self._comparisons: list[Comparisons] = []
         self._polling = False

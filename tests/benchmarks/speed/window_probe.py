@@ -8,10 +8,8 @@ from datetime import date, timedelta
 from itertools import pairwise
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
-
 import timemachine.__main__
-from timemachine.ui.always_on import AlwaysOn
+from timemachine.ui import launch
 
 
 def until(condition):
@@ -61,6 +59,8 @@ def protecting(window, place):
 
 def drive(always_on, wish):
     """Each step is one turn of the event loop, so the longest gap between two is the longest stall."""
+    from PySide6.QtCore import Qt, QTimer
+
     grant(always_on, wish)
     window = always_on.parent()
     steps, turns = globals()[task](window, place), []
@@ -84,5 +84,8 @@ def drive(always_on, wish):
 if __name__ == "__main__":
     task, place = sys.argv[1:]
     del sys.argv[1:]
+    launch.load_qt()
+    from timemachine.ui.always_on import AlwaysOn
+
     grant, AlwaysOn.grant = AlwaysOn.grant, drive
     timemachine.__main__.main()
