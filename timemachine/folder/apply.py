@@ -8,18 +8,20 @@ import errno
 import itertools
 import os
 import stat
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import ExitStack, closing, suppress
+from typing import TypeVar
 
 from timemachine.errors import Damaged
 from timemachine.folder import reading
-from timemachine.folder.locations import Locations, Refused, check_name
+from timemachine.folder.locations import Locations, Refused, check_name, inside
 from timemachine.folder.reading import Stamp
 from timemachine.folder.rules import OUR_TEMPORARY_FILE
 from timemachine.model import Entry, EntryKind, Left, LeftReason, Step, ancestors, join, name_of, parent_of
 from timemachine.system import durable, files, spelling
 from timemachine.system.progress import Progress
 
+T = TypeVar("T")
 _CANNOT_HOLD = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL)
 
 
@@ -72,22 +74,22 @@ class Changer:
         """Remove temporary files that a crash of ours left behind. One that will not go ends up in `left`."""
         for path in paths:
             assert is_our_temporary_file(path, self._owner)
-            with self._leaving_on_failure(path):
-                files.remove(self._at.of(path))
-                self._touched.add(parent_of(path))
+            self._attempt(path, self._remove_leftover, path)
         self._flush_folders()
+
+    def _remove_leftover(self, path: str) -> None:
+        files.remove(self._at.of(path))
+        self._touched.add(parent_of(path))
 
     def _each(self, do: Callable[[Step], None], steps: Iterable[Step]) -> None:
         for step in steps:
             if step.path not in self.left:
-                with self._leaving_on_failure(step.path):
-                    do(step)
+                self._attempt(step.path, do, step)
 
-    @contextmanager
-    def _leaving_on_failure(self, path: str) -> Iterator[None]:
+    def _attempt(self, path: str, do: Callable[[T], None], subject: T) -> None:
         detail = ""
         try:
-            yield
+            do(subject)
             return
         except Refused as refusal:
             reason = refusal.reason
@@ -115,9 +117,11 @@ class Changer:
     def _write_temporary(self, step: Step, batch: durable.FlushBatch) -> None:
         assert step.after
         check_name(step.path)
-        folder = next(folder for folder in ancestors(step.path) if folder not in self._new_folders)
+        folder = parent_of(step.path)
+        while folder in self._new_folders:
+            folder = parent_of(folder)
         name = f".tm-{self._owner}-{next(self._serials) % 2**32:08x}.tmp"
-        temporary = os.path.join(self._at.folder(folder), name)
+        temporary = inside(self._at.folder(folder), name)
         self._touched.add(folder)
         self._staged[step.path] = temporary
         try:
@@ -135,9 +139,9 @@ class Changer:
 
     def _leads_to_folder(self, path: str, target: str) -> bool:
         """Windows has to be told, and the folder may be one that is yet to be made."""
-        inside = os.path.normpath(os.path.join(parent_of(path), target)).replace(os.sep, "/")
+        within = os.path.normpath(os.path.join(parent_of(path), target)).replace(os.sep, "/")
         location = os.path.join(os.path.dirname(self._at.unchecked(path)), target)
-        return inside in self._new_folders or os.path.isdir(os.path.normpath(location))
+        return within in self._new_folders or os.path.isdir(os.path.normpath(location))
 
     def _write_file(self, step: Step, temporary: str, batch: durable.FlushBatch) -> None:
         assert step.after
@@ -170,7 +174,9 @@ class Changer:
 
     def _put_in_place(self, step: Step) -> None:
         assert step.after
-        if any(folder in self._new_folders and folder in self.left for folder in ancestors(step.path)):
+        if self.left and any(
+            each in self._new_folders and each in self.left for each in ancestors(step.path)
+        ):
             raise Refused(LeftReason.IN_THE_WAY)
         if step.path in self._new_folders:
             self._make_folder(step)
@@ -215,11 +221,12 @@ class Changer:
     def _close_folders(self, steps: list[Step]) -> None:
         """Innermost first, give each folder its final permissions; one that had to stay gets its own back."""
         for step in reversed(steps):
-            stayed = step.path in self.left
-            folder = step.before if stayed else step.after
-            if folder and folder.is_folder:
-                with self._leaving_on_failure(step.path):
-                    self._set_mode(step.path, self._at.folder(step.path), folder.mode)
+            self._attempt(step.path, self._close_folder, step)
+
+    def _close_folder(self, step: Step) -> None:
+        folder = step.before if step.path in self.left else step.after
+        if folder and folder.is_folder:
+            self._set_mode(step.path, self._at.folder(step.path), folder.mode)
 
     def _flush_folders(self) -> None:
         durable.flush_folders([self._at.unchecked(path) for path in self._touched])
@@ -246,6 +253,11 @@ def _set_time(location: str, modified: int) -> None:
 def _remove_if_there(location: str) -> None:
     with suppress(FileNotFoundError):
         files.remove(location)
+
+
+def files_to_write(steps: Iterable[Step]) -> list[bytes]:
+    """Their ids, in the order in which they are read."""
+    return [step.after.ref for step in steps if step.after and _needs_writing(step)]
 
 
 def _is_folder(entry: Entry | None) -> bool:

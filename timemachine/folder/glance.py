@@ -1,8 +1,9 @@
 """Going through a whole folder without reading a file or a tree."""
 
 import os
-from stat import S_ISDIR
+from operator import itemgetter
 
+from timemachine.folder.locations import inside
 from timemachine.folder.rules import Rules
 from timemachine.folder.stat_cache import StatCache, listing_mark
 from timemachine.model import join
@@ -17,24 +18,18 @@ def changed_directories(root: str, rules: Rules, cache: StatCache, progress: Pro
 
     A full scan spends its time here.
     """
-    changed, waiting, signs_of = {}, [(root, "")], files.signs_of
+    changed, waiting, size_in = {}, [(root, "")], itemgetter(0)
     while waiting:
         location, path = waiting.pop()
         progress.stop_if_cancelled()
-        signs, folders, size = {}, [], 0
         try:
-            for name, status in files.statuses_in(location):
-                signs[name] = signs_of(status)
-                if not S_ISDIR(status.st_mode):
-                    size += status.st_size
-                elif not (files.is_link(status) or files.is_cloud_only(status)):
-                    folders.append(name)
+            signs, folders = files.signs_in(location)
         except OSError:  # the scan meets it too, and says why
             changed[path] = True
             continue
         if listing_mark(signs) == cache.listing(path):
             progress.files += len(signs) - len(folders)
-            progress.bytes += size
+            progress.bytes += sum(map(size_in, signs.values()))
         else:
             changed[path] = False
         if rules.holds_dependencies(path, signs):
@@ -43,7 +38,7 @@ def changed_directories(root: str, rules: Rules, cache: StatCache, progress: Pro
         for name in folders:
             child = join(path, name)
             if not rules.reason(child, name, True) and child.count("/") < DEEPEST:
-                waiting.append((os.path.join(location, name), child))
+                waiting.append((inside(location, name), child))
     return changed
 
 

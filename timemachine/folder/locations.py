@@ -10,6 +10,8 @@ from timemachine.model import EntryKind, LeftReason, Step
 from timemachine.system import files
 from timemachine.system.progress import Progress
 
+_NO_NAMES = frozenset(("", ".", ".."))
+
 
 class Refused(Exception):
     def __init__(self, reason: LeftReason) -> None:
@@ -18,8 +20,13 @@ class Refused(Exception):
 
 def check_name(path: str) -> None:
     """On Windows a name from another system could also hold a backslash or a drive, and so lead outside."""
-    if not all(name not in ("", ".", "..") and files.is_allowed_name(name) for name in path.split("/")):
+    names = path.split("/")
+    if not (_NO_NAMES.isdisjoint(names) and all(map(files.is_allowed_name, names))):
         raise Refused(LeftReason.NAME_NOT_ALLOWED)
+
+
+def inside(folder: str, name: str) -> str:
+    return folder + name if folder.endswith(os.sep) else folder + os.sep + name
 
 
 class Locations:
@@ -34,7 +41,7 @@ class Locations:
         """It is a real folder, and no link leads there."""
         location = self._root
         for name in path.split("/") if path else ():
-            location = os.path.join(location, name)
+            location = inside(location, name)
             status = os.lstat(location)
             if files.is_link(status) or not stat.S_ISDIR(status.st_mode):
                 raise Refused(LeftReason.IN_THE_WAY)
@@ -43,7 +50,7 @@ class Locations:
     def of(self, path: str) -> str:
         """No link leads there."""
         folder, _, name = path.rpartition("/")
-        return os.path.join(self.folder(folder), name)
+        return inside(self.folder(folder), name)
 
     def unchanged(self, step: Step) -> str:
         """It still holds the bytes that are safe in the history."""

@@ -40,11 +40,7 @@ class Rules:
         self._skipped = _matcher(settings.skip)
         self._included = _matcher(settings.include)
         enabled = [reason for reason in DEFAULT_PATTERNS if getattr(settings, f"skip_{reason.name.lower()}")]
-        groups = (
-            f"(?P<{reason.name}>{'|'.join(map(_name_expression, DEFAULT_PATTERNS[reason].split()))})"
-            for reason in enabled
-        )
-        self._default = re.compile("|".join(groups) or "(?!)", re.IGNORECASE).match
+        self._default = {is_folder: _by_name(tuple(enabled), is_folder) for is_folder in (False, True)}
 
     def reason(self, path: str, name: str, is_folder: bool) -> SkipReason | None:
         if path in self.always:
@@ -52,7 +48,7 @@ class Rules:
         if name.startswith(".tm-") and OUR_TEMPORARY_FILE.fullmatch(name):
             return SkipReason.TEMPORARY
         slash = "/" if is_folder else ""
-        if match := self._default(name + slash):
+        if match := self._default[is_folder](name):
             reason = SkipReason[str(match.lastgroup)]
         elif self._skipped(path + slash):
             reason = SkipReason.PATTERN
@@ -64,13 +60,19 @@ class Rules:
         return size > self.max_file_bytes and not self._included(path)
 
     def holds_dependencies(self, path: str, names: Mapping[str, object]) -> bool:
-        marked = any(marker in names for marker in _DEPENDENCY_MARKERS)
+        marked = not names.keys().isdisjoint(_DEPENDENCY_MARKERS)
         return marked and bool(path) and self._skips_dependencies and not self._included(path + "/")
 
 
 @cache
-def _name_expression(pattern: str) -> str:
-    return fnmatch.translate(pattern) if pattern.endswith("/") else r"(?!.*/\Z)" + fnmatch.translate(pattern)
+def _by_name(reasons: tuple[SkipReason, ...], is_folder: bool) -> Callable[[str], re.Match[str] | None]:
+    """The group that matches is named after the reason."""
+    groups = []
+    for reason in reasons:
+        patterns = [each for each in DEFAULT_PATTERNS[reason].split() if each.endswith("/") == is_folder]
+        expression = "|".join(fnmatch.translate(each.removesuffix("/")) for each in patterns)
+        groups.append(f"(?P<{reason.name}>{expression or '(?!)'})")
+    return re.compile("|".join(groups) or "(?!)", re.IGNORECASE).match
 
 
 def _matcher(patterns: Iterable[str]) -> Callable[[str], bool]:

@@ -15,10 +15,10 @@ from timemachine.folder import reading
 from timemachine.folder.glance import DEEPEST, changed_directories
 from timemachine.folder.reading import PutFile, Stamp
 from timemachine.folder.rules import OUR_TEMPORARY_FILE, Rules
-from timemachine.folder.stat_cache import Signs, StatCache, file_mark, listing_mark
+from timemachine.folder.stat_cache import StatCache, file_mark, listing_mark
 from timemachine.model import Entry, EntryKind, SkipReason, Tree, join
 from timemachine.system import files
-from timemachine.system.listed import Listed
+from timemachine.system.listed import Listed, Signs
 from timemachine.system.progress import Progress
 
 _WORTH_NOT_LISTING = 512  # files in and below a directory

@@ -11,11 +11,10 @@ from collections.abc import Callable, Iterable, Mapping
 
 from timemachine.folder.reading import Stamp
 from timemachine.system import files
+from timemachine.system.listed import Signs
 
 _FILES, _LISTING = b"f/", b"l/"
 _MARK_BYTES = 8
-
-Signs = tuple[int, ...]  # see `files.signs_of`
 
 
 def file_mark(stamp: Stamp, file_id: bytes) -> bytes:

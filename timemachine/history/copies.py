@@ -5,13 +5,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput, StorageFailed
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import Changer, files_to_write
 from timemachine.history import reasons, requests
 from timemachine.history.differences import diff, lookup
 from timemachine.history.history import History
 from timemachine.history.plan import Goal, make_plan
 from timemachine.history.restore import after_steps
 from timemachine.model import Entry, Left, Outcome, Step
+from timemachine.store.read_ahead import ReadAhead
 from timemachine.system import durable, files
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -58,7 +59,9 @@ def copy_version(history: History, version: Entry, destination: Path, progress: 
 
 
 def _apply(history: History, steps: list[Step], destination: Path, progress: Progress) -> list[Left]:
-    changer = Changer(str(destination), history.id, history.store.read, {}, progress)
+    changer = Changer(
+        str(destination), history.id, ReadAhead(history.store, files_to_write(steps)).read, {}, progress
+    )
     try:
         durable.make_folders(destination)
         changer.apply(steps)

@@ -79,7 +79,7 @@ def made_sure(history: History, writer: Writer, progress: Progress, found: Surve
     """One unreadable tree would hide a whole subfolder, so a full scan leads to no snapshot until all read back."""
     try:
         if not found.is_afresh:
-            writer.trees.read_through(found.root)
+            writer.read_through(found.root)
     except Damaged:
         return survey(history, writer, progress, afresh=True)
     return found

@@ -42,6 +42,7 @@ _LOCATION = "name, frame_start, stored_size, plain_size, objects.start, objects.
 _COPIES = "objects JOIN packs ON objects.pack = number"
 _IS_TRUSTED = "sound AND NOT EXISTS (SELECT 1 FROM bad_frames WHERE pack = name AND start = frame_start)"
 _CHECKSUM_BYTES = 4
+_MOST_ARGUMENTS = 500
 
 
 class Index:
@@ -103,6 +104,16 @@ class Index:
         """Every copy, the newest first."""
         query = f"SELECT {_LOCATION} FROM {_COPIES} WHERE id = ? AND kind = ? ORDER BY number DESC"
         return self._typed(self._rows(query, object_id, int(kind)), list[Location])
+
+    def locate_data(self, object_ids: Sequence[bytes]) -> dict[bytes, Location]:
+        """One copy of each that is stored whole."""
+        found: dict[bytes, Location] = {}
+        for start in range(0, len(object_ids), _MOST_ARGUMENTS):
+            some = object_ids[start : start + _MOST_ARGUMENTS]
+            query = f"SELECT {_LOCATION}, id FROM {_COPIES} WHERE id IN ({','.join('?' * len(some))}) AND kind = 0"
+            rows = self._rows(query, *some)
+            found.update(zip((row[-1] for row in rows), self._typed(rows, list[Location]), strict=True))
+        return found
 
     def object_count(self) -> int:
         return int(self._one("SELECT count(*) FROM objects"))

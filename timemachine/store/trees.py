@@ -97,16 +97,6 @@ class Trees:
         found = self._tree(entry.ref)
         return SplitTree(found, self._page) if isinstance(found, list) else found
 
-    def read_through(self, root: Entry) -> None:
-        """Raises unless every tree below it can be read."""
-        waiting, seen = [root.ref], set()
-        while waiting:
-            if (tree_id := waiting.pop()) not in seen:
-                seen.add(tree_id)
-                node = self._node(tree_id)
-                waiting += [page.ref for page in node.pages]
-                waiting += [entry.ref for _name, entry in node.entries if entry.state]
-
     def save(self, tree: Tree, mode: int) -> Entry:
         entries = _in_order(tree)
         if len(entries) > _SPLIT_ABOVE and sum(entry.is_saved for entry in tree.values()) > _SPLIT_ABOVE:
@@ -183,14 +173,8 @@ class Trees:
         self._put(node_id, data)
         return node_id
 
-    def _node(self, tree_id: bytes) -> _Node:
-        try:
-            return _decode(self._get(tree_id))
-        except UNDECODABLE as error:
-            raise damaged() from error
-
     def _read_tree(self, tree_id: bytes) -> Tree | list[Page]:
-        node = self._node(tree_id)
+        node = _parsed(self._get(tree_id))
         if not node.pages:
             return _checked(node.entries, b"")
         # Strictly ascending, so a page that is listed again and again cannot fill the memory.
@@ -199,7 +183,7 @@ class Trees:
         return node.pages
 
     def _read_page(self, after: bytes, page: Page) -> Tree:
-        node = self._node(page.ref)
+        node = _parsed(self._get(page.ref))
         if node.pages or not node.entries or node.entries[-1][0] != page.last_name:
             raise damaged()
         return _checked(node.entries, after)
@@ -208,6 +192,19 @@ class Trees:
         pages = self._tree(tree_id)
         assert isinstance(pages, list)
         return SplitTree(pages, self._page).only(lambda page: True)
+
+
+def trees_in(stored_tree: bytes) -> list[bytes]:
+    """The ids of its pages and subfolders."""
+    node = _parsed(stored_tree)
+    return [page.ref for page in node.pages] + [entry.ref for _name, entry in node.entries if entry.state]
+
+
+def _parsed(stored_tree: bytes) -> _Node:
+    try:
+        return _decode(stored_tree)
+    except UNDECODABLE as error:
+        raise damaged() from error
 
 
 def _digest(value: object) -> bytes:

@@ -5,14 +5,17 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from typing import BinaryIO
 
+from timemachine.model import Entry
 from timemachine.store import chunking, packs, records, room
 from timemachine.store.packs import ObjectKind, PackWriter, Piece
+from timemachine.store.read_ahead import read_all
 from timemachine.store.records import Record
 from timemachine.store.sieve import Sieve
 from timemachine.store.store import Store
-from timemachine.store.trees import Trees
+from timemachine.store.trees import Trees, trees_in
 from timemachine.system import priority
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
@@ -68,6 +71,16 @@ class Writer:
             chunk_list = packs.chunk_list(whole.digest(), chunk_ids)
             self._put(whole.digest(), ObjectKind.CHUNK_LIST, chunk_list, metadata=True, again=any_new)
         return whole.digest(), count
+
+    def read_through(self, root: Entry) -> None:
+        """Raises unless every tree from it down can be read."""
+        level, seen = {root.ref}, set()
+        while level:
+            seen |= level
+            unsealed = [self._unsealed_trees[each] for each in level & self._unsealed_trees.keys()]
+            stored = read_all(self.store, level - self._unsealed_trees.keys())
+            level = set(chain.from_iterable(map(trees_in, chain(unsealed, stored)))) - seen
+        self._read_trees |= seen
 
     def cached(self, key: bytes) -> bytes | None:
         return self._cache[key] if key in self._cache else self.store.cached(key)

@@ -3,9 +3,9 @@
 import errno
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -16,6 +16,8 @@ from timemachine.system import files
 # Below this, flushing each file beats flushing a whole disk that other programs are writing to.
 _WHOLE_DISK_FROM = 200
 _TOGETHER_FROM = 8
+_OUT_OF_REACH = (FileNotFoundError, NotADirectoryError, PermissionError)
+_HAS_SYNCFS = sys.platform == "linux"
 _FUSE = 0x65735546
 _UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)
 
@@ -48,14 +50,18 @@ def flush_folder(folder: str | Path) -> None:
 
         files_windows.flush_folder(folder)
     else:
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            flush_file(descriptor)
-        except OSError as error:
-            if error.errno not in _UNSUPPORTED:
-                raise
-        finally:
-            os.close(descriptor)
+        _with_folder(folder, flush_file)
+
+
+def _with_folder(folder: str | Path, flush: Callable[[int], None]) -> None:
+    descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0))
+    try:
+        flush(descriptor)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:
+            raise
+    finally:
+        os.close(descriptor)
 
 
 def make_folders(folder: Path) -> None:
@@ -69,12 +75,18 @@ def flush_folders(folders: Collection[str]) -> None:
     """Those of them that are still there, and that we may open."""
 
     def flush(folder: str) -> None:
-        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+        with suppress(*_OUT_OF_REACH):
             flush_folder(folder)
 
     if len(folders) < _TOGETHER_FROM:
         for folder in sorted(folders):
             flush(folder)
+    elif len(folders) >= _WHOLE_DISK_FROM and _HAS_SYNCFS:
+        with closing(FlushBatch(len(folders))) as batch:
+            for folder in folders:
+                with suppress(*_OUT_OF_REACH):
+                    _with_folder(folder, batch.add)
+            batch.finish()
     else:
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(flush, folders))

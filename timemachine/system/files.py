@@ -1,5 +1,6 @@
 """File operations that mean the same on every system."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -32,8 +33,8 @@ remove_tree = _native.remove_tree
 rename_folder = _native.rename_folder
 rename_new = _native.rename_new
 replace = _native.replace
-signs_of = _native.signs_of  # all in a status that a scan goes by
-statuses_in = _native.statuses_in
+signs_of = _native.signs_of
+signs_in = _native.signs_in
 # Each is `lstat` or `fstat`, with the time of the last change of any kind in `st_ctime_ns`.
 status_of = _native.status_of
 status_of_listed = _native.status_of_listed
@@ -48,7 +49,9 @@ def encode_name(name: str) -> bytes:
 def create_new(path: str | Path) -> BinaryIO:
     """A file that did not exist, readable by this user alone."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-    return open(os.open(path, flags, 0o600), "wb")
+    return open(
+        os.open(path, flags, 0o600), "wb", buffering=io.DEFAULT_BUFFER_SIZE
+    )  # not asking the disk saves two calls
 
 
 def explain(error: BaseException) -> str:

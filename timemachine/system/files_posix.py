@@ -6,12 +6,12 @@ import re
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from io import FileIO
 from operator import attrgetter
 from pathlib import Path
 
-from timemachine.system.listed import Listed
+from timemachine.system.listed import Listed, Signs
 
 assert sys.platform != "win32"
 
@@ -22,8 +22,8 @@ _NOT_OURS_TO_SET = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL, errn
 _NAME_ENCODING = sys.getfilesystemencoding()
 _HAS_FLAGS = hasattr(os.stat_result, "st_flags")
 
-signs_of: Callable[[os.stat_result], tuple[int, ...]] = attrgetter(
-    "st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino", *(["st_flags"] if _HAS_FLAGS else [])
+signs_of: Callable[[os.stat_result], Signs] = attrgetter(
+    "st_size", "st_mode", "st_mtime_ns", "st_ctime_ns", "st_ino", *(["st_flags"] if _HAS_FLAGS else [])
 )
 
 
@@ -47,13 +47,17 @@ def status_of_listed(item: Listed) -> os.stat_result:
     return os.lstat(item.path)
 
 
-def statuses_in(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+def signs_in(folder: str) -> tuple[dict[str, Signs], list[str]]:
+    """The signs of every name, and the names that are real folders and here to be listed."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # spares the system the path to each name
     try:
-        for name in os.listdir(descriptor):
-            yield name, os.lstat(name, dir_fd=descriptor)
+        lstat = os.lstat
+        signs = {name: signs_of(lstat(name, dir_fd=descriptor)) for name in os.listdir(descriptor)}
     finally:
         os.close(descriptor)
+    is_folder = stat.S_ISDIR
+    folders = [name for name, each in signs.items() if is_folder(each[1])]
+    return signs, [name for name in folders if not signs[name][-1] & _DATALESS] if _HAS_FLAGS else folders
 
 
 class _LookedUp:

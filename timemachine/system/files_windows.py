@@ -7,7 +7,7 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from io import FileIO
 from operator import attrgetter
 from pathlib import Path
@@ -19,7 +19,7 @@ import _winapi
 import msvcrt
 
 from timemachine.system import calls_windows as calls
-from timemachine.system.listed import Listed
+from timemachine.system.listed import Listed, Signs
 
 _CLOUD_ONLY = 0x400000 | 0x40000 | 0x1000
 _KEPT_ATTRIBUTES = (
@@ -37,7 +37,7 @@ _FORBIDDEN_NAME = re.compile(
     re.IGNORECASE,
 )
 
-signs_of: Callable[[os.stat_result], tuple[int, ...]] = attrgetter(
+signs_of: Callable[[os.stat_result], Signs] = attrgetter(
     "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino", "st_file_attributes"
 )
 
@@ -76,10 +76,15 @@ def status_of_listed(item: Listed) -> os.stat_result:
     return listed if is_cloud_only(listed) else status_of(item.path)
 
 
-def statuses_in(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+def signs_in(folder: str) -> tuple[dict[str, Signs], list[str]]:
+    """The signs of every name, and the names that are real folders and here to be listed."""
+    signs, folders = {}, []
     with os.scandir(folder) as listing:
         for item in listing:
-            yield item.name, status_of_listed(item)
+            signs[item.name] = signs_of(status := status_of_listed(item))
+            if stat.S_ISDIR(status.st_mode) and not (is_link(status) or is_cloud_only(status)):
+                folders.append(item.name)
+    return signs, folders
 
 
 def look_up(folder: str, names: Collection[str]) -> Mapping[str, Listed] | None:

@@ -3,6 +3,8 @@
 import os
 from typing import Protocol
 
+Signs = tuple[int, ...]  # all in a status that a scan goes by, the size first
+
 
 class Listed(Protocol):
     """The part of `os.DirEntry` that we use, so that a name can also be looked up without a listing."""
