@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,8 +65,9 @@ class Context:
         if self.as_json:
             print(json.dumps(value()))
         else:
-            for line in lines():
-                click.echo(line)
+            remaining = iter(lines())
+            while some := list(islice(remaining, 1000)):  # each echo is a write of its own
+                click.echo("\n".join(some))
 
     def remark(self, message: str) -> None:
         click.echo(message, err=True)

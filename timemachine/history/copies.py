@@ -45,7 +45,10 @@ def copy_out(
     plan = make_plan(trees.load, None, Goal(root, paths=paths, use_stale=True))
     failed = [] if dry_run else _apply(history, plan.steps, destination, progress)
     not_done = {left.path for left in failed}
-    done = after_steps(trees, None, (step for step in plan.steps if step.path not in not_done))
+    if paths == ("",) and not failed and not plan.left:
+        done = root
+    else:
+        done = after_steps(trees, None, (step for step in plan.steps if step.path not in not_done))
     return Outcome(diff(trees.load, None, done), plan.left + failed)
 
 

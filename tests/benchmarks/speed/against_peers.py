@@ -6,7 +6,7 @@ import statistics
 import time
 from functools import partial
 
-from tests.benchmarks.speed.bench import Result, best_peer, editing, in_process, seconds, sizes
+from tests.benchmarks.speed.bench import Result, best_peer, editing, in_process, seconds, sizes, warm
 from tests.benchmarks.speed.tools import PEERS, Git, Ours, Restic
 from tests.benchmarks.speed.workloads import LARGE_DIRECTORY, MB, word_document
 from timemachine.system.progress import Progress
@@ -20,6 +20,7 @@ def first_snapshot(workload, target, bench):
 
     def take(kind):
         tool = kind(bench.scratch, folder)
+        warm(folder)
         os.sync()
         return tool.first()
 
@@ -106,6 +107,8 @@ def full_restore(bench):
 
     def flushed(tool):
         (destination := copies / str(time.time_ns())).mkdir()
+        warm(tool.store)
+        os.sync()
         started = time.perf_counter()
         tool.copy_out(destination)
         os.sync()

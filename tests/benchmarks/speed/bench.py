@@ -89,6 +89,15 @@ def editing(files):
             file.write_bytes(data)
 
 
+def warm(folder):
+    """Into the system's cache, so that the first tool to run does not do that for the others."""
+    for inside, _folders, names in os.walk(folder):
+        for name in names:
+            with open(os.path.join(inside, name), "rb") as file:
+                while file.read(1 << 20):
+                    pass
+
+
 def seconds(times):
     return ", ".join(f"{name} {taken:.2f} s" for name, taken in times.items())
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.speed.against_peers import files_to_edit, watchers_snapshot
-from tests.benchmarks.speed.bench import Result, editing, in_process, seconds
+from tests.benchmarks.speed.bench import Result, editing, in_process, seconds, warm
 from tests.benchmarks.speed.tools import Ours
 from tests.benchmarks.speed.workloads import MB
 from tests.support import wait_until
@@ -90,6 +90,7 @@ def more_files(bench):
 
     def first(name):
         tools[name] = Ours(bench.scratch / name, folders[name])
+        warm(folders[name])
         os.sync()
         return tools[name].first()
 
