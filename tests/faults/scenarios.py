@@ -16,7 +16,7 @@ import pytest
 
 from timemachine.errors import NotFound
 from timemachine.folder.apply import Changer
-from timemachine.service import upkeep
+from timemachine.service import runs, upkeep
 from timemachine.service.folder import FINISH, GO_BACK
 from timemachine.system.progress import Progress
 
@@ -77,6 +77,19 @@ def interrupt(desk, operation):
 def snapshot(desk):
     work_on(desk)
     return Trial(lambda desk: desk.save())
+
+
+@scenario
+def ending_a_run(desk):
+    before = desk.picture()
+    runs.begin(desk.folder, "agent", "owner", Progress())
+    work_on(desk)
+
+    def can_be_undone(desk, _answer):
+        run = desk.folder.snapshot(runs.undo_request(desk.folder, None, Progress()).source).run
+        assert desk.copy_of(desk.folder.snapshot(run.id)) == before
+
+    return Trial(lambda desk: runs.end(desk.folder, "owner", Progress()), afterwards=can_be_undone)
 
 
 @scenario

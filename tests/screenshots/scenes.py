@@ -2,6 +2,7 @@
 
 import shutil
 
+import timemachine
 from timemachine.system.language import _
 
 # The pictures that the guide and the README show.
@@ -70,12 +71,19 @@ def tour(app):
     yield "second-copy"
     opened.reject()
 
+    folder = app.space.state.folder.path
+    with timemachine.open_folder(folder) as protected, protected.guard("Tidy-up"):
+        (folder / "Guests.csv").unlink()
+        (folder / "Letter to parents.txt").write_text("Dear parents,\n\nThe fair is on Sunday.\n")
+    app.click_row(app.timeline, "Tidy-up")
+    app.row(app.files, "Guests.csv")
+    yield "run"
+    compare("Sent to committee", "Poster.png")
     menu(_("&Restore folder…"))
     app.wait(app.dialog().confirm_button.isEnabled)
     app.dialog().confirm_button.click()
     app.no_dialog()
     yield "restored"
-    folder = app.space.state.folder.path
     for file in folder.glob("*.*"):
         file.unlink()
     shutil.rmtree(folder / "Invoices")

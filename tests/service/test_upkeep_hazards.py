@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from unittest import mock
@@ -10,7 +11,7 @@ import pytest
 
 from tests.second_copy_support import desk_of, new_computer, recover, refresh, start_copy
 from tests.service.test_upkeep import clean, ids, noise
-from tests.support import posix_only
+from tests.support import posix_only, wait_until
 from timemachine.errors import BadInput, StorageFailed
 from timemachine.service import second_copy, upkeep, versions
 from timemachine.service.settings import pattern_for
@@ -242,3 +243,15 @@ def test_a_move_that_is_cut_short_leaves_no_history_behind(desk, tmp_path, monke
         desk.library.move_history(desk.folder, tmp_path / "drive", Progress())
     clean(desk)
     assert not old.exists() and desk.copy_of(desk.first) == desk.picture()
+
+
+@posix_only
+def test_a_save_that_waited_for_a_history_to_move_says_so(desk, tmp_path):
+    progress, history = Progress(), desk.folder.listing.history
+    with ThreadPoolExecutor(1) as pool:
+        with desk.folder.history.store.lock():
+            waiting = pool.submit(desk.folder.save, progress)
+            wait_until(lambda: progress.waiting)
+            history.rename(tmp_path / "moved")
+        with pytest.raises(StorageFailed, match="just been moved"):
+            waiting.result()

@@ -225,9 +225,9 @@ class Store:
 
     # Keeping the index true
 
-    def require_in_place(self) -> None:
+    def require_in_place(self, *, waited: bool) -> None:
         """A writer may have waited for the lock while the history was being moved or deleted."""
-        if (self.path / LEAVING).exists():
+        if (self.path / LEAVING).exists() or (waited and not self.path.exists()):
             raise StorageFailed(_("The history has just been moved or deleted. Try again."))
 
     def catch_up(self, *, routine: bool = False) -> None:

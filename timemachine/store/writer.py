@@ -182,9 +182,11 @@ def writing(store: Store, progress: Progress, *, routine: bool = False) -> Itera
     lock = store.lock()
     try:
         with store.errors:
-            lock.acquire(keep_waiting)
+            try:
+                lock.acquire(keep_waiting)
+            finally:  # the lock's file moves with the history
+                store.require_in_place(waited=progress.waiting)
             progress.waiting = False
-            store.require_in_place()
             store.catch_up(routine=routine)
         store.forget_frames()
         with ThreadPoolExecutor(_HELPERS, "compress", priority.handed_down()) as helpers:

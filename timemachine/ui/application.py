@@ -7,14 +7,14 @@ import sys
 from types import TracebackType
 
 from PySide6.QtCore import QEvent, QLibraryInfo, QTimer, QtMsgType, qInstallMessageHandler
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from timemachine.service.jobs import as_user_error
 from timemachine.system.frozen import is_frozen
 from timemachine.system.language import _
 from timemachine.ui.always_on import AlwaysOn
 from timemachine.ui.icons import icon
-from timemachine.ui.instance import Instance, Wish
+from timemachine.ui.instance import Instance, NoAnswer, Wish
 from timemachine.ui.language import speak_chosen_language
 from timemachine.ui.launch import missing_library_message, no_display_message
 from timemachine.ui.session import Session
@@ -28,8 +28,15 @@ def run(sample: bool, at_login: bool) -> int:
     app = _start_qt()
     wish = Wish.BACKGROUND if at_login else Wish.SAMPLE if sample else Wish.WINDOW
     instance = Instance()
-    if not instance.claim(wish):
-        return 0
+    try:
+        if not instance.claim(wish):
+            return 0
+    except NoAnswer as error:
+        if (
+            not at_login and not sys.stderr.isatty() and app.platformName() != "offscreen"
+        ):  # started from a menu
+            QMessageBox.warning(None, app.applicationName(), str(error))
+        raise
     # The collector must never destroy a Qt object on a worker's thread, so it only runs from this timer,
     # which also gives Python its chance to notice a signal.
     gc.disable()

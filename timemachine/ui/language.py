@@ -18,7 +18,7 @@ def speak_chosen_language(app: QCoreApplication) -> None:
     system, ours = QLocale.system(), QLocale(language.in_use())
     # Someone whose language we lack reads English, but keeps their own way of writing dates.
     lacks_theirs = language.in_use() == language.ENGLISH and language.chosen() == language.SYSTEM
-    QLocale.setDefault(system if lacks_theirs or system.language() == ours.language() else ours)
+    QLocale.setDefault(system if lacks_theirs or system.monthName(1) == ours.monthName(1) else ours)
     translator = app.findChild(QTranslator) or QTranslator(app)
     app.removeTranslator(translator)
     if translator.load(ours, "qtbase", "_", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QMargins, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
@@ -20,6 +20,7 @@ from timemachine.ui.widgets import column
 from timemachine.ui.workspace import Workspace
 
 _SIZE = (1280, 800)
+_FRAME = QMargins(4, 36, 4, 4)  # the desktop adds it later, and does not say how large it will be
 _SIDEBAR_SHARE, _TIMELINE_SHARE = 0.153, 0.247
 _AGEING_MS = 20_000  # "Saved 2 minutes ago" must not stand still
 
@@ -120,7 +121,8 @@ class MainWindow(QMainWindow):
         if not (
             isinstance(geometry := memory.value("geometry"), QByteArray) and self.restoreGeometry(geometry)
         ):
-            self.resize(QSize(*_SIZE).boundedTo(self.screen().availableSize()))
+            room = self.screen().availableSize().shrunkBy(_FRAME)
+            self.resize(QSize(*_SIZE).boundedTo(room))
         panes, width = memory.value("panes"), self.width()
         if not (isinstance(panes, list) and len(panes) == 2 and all(str(size).isdecimal() for size in panes)):
             panes = [max(180, round(width * _SIDEBAR_SHARE)), max(280, round(width * _TIMELINE_SHARE))]
