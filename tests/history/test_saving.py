@@ -85,6 +85,7 @@ def test_settled_files_are_not_read_again_and_fresh_ones_are(desk, monkeypatch):
     monkeypatch.setattr(reading, "_COARSE_TICK", 0)
     desk.save()
     opened.clear()
+    monkeypatch.setattr(files, "read_start", lambda path, size: opened.append(path))
     assert not desk.save().created and opened == []
 
 

@@ -1,6 +1,8 @@
 """A scan passes over what it can vouch for. Whatever it skips, it must find what reading everything finds."""
 
+import errno
 import io
+import itertools
 import os
 import random
 import shutil
@@ -10,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import Desk, listed, posix_only, reasons
+from timemachine.errors import StorageFailed
 from timemachine.folder import reading
 from timemachine.folder.reading import hash_file
 from timemachine.folder.scan import Keeper, Scan
@@ -17,6 +20,7 @@ from timemachine.folder.stat_cache import StatCache
 from timemachine.history import saving
 from timemachine.model import Entry, EntryKind, SkipReason
 from timemachine.store import catching_up, trees
+from timemachine.store.packs import PackWriter
 from timemachine.store.writer import writing
 from timemachine.system import files
 from timemachine.system.progress import Progress
@@ -179,3 +183,31 @@ def test_among_very_many_new_objects_those_already_stored_are_still_stored_once(
                     writer.commit()
             writer.commit()
     assert 2_000_000 < store.stored_bytes() < 2_060_000
+
+
+def test_a_settled_file_that_is_rewritten_as_it_is_read_is_not_stored_torn(desk, monkeypatch):
+    def torn(path, size):
+        desk.write({"plan.txt": "new"})
+        return (b"onw", read_start(path, size)[1]) if path.endswith("plan.txt") else read_start(path, size)
+
+    read_start = files.read_start
+    monkeypatch.setattr(files, "read_start", torn)
+    assert desk.copy_of(hinted(desk, "plan.txt").snapshot)["plan.txt"][2] == b"new"
+
+
+@pytest.mark.parametrize("failing", [1, 5, 14])
+def test_a_write_that_fails_on_a_helpers_thread_fails_the_snapshot_and_leaves_nothing(
+    desk, monkeypatch, failing
+):
+    def write(pack, data):
+        if next(writes) == failing:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        really_write(pack, data)
+
+    before, writes, really_write = desk.packs(), itertools.count(), PackWriter._write
+    desk.write({"film": random.Random(0).randbytes(12_000_000)})
+    monkeypatch.setattr(PackWriter, "_write", write)
+    with pytest.raises(StorageFailed, match="free space"):
+        desk.save()
+    assert desk.packs() == before
+    assert desk.copy_of(desk.save().snapshot) == desk.picture()

@@ -192,7 +192,8 @@ def test_small_packs_are_merged_once_and_nothing_changes(desk, monkeypatch):
     assert clean(desk).removed == [] and len(desk.packs()) == 2
     merged = desk.packs()
     clean(desk)
-    monkeypatch.setattr(reading, "read_stable", lambda *arguments: pytest.fail("the stat cache was lost"))
+    for way in ("read_stable", "read_settled"):
+        monkeypatch.setattr(reading, way, lambda *arguments: pytest.fail("the stat cache was lost"))
     assert desk.packs() == merged and not desk.save().created
     desk.lose_index()
     assert all(desk.copy_of(desk.folder.resolve(each.id)) == wanted for each, wanted in pictures.items())

@@ -42,6 +42,17 @@ def can_vouch(stamp: Stamp, read_at: int) -> bool:
     return abs(read_at - stamp[1]) > _COARSE_TICK and abs(read_at - stamp[2]) > _COARSE_TICK
 
 
+def read_settled(path: str, listed: os.stat_result, now: int, put: PutFile) -> bytes:
+    """The short way to a small file's id, for one whose stamp can be vouched for. Empty if it is not as listed."""
+    if listed.st_size >= _BLOCK:
+        return b""
+    _outlast_tick(listed, now)
+    data, after = files.read_start(path, listed.st_size)
+    if len(data) != listed.st_size or files.signs_of(after) != files.signs_of(listed):
+        return b""
+    return put(BytesIO(data), len(data))[0]
+
+
 def read_stable(path: str, put: PutFile, progress: Progress) -> tuple[bytes, os.stat_result]:
     """The id of bytes that the file really held at one moment, and its status then."""
     for _attempt in range(_ATTEMPTS):

@@ -21,6 +21,7 @@ from timemachine.system import files
 from timemachine.system.listed import Listed, Signs
 from timemachine.system.progress import Progress
 
+_FILE = EntryKind.FILE  # looking a member up is slow
 _WORTH_NOT_LISTING = 512  # files in and below a directory
 
 
@@ -211,25 +212,25 @@ class Scan:
     def _file(
         self, here: _Directory, item: Listed, path: str, known: Entry | None, status: os.stat_result
     ) -> Entry:
-        mark = None
-        if known and here.trusted and path not in self._hinted:
-            mark = file_mark(stamp := reading.stamp_of(status), known.ref)
+        stamp, is_hinted = reading.stamp_of(status), path in self._hinted
+        mark = file_mark(stamp, known.ref) if known and here.trusted and not is_hinted else None
         if known and mark in here.trusted:
             file_id = known.ref
         else:
-            started = time.time_ns()
-            file_id, status = reading.read_stable(item.path, self._put_file, self._progress)
-            stamp = reading.stamp_of(status)
-            mark = file_mark(stamp, file_id) if reading.can_vouch(stamp, started) else None
-            if mark and path in self._hinted:
+            now = time.time_ns()
+            is_settled = reading.can_vouch(stamp, now)
+            if not (is_settled and (file_id := reading.read_settled(item.path, status, now, self._put_file))):
+                file_id, status = reading.read_stable(item.path, self._put_file, self._progress)
+                is_settled = reading.can_vouch(stamp := reading.stamp_of(status), now)
+            mark = file_mark(stamp, file_id) if is_settled else None
+            if is_settled and is_hinted:
                 self.vouched[path] = stamp
         if mark:
             here.marks.append(mark)
             here.signs[item.name] = files.signs_of(status)
         self._progress.files += 1
-        self._progress.bytes += status.st_size
-        mode = files.permission_bits(status)
-        return Entry(EntryKind.FILE, mode, status.st_size, reading.modified_time(status), file_id)
+        self._progress.bytes += stamp[0]
+        return Entry(_FILE, files.permission_bits(status), stamp[0], stamp[1], file_id)
 
 
 def _listing(location: str) -> Mapping[str, Listed]:

@@ -18,7 +18,9 @@ _MARK_BYTES = 8
 
 
 def file_mark(stamp: Stamp, file_id: bytes) -> bytes:
-    return _mark(marshal.dumps(stamp, 2) + file_id)
+    return hashlib.blake2s(
+        marshal.dumps(stamp, 2) + file_id, digest_size=_MARK_BYTES
+    ).digest()  # quicker to start
 
 
 def listing_mark(signs: dict[str, Signs]) -> bytes:

@@ -8,7 +8,7 @@ import struct
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, field
 from enum import IntEnum
 from io import BufferedReader
@@ -143,10 +143,6 @@ def compress(plain: bytes) -> bytes:
     return packed if len(packed) < len(plain) else plain
 
 
-def _compress_together(pieces: list[bytes]) -> bytes:
-    return compress(b"".join(pieces))
-
-
 def decompress(stored: bytes, plain_size: int) -> bytes:
     if len(stored) == plain_size:
         return stored
@@ -170,16 +166,16 @@ class _OpenFrame:
 
 
 class PackWriter:
-    def __init__(self, folder: Path, compressors: Executor) -> None:
+    def __init__(self, folder: Path, helpers: Executor) -> None:
         self.name = os.urandom(16).hex()
         self.size = len(MAGIC)
         self._folder = folder
-        self._compressors = compressors
+        self._helpers = helpers
         self._unfinished = folder / (self.name + UNFINISHED_SUFFIX)
         self._file = files.create_new(self._unfinished)
         self._file.write(MAGIC)
         self._frames: list[Frame] = []
-        self._in_flight: deque[tuple[Future[bytes], int, list[Member]]] = deque()
+        self._in_flight: deque[tuple[Future[None], int]] = deque()
         self._bytes_in_flight = self._written_out = 0
         # Metadata shares frames with its own sort, so that listing a folder unpacks no documents.
         self._open = {False: _OpenFrame(FRAME_BYTES), True: _OpenFrame(_METADATA_FRAME_BYTES)}
@@ -194,10 +190,10 @@ class PackWriter:
 
     def seal(self, records: list[tuple[int, bytes]]) -> Table:
         """Once this returns, the pack survives a power cut."""
-        self._write_frames(leaving=0)
+        self._wait(leaving=0)
         for frame in self._open.values():
             if frame.members:
-                self._write_frame(_compress_together(frame.pieces), frame.members)
+                self._write_frame(frame.pieces, frame.members, None)
         table = Table(self._frames, records)
         plain = msgspec.msgpack.encode(table)
         stored = compress(plain)
@@ -211,25 +207,29 @@ class PackWriter:
 
     def discard(self) -> None:
         try:
+            wait([future for future, _size in self._in_flight])
             self._file.close()
         finally:
             self._unfinished.unlink(missing_ok=True)
 
     def _close_frame(self, frame: _OpenFrame) -> None:
-        self._in_flight.append(
-            (self._compressors.submit(_compress_together, frame.pieces), frame.size, frame.members)
-        )
+        previous = self._in_flight[-1][0] if self._in_flight else None
+        future = self._helpers.submit(self._write_frame, frame.pieces, frame.members, previous)
+        self._in_flight.append((future, frame.size))
         self._bytes_in_flight += frame.size
         frame.size, frame.pieces, frame.members = 0, [], []
-        self._write_frames(leaving=_BYTES_IN_FLIGHT)
+        self._wait(leaving=_BYTES_IN_FLIGHT)
 
-    def _write_frames(self, leaving: int) -> None:
+    def _wait(self, leaving: int) -> None:
         while self._bytes_in_flight > leaving:
-            future, size, members = self._in_flight.popleft()
-            self._bytes_in_flight -= size
-            self._write_frame(future.result(), members)
+            self._in_flight[0][0].result()
+            self._bytes_in_flight -= self._in_flight.popleft()[1]
 
-    def _write_frame(self, stored: bytes, members: list[Member]) -> None:
+    def _write_frame(self, pieces: list[bytes], members: list[Member], previous: Future[None] | None) -> None:
+        """Frames are compressed side by side, and written one after another. None is written after a failure."""
+        stored = compress(b"".join(pieces))
+        if previous:
+            previous.result()
         self._write(stored)
         self._frames.append(Frame(len(stored), members))
         if self.size - self._written_out >= _WRITE_OUT_EVERY:

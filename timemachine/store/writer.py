@@ -20,10 +20,11 @@ from timemachine.system import priority
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
+_DATA = ObjectKind.DATA  # looking a member up is slow
 _PACK_BYTES = 32 * 1024 * 1024
 _PACK_OBJECTS = 20_000
 _HASH_APART_FROM = 1024 * 1024
-_HELPERS = min(4, os.cpu_count() or 1)
+_HELPERS = min(4, os.cpu_count() or 1) + 1  # one is often waiting for the disk
 
 
 class Writer:
@@ -48,7 +49,7 @@ class Writer:
         if size < chunking.WHOLE_BELOW:
             data = file.read(size)
             file_id = hashlib.sha256(data).digest()
-            self._put(file_id, ObjectKind.DATA, data)
+            self._put(file_id, _DATA, data)
             return file_id, len(data)
         whole = hashlib.sha256()
         chunk_ids, count, any_new = [], 0, False

@@ -27,6 +27,7 @@ make_link = _native.make_link
 open_elsewhere = _native.open_elsewhere
 open_shared = _native.open_shared
 permission_bits = _native.permission_bits
+read_start = _native.read_start  # up to so many bytes, and the status just after
 remove = _native.remove
 remove_folder = _native.remove_folder
 remove_tree = _native.remove_tree

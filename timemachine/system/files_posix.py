@@ -15,6 +15,7 @@ from timemachine.system.listed import Listed, Signs
 
 assert sys.platform != "win32"
 
+_TO_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _DATALESS = 0x40000000
 _HAS_ICLOUD = sys.platform == "darwin"
 _ICLOUD_STUB = re.compile(r"\.(.+)\.icloud", re.DOTALL)
@@ -119,12 +120,20 @@ def volume_id(path: str | Path) -> int:
 
 def open_shared(path: str | Path) -> FileIO:
     """Never follows a link, and never waits on a pipe that has taken the file's place."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    descriptor = os.open(path, _TO_READ)
     try:
         return FileIO(descriptor)
     except OSError:
         os.close(descriptor)
         raise
+
+
+def read_start(path: str, size: int) -> tuple[bytes, os.stat_result]:
+    descriptor = os.open(path, _TO_READ)
+    try:
+        return os.pread(descriptor, size, 0), os.fstat(descriptor)  # unlike `read`, takes nothing from a pipe
+    finally:
+        os.close(descriptor)
 
 
 def replace(

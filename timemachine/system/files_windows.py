@@ -148,6 +148,11 @@ def open_shared(path: str | Path) -> FileIO:
     return FileIO(msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT))
 
 
+def read_start(path: str, size: int) -> tuple[bytes, os.stat_result]:
+    with open_shared(path) as file:
+        return file.read(size), status_of_open(file.fileno())
+
+
 def flush_folder(folder: str | Path) -> None:
     """NTFS can; on the rest, the flush of the next file must do."""
     try:
