@@ -1,8 +1,10 @@
 """Where a file is cut, so that an edit stores little more than what changed. Not part of the format."""
 
 import struct
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, BinaryIO
 
 if TYPE_CHECKING:
@@ -16,28 +18,34 @@ _BLOCK = 4 * 1024 * 1024
 _ZIP_HEADER = b"PK\x03\x04"
 _ZIP_HEADER_BYTES = 30
 _ZIP_MEMBER_FROM = 4096  # smaller members ride along with the headers
-_ZIP_DIRECTORY_UP_TO = 4 * 1024 * 1024
+_ZIP_DIRECTORY_UP_TO = 256 * 1024  # some 3,000 members: more is an archive, not a document
 
 
 def cut(file: BinaryIO, size: int) -> Iterator[list[memoryview]]:
     """The first `size` bytes in pieces, a few megabytes of them at a time. A file that has shrunk gives fewer."""
-    start = file.read(min(size, 4096))
-    cutter = _cutter(_TEXT_CHUNK if size <= _TEXT_UP_TO and b"\0" not in start else _LARGE_CHUNK)
-    seams = _zip_seams(file, size) if start.startswith(_ZIP_HEADER) else []
+    head = file.read(min(size, 4096))
+    cutter = _cutter(_TEXT_CHUNK if size <= _TEXT_UP_TO and b"\0" not in head else _LARGE_CHUNK)
+    seams = _zip_seams(file, size) if head.startswith(_ZIP_HEADER) else []
     position = 0
-    for seam in (*seams, size):
-        while position < seam:
-            file.seek(position)
-            wanted = min(seam - position, _BLOCK)
-            block = file.read(wanted)
-            pieces = [chunk.data for chunk in cutter.cut_buf(block)]
-            if len(block) < wanted:
-                yield pieces
-                return
-            if position + wanted < seam:
-                pieces.pop()  # it ends where the block does, not where the content says: read it again
-            position += sum(map(len, pieces))
+    while position < size:
+        file.seek(position)
+        wanted = min(size - position, _BLOCK)
+        block = memoryview(file.read(wanted))
+        inside = seams[bisect_right(seams, position) : bisect_left(seams, position + len(block))]
+        ends = pairwise((0, *(seam - position for seam in inside), len(block)))
+        pieces = [piece for start, end in ends for piece in _cut_stretch(block[start:end], cutter)]
+        if len(block) < wanted or position + wanted == size:
             yield pieces
+            return
+        # The last one ends where the block does, not where the content says: it is read again with the next.
+        position += len(block) - len(pieces.pop())
+        yield pieces
+
+
+def _cut_stretch(stretch: memoryview, cutter: "FastCDC") -> list[memoryview]:
+    if len(stretch) <= cutter.min_size:
+        return [stretch] if stretch else []
+    return [chunk.data for chunk in cutter.cut_buf(stretch)]
 
 
 @cache

@@ -34,6 +34,7 @@ FRAME_BYTES = 1024 * 1024
 _METADATA_FRAME_BYTES = 128 * 1024  # trees are read one here and one there
 _OWN_FRAME_FROM = 256 * 1024
 MAX_FRAME_BYTES = 64 * 1024 * 1024  # bounds what a damaged pack can make a reader allocate
+_LEVEL, _LEVEL_OF_LARGE_CHUNKS = 3, 2  # the second takes a quarter less time, and 3% more room
 _PROBE_BYTES = 2048
 _PROBE_EVERY = 64 * 1024
 _BYTES_IN_FLIGHT = 8 * 1024 * 1024
@@ -130,11 +131,12 @@ def is_right(object_id: bytes, kind: ObjectKind, data: bytes) -> bool:
     return hashlib.sha256(object_id + data[:-ID_BYTES]).digest() == data[-ID_BYTES:]
 
 
-def compress(plain: bytes) -> bytes:
+def compress(plain: bytes, level: int = _LEVEL) -> bytes:
     """The zstd frame, or the bytes themselves if that is no smaller."""
-    if not hasattr(_per_thread, "compressor"):
-        _per_thread.compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
-    compressor: zstandard.ZstdCompressor = _per_thread.compressor
+    compressors: dict[int, zstandard.ZstdCompressor] = vars(_per_thread).setdefault("compressors", {})
+    if level not in compressors:
+        compressors[level] = zstandard.ZstdCompressor(level=level, write_checksum=True)
+    compressor = compressors[level]
     if len(plain) > _PROBE_EVERY:
         sample = b"".join(plain[at : at + _PROBE_BYTES] for at in range(0, len(plain), _PROBE_EVERY))
         if len(compressor.compress(sample)) > 0.98 * len(sample):
@@ -227,7 +229,7 @@ class PackWriter:
 
     def _write_frame(self, pieces: list[bytes], members: list[Member], previous: Future[None] | None) -> None:
         """Frames are compressed side by side, and written one after another. None is written after a failure."""
-        stored = compress(b"".join(pieces))
+        stored = compress(b"".join(pieces), _LEVEL if len(pieces) > 1 else _LEVEL_OF_LARGE_CHUNKS)
         if previous:
             previous.result()
         self._write(stored)
