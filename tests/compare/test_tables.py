@@ -285,5 +285,5 @@ def test_the_summary_of_a_long_cell_shows_where_it_differs(compare):
 
 def test_a_formula_that_comes_or_goes_is_said_to(compare):
     typed, worked_out = excel([[2, 4]]), excel([[2, ("=A1*2", 4)]])
-    assert "is now worked out by =A1*2" in compare("a.xlsx", typed, worked_out).notes[0]
+    assert "is now worked out by the formula =A1*2" in compare("a.xlsx", typed, worked_out).notes[0]
     assert "is now a fixed value" in compare("a.xlsx", worked_out, typed).notes[0]

@@ -97,7 +97,7 @@ def _formula_notes(changes: SheetChanges) -> list[str]:
             was, now = formula_at(before, *old), formula_at(after, *new)
             note = _("The formula in {cell} of “{sheet}” changed from {old} to {new}; its value is the same.")
             if not was:
-                note = _("{cell} of “{sheet}” is now worked out by {new}; its value is the same.")
+                note = _("{cell} of “{sheet}” is now worked out by the formula {new}; its value is the same.")
             elif not now:
                 note = _("{cell} of “{sheet}” is now a fixed value, and no longer worked out by {old}.")
             notes.append(note.format(cell=cell_name(*new), sheet=after.name, old=was, new=now))
