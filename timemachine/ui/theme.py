@@ -177,8 +177,9 @@ class Theme(QObject):
             self.colours = high_contrast(self.colours)
         app.setPalette(_palette(self.colours))
         app.setFont(self.font())
-        if not self._is_building:
-            app.setStyleSheet(stylesheet(vars(self.colours), self.font().pointSizeF()))
+        sheet = stylesheet(vars(self.colours), self.font().pointSizeF())
+        if not self._is_building and sheet != app.styleSheet():
+            app.setStyleSheet(sheet)
         self.changed.emit()
 
 
