@@ -183,6 +183,7 @@ def test_an_edit_during_the_restore_is_left_and_reported(desk, monkeypatch):
 
 def test_the_stat_cache_is_not_trusted_for_a_file_that_will_be_replaced(desk, monkeypatch):
     monkeypatch.setattr(reading, "stamp_of", lambda status: (status.st_size, 0, 0, 0))
+    monkeypatch.setattr("timemachine.folder.scan.changed_directories", lambda *arguments: {})
     desk.edit({"plan.txt": "two!"})
     desk.write({"plan.txt": "2nd!"})
     assert not desk.save().created

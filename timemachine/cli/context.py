@@ -79,7 +79,7 @@ class Context:
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:
-        progress, finished = Progress(), threading.Event()
+        progress, finished = Progress(may_fork=True), threading.Event()
         if not sys.stderr.isatty():
             yield progress
             return

@@ -81,7 +81,7 @@ class Scan:
         return self._folder(self._root, "", 0, last, thorough="" in self._hinted)
 
     def everything(self, last: Entry) -> Entry:
-        self._changed = changed_directories(self._root, self._rules, self._cache, self._progress)
+        self._changed = changed_directories(self._root, self._rules, self._cache, self._progress, last.files)
         self._lead_to(self._changed)
         return self.hinted(last)
 

@@ -237,7 +237,8 @@ class _Restore:
         )
         plan.left[:] = [left for left in plan.left if left.path not in changer.respelled]
         written = [step.path for step in plan.steps if step.after and not step.after.is_folder]
-        result = saving.survey(self._history, self._writer, Progress(), written).root
+        past_cancelling = Progress(may_fork=self._progress.may_fork)
+        result = saving.survey(self._history, self._writer, past_cancelling, written).root
         mismatched = [
             Left(step.path, LeftReason.MISMATCH, missed=True)
             for step in plan.steps

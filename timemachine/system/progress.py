@@ -5,7 +5,8 @@ from timemachine.system.language import _
 
 
 class Progress:
-    def __init__(self) -> None:
+    def __init__(self, *, may_fork: bool = False) -> None:
+        self.may_fork = may_fork  # only where the process is ours alone, and someone is waiting
         self.files = 0
         self.bytes = 0
         self.waiting = False  # for another writer
