@@ -37,7 +37,7 @@ class Rules:
         described = msgspec.msgpack.encode((settings, sorted(map(os.fsencode, always))))
         self.fingerprint = hashlib.sha256(described).digest()
         self._skips_dependencies = settings.skip_dependencies
-        self._skipped = _matcher(settings.skip)
+        self._skipped = _matcher(settings.skip) if settings.skip else None
         self._included = _matcher(settings.include)
         enabled = [reason for reason in DEFAULT_PATTERNS if getattr(settings, f"skip_{reason.name.lower()}")]
         self._default = {is_folder: _by_name(tuple(enabled), is_folder) for is_folder in (False, True)}
@@ -50,7 +50,7 @@ class Rules:
         slash = "/" if is_folder else ""
         if match := self._default[is_folder](name):
             reason = SkipReason[str(match.lastgroup)]
-        elif self._skipped(path + slash):
+        elif self._skipped and self._skipped(path + slash):
             reason = SkipReason.PATTERN
         else:
             return None

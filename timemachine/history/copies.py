@@ -49,6 +49,7 @@ def copy_out(
         done = root
     else:
         done = after_steps(trees, None, (step for step in plan.steps if step.path not in not_done))
+    plan.steps.clear()  # the changes take as much memory again
     return Outcome(diff(trees.load, None, done), plan.left + failed)
 
 

@@ -14,6 +14,7 @@ from timemachine.system.language import _
 from timemachine.system.marker import Marker
 
 _BUSY_SECONDS = 30
+_CACHE_KB = 8000  # ids are random, so each new pack touches every page of their table
 # Our statements are fixed, so "no such table" and a broken constraint mean damage too. None: garbled text.
 _DAMAGE = (
     sqlite3.SQLITE_ERROR,
@@ -136,7 +137,9 @@ class Database:
             uri=not self._path,
         )
         try:
-            connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+            connection.executescript(
+                f"PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -{_CACHE_KB}"
+            )
         except BaseException:
             connection.close()
             raise

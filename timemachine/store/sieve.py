@@ -11,28 +11,26 @@ _ROWS_PER_QUESTION = 20  # reading so many ids in a row takes as long as looking
 
 
 class Sieve:
-    """One bit for each way in which an id can start. Only for a writer, who hears of everything that is added."""
+    """A flag for each value of an id's first 22 bits. Only for a writer, who hears of everything that is added."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._bits: bytearray | None = None
+        self._flags: bytearray | None = None
         self._questions = 0
         self._worth_it_at = _FEWEST_QUESTIONS
         self._added: list[bytes] = []
 
     def may_be_stored(self, object_id: bytes) -> bool:
-        if self._bits is None:
+        if self._flags is None:
             self._questions += 1
             if self._questions >= self._worth_it_at:
                 self._consider_filling()
             return True
-        number = int.from_bytes(object_id[:_ID_START])
-        return bool(self._bits[number >> 3] & 1 << (number & 7))
+        return self._flags[object_id[0] << 14 | object_id[1] << 6 | object_id[2] >> 2] == 1
 
     def add(self, object_id: bytes) -> None:
-        if self._bits is not None:
-            number = int.from_bytes(object_id[:_ID_START])
-            self._bits[number >> 3] |= 1 << (number & 7)
+        if self._flags is not None:
+            self._flags[object_id[0] << 14 | object_id[1] << 6 | object_id[2] >> 2] = 1
         else:
             self._added.append(object_id)
 
@@ -42,6 +40,6 @@ class Sieve:
             self._store.ask(self._fill)
 
     def _fill(self, index: Index) -> None:
-        self._bits = bytearray(256**_ID_START // 8)
+        self._flags = bytearray(1 << 22)
         for start in chain(self._added, index.id_starts(_ID_START)):
-            self.add(start)
+            self.add(start.ljust(_ID_START))

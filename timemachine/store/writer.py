@@ -118,7 +118,7 @@ class Writer:
     def _put(
         self, object_id: bytes, kind: ObjectKind, data: Piece, *, metadata: bool = False, again: bool = False
     ) -> bool:
-        if (object_id, kind) in self._unsealed:
+        if (key := (object_id, kind)) in self._unsealed:
             return False
         on_trust = not (again or self.store_again)
         if on_trust and self._sieve.may_be_stored(object_id) and self.store.has(object_id, kind):
@@ -131,7 +131,7 @@ class Writer:
                 self._unchecked_bytes = 0
                 room.require_margin(self.store.path)
             self._open_pack().add(object_id, kind, data, metadata=metadata)
-        self._unsealed.add((object_id, kind))
+        self._unsealed.add(key)
         self._sieve.add(object_id)
         return True
 

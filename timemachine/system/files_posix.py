@@ -91,7 +91,7 @@ def is_link(status: os.stat_result) -> bool:
 
 
 def is_cloud_only(status: os.stat_result) -> bool:
-    return bool(getattr(status, "st_flags", 0) & _DATALESS)
+    return _HAS_FLAGS and bool(getattr(status, "st_flags", 0) & _DATALESS)
 
 
 def cloud_stubs(names: Collection[str]) -> dict[str, str]:

@@ -39,7 +39,7 @@ ROWS = {
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks.speed", description=__doc__.splitlines()[0])
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; by default, all")
-    parser.add_argument("--runs", type=int, default=5, help="of each tool, for a median (default: 5)")
+    parser.add_argument("--runs", type=int, default=3, help="of each tool, for a median (default: 3)")
     parser.add_argument("--scale", type=float, default=1, help="the workloads' size; 0.1 gives a quick look")
     parser.add_argument("--scratch", type=Path, help="where to work, and keep the workloads for next time")
     parser.add_argument("--source", action="append", default=[], help="one more folder to take files from")
