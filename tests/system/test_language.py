@@ -2,6 +2,7 @@ import json
 import re
 import runpy
 import subprocess
+from functools import cache
 from pathlib import Path
 from string import Formatter
 
@@ -16,6 +17,7 @@ from timemachine.system.resources import resource
 
 TRANSLATED = sorted(language.NAMES.keys() - {language.ENGLISH})
 TOOL = runpy.run_path(str(Path(__file__).parents[2] / "packaging/translations.py"))
+source_messages = cache(TOOL["source_messages"])
 
 
 def source_of(code):
@@ -42,7 +44,7 @@ def test_a_translation_keeps_the_placeholders_and_is_compiled(code):
 
 def test_no_message_has_an_engine_word():
     engine_word = re.compile(r"\b(commit|repositor(y|ie)|hash|blob|tree|pack|HEAD|prune)(e?s)?\b")
-    said = [text for message in TOOL["source_messages"]() for text in forms(message.id)]
+    said = [text for message in source_messages() for text in forms(message.id)]
     assert len(said) > 1000
     assert [text for text in said if engine_word.search(text) and "git" not in text.lower()] == []
 
@@ -84,3 +86,10 @@ def test_the_command_line_and_the_document_worker_speak_the_chosen_language(desk
     desk.write({"plan.txt": ""})
     content = json.loads(run("diff", "--path", "plan.txt", "--json"))["content"]
     assert (content["status"], content["notes"]) == ("ok", ["La versión posterior está vacía (0 bytes)."])
+
+
+@pytest.mark.parametrize("code", TRANSLATED)
+def test_every_message_is_translated(code):
+    """`python packaging/run.py translations` adds the new ones to each catalogue."""
+    done = {tuple(forms(each.id)) for each in TOOL["read"](source_of(code)) if all(forms(each.string))}
+    assert [each.id for each in source_messages() if each.id and tuple(forms(each.id)) not in done] == []

@@ -66,7 +66,6 @@ def are_as_known(folder: Path, known: dict[str, tuple[int, bool]]) -> bool:
         )
     except FileNotFoundError:
         return False
-    return True
 
 
 def sweep(folder: Path, index: Index) -> None:

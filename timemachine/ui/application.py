@@ -21,6 +21,7 @@ from timemachine.ui.session import Session
 from timemachine.ui.window import MainWindow
 
 _HOUSEKEEPING_MS = 500
+_SWITCH_SECONDS = 0.001  # how long a busy thread may keep the GUI thread waiting, each time that it lets go
 _REOPEN = 100  # how the event loop ends when the window is to be built again in another language
 
 
@@ -40,6 +41,7 @@ def run(sample: bool, at_login: bool) -> int:
     # The collector must never destroy a Qt object on a worker's thread, so it only runs from this timer,
     # which also gives Python its chance to notice a signal.
     gc.disable()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     housekeeping = QTimer(interval=_HOUSEKEEPING_MS)
     housekeeping.timeout.connect(_collect_garbage)
     housekeeping.start()
