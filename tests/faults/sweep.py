@@ -24,6 +24,9 @@ from timemachine.folder import reading
 from timemachine.service.library import Library
 from timemachine.system import durable
 
+# The faults are simulated, so a real disk would only add waiting.
+_IN_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+
 
 class Sweep:
     def __init__(self, root, scenario):
@@ -146,7 +149,7 @@ FAULTS = {
 
 def sweep(fault, scenario):
     """Returns the number of fault points."""
-    with tempfile.TemporaryDirectory() as scratch, _without_waiting():
+    with tempfile.TemporaryDirectory(dir=_IN_MEMORY) as scratch, _without_waiting():
         root = Path(scratch).resolve()
         with mock.patch.dict(os.environ, TIMEMACHINE_HOME=str(root / "app")):
             run = Sweep(root, scenario)
