@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import picture, posix_only
+from tests.support import Desk, picture, posix_only
 from timemachine.errors import Damaged, NewerFormat
 from timemachine.model import Entry, EntryKind
 from timemachine.store import chunking
@@ -39,7 +39,9 @@ def office_file(text, saved_at):
     return archive.getvalue()
 
 
-@pytest.mark.parametrize("size", [0, 1, chunking.WHOLE_BELOW - 1, chunking.WHOLE_BELOW, 9_000_000])
+@pytest.mark.parametrize(
+    "size", [0, 1, chunking.WHOLE_BELOW - 1, chunking.WHOLE_BELOW, chunking.AT_FIRST_WHOLE_BELOW, 9_000_000]
+)
 def test_a_files_id_is_the_sha256_of_its_bytes(desk, size):
     data = random.Random(size).randbytes(size)
     entry = desk.folder.view(desk.edit({"file": data})).entry("file")
@@ -68,6 +70,25 @@ def test_an_edit_stores_little_more_than_itself(desk):
     desk.edit({"long.txt": text, "plan.docx": office_file("one", (2020, 1, 1, 0, 0, 0))})
     assert growth(desk, {"long.txt": text[:200_000] + b"inserted " + text[200_000:]}) < 40_000
     assert growth(desk, {"plan.docx": office_file("two words", (2021, 2, 2, 0, 0, 0))}) < 5_000
+
+
+def test_a_middling_file_is_whole_in_the_first_snapshot_and_cut_once_it_is_edited(tmp_path, library):
+    text = prose(1, 30_000)
+    desk = Desk(tmp_path / "work", library, {"long.txt": text})
+    first = desk.folder.tip()
+    assert desk.folder.history.store.data(hashlib.sha256(text).digest()) == text
+    assert growth(desk, {"copy.txt": text}) < 2_000
+    desk.edit({"copy.txt": text + b" once"})
+    assert growth(desk, {"copy.txt": text + b" twice"}) < 40_000
+    assert desk.copy_of(first)["long.txt"][2] == text and desk.copy_of(desk.folder.tip()) == desk.picture()
+
+
+def test_a_middling_file_that_was_lost_whole_is_mended(tmp_path, library):
+    desk = Desk(tmp_path / "work", library, {"photo.jpg": random.Random(1).randbytes(200_000)})
+    first = desk.folder.tip()
+    desk.damage(desk.folder.view(first).entry("photo.jpg"))
+    assert not desk.check().ok and desk.check(repair=True).ok
+    assert desk.copy_of(first) == desk.picture()
 
 
 def test_a_large_directory_is_split_so_that_an_edit_stores_one_page(desk):

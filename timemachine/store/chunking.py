@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pyfastcdc import FastCDC
 
 WHOLE_BELOW = 64 * 1024
+AT_FIRST_WHOLE_BELOW = 256 * 1024  # most files are never edited, and cutting means hashing twice
 _TEXT_CHUNK = 16 * 1024
 _LARGE_CHUNK = 256 * 1024
 _TEXT_UP_TO = 32 * 1024 * 1024

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property
+from io import BytesIO
 from itertools import chain
 from typing import BinaryIO
 
@@ -23,7 +25,6 @@ from timemachine.system.progress import Progress
 _DATA = ObjectKind.DATA  # looking a member up is slow
 _PACK_BYTES = 32 * 1024 * 1024
 _PACK_OBJECTS = 20_000
-_HASH_APART_FROM = 1024 * 1024
 _HELPERS = min(4, os.cpu_count() or 1) + 1  # one is often waiting for the disk
 
 
@@ -46,32 +47,47 @@ class Writer:
 
     def put_file(self, file: BinaryIO, size: int) -> tuple[bytes, int]:
         """Store up to `size` bytes; returns their id and count. An OSError comes from `file` alone."""
-        if size < chunking.WHOLE_BELOW:
-            data = file.read(size)
-            file_id = hashlib.sha256(data).digest()
+        if size >= chunking.AT_FIRST_WHOLE_BELOW:
+            return self._put_large(file, size)
+        data = file.read(size)
+        file_id = hashlib.sha256(data).digest()
+        if size < chunking.WHOLE_BELOW or self._is_first or self._is_stored_whole(file_id):
             self._put(file_id, _DATA, data)
-            return file_id, len(data)
+        else:
+            self._put_pieces(chunking.cut(BytesIO(data), len(data)), lambda: file_id)
+        return file_id, len(data)
+
+    @cached_property
+    def _is_first(self) -> bool:
+        return not self.store.snapshots(limit=1)
+
+    def _is_stored_whole(self, file_id: bytes) -> bool:
+        """Or was, before some damage."""
+        return bool(self.store.ask(lambda index: index.locate(file_id, _DATA)))
+
+    def _put_large(self, file: BinaryIO, size: int) -> tuple[bytes, int]:
         whole = hashlib.sha256()
-        chunk_ids, count, any_new = [], 0, False
-        hashing: Future[None] | None = None
-        for chunks in chunking.cut(file, size):
-            if hashing:
-                hashing.result()
-            if size >= _HASH_APART_FROM:
+
+        def hashed_on_the_way() -> Iterator[list[memoryview]]:
+            for chunks in chunking.cut(file, size):
                 hashing = self._helpers.submit(_feed, whole.update, chunks)
-            else:
-                _feed(whole.update, chunks)
-            for chunk in chunks:
-                count += len(chunk)
-                chunk_ids.append(hashlib.sha256(chunk).digest())
-                any_new |= self._put(chunk_ids[-1], ObjectKind.DATA, chunk)
-        if hashing:
-            hashing.result()
+                yield chunks
+                hashing.result()
+
+        count = self._put_pieces(hashed_on_the_way(), whole.digest)
+        return whole.digest(), count
+
+    def _put_pieces(self, pieces: Iterable[list[memoryview]], file_id: Callable[[], bytes]) -> int:
+        chunk_ids, count, any_new = [], 0, False
+        for chunk in chain.from_iterable(pieces):
+            count += len(chunk)
+            chunk_ids.append(hashlib.sha256(chunk).digest())
+            any_new |= self._put(chunk_ids[-1], _DATA, chunk)
         if len(chunk_ids) != 1:
             # An older list for this file may name other chunks, which may be the very ones that were lost.
-            chunk_list = packs.chunk_list(whole.digest(), chunk_ids)
-            self._put(whole.digest(), ObjectKind.CHUNK_LIST, chunk_list, metadata=True, again=any_new)
-        return whole.digest(), count
+            chunk_list = packs.chunk_list(file_id(), chunk_ids)
+            self._put(file_id(), ObjectKind.CHUNK_LIST, chunk_list, metadata=True, again=any_new)
+        return count
 
     def read_through(self, root: Entry) -> None:
         """Raises unless every tree from it down can be read."""
