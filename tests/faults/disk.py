@@ -56,7 +56,7 @@ def intercepting(root, before):
 
     def by_path(name, real):
         def call(*arguments, **options):
-            if any(str(root) in str(argument) for argument in arguments):
+            if isinstance(arguments[0], int) or any(str(root) in str(argument) for argument in arguments):
                 announce(name, arguments[-1] if name == "symlink" else arguments[0])
             return real(*arguments, **options)
 

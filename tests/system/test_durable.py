@@ -42,6 +42,23 @@ def test_macos_falls_back_on_a_disk_with_no_full_flush(tmp_path, flushes_on_maco
     assert flushes_on_macos == ["plain", "plain"]
 
 
+@linux_only
+def test_a_failure_that_only_an_early_flush_hears_of_fails_the_batch(tmp_path, monkeypatch):
+    failures = [OSError(errno.EIO, "lost")]
+
+    def fail_once(function, *arguments):
+        if function == "syncfs" and failures:
+            raise failures.pop()
+
+    monkeypatch.setattr(durable, "_call", fail_once)
+    monkeypatch.setattr(durable, "_FLUSH_EARLY_EVERY", 1)
+    with closing(durable.FlushBatch(1000)) as batch, files.create_new(tmp_path / "file") as file:
+        for _ in range(1000):
+            batch.add(file.fileno())
+        with pytest.raises(OSError, match="lost"):
+            batch.finish()
+
+
 def test_a_small_file_is_written_over_what_a_crash_left(tmp_path):
     (tmp_path / "file.tmp").write_text("half")
     durable.write_atomically(tmp_path / "file", b"whole")

@@ -8,9 +8,9 @@ import errno
 import itertools
 import os
 import stat
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from typing import TypeVar
+from typing import TypeVarTuple
 
 from timemachine.errors import Damaged
 from timemachine.folder import reading
@@ -21,8 +21,11 @@ from timemachine.model import Entry, EntryKind, Left, LeftReason, Step, ancestor
 from timemachine.system import durable, files, spelling
 from timemachine.system.progress import Progress
 
-T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
+# Gives, in any order, each id's place in the list and that file's pieces, which raise if they are wrong.
+ReadFiles = Callable[[Sequence[bytes]], Generator[tuple[int, Iterable[bytes]], None, None]]
 _CANNOT_HOLD = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL)
+_TAKES_DESCRIPTORS = {os.utime, os.chmod} <= os.supports_fd
 
 
 def is_our_temporary_file(path: str, owner: str) -> bool:
@@ -35,11 +38,11 @@ class Changer:
         self,
         root: str,
         owner: str,
-        read: Callable[[bytes], Iterable[bytes]],
+        read: ReadFiles,
         vouched: Mapping[str, Stamp],
         progress: Progress,
     ) -> None:
-        """`owner` is the history's id: it marks our temporary files. `read` must raise on wrong bytes."""
+        """`owner` is the history's id: it marks our temporary files."""
         self._at = Locations(root, vouched)
         self._owner = owner[:6]
         self._read = read
@@ -49,6 +52,7 @@ class Changer:
         self._staged: dict[str, str] = {}
         self._touched: set[str] = set()
         self._new_folders: set[str] = set()
+        self._stand_ins: dict[str, str] = {}  # for each new folder, the one in which its files wait
         self._unwanted_folders: set[str] = set()
         self.left: dict[str, Left] = {}
         self.held_modes: dict[str, int] = {}  # where the disk could not hold the permissions asked for
@@ -86,10 +90,10 @@ class Changer:
             if step.path not in self.left:
                 self._attempt(step.path, do, step)
 
-    def _attempt(self, path: str, do: Callable[[T], None], subject: T) -> None:
+    def _attempt(self, path: str, do: Callable[[*Ts], None], *arguments: *Ts) -> None:
         detail = ""
         try:
-            do(subject)
+            do(*arguments)
             return
         except Refused as refusal:
             reason = refusal.reason
@@ -110,26 +114,29 @@ class Changer:
             os.chmod(self._at.folder(step.path), step.before.mode | stat.S_IRWXU)
 
     def _stage(self, steps: list[Step]) -> None:
-        with closing(durable.FlushBatch(len(steps))) as batch:
-            self._each(lambda step: self._write_temporary(step, batch), steps)
+        steps = [step for step in steps if step.path not in self.left]
+        written = [step for step in steps if _kind(step.after) is EntryKind.FILE]
+        with (
+            closing(self._read([step.after.ref for step in written if step.after])) as contents,
+            closing(durable.FlushBatch(len(steps))) as batch,
+        ):
+            links = (step for step in steps if _kind(step.after) is EntryKind.LINK)
+            self._each(lambda step: self._make_temporary(step, self._write_link), links)
+            for place, pieces in contents:
+                self._attempt(
+                    written[place].path, self._make_temporary, written[place], self._write_file, pieces, batch
+                )
             batch.finish()
 
-    def _write_temporary(self, step: Step, batch: durable.FlushBatch) -> None:
-        assert step.after
+    def _make_temporary(self, step: Step, write: Callable[[Step, str, *Ts], None], *arguments: *Ts) -> None:
         check_name(step.path)
-        folder = parent_of(step.path)
-        while folder in self._new_folders:
-            folder = parent_of(folder)
+        folder = self._nearest_there(parent_of(step.path))
         name = f".tm-{self._owner}-{next(self._serials) % 2**32:08x}.tmp"
         temporary = inside(self._at.folder(folder), name)
         self._touched.add(folder)
         self._staged[step.path] = temporary
         try:
-            if step.after.kind is EntryKind.LINK:
-                target = files.decode_name(step.after.ref)
-                files.make_link(target, temporary, self._leads_to_folder(step.path, target))
-            else:
-                self._write_file(step, temporary, batch)
+            write(step, temporary, *arguments)
         except BaseException:
             if os.path.lexists(temporary):
                 files.remove(temporary)  # at once: on a full disk the next file needs the room
@@ -137,17 +144,29 @@ class Changer:
             raise
         self._progress.files += 1
 
+    def _nearest_there(self, folder: str) -> str:
+        if folder in self._new_folders and folder not in self._stand_ins:
+            self._stand_ins[folder] = self._nearest_there(parent_of(folder))
+        return self._stand_ins.get(folder, folder)
+
+    def _write_link(self, step: Step, temporary: str) -> None:
+        assert step.after
+        target = files.decode_name(step.after.ref)
+        files.make_link(target, temporary, self._leads_to_folder(step.path, target))
+
     def _leads_to_folder(self, path: str, target: str) -> bool:
         """Windows has to be told, and the folder may be one that is yet to be made."""
         within = os.path.normpath(os.path.join(parent_of(path), target)).replace(os.sep, "/")
         location = os.path.join(os.path.dirname(self._at.unchecked(path)), target)
         return within in self._new_folders or os.path.isdir(os.path.normpath(location))
 
-    def _write_file(self, step: Step, temporary: str, batch: durable.FlushBatch) -> None:
+    def _write_file(
+        self, step: Step, temporary: str, pieces: Iterable[bytes], batch: durable.FlushBatch
+    ) -> None:
         assert step.after
         with files.create_new(temporary) as file:
             remaining = step.after.size
-            for piece in self._read(step.after.ref):
+            for piece in pieces:
                 if (remaining := remaining - len(piece)) < 0:
                     raise Refused(LeftReason.DAMAGED)
                 file.write(piece)
@@ -158,11 +177,14 @@ class Changer:
                     files.carry_over_attributes(self._at.of(step.path), temporary)
                 except FileNotFoundError:
                     raise Refused(LeftReason.CHANGED_MEANWHILE) from None
-            _set_time(temporary, step.after.mtime)
-            self._set_mode(step.path, temporary, step.after.mode)
+            opened = file.fileno() if _TAKES_DESCRIPTORS else temporary
+            _set_time(opened, step.after.mtime)
+            _ask_for_mode(opened, step.after.mode, is_ours=True)
             batch.add(file.fileno())
+        status = os.lstat(temporary)
+        self._note_mode(step.path, status, step.after.mode)
         # Windows and network drives may stamp a file once more as it is closed.
-        if os.lstat(temporary).st_mtime_ns != step.after.mtime:
+        if status.st_mtime_ns != step.after.mtime:
             _set_time(temporary, step.after.mtime)
 
     def _remove(self, step: Step) -> None:
@@ -221,7 +243,8 @@ class Changer:
     def _close_folders(self, steps: list[Step]) -> None:
         """Innermost first, give each folder its final permissions; one that had to stay gets its own back."""
         for step in reversed(steps):
-            self._attempt(step.path, self._close_folder, step)
+            if _is_folder(step.before) or _is_folder(step.after):
+                self._attempt(step.path, self._close_folder, step)
 
     def _close_folder(self, step: Step) -> None:
         folder = step.before if step.path in self.left else step.after
@@ -232,17 +255,23 @@ class Changer:
         durable.flush_folders([self._at.unchecked(path) for path in self._touched])
 
     def _set_mode(self, path: str, location: str, mode: int) -> None:
-        try:
-            os.chmod(location, mode)
-        except OSError as error:
-            is_ours = path in self._new_folders or location == self._staged.get(path)
-            if error.errno not in _CANNOT_HOLD or (error.errno == errno.EPERM and not is_ours):
-                raise
-        if (held := files.permission_bits(os.lstat(location))) != mode:
+        _ask_for_mode(location, mode, is_ours=path in self._new_folders)
+        self._note_mode(path, os.lstat(location), mode)
+
+    def _note_mode(self, path: str, status: os.stat_result, wanted: int) -> None:
+        if (held := files.permission_bits(status)) != wanted:
             self.held_modes[path] = held
 
 
-def _set_time(location: str, modified: int) -> None:
+def _ask_for_mode(location: str | int, mode: int, *, is_ours: bool) -> None:
+    try:
+        os.chmod(location, mode)
+    except OSError as error:
+        if error.errno not in _CANNOT_HOLD or (error.errno == errno.EPERM and not is_ours):
+            raise
+
+
+def _set_time(location: str | int, modified: int) -> None:
     try:
         os.utime(location, ns=(modified, modified))
     except OSError as error:  # a date that the disk cannot hold is no reason to withhold the file
@@ -255,9 +284,8 @@ def _remove_if_there(location: str) -> None:
         files.remove(location)
 
 
-def files_to_write(steps: Iterable[Step]) -> list[bytes]:
-    """Their ids, in the order in which they are read."""
-    return [step.after.ref for step in steps if step.after and _needs_writing(step)]
+def _kind(entry: Entry | None) -> EntryKind | None:
+    return entry.kind if entry else None
 
 
 def _is_folder(entry: Entry | None) -> bool:

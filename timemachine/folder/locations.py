@@ -3,6 +3,8 @@
 import os
 import stat
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import accumulate
 
 from timemachine.folder import reading
 from timemachine.folder.reading import Stamp
@@ -29,6 +31,11 @@ def inside(folder: str, name: str) -> str:
     return folder + name if folder.endswith(os.sep) else folder + os.sep + name
 
 
+@lru_cache(maxsize=64)
+def _way_to(root: str, path: str) -> tuple[str, ...]:
+    return tuple(accumulate(path.split("/"), inside, initial=root))[1:] if path else ()
+
+
 class Locations:
     def __init__(self, root: str, vouched: Mapping[str, Stamp]) -> None:
         self._root = files.long_path(root)
@@ -40,10 +47,9 @@ class Locations:
     def folder(self, path: str) -> str:
         """It is a real folder, and no link leads there."""
         location = self._root
-        for name in path.split("/") if path else ():
-            location = inside(location, name)
+        for location in _way_to(self._root, path):
             status = os.lstat(location)
-            if files.is_link(status) or not stat.S_ISDIR(status.st_mode):
+            if not stat.S_ISDIR(status.st_mode) or files.is_link(status):
                 raise Refused(LeftReason.IN_THE_WAY)
         return location
 

@@ -1,18 +1,20 @@
 """Writing saved versions somewhere else. A copy only ever adds files."""
 
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput, StorageFailed
-from timemachine.folder.apply import Changer, files_to_write
+from timemachine.folder.apply import Changer
 from timemachine.history import reasons, requests
-from timemachine.history.differences import diff, lookup
+from timemachine.history.differences import lookup
 from timemachine.history.history import History
 from timemachine.history.plan import Goal, make_plan
-from timemachine.history.restore import after_steps
-from timemachine.model import Entry, Left, Outcome, Step
-from timemachine.store.read_ahead import ReadAhead
+from timemachine.model import Change, ChangeKind, Entry, Left, Outcome, Step, parent_of
+from timemachine.store.read_ahead import read_files
+from timemachine.store.trees import Trees
 from timemachine.system import durable, files
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -45,12 +47,17 @@ def copy_out(
     plan = make_plan(trees.load, None, Goal(root, paths=paths, use_stale=True))
     failed = [] if dry_run else _apply(history, plan.steps, destination, progress)
     not_done = {left.path for left in failed}
-    if paths == ("",) and not failed and not plan.left:
-        done = root
-    else:
-        done = after_steps(trees, None, (step for step in plan.steps if step.path not in not_done))
-    plan.steps.clear()  # the changes take as much memory again
-    return Outcome(diff(trees.load, None, done), plan.left + failed)
+    done = [step for step in plan.steps if step.path not in not_done]
+    return Outcome(list(_additions(trees, done)), plan.left + failed)
+
+
+def _additions(trees: Trees, done: list[Step]) -> Iterator[Change]:
+    """As `diff` lists them: files, links and empty folders."""
+    holding = {parent_of(step.path) for step in done}
+    for step in done:
+        if step.after and step.path not in holding:
+            added = trees.save({}, step.after.mode) if step.after.is_folder else step.after
+            yield Change(step.path, ChangeKind.ADDED, None, added)
 
 
 def copy_version(history: History, version: Entry, destination: Path, progress: Progress) -> None:
@@ -63,9 +70,7 @@ def copy_version(history: History, version: Entry, destination: Path, progress: 
 
 
 def _apply(history: History, steps: list[Step], destination: Path, progress: Progress) -> list[Left]:
-    changer = Changer(
-        str(destination), history.id, ReadAhead(history.store, files_to_write(steps)).read, {}, progress
-    )
+    changer = Changer(str(destination), history.id, partial(read_files, history.store), {}, progress)
     try:
         durable.make_folders(destination)
         changer.apply(steps)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from timemachine.errors import Damaged
@@ -10,6 +11,7 @@ from timemachine.folder.apply import Changer, is_our_temporary_file
 from timemachine.history.history import History
 from timemachine.history.plan import Goal, make_plan
 from timemachine.model import Left, Snapshot
+from timemachine.store.read_ahead import read_files
 from timemachine.store.records import Place
 from timemachine.store.second_copy import CopyDirectory, copy_errors
 from timemachine.store.second_copy_packs import Soundness, place_pack, read_pack
@@ -57,7 +59,7 @@ def write_folder(history: History, snapshot: Snapshot, progress: Progress) -> li
     """Only adds what is not there, so it can carry on after a crash. An OSError is about the folder."""
     folder = history.folder()
     plan = make_plan(history.store.scratch_trees().load, None, Goal(snapshot.root, use_stale=True))
-    changer = Changer(str(folder), history.id, history.store.read, {}, progress)
+    changer = Changer(str(folder), history.id, partial(read_files, history.store), {}, progress)
     durable.make_folders(folder)
     changer.sweep(name for name in os.listdir(folder) if is_our_temporary_file(name, history.id))
     changer.apply(

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import partial
 
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged, PlanChanged, StorageFailed, SwitchRefused, TimeMachineError
-from timemachine.folder.apply import Changer, files_to_write, is_our_temporary_file
+from timemachine.folder.apply import Changer, is_our_temporary_file
 from timemachine.folder.reading import Stamp
 from timemachine.history import alarms, presence, reasons, requests, saving
 from timemachine.history.differences import diff, list_skips, lookup
@@ -29,7 +30,7 @@ from timemachine.model import (
     SnapshotKind,
     Step,
 )
-from timemachine.store.read_ahead import ReadAhead
+from timemachine.store.read_ahead import read_files
 from timemachine.store.records import Head, Record
 from timemachine.store.trees import Trees
 from timemachine.store.writer import Writer, writing
@@ -167,7 +168,7 @@ class _Restore:
         return now, plan
 
     def _sweep(self, leftovers: list[str]) -> None:
-        sweeper = self._changer({}, [])
+        sweeper = self._changer({})
         try:
             sweeper.sweep(leftovers)
         except OSError as error:
@@ -175,9 +176,9 @@ class _Restore:
             raise StorageFailed(message.format(cause=files.explain(error))) from error
         self._unswept = list(sweeper.left.values())
 
-    def _changer(self, vouched: dict[str, Stamp], steps: list[Step]) -> Changer:
+    def _changer(self, vouched: dict[str, Stamp]) -> Changer:
         history = self._history
-        read = ReadAhead(history.store, files_to_write(steps)).read
+        read = partial(read_files, history.store)
         return Changer(str(history.folder()), history.id, read, vouched, self._progress)
 
     def _read_again(self, now: Survey, paths: set[str]) -> Survey:
@@ -231,7 +232,7 @@ class _Restore:
         folder = self._history.folder()
         if presence.availability(self._history) is Availability.MISSING:
             durable.make_folders(folder)
-        changer = self._changer(now.vouched, plan.steps)
+        changer = self._changer(now.vouched)
         changer.apply(
             plan.steps, [left.path for left in plan.left if left.reason is LeftReason.HOLDS_SKIPPED]
         )

@@ -1,52 +1,78 @@
-"""Reading very many objects. Asking the index for hundreds at once costs a fifth of asking for each."""
+"""Reading very many objects: in the order of the packs, and asking the index for hundreds at once."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 
 from timemachine.errors import Damaged
 from timemachine.store.packs import Location
 from timemachine.store.store import Store
+from timemachine.system import priority
 
-_AT_ONCE = 500
+_SORTED_TOGETHER = 20_000
+_UNPACKED_TOGETHER = 4 * 1024 * 1024
+
+_Copy = tuple[bytes, Location]
 
 
-class ReadAhead:
-    """Gives what the store gives, and leaves to it whatever is not simply right."""
-
-    def __init__(self, store: Store, file_ids: Iterable[bytes]) -> None:
-        """They will be read in this order."""
-        self._store = store
-        self._ids = list(file_ids)
-        self._next = 0
-        self._found: dict[bytes, Location | None] = {}
-
-    def read(self, file_id: bytes) -> Iterable[bytes]:
-        if file_id not in self._found:
-            self._look_ahead(file_id)
-        data = _if_right(self._store, file_id, self._found.get(file_id))
-        return self._store.read(file_id) if data is None else (data,)
-
-    def _look_ahead(self, file_id: bytes) -> None:
-        try:
-            self._next = self._ids.index(file_id, self._next)
-        except ValueError:  # out of turn
-            return
-        coming = self._ids[self._next : self._next + _AT_ONCE]
-        self._found = dict.fromkeys(coming) | self._store.ask(lambda index: index.locate_data(coming))
+def read_files(store: Store, file_ids: Sequence[bytes]) -> Generator[tuple[int, Iterable[bytes]], None, None]:
+    """Each file's place in `file_ids`, with what `Store.read` gives for it. They come in any order."""
+    for start in range(0, len(file_ids), _SORTED_TOGETHER):
+        places: dict[bytes, list[int]] = {}
+        for place, file_id in enumerate(file_ids[start : start + _SORTED_TOGETHER], start):
+            places.setdefault(file_id, []).append(place)
+        for file_id, data in _those_right(store, places):
+            for place in places.pop(file_id):
+                yield place, (data,)
+        for file_id, remaining in places.items():
+            for place in remaining:
+                yield place, store.read(file_id)
 
 
 def read_all(store: Store, object_ids: Collection[bytes]) -> Iterator[bytes]:
-    """Trees or chunks, in the order that suits the packs."""
+    """Trees or chunks, in any order."""
+    remaining = set(object_ids)
+    for object_id, data in _those_right(store, object_ids):
+        remaining.remove(object_id)
+        yield data
+    yield from map(store.data, remaining)
+
+
+def _those_right(store: Store, object_ids: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Leaves out whatever is not simply right. One batch is unpacked and verified while the last is in use."""
     found = store.ask(lambda index: index.locate_data(list(object_ids)))
-    for object_id in sorted(object_ids, key=lambda each: found[each].frame if each in found else ("", 0)):
-        yield _if_right(store, object_id, found.get(object_id)) or store.data(object_id)
+    batches = _batches(sorted(found.items(), key=lambda copy: copy[1].frame))
+    ready = _unpack(store, next(batches))
+    with ThreadPoolExecutor(1, "read ahead", priority.handed_down()) as helper:
+        for batch in batches:
+            coming = helper.submit(_unpack, store, batch)
+            yield from ready
+            ready = coming.result()
+    yield from ready
 
 
-def _if_right(store: Store, object_id: bytes, where: Location | None) -> bytes | None:
-    if where is None:
-        return None
-    try:
-        data = where.cut_from(store.frame(where))
-    except (Damaged, OSError):  # the store meets it again, notes it, and tries any other copy
-        return None
-    return data if hashlib.sha256(data).digest() == object_id else None
+def _batches(copies: list[_Copy]) -> Iterator[list[_Copy]]:
+    batch, size = list[_Copy](), 0
+    for copy in copies:
+        if size >= _UNPACKED_TOGETHER:
+            yield batch
+            batch, size = [], 0
+        batch.append(copy)
+        size += copy[1].size
+    yield batch
+
+
+def _unpack(store: Store, copies: list[_Copy]) -> list[tuple[bytes, bytes]]:
+    right = []
+    for _frame, members in groupby(copies, lambda copy: copy[1].frame):
+        frame = None
+        for object_id, where in members:
+            try:
+                frame = frame or store.frame(where)
+            except (Damaged, OSError):  # the store meets it again, notes it, and tries any other copy
+                break
+            data = where.cut_from(frame)
+            if hashlib.sha256(data).digest() == object_id:
+                right.append((object_id, data))
+    return right

@@ -4,7 +4,7 @@ import errno
 import os
 import sys
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cache
 from itertools import takewhile
@@ -16,6 +16,7 @@ from timemachine.system import files
 # Below this, flushing each file beats flushing a whole disk that other programs are writing to.
 _WHOLE_DISK_FROM = 200
 _TOGETHER_FROM = 8
+_FLUSH_EARLY_EVERY = 3000
 _OUT_OF_REACH = (FileNotFoundError, NotADirectoryError, PermissionError)
 _HAS_SYNCFS = sys.platform == "linux"
 _FUSE = 0x65735546
@@ -98,6 +99,9 @@ class FlushBatch:
     def __init__(self, expected_files: int) -> None:
         self._is_large = expected_files >= _WHOLE_DISK_FROM
         self._disks: dict[int, int] = {}  # one descriptor on each
+        self._added = 0
+        self._helper = ThreadPoolExecutor(1, "flush")
+        self._early: Future[None] | None = None
 
     def add(self, descriptor: int) -> None:
         disk = os.fstat(descriptor).st_dev
@@ -108,8 +112,20 @@ class FlushBatch:
             return
         if disk not in self._disks:
             self._disks[disk] = os.dup(descriptor)
+        self._added += 1
+        if _HAS_SYNCFS and self._added % _FLUSH_EARLY_EVERY == 0 and (not self._early or self._early.done()):
+            self._early = self._helper.submit(self._flush_early, self._early, self._disks[disk])
+
+    @staticmethod
+    def _flush_early(earlier: Future[None] | None, descriptor: int) -> None:
+        """Leaves `finish` little to wait for. The system tells of a failed write only once, so that is passed on."""
+        if earlier:
+            earlier.result()
+        _call("syncfs", descriptor)
 
     def finish(self) -> None:
+        if self._early:
+            self._early.result()
         for descriptor in self._disks.values():
             if sys.platform == "darwin":
                 flush_file(descriptor)
@@ -117,6 +133,7 @@ class FlushBatch:
                 _call("syncfs", descriptor)
 
     def close(self) -> None:
+        self._helper.shutdown()
         while self._disks:
             os.close(self._disks.popitem()[1])
 
