@@ -237,3 +237,8 @@ def test_a_watcher_in_its_own_process_ends_when_no_one_listens(desk):
         assert worker.stdout.readline() == b"[]\n"
         worker.stdout.close()
         assert worker.wait(60) == -signal.SIGPIPE
+
+
+@pytest.mark.parametrize(("scan_took", "minutes"), [(0.01, 10), (1.2, 20), (30, 30), (180, 60)])
+def test_the_longer_a_full_scan_takes_the_rarer_it_is(scan_took, minutes):
+    assert Timing().between_full_scans(scan_took) == pytest.approx(60 * minutes)

@@ -118,7 +118,7 @@ def watch(context: Context) -> None:
     protector.start()
     indexer.start()
     try:
-        while not stopped.wait(0.5):
+        while not stopped.wait(1):
             if protector.failure and failures.get("") != protector.failure:
                 context.remark(protector.failure)
             failures[""] = protector.failure or ""

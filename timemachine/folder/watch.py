@@ -6,7 +6,7 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-_STEP_MS = 100
+_STEP_MS = 200
 _TICK_MS = 400
 
 

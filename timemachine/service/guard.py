@@ -29,7 +29,7 @@ class Timing:
     longest_wait: float = 30
     calm: float = 20  # a file that is saved again and again without such a break is held back
     longest_hold: float = 240  # with `longest_wait` and the save itself, under five minutes
-    look_around: float = 1  # how often to ask whether the folder and its rules are still the same
+    look_around: float = 2  # how often to ask whether the folder and its rules are still the same
     full_scan: float = 600
     deaf_scan: float = 3  # between scans while there is no watcher
     retry: float = 15  # for a failed save, a file that could not be read, and (doubling) a dead watcher
@@ -40,9 +40,15 @@ class Timing:
     ask_about_copy: float = 10
     apart_from: int | None = None  # a folder of this many files is listened to by another process
 
+    def between_full_scans(self, scan_took: float) -> float:
+        """They only back the watcher up, so a very large folder waits up to three times as long for one."""
+        unfelt = min(scan_took / _UNFELT_SHARE, 3 * self.full_scan)
+        return max(self.full_scan, unfelt, scan_took / _SCAN_SHARE)
+
 
 _BURST = 1000  # so many hints at once may have overflowed the system's queue
 _SCAN_SHARE = 0.05  # timed scans take at most this share of the time
+_UNFELT_SHARE = 0.001
 _LONGEST_RETRY = 900
 
 Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
@@ -161,7 +167,7 @@ class Guard(Background):
         finished = time.monotonic()
         if everything:
             self._scan_took = finished - now if self.has_caught_up else 0.0
-            self._full_scan_at = finished + max(self._timing.full_scan, self._scan_took / _SCAN_SHARE)
+            self._full_scan_at = finished + self._timing.between_full_scans(self._scan_took)
         if now >= self._retry_at:
             self._retry_at = finished + self._timing.retry
         self._to_retry = {skip.path for skip in saved.skipped if skip.reason.is_failure}

@@ -146,14 +146,19 @@ def more_snapshots(bench):
 def idle(bench):
     (ours,) = bench.saved_by((Ours,), bench.workloads.folder("many"))
     ours.command("cleanup")  # or the day's clean-up would fall in the minute that is measured
+    indexing = ours.command("search", "zebra")  # done once, and otherwise in that minute too
     with _watching(ours) as process:
         time.sleep(5)
         before = _processor_seconds(process.pid)
         time.sleep(_IDLE_SECONDS)
         waiting = 100 * (_processor_seconds(process.pid) - before) / _IDLE_SECONDS
     with in_process(ours) as protected:
-        before = time.process_time()
+        before, started = time.process_time(), time.monotonic()
         protected.save_automatically(Progress(), (), everything=True)
-        scanning = 100 * (time.process_time() - before) / Timing().full_scan
-    figures = f"{waiting:.2f}% while waiting, and {scanning:.2f}% for the timed full scans"
+        between = Timing().between_full_scans(time.monotonic() - started)
+        scanning = 100 * (time.process_time() - before) / between
+    figures = (
+        f"{waiting:.2f}% while waiting, and {scanning:.2f}% for a full scan every {between / 60:.0f} minutes; "
+        f"indexing for the search took {indexing:.0f} s beforehand"
+    )
     yield Result("idle, watching many: share of one core", figures, waiting + scanning, "%", at_most=0.5)
