@@ -25,6 +25,7 @@ from timemachine.system.log import record_failure
 class Timing:
     """In seconds."""
 
+    head_start: float = 0  # for a window that is opening
     quiet: float = 2
     longest_wait: float = 30
     calm: float = 20  # a file that is saved again and again without such a break is held back
@@ -93,6 +94,7 @@ class Guard(Background):
 
     def _run(self) -> None:
         deaf_for = self._timing.retry
+        self._stop.wait(self._timing.head_start)
         while not self._stop.is_set():
             try:
                 if presence.availability(self.folder.history) is not Availability.PRESENT:

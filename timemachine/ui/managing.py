@@ -2,24 +2,23 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from timemachine.errors import Cancelled, TimeMachineError
 from timemachine.model import Branch, Saved, Snapshot
-from timemachine.service.checking import CheckReport, check
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, NameDialog, ask, choose_folder
-from timemachine.ui.dialogs.forget import ForgetFileDialog, ForgetSnapshotDialog
-from timemachine.ui.dialogs.second_copy import open_second_copy
-from timemachine.ui.dialogs.settings import SettingsDialog, SkippedDialog
-from timemachine.ui.dialogs.storage import StorageDialog
 from timemachine.ui.items import Item
 from timemachine.ui.notices import Choice, Notice, Tone
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.widgets import Label, set_role
+
+if TYPE_CHECKING:
+    from timemachine.service.checking import CheckReport
 
 
 class Managing(QObject):
@@ -68,6 +67,8 @@ class Managing(QObject):
         )
 
     def open_settings(self, state: FolderState) -> None:
+        from timemachine.ui.dialogs.settings import SettingsDialog
+
         self._session.read(
             _("The settings could not be read."),
             lambda progress: state.folder.settings(),
@@ -75,18 +76,28 @@ class Managing(QObject):
         )
 
     def open_storage(self, state: FolderState) -> None:
+        from timemachine.ui.dialogs.storage import StorageDialog
+
         StorageDialog(self._window, self._session, state).open()
 
     def delete_snapshot(self, state: FolderState, snapshot: Snapshot) -> None:
+        from timemachine.ui.dialogs.forget import ForgetSnapshotDialog
+
         ForgetSnapshotDialog(self._window, self._session, state, snapshot).open()
 
     def forget_file(self, state: FolderState, path: str) -> None:
+        from timemachine.ui.dialogs.forget import ForgetFileDialog
+
         ForgetFileDialog(self._window, self._session, state, path).open()
 
     def open_second_copy(self, state: FolderState) -> None:
+        from timemachine.ui.dialogs.second_copy import open_second_copy
+
         open_second_copy(self._window, self._session, state)
 
     def show_skipped(self, state: FolderState) -> None:
+        from timemachine.ui.dialogs.settings import SkippedDialog
+
         SkippedDialog(self._window, self._session, state).open()
 
     def find_folder(self, state: FolderState) -> None:
@@ -124,6 +135,8 @@ class Managing(QObject):
         dialog.open()
 
     def check_history(self, state: FolderState, *, repair: bool = False) -> None:
+        from timemachine.service.checking import check
+
         def stop() -> None:
             job.progress.cancelled = True
 
@@ -143,7 +156,7 @@ class Managing(QObject):
         title = _("Repairing the history…") if repair else _("Checking the history…")
         self._post_check(state, Tone.INFO, title, _("Every saved version is being read."), (_("Stop"), stop))
 
-    def _announce_check(self, state: FolderState, report: CheckReport, repaired: bool) -> None:
+    def _announce_check(self, state: FolderState, report: "CheckReport", repaired: bool) -> None:
         if report.ok:
             text = ngettext(
                 "Its {n:,} snapshot can be restored.",

@@ -12,7 +12,6 @@ from timemachine.system.language import _
 from timemachine.ui.copying import show_on_desktop
 from timemachine.ui.detail.snapshot_page import Against, Tab
 from timemachine.ui.dialogs.basic import Dialog
-from timemachine.ui.dialogs.recover import start_recovery
 from timemachine.ui.language import add_language_menu
 from timemachine.ui.protecting import Protecting
 from timemachine.ui.session import Session
@@ -50,6 +49,8 @@ class Menus(QObject):
         self.update()
 
     def recover(self) -> None:
+        from timemachine.ui.dialogs.recover import start_recovery
+
         protected = self._protecting.protected
         start_recovery(self._window, self._session, lambda folder_id: protected.emit(folder_id, None))
 

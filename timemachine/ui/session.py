@@ -23,7 +23,8 @@ from timemachine.ui.notices import Notice, Tone
 T = TypeVar("T")
 _POLL_MS = 700
 _UNSEEN_POLL_MS = 2500
-_TIMING = Timing(apart_from=5_000 if sys.platform == "linux" else None)  # or the window would freeze
+_APART_FROM = 5_000 if sys.platform == "linux" else None  # or the window would freeze
+_TIMING = Timing(head_start=0.3, apart_from=_APART_FROM)
 
 
 @dataclass(frozen=True)

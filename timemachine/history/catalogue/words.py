@@ -10,7 +10,7 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 )
 _SPELLING_MARKS = "\u0900-\u0963\u0966-\u0dff"  # Indic vowel signs are letters, not accents
-_TOKEN = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[{_SPELLING_MARKS}])+")
+_TOKEN = f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[{_SPELLING_MARKS}])+"  # slow to compile, so not here
 _ASCII_SIGNS_TO_SPACES = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 _ACCENTS = re.compile(
     "[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u1ab0-\u1aff\u1dc0-\u1dff\u200b-\u200d]"
@@ -40,7 +40,7 @@ def tokens(text: str) -> list[str]:
     words = folded.encode(errors="replace").translate(_ASCII_SIGNS_TO_SPACES).decode().split()
     if folded.isascii():
         return words
-    return [token for word in words for token in ((word,) if word.isascii() else _TOKEN.findall(word))]
+    return [token for word in words for token in ((word,) if word.isascii() else re.findall(_TOKEN, word))]
 
 
 def terms_of(query: str) -> list[Term]:
