@@ -3,9 +3,9 @@ import shutil
 import signal
 import subprocess
 import threading
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support import PROGRAM, Desk, linux_only, listed, wait_until
 from timemachine.errors import StorageFailed

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
@@ -32,8 +33,7 @@ class TreeSpace(Protocol):
     def update(self, folder: Entry | None, edits: Mapping[str, Entry | None], mode: int) -> Entry: ...
 
 
-@dataclass(frozen=True)
-class Keeper:
+class Keeper(Struct, frozen=True):
     """Where a scan puts what it finds: a history, or nowhere when we are only looking."""
 
     put_file: PutFile

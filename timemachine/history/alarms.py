@@ -1,7 +1,5 @@
 """Noticing that many files vanished or were rewritten at once, and finding the way back."""
 
-from dataclasses import dataclass
-
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
@@ -47,8 +45,7 @@ class _Recent(Struct, frozen=True):
     move: MassMove | None = None
 
 
-@dataclass(frozen=True)
-class _Tally:
+class _Tally(Struct, frozen=True):
     removed: int
     rewritten: int
     moved: int

@@ -1,8 +1,8 @@
 """Checking a whole history, and repairing what can be."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import StorageFailed, Unavailable
@@ -19,19 +19,17 @@ from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 
-@dataclass(frozen=True)
-class CheckReport:
+class CheckReport(Struct, frozen=True):
     problems: list[Problem]
     snapshots: int
-    repaired: list[str] = field(default_factory=list)
+    repaired: list[str] = []
 
     @property
     def ok(self) -> bool:
         return not self.problems
 
 
-@dataclass(frozen=True)
-class _Examination:
+class _Examination(Struct, frozen=True):
     audit: Audit
     losses: Losses
     lost: list[Problem]

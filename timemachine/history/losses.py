@@ -1,7 +1,8 @@
 """What a damaged history has really lost, by file and date."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from timemachine.errors import Damaged
 from timemachine.model import Entry, EntryKind, LoadTree, Snapshot, join
@@ -14,8 +15,7 @@ from timemachine.system.progress import Progress
 Lost = list[tuple[str, Entry]]
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     message: str
     path: str | None = None  # of the file or subfolder that is lost, if that is the problem
     snapshot: str | None = None  # the oldest that it affects

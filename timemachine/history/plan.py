@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from timemachine.errors import Damaged
 from timemachine.model import Entry, Left, LeftReason, LoadTree, SkipReason, Step, ancestors, join, same
 
 
-@dataclass(frozen=True)
-class Goal:
+class Goal(Struct, frozen=True):
     target: Entry
     base: Entry | None = None  # for an undo: take back only what differs between this and the target
     paths: tuple[str, ...] = ("",)

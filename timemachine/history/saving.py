@@ -1,7 +1,6 @@
 """Taking a snapshot, and looking at the folder without taking one."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import msgspec
 from msgspec import Struct
@@ -31,8 +30,7 @@ class LastLook(Struct, frozen=True):
     time: int
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True):
     root: Entry
     vouched: dict[str, Stamp]
     is_afresh: bool = True  # otherwise some trees were taken over unread

@@ -8,7 +8,8 @@ from timemachine.system.progress import Progress
 
 
 class Background(ABC):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, first_wait: float = 0) -> None:
+        self._first_wait = first_wait
         self._progress = Progress()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run_gently, name=name, daemon=True)
@@ -24,8 +25,9 @@ class Background(ABC):
         self._thread.join()
 
     def _run_gently(self) -> None:
-        priority.give_way()
-        self._run()
+        if not self._stop.wait(self._first_wait):
+            priority.give_way()
+            self._run()
 
     @abstractmethod
     def _run(self) -> None: ...

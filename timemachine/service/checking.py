@@ -2,7 +2,8 @@
 
 import time
 from contextlib import ExitStack
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from timemachine.errors import Damaged, StorageFailed
 from timemachine.history import checking

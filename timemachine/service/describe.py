@@ -2,7 +2,8 @@
 
 import posixpath
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from timemachine.errors import Damaged
 from timemachine.history.reasons import why_left, why_skipped
@@ -35,8 +36,7 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True)
-class Story:
+class Story(Struct, frozen=True):
     title: str
     detail: str
     sole_change: Change | None = None  # its comparison can give a better detail

@@ -5,9 +5,11 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from timemachine.compare.formats import as_plain_text
 from timemachine.compare.values import Comparison, Style
@@ -42,8 +44,7 @@ _WORDLESS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(Struct, frozen=True):
     checkpoints: list[Snapshot]
     matches: list[Match]
     unread: int  # versions whose text has not been indexed yet

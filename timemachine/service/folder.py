@@ -3,9 +3,10 @@
 import os
 import threading
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import TypeVar
+
+from msgspec import Struct
 
 from timemachine.errors import BadInput, Damaged, StorageFailed
 from timemachine.folder.open_files import find_open
@@ -45,8 +46,7 @@ GO_BACK = requests.GO_BACK
 FINISH = requests.FINISH
 
 
-@dataclass(frozen=True)
-class View:
+class View(Struct, frozen=True):
     """The whole folder at one moment: a snapshot or, with none, the folder as it is now."""
 
     root: Entry

@@ -4,8 +4,9 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import islice
+
+from msgspec import Struct
 
 from timemachine.errors import Cancelled, TimeMachineError, Unavailable
 from timemachine.folder import watch, watch_apart
@@ -21,8 +22,7 @@ from timemachine.system.language import _
 from timemachine.system.log import record_failure
 
 
-@dataclass(frozen=True)
-class Timing:
+class Timing(Struct, frozen=True):
     """In seconds."""
 
     head_start: float = 0  # for a window that is opening
@@ -57,7 +57,7 @@ Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
 
 class Guard(Background):
     def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report) -> None:
-        super().__init__(f"guard {folder.id}")
+        super().__init__(f"guard {folder.id}", timing.head_start)
         self.folder = folder
         self.has_caught_up = False
         self._timing = timing
@@ -94,7 +94,6 @@ class Guard(Background):
 
     def _run(self) -> None:
         deaf_for = self._timing.retry
-        self._stop.wait(self._timing.head_start)
         while not self._stop.is_set():
             try:
                 if presence.availability(self.folder.history) is not Availability.PRESENT:

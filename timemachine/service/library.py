@@ -5,10 +5,9 @@ import shutil
 import stat
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
-from dataclasses import replace as replace_fields
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import AlreadyProtected, BadInput, Damaged, NotProtected, StorageFailed
@@ -34,8 +33,7 @@ _ROOM_FACTOR = 1.5  # a first snapshot may not compress at all, and later ones n
 _SPARE_BYTES = 200 * 1024 * 1024
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(Struct, frozen=True):
     """What a first snapshot would take in: files and bytes by subfolder, with "" for the rest."""
 
     parts: dict[str, tuple[int, int]]
@@ -158,7 +156,7 @@ class Library:
             self._set_place(folder, replace(folder.history.place(), protected=False))
         except (Damaged, StorageFailed) as error:  # a history that is gone or damaged must not keep it listed
             record_failure(f"{folder.listing.history} could not be told that it is no longer in use", error)
-            folder.listing = replace_fields(folder.listing, protected=False)
+            folder.listing = replace(folder.listing, protected=False)
             self._registry.put(folder.listing)
 
     def relocate(self, folder: ProtectedFolder, new: Path) -> None:
@@ -199,7 +197,7 @@ class Library:
         with history.in_upkeep(progress), writing(history.store, progress):
             with StorageErrors(new):
                 moving.duplicate(history.store, new, progress)
-            self._registry.put(moved := replace_fields(folder.listing, history=new))
+            self._registry.put(moved := replace(folder.listing, history=new))
             folder.listing = moved
             with StorageErrors(old):
                 moving.mark_leaving(old)
@@ -226,7 +224,7 @@ class Library:
     def _delete_history(self, folder: ProtectedFolder) -> None:
         # Watchers let go of it first. It stays listed until it is gone, so that a failure can be tried again.
         try:
-            self._registry.put(replace_fields(folder.listing, protected=False))
+            self._registry.put(replace(folder.listing, protected=False))
         except StorageFailed as error:  # deleting may be the very way to get room on a full disk
             record_failure("The list of folders could not be changed before a history was deleted", error)
         folder.delete_history()

@@ -7,10 +7,11 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from timemachine.errors import NewerFormat, TimeMachineError
 from timemachine.history.history import History
@@ -28,8 +29,7 @@ _ID = re.compile("[0-9a-f]{24}")
 _LARGEST_FILE = 4 * 1024 * 1024
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(Struct, frozen=True):
     folder: Path
     history: Path
     protected: bool

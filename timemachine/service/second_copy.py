@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput, Cancelled, NotFound, StorageFailed, TimeMachineError, Unavailable
@@ -54,8 +54,7 @@ _READ_IN_A_MOMENT = 200 * 1024 * 1024
 _LOCK = "second-copy.lock"
 
 
-@dataclass(frozen=True)
-class CopyInfo:
+class CopyInfo(Struct, frozen=True):
     path: Path
     refreshed: int | None
     is_connected: bool
@@ -67,8 +66,7 @@ class CopyInfo:
         return chosen_place(self.path)
 
 
-@dataclass(frozen=True)
-class Refreshed:
+class Refreshed(Struct, frozen=True):
     path: Path
     time: int
     copied_bytes: int

@@ -1,9 +1,9 @@
 """How much room a history takes, and whether that is too much."""
 
 import time
-from dataclasses import dataclass
 
 import msgspec
+from msgspec import Struct
 
 from timemachine.errors import TimeMachineError
 from timemachine.model import FolderSettings
@@ -26,8 +26,7 @@ class LastCleanup(msgspec.Struct, frozen=True):
     purge_tried: float | None = None  # the date of its marker
 
 
-@dataclass(frozen=True)
-class Space:
+class Space(Struct, frozen=True):
     used: int
     limit: int | None
     free: int

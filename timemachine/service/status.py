@@ -1,8 +1,10 @@
 """How a folder is doing. The window and the command line show this same value."""
 
-from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from timemachine.errors import Damaged, TimeMachineError
 from timemachine.history import alarms, presence, saving
@@ -46,8 +48,7 @@ class AlertKind(StrEnum):
     UNPROTECTED_RUN = "unprotected-run"
 
 
-@dataclass(frozen=True)
-class Alert:
+class Alert(Struct, frozen=True):
     kind: AlertKind
     message: str
     alarm: Alarm | None = None
@@ -58,8 +59,7 @@ class Alert:
         return f"alarm {self.alarm.id}" if self.alarm else self.kind.value
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(Struct, frozen=True):
     watching: bool
     availability: Availability = Availability.PRESENT
     branch: Branch | None = None

@@ -5,8 +5,9 @@ import shutil
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+from msgspec import Struct
 
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.compare.worker import MAX_FILE_BYTES, Comparer, too_large
@@ -27,8 +28,7 @@ _IN_USE = "in-use.lock"
 _SECONDS_TO_LOCK = 5
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(Struct, frozen=True):
     folder: ProtectedFolder
     path: str
     entry: Entry

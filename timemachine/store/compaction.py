@@ -5,7 +5,8 @@ outlives its retirement, through a crash or a system that will not delete it, is
 """
 
 import os
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from timemachine.errors import Damaged
 from timemachine.store import packs, room
@@ -25,8 +26,7 @@ _BATCH_BYTES = 24 * 1024 * 1024
 _BATCH_PACKS = 2000
 
 
-@dataclass(frozen=True)
-class _Usage:
+class _Usage(Struct, frozen=True):
     name: str
     size: int
     needed: float

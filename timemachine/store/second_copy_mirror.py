@@ -6,7 +6,8 @@ remove packs, and only those that a record has retired and whose own records the
 
 import os
 import shutil
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from timemachine.errors import Damaged, StorageFailed
 from timemachine.store import packs, records
@@ -24,8 +25,7 @@ from timemachine.system.progress import Progress
 _SPARE_BYTES = 100 * 1024 * 1024
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(Struct, frozen=True):
     """The history at one moment between two writers."""
 
     packs: list[str]  # oldest first

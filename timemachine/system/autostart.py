@@ -1,13 +1,11 @@
 """Starting the app, with no window, when the user logs in."""
 
 import os
-import plistlib
 import re
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from xml.parsers.expat import ExpatError
 
 from timemachine.errors import StorageFailed
 from timemachine.system import durable, files
@@ -105,10 +103,15 @@ class LaunchAgent(_EntryFile):
         super().__init__(Path.home() / "Library/LaunchAgents" / f"{_LABEL}.plist")
 
     def write(self, arguments: list[str]) -> None:
+        import plistlib
+
         agent = {"Label": _LABEL, "ProgramArguments": arguments, "RunAtLoad": True}
         self._store(plistlib.dumps(agent | {"LimitLoadToSessionType": "Aqua", "ProcessType": "Interactive"}))
 
     def starts(self, arguments: list[str]) -> bool:
+        import plistlib
+        from xml.parsers.expat import ExpatError
+
         try:
             agent = plistlib.loads(self.path.read_bytes())
         except (ValueError, ExpatError):  # garbled, so it starts nothing

@@ -1,9 +1,9 @@
 """The list behind every list of files: changes, all files, versions, search results and the restore preview."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPen
 
@@ -18,8 +18,7 @@ from timemachine.ui.widgets import plain_tooltip
 _MIDDLE = Qt.TextElideMode.ElideMiddle
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Struct, frozen=True):
     title: str
     context: str = ""  # follows the title, quietly: usually the subfolder
     note: str = ""  # at the right

@@ -1,5 +1,6 @@
 """Everything that changes the folder: each wish becomes a preview, and each result a notice with Undo."""
 
+from functools import cached_property
 from secrets import token_hex
 
 from msgspec.structs import replace
@@ -54,9 +55,14 @@ class Restoring(QObject):
     def __init__(self, session: Session, window: QWidget, copying: Copying) -> None:
         super().__init__(window)
         self._session, self._window, self._copying = session, window, copying
-        self._comparison = FilePreview(session, offers_actions=False)
-        self._comparison.setParent(window)
-        self._comparison.hide()
+
+    @cached_property
+    def _comparison(self) -> FilePreview:
+        """One serves every dialog, since each has a worker process."""
+        preview = FilePreview(self._session, offers_actions=False)
+        preview.setParent(self._window)
+        preview.hide()
+        return preview
 
     def restore_folder(self, state: FolderState, snapshot: Snapshot) -> None:
         proposal = Proposal(

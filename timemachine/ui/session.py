@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
 
+from msgspec import Struct
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from timemachine.errors import Cancelled, TimeMachineError
@@ -27,8 +27,7 @@ _APART_FROM = 5_000 if sys.platform == "linux" else None  # or the window would 
 _TIMING = Timing(head_start=0.3, apart_from=_APART_FROM)
 
 
-@dataclass(frozen=True)
-class FolderState:
+class FolderState(Struct, frozen=True):
     folder: ProtectedFolder
     name: str
     status: Status

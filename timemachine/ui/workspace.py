@@ -14,7 +14,6 @@ from timemachine.ui.copying import Copying
 from timemachine.ui.detail.panel import DetailPanel
 from timemachine.ui.detail.preview import Side
 from timemachine.ui.detail.snapshot_page import Against
-from timemachine.ui.dialogs.pickers import DayPicker, SnapshotPicker
 from timemachine.ui.managing import Managing
 from timemachine.ui.notices import NoticeBar
 from timemachine.ui.restoring import Restoring
@@ -150,6 +149,8 @@ class Workspace(QSplitter):
             )
 
     def pick_what_to_compare_with(self) -> None:
+        from timemachine.ui.dialogs.pickers import SnapshotPicker
+
         def compare(other: Snapshot | None) -> None:
             self.detail.snapshot.compare_with(Against(now=other is None, snapshot=other))
 
@@ -158,6 +159,8 @@ class Workspace(QSplitter):
         SnapshotPicker(self.window(), timeline, compare).open()
 
     def pick_day(self) -> None:
+        from timemachine.ui.dialogs.pickers import DayPicker
+
         DayPicker(self.window(), self.timeline.jump_to).open()
 
     def _show_selection(self, selection: Selection) -> None:

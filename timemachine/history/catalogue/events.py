@@ -2,10 +2,10 @@
 
 import sqlite3
 import time
-from dataclasses import dataclass
 from functools import cache
 
 import msgspec
+from msgspec import Struct
 
 from timemachine.errors import Damaged, NotFound
 from timemachine.history.catalogue import database, words
@@ -25,8 +25,7 @@ _BATCH_SECONDS = 0.2
 Line = dict[str, int]  # what led to a snapshot: for each branch, the last sequence that counts
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(Struct, frozen=True):
     sequence: int
     branch: str
     file: int

@@ -1,6 +1,7 @@
 """One file's history, and the files that are gone, read from the catalogue's events."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from timemachine.errors import Damaged
 from timemachine.history.catalogue.events import MOVED_AWAY, Event, Events, Line
@@ -11,16 +12,14 @@ from timemachine.system import files
 from timemachine.system.log import record_failure
 
 
-@dataclass(frozen=True)
-class FileVersion:
+class FileVersion(Struct, frozen=True):
     snapshot: Snapshot
     path: str
     kind: ChangeKind
     entry: Entry | None  # None: it was deleted here
 
 
-@dataclass(frozen=True)
-class DeletedFile:
+class DeletedFile(Struct, frozen=True):
     path: str
     entry: Entry
     last: Snapshot  # the last that held it

@@ -5,8 +5,9 @@ import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from timemachine.history.catalogue import words
 from timemachine.history.catalogue.database import transaction
@@ -26,8 +27,7 @@ _PASSAGES_WEIGHED = 20
 _EXCERPTS_PER_FILE = 20
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(Struct, frozen=True):
     file: int
     path: str
     entry: Entry

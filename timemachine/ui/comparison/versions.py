@@ -1,6 +1,6 @@
 """The two versions that are being compared."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from timemachine.system.language import _
 
@@ -8,8 +8,7 @@ BEFORE = 0
 AFTER = 1
 
 
-@dataclass(frozen=True)
-class VersionInfo:
+class VersionInfo(Struct, frozen=True):
     label: str  # "Before", "After", "Now"
     when: str  # "Today 10:48"
     size: int | None  # None: the file does not exist on this side
@@ -18,8 +17,7 @@ class VersionInfo:
     can_restore: bool = True  # offers "Restore this version"
 
 
-@dataclass(frozen=True)
-class Versions:
+class Versions(Struct, frozen=True):
     before: VersionInfo | None  # None: one version is shown alone
     after: VersionInfo
 

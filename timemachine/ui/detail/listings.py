@@ -1,7 +1,8 @@
 """The three ways to list a snapshot's files. Each is made in the background, and knows how to show its rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from timemachine.model import Change, ChangeKind, Entry, EntryKind, Snapshot, join
 from timemachine.service.describe import count_files, where_moved, why_skipped
@@ -15,8 +16,7 @@ from timemachine.ui.detail.preview import Pair, Side
 from timemachine.ui.items import Item, name_and_place, pill_for
 
 
-@dataclass(frozen=True)
-class ChangeListing:
+class ChangeListing(Struct, frozen=True):
     folder: ProtectedFolder
     before: Snapshot | None
     after: Snapshot | None  # None is the folder now
@@ -45,15 +45,13 @@ class ChangeListing:
         return Pair(self.folder, Side(_("Before"), self.before, change.paths[-1], change.before), after)
 
 
-@dataclass(frozen=True)
-class FileRow:
+class FileRow(Struct, frozen=True):
     path: str
     entry: Entry
     is_open: bool
 
 
-@dataclass(frozen=True)
-class FileListing:
+class FileListing(Struct, frozen=True):
     folder: ProtectedFolder
     snapshot: Snapshot | None
     rows: list[FileRow]
@@ -93,8 +91,7 @@ def file_rows(view: View, folder: Entry, path: str, opened: frozenset[str]) -> I
             yield from file_rows(view, entry, child, opened) if is_open else ()
 
 
-@dataclass(frozen=True)
-class DeletedListing:
+class DeletedListing(Struct, frozen=True):
     folder: ProtectedFolder
     rows: list[DeletedFile]
 

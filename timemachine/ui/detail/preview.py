@@ -1,9 +1,9 @@
 """The chosen file: fetches its comparison in the background, and passes on what the user asks of a version."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
 
+from msgspec import Struct
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -26,8 +26,7 @@ from timemachine.ui.widgets import column
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True):
     label: str
     snapshot: Snapshot | None  # None is the folder now
     path: str
@@ -39,8 +38,7 @@ class Side:
         return self.entry is not None and self.entry.is_saved
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(Struct, frozen=True):
     """With no `before`, one version is shown alone."""
 
     folder: ProtectedFolder

@@ -1,9 +1,9 @@
 """The selected snapshot: its name, its changes, all its files, and what has been deleted."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
 
+from msgspec import Struct
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabBar
@@ -50,8 +50,7 @@ class Tab(IntEnum):
     DELETED = 2
 
 
-@dataclass(frozen=True)
-class Against:
+class Against(Struct, frozen=True):
     """What the changes are relative to: by default the snapshot before."""
 
     now: bool = False

@@ -1,8 +1,8 @@
 """The preview of a restore, an undo or a switch of branch. Confirming carries out exactly what it lists."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
@@ -35,8 +35,7 @@ from timemachine.ui.widgets import Button, Label, column
 _ROWS_SHOWN = 8
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True):
     title: str
     lead: str
     request: Callable[[], Request]  # called in the background
@@ -47,8 +46,7 @@ class Proposal:
     named_request: Callable[[str], Request] | None = None  # asks for a name, and then makes the real request
 
 
-@dataclass(frozen=True)
-class _Look:
+class _Look(Struct, frozen=True):
     preview: Preview
     synced_by: str | None
 

@@ -1,8 +1,8 @@
 """A bar that shows what takes some room, with a legend beneath it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
@@ -14,8 +14,7 @@ from timemachine.ui.theme import theme
 _BAR, _GAP, _LEGEND = 10, 6, 18
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     name: str
     size: int
     colour: str

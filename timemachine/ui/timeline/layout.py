@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from enum import Enum
+
+from msgspec import Struct
 
 from timemachine.model import Action, Branch, Run, Snapshot, SnapshotKind
 from timemachine.system.clock import SECOND, local_time
@@ -24,8 +25,7 @@ class RowKind(Enum):
     RUN = "run"  # an agent's or a script's: its end, then the automatic saves that led up to it
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(Struct, frozen=True):
     kind: RowKind
     key: str
     snapshots: Sequence[Snapshot] = ()  # newest first
@@ -37,8 +37,7 @@ class Row:
         return len(self.snapshots) > 1
 
 
-@dataclass(frozen=True)
-class Lane:
+class Lane(Struct, frozen=True):
     branch: str
     column: int
     colour: int
@@ -47,21 +46,19 @@ class Lane:
     grows_from: str | None
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     checkpoints_only: bool = False
     unfolded: frozenset[str] = frozenset()  # the keys of folds and runs
     pinned: frozenset[str] = frozenset()  # snapshots that must keep a row of their own, being selected
-    unfinished: Mapping[Run, int] = field(default_factory=dict)  # as `runs.unfinished` gives them
+    unfinished: Mapping[Run, int] = {}  # as `runs.unfinished` gives them
 
 
-@dataclass(frozen=True)
-class Layout:
-    rows: list[Row] = field(default_factory=list)
-    lanes: dict[str, Lane] = field(default_factory=dict)
-    positions: dict[str, int] = field(default_factory=dict)  # by key
-    headings: list[int] = field(default_factory=list)
-    branches: Mapping[str, Branch] = field(default_factory=dict)
+class Layout(Struct, frozen=True):
+    rows: list[Row] = []
+    lanes: dict[str, Lane] = {}
+    positions: dict[str, int] = {}  # by key
+    headings: list[int] = []
+    branches: Mapping[str, Branch] = {}
     current: str = ""
 
     def row_holding(self, snapshot_id: str) -> int | None:

@@ -1,9 +1,10 @@
 """The timeline with its controls. It follows the history as it grows, whoever writes to it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from datetime import date
 
+from msgspec import Struct
+from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
@@ -25,8 +26,7 @@ from timemachine.ui.widgets import Button, ElidedLabel, Label, MenuButton, Searc
 _FIRST_PAGE = 400  # shown at once, while the rest loads
 
 
-@dataclass(frozen=True)
-class _Loaded:
+class _Loaded(Struct, frozen=True):
     revision: int
     snapshots: list[Snapshot]
     is_whole: bool

@@ -1,9 +1,9 @@
 """The timeline's list: rows in plain words, with branches drawn as lanes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import date
 
+from msgspec import Struct
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
 
@@ -23,8 +23,7 @@ from timemachine.ui.timeline.layout import Lane, Layout, Row, RowKind
 from timemachine.ui.widgets import plain_tooltip
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     """A snapshot, a range that ends at it, or (with none) the folder now."""
 
     snapshot: Snapshot | None = None
