@@ -8,13 +8,14 @@ from timemachine.system.progress import Progress
 
 
 class Background(ABC):
-    def __init__(self, name: str, first_wait: float = 0) -> None:
-        self._first_wait = first_wait
+    def __init__(self, name: str) -> None:
+        self._delay = 0.0
         self._progress = Progress()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run_gently, name=name, daemon=True)
 
-    def start(self) -> None:
+    def start(self, after_seconds: float = 0) -> None:
+        self._delay = after_seconds
         self._thread.start()
 
     def ask_to_stop(self) -> None:
@@ -25,7 +26,7 @@ class Background(ABC):
         self._thread.join()
 
     def _run_gently(self) -> None:
-        if not self._stop.wait(self._first_wait):
+        if not self._stop.wait(self._delay):
             priority.give_way()
             self._run()
 

@@ -19,13 +19,13 @@ class Chore(Background):
         self, name: str, do_if_due: Callable[[Progress], bool | None], ask_every: float, rest_factor: int
     ) -> None:
         """It rests `rest_factor` times as long when `do_if_due` fails or says so, to give a failing disk a break."""
-        super().__init__(name, first_wait=ask_every)
+        super().__init__(name)
         self._do_if_due = do_if_due
         self._ask_every = ask_every
         self._rest = rest_factor * ask_every
 
     def _run(self) -> None:
-        pause = 0.0
+        pause = self._ask_every
         while not self._stop.wait(pause):
             try:
                 pause = self._rest if self._do_if_due(self._progress) else self._ask_every

@@ -57,7 +57,7 @@ Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
 
 class Guard(Background):
     def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report) -> None:
-        super().__init__(f"guard {folder.id}", timing.head_start)
+        super().__init__(f"guard {folder.id}")
         self.folder = folder
         self.has_caught_up = False
         self._timing = timing
@@ -75,7 +75,7 @@ class Guard(Background):
             chores.copying(folder, timing.ask_about_copy),
         )
         for each in (self, *self._chores):
-            each.start()
+            each.start(timing.head_start)
 
     @property
     def has_unsaved_changes(self) -> bool:

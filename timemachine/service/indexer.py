@@ -10,14 +10,13 @@ from timemachine.service.library import Library
 from timemachine.service.versions import Comparisons
 from timemachine.system.log import record_failure
 
-_HEAD_START_SECONDS = 0.3  # for the window
 _REST_SECONDS = 2
 _AFTER_FAILURE_SECONDS = 300
 
 
 class Indexer(Background):
     def __init__(self, library: Library) -> None:
-        super().__init__("indexer", _HEAD_START_SECONDS)
+        super().__init__("indexer")
         self._library = library
         self._reader = Comparisons()
         self._done: dict[str, int] = {}  # each folder's revision when nothing was left to read
@@ -38,7 +37,7 @@ class Indexer(Background):
         self._reader.close()
 
     def _run(self) -> None:
-        self._wake.wait(_REST_SECONDS - _HEAD_START_SECONDS)
+        self._wake.wait(_REST_SECONDS)  # the window comes first
         while not self._progress.cancelled:
             started = time.monotonic()
             try:

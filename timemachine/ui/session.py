@@ -48,8 +48,9 @@ class Session(QObject):
         self._from_worker.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
         self.jobs = Jobs(self._from_worker.emit)
         self.library = Library(self._warn)
+        self._timing = timing or _TIMING
         self._protector = Protector(
-            self.library, timing or _TIMING, lambda *news: self._from_worker.emit(self.refresh)
+            self.library, self._timing, lambda *news: self._from_worker.emit(self.refresh)
         )
         self.indexer = Indexer(self.library)
         self._comparisons: list[Comparisons] = []
@@ -60,7 +61,7 @@ class Session(QObject):
 
     def start(self) -> None:
         self._protector.start()
-        self.indexer.start()
+        self.indexer.start(self._timing.head_start)
         self._timer.start()
         self.refresh()
 
