@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import traceback
 from pathlib import Path
@@ -17,9 +18,13 @@ from timemachine.compare.values import Comparison, Kind, Status
 from timemachine.system.language import _
 from timemachine.system.limits import OUT_OF_MEMORY_EXIT, limit_memory, take_standard_streams
 
+_NICE = 5
+
 
 def serve_requests() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, whose exit ends this process
+    if sys.platform != "win32":
+        os.nice(_NICE)  # the window must stay quick meanwhile
     incoming, outgoing = take_standard_streams()
     requests: SimpleQueue[Request] = SimpleQueue()
     threading.Thread(target=_listen, args=(os.fdopen(incoming, "rb"), requests), daemon=True).start()

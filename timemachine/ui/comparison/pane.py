@@ -1,5 +1,7 @@
 """One file's comparison: its name, the two versions, any notes, and the view that suits its kind."""
 
+from importlib import import_module
+
 from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
@@ -19,6 +21,8 @@ from timemachine.ui.widgets import Button, ElidedLabel, EmptyState, Label, colum
 __all__ = ["ComparisonPane", "VersionInfo"]
 
 # A result that comes sooner than this replaces the last one directly, with no "Comparing…" between.
+_VIEW_MODULES = ("text.typeset", "text.view", "table.view", "picture.view")
+_BETWEEN_LOADS_MS = 50
 _PATIENCE_MS = 200
 
 
@@ -38,6 +42,7 @@ class ComparisonPane(QWidget):
         self._view_made_from: object = None
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._show_waiting)
+        self._views_to_load = list(_VIEW_MODULES)
 
         self._build_header()
         self.find_bar = FindBar()
@@ -97,6 +102,7 @@ class ComparisonPane(QWidget):
         self.strip.show()
         if not self._patience.isActive():
             self._patience.start()
+        QTimer.singleShot(_BETWEEN_LOADS_MS, self, self._load_a_view)
 
     def show_comparison(self, comparison: Comparison) -> None:
         self._patience.stop()
@@ -172,8 +178,14 @@ class ComparisonPane(QWidget):
         if self._comparison:
             self.pages_requested.emit(pairing)
 
+    def _load_a_view(self) -> None:
+        """While the first comparison is worked out, and bit by bit, so that showing it is no long pause."""
+        if self._views_to_load:
+            import_module(f"timemachine.ui.comparison.{self._views_to_load.pop(0)}")
+            QTimer.singleShot(_BETWEEN_LOADS_MS, self, self._load_a_view)
+
     def _make_view(self, comparison: Comparison) -> View:
-        """Each kind is loaded when it is first needed, so that the window opens sooner."""
+        """None is loaded at the start, so that the window opens sooner."""
         if comparison.pages:
             from timemachine.ui.comparison.pdf import PdfView
 

@@ -51,8 +51,8 @@ class PictureCanvas(QWidget):
         self._zoom_buttons.setLayout(
             row(self.zoom_out, self.fit, self.zoom_in, spacing=0, margins=(2, 2, 2, 2))
         )
-        self._decoding = QTimer(self)
-        self._decoding.timeout.connect(self._decode_one)
+        self._decoding = QTimer(self, interval=10)
+        self._decoding.timeout.connect(self._collect_decoded)
         self._held_at: QPointF | None = None
         self._swiping = False
         self._by_keyboard = False
@@ -216,10 +216,9 @@ class PictureCanvas(QWidget):
         )
         self.refresh()
 
-    def _decode_one(self) -> None:
-        waiting = [prints for prints in self.scene.prints.values() if not prints.ready]
-        if waiting:
-            waiting[0].decode_one()
-        else:
+    def _collect_decoded(self) -> None:
+        arrived = [prints for prints in self.scene.prints.values() if prints.collect()]
+        if all(prints.ready for prints in self.scene.prints.values()):
             self._decoding.stop()
-        self.refresh()
+        if arrived:
+            self.refresh()

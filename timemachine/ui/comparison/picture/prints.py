@@ -1,13 +1,29 @@
 """A compared pair of pictures, decoded and ready to draw."""
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QImage, QPainter
+from concurrent.futures import ThreadPoolExecutor
+
+from PySide6.QtCore import QBuffer, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QImageReader, QPainter
 
 from timemachine.compare.values import PictureComparison
 
 MASK = 2  # after BEFORE and AFTER
 _HIGHLIGHT = QColor("#ff1f8f")  # hardly ever part of the picture itself
 _PIXELS_WORTH_SEEING = 3  # at this enlargement, smoothing would hide the very pixels that differ
+_decoder = ThreadPoolExecutor(1, "decode")
+
+
+def _decoded(layer: int, data: bytes) -> QImage:
+    source = QBuffer()
+    source.setData(data)
+    image = QImageReader(source).read()  # unlike `QImage.fromData`, lets other threads run
+    if layer == MASK and not image.isNull():
+        image = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+        painter = QPainter(image)
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+        painter.fillRect(image.rect(), _HIGHLIGHT)
+        painter.end()
+    return image
 
 
 class Prints:
@@ -15,7 +31,9 @@ class Prints:
         self.comparison = comparison
         self.pictures = (comparison.before, comparison.after)
         data = [*(picture.data if picture else None for picture in self.pictures), comparison.mask]
-        self._waiting = {layer: each for layer, each in enumerate(data) if each}
+        self._waiting = {
+            layer: _decoder.submit(_decoded, layer, each) for layer, each in enumerate(data) if each
+        }
         self._images: dict[int, QImage] = {}
         self._reduced: dict[int, QImage] = {}
 
@@ -27,19 +45,13 @@ class Prints:
     def ready(self) -> bool:
         return not self._waiting
 
-    def decode_one(self) -> None:
-        """One at a time, so that the window can answer in between."""
-        layer, data = self._waiting.popitem()
-        image = QImage.fromData(data)
-        if image.isNull():
-            return
-        if layer == MASK:
-            image = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
-            painter = QPainter(image)
-            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
-            painter.fillRect(image.rect(), _HIGHLIGHT)
-            painter.end()
-        self._images[layer] = image
+    def collect(self) -> bool:
+        """Whether they have just become ready."""
+        if self.ready or not all(each.done() for each in self._waiting.values()):
+            return False
+        waiting, self._waiting = self._waiting, {}
+        self._images = {layer: each.result() for layer, each in waiting.items() if not each.result().isNull()}
+        return True
 
     def has(self, layer: int) -> bool:
         return layer in self._images

@@ -169,7 +169,9 @@ class Typesetter:
 
     def estimates(self, start: int, end: int) -> list[int]:
         leading, per_line, least = self.leading, self._per_line, self.leading + 2 * self.padding
-        return [least + length // per_line * leading for length in self._column.lengths[start:end]]
+        lengths = self._column.lengths[start:end]
+        by_length = {length: least + length // per_line * leading for length in set(lengths)}
+        return list(map(by_length.__getitem__, lengths))
 
     def set(self, row: int) -> SetRow:
         paragraph, offset = self._column.locate(row)
