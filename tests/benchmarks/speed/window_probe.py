@@ -1,9 +1,11 @@
 """Runs in a process of its own: starts the app as a user does, uses its window, and prints what it timed."""
 
 import json
+import os
 import random
 import sys
 import time
+import traceback
 from datetime import date, timedelta
 from itertools import pairwise
 from pathlib import Path
@@ -27,7 +29,7 @@ def ready(window, _place):
 def scrolling(window, _place):
     timeline = window.workspace.timeline
     view, chooser = timeline.view, random.Random(1)
-    yield from until(lambda: view.row_count() > 2 and view.timeline.rows[-1].snapshot.parent is None)
+    yield from until(lambda: view.row_count() > 2 and view.timeline.rows[-1].snapshots[-1].parent is None)
     rows = view.row_count()
     timeline.unfold({row.key for row in view.timeline.rows})
     yield from until(lambda: view.row_count() > rows)
@@ -77,6 +79,12 @@ def drive(always_on, wish):
             timer.stop()
             always_on.quit()
 
+    def give_up(*failure):
+        """The app would show the error and carry on, and a task that ended early would pass for a quick one."""
+        traceback.print_exception(*failure)
+        os._exit(1)
+
+    sys.excepthook = give_up
     timer.timeout.connect(step)
     timer.start()
 
