@@ -190,6 +190,7 @@ def test_a_settled_file_that_is_rewritten_as_it_is_read_is_not_stored_torn(desk,
         desk.write({"plan.txt": "new"})
         return (b"onw", read_start(path, size)[1]) if path.endswith("plan.txt") else read_start(path, size)
 
+    os.utime(desk / "plan.txt", (10**9, 10**9))  # really settled, on a disk with coarse times too
     read_start = files.read_start
     monkeypatch.setattr(files, "read_start", torn)
     assert desk.copy_of(hinted(desk, "plan.txt").snapshot)["plan.txt"][2] == b"new"
