@@ -71,3 +71,10 @@ def test_a_log_with_no_room_gives_one_line_and_no_traceback(capsys):
     places.log_file().symlink_to("/dev/full")
     log.record_failure("Saving failed", OSError("no room"))
     assert capsys.readouterr().err == "Saving failed: no room\n"
+
+
+def test_the_log_can_be_set_aside_by_another_process_between_two_failures():
+    log.record_failure("first", OSError())
+    places.log_file().rename(places.data_folder() / "older.log")
+    log.record_failure("second", OSError())
+    assert "second" in places.log_file().read_text()

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -46,12 +47,22 @@ def _logger(file: Path) -> logging.Logger:
     from logging.handlers import RotatingFileHandler
 
     class Handler(RotatingFileHandler):
+        def emit(self, record: logging.LogRecord) -> None:
+            """Never left open: on Windows, no other process of ours could then start a new file."""
+            super().emit(record)
+            stream, self.stream = self.stream, None  # type: ignore[assignment]
+            if stream:
+                with suppress(OSError):  # it was flushed, or that failure has been told
+                    stream.close()
+
         def handleError(self, record: logging.LogRecord) -> None:
             """Mostly a full disk. Python's own answer is a traceback on standard error."""
             _last_resort(record.getMessage(), record.exc_info[1] if record.exc_info else None)
 
     places.make_private(file.parent)
-    handler = Handler(file, maxBytes=1_000_000, backupCount=1, encoding="utf-8", errors="backslashreplace")
+    handler = Handler(
+        file, maxBytes=1_000_000, backupCount=1, encoding="utf-8", delay=True, errors="backslashreplace"
+    )
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     logger = logging.Logger("timemachine")
     logger.addHandler(handler)
