@@ -50,7 +50,7 @@ def _logger(file: Path) -> logging.Logger:
         def emit(self, record: logging.LogRecord) -> None:
             """Never left open: on Windows, no other process of ours could then start a new file."""
             super().emit(record)
-            stream, self.stream = self.stream, None  # type: ignore[assignment]
+            stream, self.stream = self.stream, None
             if stream:
                 with suppress(OSError):  # it was flushed, or that failure has been told
                     stream.close()
