@@ -32,8 +32,7 @@ def test_files_from_all_over_the_history_unpack_each_frame_once(desk, scattered,
     store, view = desk.folder.history.store, desk.folder.view(scattered)
     ids = [view.entry(f"{number}/{turn}").ref for number in range(3) for turn in range(20)]
     unpacked, read_frame = [], packs.read_frame
-    store.forget_frames()
-    monkeypatch.setattr(packs, "read_frame", counted)
+    monkeypatch.setattr(read_ahead, "read_frame", counted)
     assert sorted(place for place, _pieces in read_ahead.read_files(store, ids)) == list(range(60))
     assert len(unpacked) == 20
 

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 
 from timemachine.errors import Damaged
-from timemachine.store.packs import Location
+from timemachine.store.packs import Location, read_frame
 from timemachine.store.store import Store
 from timemachine.system import priority
 
-_SORTED_TOGETHER = 20_000
-_UNPACKED_TOGETHER = 4 * 1024 * 1024
+_SORTED_TOGETHER = 10_000
+_UNPACKED_TOGETHER = 2 * 1024 * 1024
 
 _Copy = tuple[bytes, Location]
 
@@ -55,7 +55,7 @@ def _those_right(store: Store, object_ids: Collection[bytes]) -> Iterator[tuple[
 def _batches(copies: list[_Copy]) -> Iterator[list[_Copy]]:
     batch, size = list[_Copy](), 0
     for copy in copies:
-        if size >= _UNPACKED_TOGETHER:
+        if size >= _UNPACKED_TOGETHER and copy[1].frame != batch[-1][1].frame:
             yield batch
             batch, size = [], 0
         batch.append(copy)
@@ -69,7 +69,7 @@ def _unpack(store: Store, copies: list[_Copy]) -> list[tuple[bytes, bytes]]:
         frame = None
         for object_id, where in members:
             try:
-                frame = frame or store.frame(where)
+                frame = frame or read_frame(store.pack_folder, where)
             except (Damaged, OSError):  # the store meets it again, notes it, and tries any other copy
                 break
             data = where.cut_from(frame)
