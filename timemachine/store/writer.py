@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from io import BytesIO
@@ -69,9 +69,13 @@ class Writer:
         whole = hashlib.sha256()
 
         def hashed_on_the_way() -> Iterator[list[memoryview]]:
+            hashing: Future[None] | None = None
             for chunks in chunking.cut(file, size):
+                if hashing:  # only now: it went on while this block was read and cut
+                    hashing.result()
                 hashing = self._helpers.submit(_feed, whole.update, chunks)
                 yield chunks
+            if hashing:
                 hashing.result()
 
         count = self._put_pieces(hashed_on_the_way(), whole.digest)
