@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 from timemachine.errors import Cancelled, Unavailable
-from timemachine.service import second_copy
+from timemachine.service import checking, second_copy
 from timemachine.service.background import Background
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.space import keep_reserve, space_of
@@ -40,8 +40,6 @@ def checks(folder: ProtectedFolder, every: float, ask_every: float) -> Chore:
     """With a repair: now and then, and soon after anything meets damage."""
 
     def check_if_due(progress: Progress) -> bool:
-        from timemachine.service import checking  # late, like the next: the window opens sooner
-
         if not checking.is_due(folder, every) or not _one_check_at_a_time.acquire(blocking=False):
             return False
         try:
@@ -60,7 +58,7 @@ def clean_ups(folder: ProtectedFolder, ask_every: float) -> Chore:
         keep_reserve(folder)
         space = space_of(folder)
         if space.routine_is_due or space.calls_for_cleanup:
-            from timemachine.service import upkeep
+            from timemachine.service import upkeep  # late: the window opens sooner
 
             upkeep.clean_up(folder, progress)
 

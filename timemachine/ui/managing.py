@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from timemachine.errors import Cancelled, TimeMachineError
 from timemachine.model import Branch, Saved, Snapshot
+from timemachine.service.checking import CheckReport, check
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, NameDialog, ask, choose_folder
@@ -16,9 +16,6 @@ from timemachine.ui.items import Item
 from timemachine.ui.notices import Choice, Notice, Tone
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.widgets import Label, set_role
-
-if TYPE_CHECKING:
-    from timemachine.service.checking import CheckReport
 
 
 class Managing(QObject):
@@ -135,8 +132,6 @@ class Managing(QObject):
         dialog.open()
 
     def check_history(self, state: FolderState, *, repair: bool = False) -> None:
-        from timemachine.service.checking import check
-
         def stop() -> None:
             job.progress.cancelled = True
 
@@ -156,7 +151,7 @@ class Managing(QObject):
         title = _("Repairing the history…") if repair else _("Checking the history…")
         self._post_check(state, Tone.INFO, title, _("Every saved version is being read."), (_("Stop"), stop))
 
-    def _announce_check(self, state: FolderState, report: "CheckReport", repaired: bool) -> None:
+    def _announce_check(self, state: FolderState, report: CheckReport, repaired: bool) -> None:
         if report.ok:
             text = ngettext(
                 "Its {n:,} snapshot can be restored.",

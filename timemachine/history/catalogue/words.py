@@ -35,7 +35,7 @@ def fold(text: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    """What `_TOKEN` finds, in a fifth of the time."""
+    """What `_TOKEN` finds, but plain words never reach the pattern."""
     folded = fold(text)
     words = folded.encode(errors="replace").translate(_ASCII_SIGNS_TO_SPACES).decode().split()
     if folded.isascii():
