@@ -205,9 +205,12 @@ def test_the_terminal_is_usable_again_after_a_full_screen_program_is_killed(proj
 
 
 AT_THE_TERMINAL = """
-import os, signal, sys
-signal.signal(signal.SIGINT, lambda *ignored: os.write(1, b"interrupt\\n"))
+import os, signal, sys, time
+heard = []
+signal.signal(signal.SIGINT, lambda *ignored: heard.append(os.write(1, b"interrupt\\n")))
 print("terminal", all(map(os.isatty, (0, 1, 2))), flush=True)
+while not heard:  # a signal that came just before `input` blocks would never reach its handler
+    time.sleep(0.01)
 print("got", input().upper(), flush=True)
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 open("new.txt", "w").close()
