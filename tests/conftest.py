@@ -28,7 +28,9 @@ def private_home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("TIMEMACHINE_HOME", str(home / "app"))
     # On Windows, start at login is in the registry, which no variable redirects.
-    monkeypatch.setattr("timemachine.system.autostart._RUN_KEY", r"Software\Folder Time Machine tests")
+    monkeypatch.setattr(
+        "timemachine.system.desktop.autostart._RUN_KEY", r"Software\Folder Time Machine tests"
+    )
     yield home
     language.reload()  # a test may have chosen another
 

@@ -4,7 +4,7 @@ import sys
 
 if sys.argv[1:2] == ["hook"]:
     from timemachine.__main__ import main
-    from timemachine.system import frozen
+    from timemachine.system.processes import frozen
 
     frozen.restore_environment(sys.environment_at_start)
     frozen.keep_libraries_private(sys._MEIPASS)

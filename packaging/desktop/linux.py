@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from desktop import AUTHORS, DIST, PROJECT, SUMMARY, VERSION, WORK, icons
-from timemachine.system.frozen import COMMAND, NAME
+from timemachine.system.processes.frozen import COMMAND, NAME
 
 BUNDLE = WORK / COMMAND
 COMMAND_LINE = BUNDLE / COMMAND

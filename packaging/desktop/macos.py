@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from desktop import AUTHORS, DIST, VERSION, WORK
-from timemachine.system.frozen import COMMAND, NAME
+from timemachine.system.processes.frozen import COMMAND, NAME
 
 BUNDLE = WORK / f"{NAME}.app"
 COMMAND_LINE = BUNDLE / "Contents" / "MacOS" / COMMAND

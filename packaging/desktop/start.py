@@ -3,7 +3,7 @@
 import sys
 
 from timemachine.__main__ import main
-from timemachine.system import frozen
+from timemachine.system.processes import frozen
 
 frozen.restore_environment(sys.environment_at_start)
 frozen.keep_libraries_private(sys._MEIPASS)

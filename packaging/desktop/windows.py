@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from desktop import AUTHORS, DIST, RECIPES, VERSION, WORK, icons
-from timemachine.system.frozen import COMMAND, NAME
+from timemachine.system.processes.frozen import COMMAND, NAME
 
 BUNDLE = WORK / COMMAND
 COMMAND_LINE = BUNDLE / f"{COMMAND}.exe"

@@ -243,7 +243,7 @@ def test_a_program_that_keeps_adding_files_does_not_hold_up_a_restore(desk, monk
 
 @posix_only
 def test_an_icloud_stub_is_the_file_it_stands_for_and_is_left_alone(desk, monkeypatch):
-    monkeypatch.setattr("timemachine.system.files_posix._HAS_ICLOUD", True)
+    monkeypatch.setattr("timemachine.system.files.posix._HAS_ICLOUD", True)
     (desk / "plan.txt").unlink()
     desk.write({".plan.txt.icloud": "stub", "notes.txt": "two"})
     saved = desk.save()

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import linux_only
 from timemachine.errors import StorageFailed
-from timemachine.system import autostart
+from timemachine.system.desktop import autostart
 
 
 def test_it_is_turned_on_and_off():

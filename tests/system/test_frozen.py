@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import linux_only
-from timemachine.system import autostart, frozen
+from timemachine.system.desktop import autostart
+from timemachine.system.processes import frozen
 
 
 def seen_by_a_child(users, from_the_launcher, from_the_hooks):

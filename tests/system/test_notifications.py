@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from tests.support import linux_only
-from timemachine.system import notifications, places
+from timemachine.system import places
+from timemachine.system.desktop import notifications
 
 pytestmark = linux_only
 

@@ -15,7 +15,7 @@ pytestmark = windows_only
 if os.name == "nt":
     import _winapi
 
-    from timemachine.system import calls_windows as calls
+    from timemachine.system import windows_api as calls
 
 not_under_wine = pytest.mark.skipif(
     os.name == "nt" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"), reason="Wine does not do this"

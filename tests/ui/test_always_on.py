@@ -10,7 +10,8 @@ from timemachine.history import saving
 from timemachine.service import pause
 from timemachine.service.jobs import Lane
 from timemachine.service.status import Alert, AlertKind, status_of
-from timemachine.system import autostart, files, notifications, places
+from timemachine.system import files, places
+from timemachine.system.desktop import autostart, notifications
 from timemachine.system.locks import Lock, is_locked
 from timemachine.ui.always_on import AlwaysOn
 from timemachine.ui.instance import Instance, NoAnswer, Wish

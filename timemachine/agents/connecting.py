@@ -15,9 +15,10 @@ from timemachine.agents import json_member
 from timemachine.agents.calls import NAMES
 from timemachine.agents.hook import HOME_FLAG
 from timemachine.errors import BadInput, StorageFailed
-from timemachine.system import durable, files, frozen
+from timemachine.system import durable, files
 from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.system.processes import frozen
 from timemachine.system.resources import resource
 
 _TIMEOUT_SECONDS = 300  # for the scan of a very large folder

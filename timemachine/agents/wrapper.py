@@ -11,11 +11,12 @@ from timemachine.errors import CannotStart, TimeMachineError
 from timemachine.model import Snapshot
 from timemachine.service import runs
 from timemachine.service.folder import ProtectedFolder
-from timemachine.system import files, processes
+from timemachine.system import files
 from timemachine.system.display import printable
+from timemachine.system.flag_file import Marker
 from timemachine.system.language import _
-from timemachine.system.marker import Marker
-from timemachine.system.processes import Ending
+from timemachine.system.processes import command as processes
+from timemachine.system.processes.command import Ending
 from timemachine.system.progress import Progress
 
 _HEARTBEAT_SECONDS = 30

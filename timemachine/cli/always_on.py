@@ -12,8 +12,8 @@ from timemachine.model import SkipReason
 from timemachine.service import alarms, pause
 from timemachine.service.announcing import Announcer, alert_key
 from timemachine.service.status import AlertKind, Status, cloud_only_words, status_of
-from timemachine.system import autostart
 from timemachine.system.clock import local_time
+from timemachine.system.desktop import autostart
 from timemachine.system.display import printable
 from timemachine.system.language import _
 

@@ -16,7 +16,7 @@ from timemachine.compare.limits import Unreadable
 from timemachine.compare.protocol import Reply, Request, Task, receive, send_reply
 from timemachine.compare.values import Comparison, Kind, Status
 from timemachine.system.language import _
-from timemachine.system.limits import OUT_OF_MEMORY_EXIT, limit_memory, take_standard_streams
+from timemachine.system.processes.limits import OUT_OF_MEMORY_EXIT, limit_memory, take_standard_streams
 
 _NICE = 5
 

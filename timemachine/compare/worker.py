@@ -18,10 +18,10 @@ from timemachine.compare.protocol import Reply, Request, Task, receive_reply, se
 from timemachine.compare.values import Comparison, PictureComparison, Status
 from timemachine.errors import Cancelled
 from timemachine.system.display import printable
-from timemachine.system.frozen import own_command
 from timemachine.system.language import _
-from timemachine.system.limits import NO_CONSOLE_FLAGS, OUT_OF_MEMORY_EXIT
 from timemachine.system.log import capture_logging
+from timemachine.system.processes.frozen import own_command
+from timemachine.system.processes.limits import NO_CONSOLE_FLAGS, OUT_OF_MEMORY_EXIT
 
 __all__ = ["MAX_FILE_BYTES", "Comparer", "serve", "too_large"]
 

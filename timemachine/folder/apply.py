@@ -18,7 +18,7 @@ from timemachine.folder.locations import Locations, Refused, check_name, inside
 from timemachine.folder.reading import Stamp
 from timemachine.folder.rules import OUR_TEMPORARY_FILE
 from timemachine.model import Entry, EntryKind, Left, LeftReason, Step, ancestors, join, name_of, parent_of
-from timemachine.system import durable, files, spelling
+from timemachine.system import durable, files, path_case
 from timemachine.system.progress import Progress
 
 Ts = TypeVarTuple("Ts")
@@ -222,12 +222,12 @@ class Changer:
         except FileExistsError:
             location = self._at.folder(step.path)
             parent, name = os.path.split(location)
-            listed = spelling.as_listed(parent, name)
+            listed = path_case.as_listed(parent, name)
             if listed == name:  # made meanwhile; its files are still safe
                 return
             # To this disk both spellings are one folder. Unless the other was to go, the two must not mix.
             twin = join(parent_of(step.path), listed)
-            unwanted = [folder for folder in self._unwanted_folders if spelling.are_alike(folder, twin)]
+            unwanted = [folder for folder in self._unwanted_folders if path_case.are_alike(folder, twin)]
             if not unwanted:
                 raise
             os.rename(os.path.join(parent, listed), location)

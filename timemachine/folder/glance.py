@@ -8,7 +8,8 @@ from timemachine.folder.locations import inside
 from timemachine.folder.rules import Rules
 from timemachine.folder.stat_cache import StatCache, listing_mark
 from timemachine.model import join
-from timemachine.system import files, twin
+from timemachine.system import files
+from timemachine.system.processes import fork_map
 from timemachine.system.progress import Progress
 
 DEEPEST = 150  # every walk of a tree recurses, and Python's stack is not endless
@@ -41,8 +42,8 @@ def changed_directories(
     while 0 < len(places) < _SHARES:
         progress.stop_if_cancelled()
         places += top.at(*places.pop(0))
-    is_shared = progress.may_fork and expected_files >= _WORTH_A_TWIN and twin.is_possible()
-    found = twin.share(look_below, places) if is_shared else map(look_below, places)
+    is_shared = progress.may_fork and expected_files >= _WORTH_A_TWIN and fork_map.is_possible()
+    found = fork_map.share(look_below, places) if is_shared else map(look_below, places)
     changed: dict[str, bool] = {}
     for directories, count, size in chain([(top.changed, top.files, top.bytes)], found):
         changed |= directories

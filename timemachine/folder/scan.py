@@ -19,7 +19,7 @@ from timemachine.folder.rules import OUR_TEMPORARY_FILE, Rules
 from timemachine.folder.stat_cache import StatCache, file_mark, listing_mark
 from timemachine.model import Entry, EntryKind, SkipReason, Tree, join
 from timemachine.system import files
-from timemachine.system.listed import Listed, Signs
+from timemachine.system.files.dir_entry import Listed, Signs
 from timemachine.system.progress import Progress
 
 _FILE = EntryKind.FILE  # looking a member up is slow

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from timemachine.folder.reading import Stamp
 from timemachine.system import files
-from timemachine.system.listed import Signs
+from timemachine.system.files.dir_entry import Signs
 
 _FILES, _LISTING = b"f/", b"l/"
 _MARK_BYTES = 8

@@ -12,7 +12,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from timemachine.folder import watch
-from timemachine.system.frozen import own_command
+from timemachine.system.processes.frozen import own_command
 
 
 def hints(folder: Path, stop: threading.Event) -> Generator[set[str], None, None]:

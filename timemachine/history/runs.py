@@ -18,7 +18,7 @@ from timemachine.model import Alarm, Entry, EntryKind, OpenRun, Run, Snapshot, S
 from timemachine.store.records import OpenRuns, Record
 from timemachine.store.writer import Writer, writing
 from timemachine.system.clock import SECOND
-from timemachine.system.marker import Marker
+from timemachine.system.flag_file import Marker
 from timemachine.system.progress import Progress
 from timemachine.system.run_markers import RunMarkers
 

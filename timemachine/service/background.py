@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 
-from timemachine.system import priority
+from timemachine.system.processes import priority
 from timemachine.system.progress import Progress
 
 

@@ -26,8 +26,8 @@ from timemachine.system.clock import Clock, system_clock
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
+from timemachine.system.path_case import real_path
 from timemachine.system.progress import Progress
-from timemachine.system.spelling import real_path
 
 _ROOM_FACTOR = 1.5  # a first snapshot may not compress at all, and later ones need room too
 _SPARE_BYTES = 200 * 1024 * 1024

@@ -29,8 +29,8 @@ from timemachine.system import durable, files, places
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.system.locks import Lock
+from timemachine.system.path_case import real_path
 from timemachine.system.progress import Progress
-from timemachine.system.spelling import real_path
 
 _NOTE = "recovering"
 

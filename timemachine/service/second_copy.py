@@ -24,7 +24,6 @@ from timemachine.service.second_copy_link import (
     write_link,
 )
 from timemachine.service.second_copy_repair import Spare
-from timemachine.service.synced import sync_service
 from timemachine.store.second_copy import (
     CopyDirectory,
     Manifest,
@@ -39,13 +38,14 @@ from timemachine.store.second_copy_packs import Soundness, soundness_of
 from timemachine.store.store import Store
 from timemachine.system import files, places
 from timemachine.system.clock import SECOND, local_time
+from timemachine.system.desktop.cloud_sync import sync_service
 from timemachine.system.display import printable
+from timemachine.system.files.drives import drive_of
 from timemachine.system.language import _
 from timemachine.system.locks import Lock, is_locked
 from timemachine.system.log import record_failure
+from timemachine.system.path_case import real_path
 from timemachine.system.progress import Progress
-from timemachine.system.second_copy_drives import drive_of
-from timemachine.system.spelling import real_path
 
 _DAY = 24 * 3600 * SECOND
 _VERIFY_EVERY = 30 * _DAY

@@ -14,9 +14,9 @@ from timemachine.store.second_copy import CopyDirectory, copies_in, copy_errors,
 from timemachine.store.store import StorageErrors
 from timemachine.system import durable, files
 from timemachine.system.display import printable
+from timemachine.system.files.drives import other_drives
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
-from timemachine.system.second_copy_drives import other_drives
 
 _FILE = "second-copy.json"
 _MARKS_KEPT = 200  # a synced folder or a backup may bring an earlier manifest back

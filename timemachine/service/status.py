@@ -16,11 +16,11 @@ from timemachine.service.folder import ProtectedFolder
 from timemachine.service.pause import paused_until
 from timemachine.service.second_copy import CopyInfo
 from timemachine.service.space import Space, space_of
-from timemachine.service.synced import sync_service
 from timemachine.service.waiting import waiting_changes
 from timemachine.store.condition import Condition
 from timemachine.system import places
 from timemachine.system.clock import local_time
+from timemachine.system.desktop.cloud_sync import sync_service
 from timemachine.system.display import size_text
 from timemachine.system.language import _, ngettext
 from timemachine.system.locks import is_locked

@@ -24,8 +24,8 @@ from timemachine.store.store import StorageErrors
 from timemachine.store.writer import writing
 from timemachine.system import places
 from timemachine.system.display import printable
+from timemachine.system.flag_file import Marker
 from timemachine.system.language import _
-from timemachine.system.marker import Marker
 from timemachine.system.progress import Progress
 
 __all__ = ["FileRoom"]  # the history's value, which faces may not import from there

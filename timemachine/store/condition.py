@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from timemachine.system.marker import Marker
+from timemachine.system.flag_file import Marker
 
 
 class Condition:

@@ -10,8 +10,8 @@ from typing import Any
 
 from timemachine.errors import StorageFailed
 from timemachine.system import files
+from timemachine.system.flag_file import Marker
 from timemachine.system.language import _
-from timemachine.system.marker import Marker
 
 _BUSY_SECONDS = 30
 _CACHE_KB = 8000  # ids are random, so each new pack touches every page of their table

@@ -8,7 +8,7 @@ from itertools import groupby
 from timemachine.errors import Damaged
 from timemachine.store.packs import Location, read_frame
 from timemachine.store.store import Store
-from timemachine.system import priority
+from timemachine.system.processes import priority
 
 _SORTED_TOGETHER = 10_000
 _UNPACKED_TOGETHER = 2 * 1024 * 1024

@@ -10,8 +10,8 @@ from pathlib import Path
 from timemachine.errors import Damaged
 from timemachine.store import packs
 from timemachine.system import durable, files
+from timemachine.system.files.drives import drop_from_memory
 from timemachine.system.language import _
-from timemachine.system.second_copy_drives import drop_from_memory
 
 _LARGEST_PACK = 8 * packs.MAX_FRAME_BYTES  # far above any that we write; bounds what damage can make us read
 _BLOCK = 32 * 1024

@@ -18,8 +18,8 @@ from timemachine.store.records import Record
 from timemachine.store.sieve import Sieve
 from timemachine.store.store import Store
 from timemachine.store.trees import Trees, trees_in
-from timemachine.system import priority
 from timemachine.system.log import record_failure
+from timemachine.system.processes import priority
 from timemachine.system.progress import Progress
 
 _DATA = ObjectKind.DATA  # looking a member up is slow

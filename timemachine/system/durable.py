@@ -47,9 +47,9 @@ def start_writing_out(descriptor: int) -> None:
 
 def flush_folder(folder: str | Path) -> None:
     if sys.platform == "win32":
-        from timemachine.system import files_windows
+        from timemachine.system.files import windows
 
-        files_windows.flush_folder(folder)
+        windows.flush_folder(folder)
     else:
         _with_folder(folder, flush_file)
 

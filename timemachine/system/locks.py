@@ -11,13 +11,13 @@ _POLL_SECONDS = 0.02
 if sys.platform == "win32":
     import msvcrt
 
-    from timemachine.system import calls_windows
+    from timemachine.system import windows_api
 
     def _take(descriptor: int) -> bool:
-        return calls_windows.try_lock(msvcrt.get_osfhandle(descriptor))
+        return windows_api.try_lock(msvcrt.get_osfhandle(descriptor))
 
     def _drop(descriptor: int) -> None:
-        calls_windows.unlock(msvcrt.get_osfhandle(descriptor))
+        windows_api.unlock(msvcrt.get_osfhandle(descriptor))
 
 else:
     import fcntl

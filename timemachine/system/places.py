@@ -7,7 +7,7 @@ from pathlib import Path
 
 import appdirs
 
-from timemachine.system.spelling import real_path
+from timemachine.system.path_case import real_path
 
 _real_path = cache(real_path)  # asked for at every look at a folder
 

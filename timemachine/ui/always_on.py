@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from timemachine.errors import TimeMachineError
 from timemachine.service import pause
-from timemachine.system import autostart
+from timemachine.system.desktop import autostart
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.instance import Wish

@@ -10,8 +10,8 @@ from PySide6.QtCore import QEvent, QLibraryInfo, QTimer, QtMsgType, qInstallMess
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from timemachine.service.jobs import as_user_error
-from timemachine.system.frozen import is_frozen
 from timemachine.system.language import _
+from timemachine.system.processes.frozen import is_frozen
 from timemachine.ui.always_on import AlwaysOn
 from timemachine.ui.icons import icon
 from timemachine.ui.instance import Instance, NoAnswer, Wish

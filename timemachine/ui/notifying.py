@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from timemachine.service.announcing import Announcer, alert_key, file_keys
 from timemachine.service.jobs import Lane
-from timemachine.system import notifications, places
+from timemachine.system import places
+from timemachine.system.desktop import notifications
 from timemachine.system.language import _
 from timemachine.ui.notices import Notice
 from timemachine.ui.session import Session

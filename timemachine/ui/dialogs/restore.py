@@ -20,7 +20,7 @@ from timemachine.model import (
 )
 from timemachine.service.describe import count_files
 from timemachine.service.folder import ProtectedFolder
-from timemachine.service.synced import sync_service
+from timemachine.system.desktop.cloud_sync import sync_service
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.detail.preview import FilePreview, Pair, Side

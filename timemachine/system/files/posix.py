@@ -11,7 +11,7 @@ from io import FileIO
 from operator import attrgetter
 from pathlib import Path
 
-from timemachine.system.listed import Listed, Signs
+from timemachine.system.files.dir_entry import Listed, Signs
 
 assert sys.platform != "win32"
 

@@ -18,8 +18,8 @@ assert sys.platform == "win32"
 import _winapi
 import msvcrt
 
-from timemachine.system import calls_windows as calls
-from timemachine.system.listed import Listed, Signs
+from timemachine.system import windows_api as calls
+from timemachine.system.files.dir_entry import Listed, Signs
 
 _CLOUD_ONLY = 0x400000 | 0x40000 | 0x1000
 _KEPT_ATTRIBUTES = (

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support import Desk, linux_only, wait_until
-from timemachine.system import twin
+from timemachine.system.processes import fork_map
 from timemachine.system.locks import Lock, is_locked
 
 pytestmark = linux_only
@@ -35,7 +35,7 @@ def sharing(scratch, fate):
         return number * 2, os.getpid()
 
     try:
-        results = twin.share(work, range(600))
+        results = fork_map.share(work, range(600))
         assert [double for double, _by in results] == list(range(0, 1200, 2))
         print(len({by for _double, by in results}))
     except KeyError:
@@ -64,7 +64,7 @@ def dying_with_the_lock(lock):
 
     parent = os.getpid()
     with Lock(lock):
-        twin.share(work, range(2))
+        fork_map.share(work, range(2))
 
 
 def test_a_twin_does_not_keep_the_lock_of_a_process_that_died(tmp_path):

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 if sys.platform == "win32":
-    from timemachine.system import files_windows as _native
+    from timemachine.system.files import windows as _native
 else:
-    from timemachine.system import files_posix as _native
+    from timemachine.system.files import posix as _native
 
 _NAME_ENCODING, _NAME_ERRORS = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from timemachine.errors import StorageFailed
 from timemachine.system import durable, files
-from timemachine.system.frozen import COMMAND, NAME, own_command
+from timemachine.system.processes.frozen import COMMAND, NAME, own_command
 from timemachine.system.language import _
 
 FLAG = "--at-login"
