@@ -13,9 +13,9 @@ def main() -> None:
         serve()
         return
     if len(sys.argv) == 3 and sys.argv[1] == "--watch-worker":
-        from timemachine.folder import watch_apart
+        from timemachine.folder.watch import subprocess_hints
 
-        watch_apart.serve(sys.argv[2])
+        subprocess_hints.serve(sys.argv[2])
         return
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):  # before each tool of an agent's
         from timemachine.agents import hook

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from io import BufferedWriter, FileIO
 from unittest import mock
 
-from timemachine.store.database import Database
+from timemachine.store.index.database import Database
 from timemachine.system import files
 
 _NEEDS_ROOM = {"create", "write", "mkdir", "link", "symlink", "rename", "replace", "flush", "commit"}

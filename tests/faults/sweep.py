@@ -20,7 +20,7 @@ from tests.faults.scenarios import FIRST_FILES, SCENARIOS, standing
 from tests.faults.verdict import Expectations, judge, pictures_of
 from tests.support import Desk
 from timemachine.errors import TimeMachineError
-from timemachine.folder import reading
+from timemachine.folder import stable_read
 from timemachine.service.library import Library
 from timemachine.system import durable
 
@@ -163,7 +163,7 @@ def sweep(fault, scenario):
 def _without_waiting():
     """No one else writes here, and no real power cut comes."""
     with (
-        mock.patch.object(reading, "_FINE_TICK", 0),
+        mock.patch.object(stable_read, "_FINE_TICK", 0),
         mock.patch.object(os, "fsync", lambda descriptor: None),
         mock.patch.object(durable, "flush_file", lambda descriptor: os.fsync(descriptor)),
         mock.patch("timemachine.system.log._logger", mock.Mock()),

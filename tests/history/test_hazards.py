@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import Desk, ignoring_case, listed, picture, posix_only, reasons, write
 from timemachine.errors import Cancelled, Unavailable
-from timemachine.folder import reading
+from timemachine.folder import stable_read
 from timemachine.folder.apply import Changer
 from timemachine.history import saving
 from timemachine.service.library import Library
@@ -22,7 +22,7 @@ from timemachine.system.progress import Progress
 @pytest.fixture
 def trusting_stamps(desk, monkeypatch):
     """As if every file had been saved long ago."""
-    monkeypatch.setattr(reading, "can_vouch", lambda stamp, read_at: True)
+    monkeypatch.setattr(stable_read, "can_vouch", lambda stamp, read_at: True)
     desk.save()
 
 
@@ -33,7 +33,7 @@ def rewrite_keeping_size_and_date(file, text):
 
 
 def test_the_change_time_gives_away_an_edit_that_keeps_size_and_date(desk, trusting_stamps):
-    before = reading.stamp_of(files.status_of(str(desk / "plan.txt")))
+    before = stable_read.stamp_of(files.status_of(str(desk / "plan.txt")))
     rewrite_keeping_size_and_date(desk / "plan.txt", "two")
     if os.name == "posix" and (desk / "plan.txt").stat().st_ctime_ns == before[2]:
         pytest.skip("this disk keeps no change time")
@@ -50,8 +50,8 @@ def test_a_rewrite_within_one_tick_of_a_coarse_clock_is_not_stored_torn(tmp_path
     file = tmp_path / "file"
     file.write_bytes(b"a" * 100_000)
     tick = int(file.stat().st_mtime)
-    monkeypatch.setattr(reading, "stamp_of", lambda status: (status.st_size, status.st_mtime_ns, 0, 0))
-    monkeypatch.setattr(reading, "can_vouch", lambda stamp, read_at: False)
+    monkeypatch.setattr(stable_read, "stamp_of", lambda status: (status.st_size, status.st_mtime_ns, 0, 0))
+    monkeypatch.setattr(stable_read, "can_vouch", lambda stamp, read_at: False)
     os.utime(file, (tick, tick))
     rewrites, versions = [b"b" * 100_000], {}
 
@@ -65,7 +65,7 @@ def test_a_rewrite_within_one_tick_of_a_coarse_clock_is_not_stored_torn(tmp_path
         versions[file_id := hashlib.sha256(data).digest()] = data
         return file_id, size
 
-    assert versions[reading.read_stable(str(file), put, Progress())[0]] == b"b" * 100_000
+    assert versions[stable_read.read_stable(str(file), put, Progress())[0]] == b"b" * 100_000
 
 
 def test_a_repository_keeps_its_later_commit_whichever_snapshot_is_restored(desk):
@@ -134,7 +134,7 @@ def test_a_folder_is_the_same_however_it_is_typed(desk, library):
 def test_the_users_save_succeeds_while_we_read_and_no_torn_version_is_stored(desk, monkeypatch):
     old, new = os.urandom(3_000_000), os.urandom(3_000_000)
     desk.write({"film": old, "film.new.tmp": new})
-    readinto = reading._Metered.readinto
+    readinto = stable_read._Metered.readinto
 
     def saving_meanwhile(source, buffer):
         if (desk / "film.new.tmp").exists():  # as Word does it
@@ -142,7 +142,7 @@ def test_the_users_save_succeeds_while_we_read_and_no_torn_version_is_stored(des
             (desk / "film.new.tmp").rename(desk / "film")
         return readinto(source, buffer)
 
-    monkeypatch.setattr(reading._Metered, "readinto", saving_meanwhile)
+    monkeypatch.setattr(stable_read._Metered, "readinto", saving_meanwhile)
     saved = desk.save()
     assert desk.copy_of(saved.snapshot)["film"][2] in (old, new) and (desk / "film").read_bytes() == new
     assert desk.copy_of(desk.save().snapshot)["film"][2] == new

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tests.support import Desk, as_ordinary_user, linux_only, listed, picture, posix_only, reasons, write
 from timemachine.errors import BadInput, NotFound, NothingToUndo, PlanChanged, StorageFailed
-from timemachine.folder import reading
+from timemachine.folder import stable_read
 from timemachine.folder.apply import Changer
 from timemachine.system.progress import Progress
 
@@ -182,7 +182,7 @@ def test_an_edit_during_the_restore_is_left_and_reported(desk, monkeypatch):
 
 
 def test_the_stat_cache_is_not_trusted_for_a_file_that_will_be_replaced(desk, monkeypatch):
-    monkeypatch.setattr(reading, "stamp_of", lambda status: (status.st_size, 0, 0, 0))
+    monkeypatch.setattr(stable_read, "stamp_of", lambda status: (status.st_size, 0, 0, 0))
     monkeypatch.setattr("timemachine.folder.scan.changed_directories", lambda *arguments: {})
     desk.edit({"plan.txt": "two!"})
     desk.write({"plan.txt": "2nd!"})

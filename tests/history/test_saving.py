@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import Desk, as_ordinary_user, listed, posix_only, reasons
 from timemachine.errors import Ambiguous, BadInput, Cancelled, NameTaken, NotFound, Unavailable
-from timemachine.folder import reading
+from timemachine.folder import stable_read
 from timemachine.history import saving
 from timemachine.service.library import Library
 from timemachine.service.status import status_of
@@ -75,14 +75,14 @@ def test_new_bytes_with_the_same_size_and_time_are_saved(desk):
 
 
 def test_settled_files_are_not_read_again_and_fresh_ones_are(desk, monkeypatch):
-    opened, open_shared = [], reading.read_stable
+    opened, open_shared = [], stable_read.read_stable
     monkeypatch.setattr(
-        reading, "read_stable", lambda path, *rest: opened.append(path) or open_shared(path, *rest)
+        stable_read, "read_stable", lambda path, *rest: opened.append(path) or open_shared(path, *rest)
     )
-    monkeypatch.setattr(reading, "_COARSE_TICK", 3600 * 10**9)
+    monkeypatch.setattr(stable_read, "_COARSE_TICK", 3600 * 10**9)
     desk.save()
     assert len(opened) == 3
-    monkeypatch.setattr(reading, "_COARSE_TICK", 0)
+    monkeypatch.setattr(stable_read, "_COARSE_TICK", 0)
     desk.save()
     opened.clear()
     monkeypatch.setattr(files, "read_start", lambda path, size: opened.append(path))
@@ -101,10 +101,10 @@ def test_a_file_rewritten_while_it_is_read_is_never_stored_torn(tmp_path):
         data = start + source.read(size - len(start))
         return sha256(data).digest(), len(data)
 
-    assert reading.read_stable(str(file), put, Progress())[0] == sha256(b"b" * 100_000).digest()
+    assert stable_read.read_stable(str(file), put, Progress())[0] == sha256(b"b" * 100_000).digest()
     rewrites += [b"c" * 100_000, b"d" * 100_000] * 5
-    with pytest.raises(reading.KeepsChanging):
-        reading.read_stable(str(file), put, Progress())
+    with pytest.raises(stable_read.KeepsChanging):
+        stable_read.read_stable(str(file), put, Progress())
 
 
 def test_hints_find_what_a_full_scan_finds(desk):

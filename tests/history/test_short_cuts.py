@@ -13,13 +13,14 @@ from hypothesis import strategies as st
 
 from tests.support import Desk, listed, posix_only, reasons
 from timemachine.errors import StorageFailed
-from timemachine.folder import reading
-from timemachine.folder.reading import hash_file
+from timemachine.folder import stable_read
 from timemachine.folder.scan import Keeper, Scan
+from timemachine.folder.stable_read import hash_file
 from timemachine.folder.stat_cache import StatCache
 from timemachine.history import saving
 from timemachine.model import Entry, EntryKind, SkipReason
-from timemachine.store import catching_up, trees
+from timemachine.store import trees
+from timemachine.store.index import sync
 from timemachine.store.packs import PackWriter
 from timemachine.store.writer import writing
 from timemachine.system import files
@@ -29,7 +30,7 @@ from timemachine.system.progress import Progress
 @pytest.fixture(autouse=True)
 def settled(monkeypatch):
     """As if every file had been saved long ago. Reading still waits out the clock's tick."""
-    monkeypatch.setattr(reading, "_COARSE_TICK", 0)
+    monkeypatch.setattr(stable_read, "_COARSE_TICK", 0)
 
 
 @pytest.fixture
@@ -128,7 +129,7 @@ def test_an_edit_in_a_large_directory_lists_no_directory_and_no_pack(tmp_path, l
     desk.write({"inbox/1": "two", "inbox/2": "two"})
     hinted(desk, "inbox/1")
     monkeypatch.setattr("timemachine.folder.scan._listing", pytest.fail)
-    monkeypatch.setattr(catching_up, "list_packs", pytest.fail)
+    monkeypatch.setattr(sync, "list_packs", pytest.fail)
     assert listed(desk.folder.changes_made_by(hinted(desk, "inbox/2").snapshot)) == {"inbox/2": "changed"}
 
 
@@ -145,7 +146,7 @@ def test_a_watchers_snapshot_reads_in_the_pack_of_a_writer_that_died(desk, monke
     desk.write({"plan.txt": "two"})
     second = hinted(desk, "plan.txt").snapshot
     with monkeypatch.context() as dying:
-        dying.setattr("timemachine.store.index.Index.add", lambda *arguments: None)
+        dying.setattr("timemachine.store.index.index.Index.add", lambda *arguments: None)
         other = type(desk.folder.history)(desk.folder.listing.history)
         saving.save(other, second.kind, Progress(), "from another process")
         other.store.close()

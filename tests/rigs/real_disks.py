@@ -11,7 +11,7 @@ from tests.rigs.drives import Drive
 from tests.second_copy_support import recovered_timeline, refresh, start_copy, timeline
 from tests.support import PROGRAM, Desk, listed, picture, reasons, wait_until
 from timemachine.errors import StorageFailed, Unavailable
-from timemachine.folder import watch
+from timemachine.folder.watch import hints as watch
 from timemachine.service.guard import Timing
 from timemachine.service.library import Library
 from timemachine.service.protector import Protector

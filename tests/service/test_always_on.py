@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support import wait_until
-from timemachine.folder import watch
+from timemachine.folder.watch import hints
 from timemachine.service import guard, pause
 from timemachine.service.guard import Timing
 from timemachine.service.protector import Protector
@@ -43,7 +43,7 @@ def test_a_clock_set_back_or_a_garbled_file_never_prolongs_a_pause():
 
 
 def test_waking_from_sleep_catches_up(desk, protector, monkeypatch):
-    monkeypatch.setattr(watch, "_relative", lambda root, where: None)
+    monkeypatch.setattr(hints, "_relative", lambda root, where: None)
     desk.write({"plan.txt": "changed from another computer"})
     woken = SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic)
     monkeypatch.setattr(guard, "time", woken)

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import Desk, flip, posix_only, reasons, wait_until
 from timemachine.errors import Cancelled
-from timemachine.folder import reading
+from timemachine.folder import stable_read
 from timemachine.service.checking import check
 from timemachine.service.guard import Timing
 from timemachine.service.library import Library
@@ -250,7 +250,7 @@ def test_damage_is_repaired_in_the_background_when_it_is_time_or_when_it_is_met(
 
 
 def test_no_snapshot_leans_on_damage_that_a_check_has_found(desk, monkeypatch):
-    monkeypatch.setattr(reading, "can_vouch", lambda stamp, read_at: True)
+    monkeypatch.setattr(stable_read, "can_vouch", lambda stamp, read_at: True)
     desk.damage(desk.folder.view(desk.edit({"plan.txt": noise(1)})).entry("plan.txt"))
     assert not desk.check().ok
     assert desk.copy_of(desk.edit({"notes.txt": "two"})) == desk.picture()

@@ -22,7 +22,7 @@ from timemachine.service.guard import Timing
 from timemachine.service.library import Library
 from timemachine.service.protector import Protector
 from timemachine.service.status import status_of
-from timemachine.store import second_copy_mirror, second_copy_packs
+from timemachine.store import pack_folder, second_copy_mirror
 from timemachine.system import places
 from timemachine.system.clock import SECOND, system_clock
 from timemachine.system.progress import Progress
@@ -104,7 +104,7 @@ def test_a_drive_pulled_out_part_way_is_only_not_connected(desk, drive, monkeypa
 
     def unplug_first(path):
         drive.rename(drive.with_name("away"))
-        return second_copy_packs.read_pack(path)
+        return pack_folder.read_pack(path)
 
     monkeypatch.setattr(second_copy_mirror, "read_pack", unplug_first)
     with pytest.raises(StorageFailed, match="drive is connected"):
@@ -318,14 +318,14 @@ def test_a_drive_that_does_not_keep_what_is_written_is_noticed(desk, drive, monk
     earlier = timeline(desk)
     desk.edit({"plan.txt": "two"})
     with monkeypatch.context() as patched:
-        patched.setattr(second_copy_packs, "drop_from_memory", lambda descriptor: os.ftruncate(descriptor, 9))
+        patched.setattr(pack_folder, "drop_from_memory", lambda descriptor: os.ftruncate(descriptor, 9))
         with pytest.raises(StorageFailed, match="did not read back"):
             refresh(desk)
     assert desk.alerts() == ["second-copy"] and recovered_timeline(drive) == earlier
 
 
 def test_a_bad_sector_costs_only_its_own_part_of_a_pack(tmp_path, monkeypatch):
-    data, read = noise(1, 100_000), second_copy_packs._read
+    data, read = noise(1, 100_000), pack_folder._read
     (tmp_path / "pack").write_bytes(data)
 
     def failing(path, start, most):
@@ -333,9 +333,9 @@ def test_a_bad_sector_costs_only_its_own_part_of_a_pack(tmp_path, monkeypatch):
             raise OSError(errno.EIO, "Input/output error")
         return read(path, start, most)
 
-    monkeypatch.setattr(second_copy_packs, "_read", failing)
-    monkeypatch.setattr(second_copy_packs.files, "is_media_error", lambda error: error.errno == errno.EIO)
-    assert second_copy_packs.read_pack(tmp_path / "pack") == data[:32768] + bytes(32768) + data[65536:]
+    monkeypatch.setattr(pack_folder, "_read", failing)
+    monkeypatch.setattr(pack_folder.files, "is_media_error", lambda error: error.errno == errno.EIO)
+    assert pack_folder.read_pack(tmp_path / "pack") == data[:32768] + bytes(32768) + data[65536:]
 
 
 def test_the_copy_never_fills_its_drive(desk, drive, monkeypatch):
@@ -388,7 +388,7 @@ def test_compaction_during_a_refresh_is_followed(desk, drive, monkeypatch):
         while pending:
             pending.pop()()
             assert not path.exists()
-        return second_copy_packs.read_pack(path)
+        return pack_folder.read_pack(path)
 
     monkeypatch.setattr(second_copy_mirror, "read_pack", compact_first)
     assert pack_names(refresh(desk).path) == pack_names(desk.folder.listing.history)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import Desk, wait_until
 from timemachine.errors import BadInput, Damaged, NotFound, NothingToUndo, StorageFailed, Unavailable
-from timemachine.folder import reading
+from timemachine.folder import stable_read
 from timemachine.history.upkeep import cleanup
 from timemachine.model import Alarm
 from timemachine.service import finding, upkeep
@@ -16,7 +16,8 @@ from timemachine.service.library import Library
 from timemachine.service.protector import Protector
 from timemachine.service.space import space_of
 from timemachine.service.versions import Comparisons
-from timemachine.store import compaction, room
+from timemachine.store import free_space
+from timemachine.store.maintenance import compaction
 from timemachine.system import files
 from timemachine.system.progress import Progress
 
@@ -26,7 +27,7 @@ MB = 1_000_000
 @pytest.fixture
 def diary(tmp_path, monkeypatch):
     """A desk on a clock of its own: `diary.at(day, hour)`."""
-    monkeypatch.setattr(reading, "_FINE_TICK", 0)
+    monkeypatch.setattr(stable_read, "_FINE_TICK", 0)
     now = [datetime(2025, 1, 6, 8)]
     library = Library(print, clock=lambda: int(now[0].timestamp()) * 10**9)
     desk = Desk(tmp_path / "work", library, {"plan.txt": "start"})
@@ -169,7 +170,7 @@ def test_a_limit_thins_the_oldest_first_but_never_what_is_kept_on_purpose(desk):
 def test_a_full_disk_takes_back_only_this_historys_own_growth(desk, monkeypatch):
     old = [desk.edit({"big": noise(number, MB)}) for number in range(6)]
     clean(desk)
-    monkeypatch.setattr(room, "free_and_total", lambda place: (200 * MB, 10**12))
+    monkeypatch.setattr(free_space, "free_and_total", lambda place: (200 * MB, 10**12))
     assert clean(desk).removed == [] and desk.alerts() == ["low-space"]
     desk.edit({"big": noise(9, MB)})
     assert space_of(desk.folder).calls_for_cleanup
@@ -178,7 +179,7 @@ def test_a_full_disk_takes_back_only_this_historys_own_growth(desk, monkeypatch)
 
 
 def test_saving_stops_before_the_disk_is_full_but_a_restore_may_use_the_margin(desk, monkeypatch):
-    monkeypatch.setattr(room, "free_and_total", lambda place: (50 * MB, 10**12))
+    monkeypatch.setattr(free_space, "free_and_total", lambda place: (50 * MB, 10**12))
     desk.write({"big": noise(1, 2 * MB)})
     with pytest.raises(StorageFailed, match="almost full"):
         desk.save()
@@ -187,13 +188,13 @@ def test_saving_stops_before_the_disk_is_full_but_a_restore_may_use_the_margin(d
 
 def test_small_packs_are_merged_once_and_nothing_changes(desk, monkeypatch):
     pictures = {desk.edit({"plan.txt": str(number)}): desk.picture() for number in range(10)}
-    monkeypatch.setattr(reading, "_COARSE_TICK", 0)
+    monkeypatch.setattr(stable_read, "_COARSE_TICK", 0)
     desk.save()
     assert clean(desk).removed == [] and len(desk.packs()) == 2
     merged = desk.packs()
     clean(desk)
     for way in ("read_stable", "read_settled"):
-        monkeypatch.setattr(reading, way, lambda *arguments: pytest.fail("the stat cache was lost"))
+        monkeypatch.setattr(stable_read, way, lambda *arguments: pytest.fail("the stat cache was lost"))
     assert desk.packs() == merged and not desk.save().created
     desk.lose_index()
     assert all(desk.copy_of(desk.folder.resolve(each.id)) == wanted for each, wanted in pictures.items())
@@ -202,7 +203,7 @@ def test_small_packs_are_merged_once_and_nothing_changes(desk, monkeypatch):
 def test_a_file_that_returns_unchanged_after_its_content_was_removed_is_stored_again(
     desk, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(reading, "_COARSE_TICK", 0)
+    monkeypatch.setattr(stable_read, "_COARSE_TICK", 0)
     only = desk.edit({"box/photo": noise(1, 50_000)})
     (desk / "box").rename(tmp_path / "box")
     desk.save()

@@ -17,7 +17,8 @@ from timemachine.service import second_copy, upkeep, versions
 from timemachine.service.settings import pattern_for
 from timemachine.service.space import keep_reserve, space_of
 from timemachine.service.status import status_of
-from timemachine.store import compaction, moving, room
+from timemachine.store import free_space
+from timemachine.store.maintenance import compaction, relocation
 from timemachine.system import files, places
 from timemachine.system.progress import Progress
 
@@ -204,7 +205,7 @@ def test_a_full_disk_is_freed_with_no_more_room_than_the_reserve(desk, monkeypat
 
     keep_reserve(desk.folder)
     capacity = used()
-    monkeypatch.setattr(room, "free_and_total", lambda place: (capacity - used(), 100 * MB))
+    monkeypatch.setattr(free_space, "free_and_total", lambda place: (capacity - used(), 100 * MB))
     monkeypatch.setattr(files, "remove", measure_first)
     clean(desk)
     assert min(least_free) > 0 and capacity - used() > 2 * MB
@@ -239,7 +240,7 @@ def test_a_move_that_is_cut_short_leaves_no_history_behind(desk, tmp_path, monke
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(moving, "mark_leaving", crash)
+        patch.setattr(relocation, "mark_leaving", crash)
         desk.library.move_history(desk.folder, tmp_path / "drive", Progress())
     clean(desk)
     assert not old.exists() and desk.copy_of(desk.first) == desk.picture()

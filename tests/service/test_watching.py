@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tests.support import PROGRAM, Desk, linux_only, listed, wait_until
 from timemachine.errors import StorageFailed
-from timemachine.folder import watch
+from timemachine.folder.watch import hints
 from timemachine.history import saving
 from timemachine.service import guard
 from timemachine.service.folder import changes_between
@@ -91,9 +91,9 @@ def test_a_name_that_is_not_utf8_does_not_end_protection(desk, watching):
 
 def test_timed_scans_take_over_from_a_dead_watcher(desk, watching, monkeypatch):
     def no_watches(folder, stop):
-        raise watch.WatcherFailed("the system's limit")
+        raise hints.WatcherFailed("the system's limit")
 
-    monkeypatch.setattr(watch, "hints", no_watches)
+    monkeypatch.setattr(hints, "hints", no_watches)
     watching(desk)
     desk.write({"plan.txt": "two"})
     wait_until(lambda: saved_since_first(desk) == {"plan.txt": "changed"})
@@ -140,7 +140,7 @@ def test_a_second_host_takes_over_from_the_first(desk, watching):
 
 
 def test_a_timed_scan_catches_an_edit_that_the_watcher_never_heard_of(desk, watching, monkeypatch):
-    monkeypatch.setattr(watch, "_relative", lambda root, where: None)
+    monkeypatch.setattr(hints, "_relative", lambda root, where: None)
     watching(desk, timing=replace(QUICK, full_scan=0.2))
     desk.write({"plan.txt": "two"})
     wait_until(lambda: saved_since_first(desk) == {"plan.txt": "changed"})

@@ -22,7 +22,7 @@ from timemachine.folder.apply import Changer
 from timemachine.model import Entry, EntryKind, Step
 from timemachine.service.status import status_of
 from timemachine.store import packs, records
-from timemachine.store.index import Index
+from timemachine.store.index.index import Index
 from timemachine.store.trees import Trees
 from timemachine.system import places
 from timemachine.system.progress import Progress

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.support import Desk, linux_only, wait_until
-from timemachine.system.processes import fork_map
 from timemachine.system.locks import Lock, is_locked
+from timemachine.system.processes import fork_map
 
 pytestmark = linux_only
 
@@ -74,7 +74,7 @@ def test_a_twin_does_not_keep_the_lock_of_a_process_that_died(tmp_path):
 
 
 def test_a_shared_scan_finds_every_change(tmp_path, library, monkeypatch):
-    monkeypatch.setattr("timemachine.folder.reading._COARSE_TICK", 0)
+    monkeypatch.setattr("timemachine.folder.stable_read._COARSE_TICK", 0)
     desk = Desk(tmp_path / "work", library, {f"{number}/inner/file": "one" for number in range(60)})
     desk.write({f"{number}/inner/file": "two" for number in range(0, 60, 2)})
     code = "from timemachine import __main__; import timemachine.folder.glance as glance\n"

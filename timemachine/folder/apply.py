@@ -13,10 +13,10 @@ from contextlib import ExitStack, closing, suppress
 from typing import TypeVarTuple
 
 from timemachine.errors import Damaged
-from timemachine.folder import reading
-from timemachine.folder.locations import Locations, Refused, check_name, inside
-from timemachine.folder.reading import Stamp
-from timemachine.folder.rules import OUR_TEMPORARY_FILE
+from timemachine.folder import stable_read
+from timemachine.folder.safe_paths import Locations, Refused, check_name, inside
+from timemachine.folder.skip_rules import OUR_TEMPORARY_FILE
+from timemachine.folder.stable_read import Stamp
 from timemachine.model import Entry, EntryKind, Left, LeftReason, Step, ancestors, join, name_of, parent_of
 from timemachine.system import durable, files, path_case
 from timemachine.system.progress import Progress
@@ -99,7 +99,7 @@ class Changer:
             reason = refusal.reason
         except Damaged:
             reason = LeftReason.DAMAGED
-        except reading.KeepsChanging:
+        except stable_read.KeepsChanging:
             reason = LeftReason.CHANGED_MEANWHILE
         except FileExistsError:
             reason = LeftReason.IN_THE_WAY

@@ -12,10 +12,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
-from timemachine.folder import reading
-from timemachine.folder.glance import DEEPEST, changed_directories
-from timemachine.folder.reading import PutFile, Stamp
-from timemachine.folder.rules import OUR_TEMPORARY_FILE, Rules
+from timemachine.folder import stable_read
+from timemachine.folder.changed_directories import DEEPEST, changed_directories
+from timemachine.folder.skip_rules import OUR_TEMPORARY_FILE, Rules
+from timemachine.folder.stable_read import PutFile, Stamp
 from timemachine.folder.stat_cache import StatCache, file_mark, listing_mark
 from timemachine.model import Entry, EntryKind, SkipReason, Tree, join
 from timemachine.system import files
@@ -172,7 +172,7 @@ class Scan:
             if here.names is None or name in here.names:
                 here.names = _names_in(here.location)
             return _stale(known, SkipReason.CHANGING) if name in here.names else None
-        except reading.KeepsChanging:
+        except stable_read.KeepsChanging:
             return _stale(known, SkipReason.CHANGING, outdated=True)
         except OSError as error:
             reason = SkipReason.IN_USE if files.is_in_use_error(error) else SkipReason.UNREADABLE
@@ -187,7 +187,7 @@ class Scan:
             return Entry(EntryKind.UNSAVED, skip=reason)
         status = files.status_of_listed(item)
         if files.is_link(status):
-            is_settled = reading.can_vouch(reading.stamp_of(status), time.time_ns())
+            is_settled = stable_read.can_vouch(stable_read.stamp_of(status), time.time_ns())
             entry = Entry(EntryKind.LINK, ref=files.encode_name(os.readlink(item.path)))
             if not is_settled:
                 return entry
@@ -212,16 +212,18 @@ class Scan:
     def _file(
         self, here: _Directory, item: Listed, path: str, known: Entry | None, status: os.stat_result
     ) -> Entry:
-        stamp, is_hinted = reading.stamp_of(status), path in self._hinted
+        stamp, is_hinted = stable_read.stamp_of(status), path in self._hinted
         mark = file_mark(stamp, known.ref) if known and here.trusted and not is_hinted else None
         if known and mark in here.trusted:
             file_id = known.ref
         else:
             now = time.time_ns()
-            is_settled = reading.can_vouch(stamp, now)
-            if not (is_settled and (file_id := reading.read_settled(item.path, status, now, self._put_file))):
-                file_id, status = reading.read_stable(item.path, self._put_file, self._progress)
-                is_settled = reading.can_vouch(stamp := reading.stamp_of(status), now)
+            is_settled = stable_read.can_vouch(stamp, now)
+            if not (
+                is_settled and (file_id := stable_read.read_settled(item.path, status, now, self._put_file))
+            ):
+                file_id, status = stable_read.read_stable(item.path, self._put_file, self._progress)
+                is_settled = stable_read.can_vouch(stamp := stable_read.stamp_of(status), now)
             mark = file_mark(stamp, file_id) if is_settled else None
             if is_settled and is_hinted:
                 self.vouched[path] = stamp
@@ -263,4 +265,4 @@ def _has_moved_on(item: Listed, known: Entry | None) -> bool:
         return True
     if known is None or known.is_folder:
         return not stat.S_ISDIR(status.st_mode)
-    return (status.st_size, reading.modified_time(status)) != (known.size, known.mtime)
+    return (status.st_size, stable_read.modified_time(status)) != (known.size, known.mtime)

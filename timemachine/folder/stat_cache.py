@@ -9,7 +9,7 @@ import hashlib
 import marshal
 from collections.abc import Callable, Iterable, Mapping
 
-from timemachine.folder.reading import Stamp
+from timemachine.folder.stable_read import Stamp
 from timemachine.system import files
 from timemachine.system.files.dir_entry import Signs
 

@@ -10,9 +10,9 @@ from timemachine.history import saving
 from timemachine.history.history import History, new_id
 from timemachine.history.losses import Losses, Problem
 from timemachine.model import MAIN_BRANCH_NAME, Branch, FolderSettings, Snapshot
-from timemachine.store.audit import Audit, audit
+from timemachine.store.maintenance.audit import Audit, audit
+from timemachine.store.maintenance.salvage import salvage
 from timemachine.store.records import Head, Place, Record
-from timemachine.store.salvage import salvage
 from timemachine.store.writer import Writer, writing
 from timemachine.system.language import _, ngettext
 from timemachine.system.log import record_failure

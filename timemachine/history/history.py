@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from timemachine.errors import Ambiguous, NotFound, StorageFailed
-from timemachine.folder.rules import Rules
+from timemachine.folder.skip_rules import Rules
 from timemachine.model import (
     LATEST,
     MAIN_BRANCH_NAME,

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from timemachine.errors import Damaged
 from timemachine.model import Entry, EntryKind, LoadTree, Snapshot, join
-from timemachine.store.audit import Audit
+from timemachine.store.maintenance.audit import Audit
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
 from timemachine.system.language import _

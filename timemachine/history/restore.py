@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from timemachine.errors import Damaged, PlanChanged, StorageFailed, SwitchRefused, TimeMachineError
 from timemachine.folder.apply import Changer, is_our_temporary_file
-from timemachine.folder.reading import Stamp
+from timemachine.folder.stable_read import Stamp
 from timemachine.history import alarms, presence, reasons, requests, saving
 from timemachine.history.differences import diff, list_skips, lookup
 from timemachine.history.history import History

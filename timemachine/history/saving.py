@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged, Unavailable
-from timemachine.folder.reading import Stamp, hash_file
 from timemachine.folder.scan import Keeper, Scan
+from timemachine.folder.stable_read import Stamp, hash_file
 from timemachine.folder.stat_cache import StatCache
 from timemachine.history import alarms, names, presence
 from timemachine.history.differences import list_skips, lookup, skipped_entries

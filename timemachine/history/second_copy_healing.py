@@ -5,14 +5,15 @@ from contextlib import closing
 
 from timemachine.errors import Damaged
 from timemachine.history.losses import Losses
-from timemachine.store import catching_up, packs
-from timemachine.store.audit import Audit
-from timemachine.store.index import Index
+from timemachine.store import packs
+from timemachine.store.index import sync
+from timemachine.store.index.index import Index
+from timemachine.store.maintenance.audit import Audit
+from timemachine.store.pack_folder import Soundness, place_pack, read_pack
 from timemachine.store.packs import ObjectKind
 from timemachine.store.records import damaged
 from timemachine.store.second_copy import CopyDirectory, copy_errors
 from timemachine.store.second_copy_mirror import strays
-from timemachine.store.second_copy_packs import Soundness, place_pack, read_pack
 from timemachine.store.store import Store
 from timemachine.store.trees import scratch_trees
 from timemachine.store.writer import Writer, writing
@@ -37,7 +38,7 @@ def bring_back_packs(store: Store, copy: CopyDirectory, found: Audit, progress: 
                 store.condition.unfinished_purge.set()  # lost or damaged, it was passed over by any deletion
                 durable.flush_folder(store.pack_folder)
                 store.index.forget(name)  # with all that spoke against it; it is read in afresh
-                catching_up.read_in(store.pack_folder, store.index, {name: len(data)})
+                sync.read_in(store.pack_folder, store.index, {name: len(data)})
                 (store.pack_folder / (name + packs.SET_ASIDE_SUFFIX)).unlink(missing_ok=True)
                 count += 1
     return count
@@ -47,7 +48,7 @@ def bring_back_pieces(store: Store, copy: CopyDirectory, found: Audit, progress:
     """For when the copy has the bytes in other packs, or in one that is damaged elsewhere. Returns how many."""
     with closing(Index(None)) as index:
         with copy_errors(copy.path):
-            catching_up.read_in(copy.pack_folder, index, copy.pack_sizes())
+            sync.read_in(copy.pack_folder, index, copy.pack_sizes())
         with writing(store, progress) as writer:
             fetcher = _Fetcher(writer, copy, index, found.whole)
             losses = Losses(found, scratch_trees(fetcher.data).load, progress)

@@ -32,7 +32,8 @@ from timemachine.model import (
 from timemachine.service import events
 from timemachine.service.failures import LastFailure, MissedRun
 from timemachine.service.registry import Listing
-from timemachine.store import moving, room
+from timemachine.store import free_space
+from timemachine.store.maintenance import relocation
 from timemachine.store.store import StorageErrors
 from timemachine.system.clock import Clock
 from timemachine.system.display import printable
@@ -160,7 +161,7 @@ class ProtectedFolder:
 
     def change_settings(self, change: Callable[[FolderSettings], FolderSettings]) -> None:
         with StorageErrors(self.listing.history):  # setting a limit is one way out of a full disk
-            room.use_reserve_if_needed(self.listing.history)
+            free_space.use_reserve_if_needed(self.listing.history)
         self.history.update(lambda: change(self.history.settings()))
 
     # Reading
@@ -303,7 +304,7 @@ class ProtectedFolder:
             with StorageErrors(place):
                 with Lock(place / "write.lock"):
                     self.close()
-                    moving.mark_leaving(place)
-                moving.delete(place)
+                    relocation.mark_leaving(place)
+                relocation.delete(place)
         self.missed_run.clear()
         self.last_failure.clear()

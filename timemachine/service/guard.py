@@ -9,8 +9,9 @@ from itertools import islice
 from msgspec import Struct
 
 from timemachine.errors import Cancelled, TimeMachineError, Unavailable
-from timemachine.folder import watch, watch_apart
-from timemachine.folder.restless import Restless
+from timemachine.folder.watch import hints as watch
+from timemachine.folder.watch import subprocess_hints
+from timemachine.folder.watch.debounce import Restless
 from timemachine.history import presence
 from timemachine.history.history import place_of
 from timemachine.model import Availability, Saved, SkipReason, ancestors
@@ -119,7 +120,9 @@ class Guard(Background):
         awake = time.time()
         tip, apart_from = self.folder.tip(), self._timing.apart_from
         is_large = tip is not None and apart_from is not None and tip.root.files >= apart_from
-        with closing((watch_apart if is_large else watch).hints(self.folder.path, self._stop)) as batches:
+        with closing(
+            (subprocess_hints if is_large else watch).hints(self.folder.path, self._stop)
+        ) as batches:
             for batch in batches:
                 now = time.monotonic()
                 heard = {path for path in batch if not self._is_ignored(path)}

@@ -11,13 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import AlreadyProtected, BadInput, Damaged, NotProtected, StorageFailed
-from timemachine.folder.glance import measure
-from timemachine.folder.rules import Rules
+from timemachine.folder.changed_directories import measure
+from timemachine.folder.skip_rules import Rules
 from timemachine.history.history import History, new_id, place_of
 from timemachine.model import FolderSettings, Saved, SkipReason
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.registry import Listing, Registry
-from timemachine.store import moving
+from timemachine.store.maintenance import relocation
 from timemachine.store.records import Place
 from timemachine.store.store import StorageErrors
 from timemachine.store.writer import writing
@@ -182,7 +182,7 @@ class Library:
             self._home_for(self._usable(keep_in) if keep_in else None) / folder.id,
         )
         with StorageErrors(old):
-            moving.finish(old)
+            relocation.finish(old)
         if new == old:
             return
         if new.is_relative_to(folder.path) and keep_in:
@@ -196,14 +196,14 @@ class Library:
             raise BadInput(_("There is not enough room there for this history. Choose another drive."))
         with history.in_upkeep(progress), writing(history.store, progress):
             with StorageErrors(new):
-                moving.duplicate(history.store, new, progress)
+                relocation.duplicate(history.store, new, progress)
             self._registry.put(moved := replace(folder.listing, history=new))
             folder.listing = moved
             with StorageErrors(old):
-                moving.mark_leaving(old)
+                relocation.mark_leaving(old)
         history.store.close()
         with StorageErrors(old):
-            moving.finish(new)
+            relocation.finish(new)
 
     def _home_for(self, keep_in: Path | None) -> Path:
         return real_path(keep_in) / "Folder Time Machine" if keep_in else self._registry.histories

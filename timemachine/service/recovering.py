@@ -21,9 +21,9 @@ from timemachine.service.folder import ProtectedFolder
 from timemachine.service.library import Library, free_space
 from timemachine.service.registry import Listing
 from timemachine.service.second_copy_link import Link, write_link
+from timemachine.store.pack_folder import Soundness
 from timemachine.store.records import Place
 from timemachine.store.second_copy import CopyDirectory, copies_in, copy_errors, is_copy, portable_name
-from timemachine.store.second_copy_packs import Soundness
 from timemachine.store.store import StorageErrors
 from timemachine.system import durable, files, places
 from timemachine.system.display import printable, size_text

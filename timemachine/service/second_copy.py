@@ -24,6 +24,7 @@ from timemachine.service.second_copy_link import (
     write_link,
 )
 from timemachine.service.second_copy_repair import Spare
+from timemachine.store.pack_folder import Soundness, soundness_of
 from timemachine.store.second_copy import (
     CopyDirectory,
     Manifest,
@@ -34,7 +35,6 @@ from timemachine.store.second_copy import (
     shelf_in,
 )
 from timemachine.store.second_copy_mirror import Mirror, leaving, strays
-from timemachine.store.second_copy_packs import Soundness, soundness_of
 from timemachine.store.store import Store
 from timemachine.system import files, places
 from timemachine.system.clock import SECOND, local_time

@@ -4,7 +4,7 @@ from timemachine.errors import Cancelled, TimeMachineError, Unavailable
 from timemachine.history import second_copy_healing
 from timemachine.history.history import History
 from timemachine.service.second_copy_link import active_link, connected_copy
-from timemachine.store.audit import Audit
+from timemachine.store.maintenance.audit import Audit
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress

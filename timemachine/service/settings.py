@@ -5,7 +5,7 @@ import re
 from msgspec.structs import asdict, replace
 
 from timemachine.errors import BadInput
-from timemachine.folder.rules import is_valid_pattern
+from timemachine.folder.skip_rules import is_valid_pattern
 from timemachine.model import FolderSettings
 from timemachine.service import event_commands
 from timemachine.system.display import printable

@@ -8,7 +8,7 @@ from msgspec import Struct
 from timemachine.errors import TimeMachineError
 from timemachine.model import FolderSettings
 from timemachine.service.folder import ProtectedFolder
-from timemachine.store import room
+from timemachine.store import free_space
 from timemachine.system import durable
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
@@ -61,21 +61,26 @@ def space_of(folder: ProtectedFolder, settings: FolderSettings | None = None) ->
     store = folder.history.store
     limit = (settings or folder.settings()).max_history_mb * _MB or None
     with store.errors:
-        used = store.stored_bytes() + room.size_beside_packs(store.path)
+        used = store.stored_bytes() + free_space.size_beside_packs(store.path)
         try:
             last = msgspec.json.decode((store.path / _NOTE).read_bytes(), type=LastCleanup)
         except (FileNotFoundError, msgspec.DecodeError):  # then a clean-up is due, and writes it
             last = LastCleanup()
         awaits_purge = store.condition.unfinished_purge.time() not in (None, last.purge_tried)
         return Space(
-            used, limit, room.free_and_total(store.path)[0], room.shortfall(store.path), last, awaits_purge
+            used,
+            limit,
+            free_space.free_and_total(store.path)[0],
+            free_space.shortfall(store.path),
+            last,
+            awaits_purge,
         )
 
 
 def keep_reserve(folder: ProtectedFolder) -> None:
     store = folder.history.store
     with store.errors:
-        room.keep_reserve(store.path, store.stored_bytes())
+        free_space.keep_reserve(store.path, store.stored_bytes())
 
 
 def keep_within_bounds(folder: ProtectedFolder, progress: Progress) -> TimeMachineError | None:

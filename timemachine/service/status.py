@@ -17,7 +17,7 @@ from timemachine.service.pause import paused_until
 from timemachine.service.second_copy import CopyInfo
 from timemachine.service.space import Space, space_of
 from timemachine.service.waiting import waiting_changes
-from timemachine.store.condition import Condition
+from timemachine.store.damage_flags import Condition
 from timemachine.system import places
 from timemachine.system.clock import local_time
 from timemachine.system.desktop.cloud_sync import sync_service

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput, Damaged, NotFound, StorageFailed
-from timemachine.folder.rules import Rules
+from timemachine.folder.skip_rules import Rules
 from timemachine.history import presence
 from timemachine.history.history import History
 from timemachine.history.upkeep import cleanup, forgetting
@@ -18,8 +18,9 @@ from timemachine.model import FolderSettings, Snapshot, name_of
 from timemachine.service import finding, second_copy, settings, versions
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.space import Space, keep_reserve, note_cleaned, note_deleted, space_of
-from timemachine.store import moving, packs, room
-from timemachine.store.index import Index
+from timemachine.store import free_space, packs
+from timemachine.store.index.index import Index
+from timemachine.store.maintenance import relocation
 from timemachine.store.store import StorageErrors
 from timemachine.store.writer import writing
 from timemachine.system import places
@@ -234,9 +235,9 @@ def _unfinished_purge(history: History) -> Marker:
 def _upkeep(folder: ProtectedFolder, progress: Progress) -> Iterator[History]:
     place = folder.listing.history
     with StorageErrors(place):
-        room.use_reserve_if_needed(place)
+        free_space.use_reserve_if_needed(place)
     history = folder.history
     with history.in_upkeep(progress):
         with StorageErrors(place):
-            moving.finish(place)
+            relocation.finish(place)
         yield history

@@ -14,7 +14,8 @@ from msgspec import Meta, Struct
 
 from timemachine.errors import NewerFormat, StorageFailed
 from timemachine.model import Count
-from timemachine.store import catching_up, packs
+from timemachine.store import packs
+from timemachine.store.index import sync
 from timemachine.store.packs import PackName
 from timemachine.store.records import UNDECODABLE
 from timemachine.system import durable, files
@@ -87,7 +88,7 @@ class CopyDirectory:
         return cls(path)
 
     def pack_sizes(self) -> dict[str, int]:
-        return catching_up.list_packs(self.pack_folder)
+        return sync.list_packs(self.pack_folder)
 
     def pack(self, name: str) -> Path:
         return packs.path_of(self.pack_folder, name)

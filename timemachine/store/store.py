@@ -11,10 +11,11 @@ from typing import TypeVar, cast
 
 from timemachine.errors import Damaged, NewerFormat, StorageFailed
 from timemachine.model import Branch, Snapshot
-from timemachine.store import catching_up, packs, records
-from timemachine.store.condition import Condition
-from timemachine.store.database import IndexDamaged
-from timemachine.store.index import Index
+from timemachine.store import packs, records
+from timemachine.store.damage_flags import Condition
+from timemachine.store.index import sync
+from timemachine.store.index.database import IndexDamaged
+from timemachine.store.index.index import Index
 from timemachine.store.packs import FrameId, Location, ObjectKind
 from timemachine.store.records import Record, Removal, damaged
 from timemachine.store.trees import Trees, scratch_trees
@@ -61,7 +62,7 @@ class Store:
         self.index = self._index_on_disk = Index(path / "index.sqlite")
         self._frame = lru_cache(maxsize=16)(self._read_frame)
         self._met_damage: set[FrameId] = set()  # by readers; the next writer puts it in the index
-        self._seal = catching_up.Seal(self.pack_folder)
+        self._seal = sync.Seal(self.pack_folder)
         self._sealed_at = 0  # the revision
         self.trees = self.scratch_trees()
         with self.errors:
@@ -279,13 +280,13 @@ class Store:
             self.index is index
             and not self._met_damage
             and index.last_record_number() == self._sealed_at
-            and catching_up.are_as_known(self.pack_folder, index.some_packs(_PACKS_SAMPLED))
+            and sync.are_as_known(self.pack_folder, index.some_packs(_PACKS_SAMPLED))
         )
 
     def _catch_up(self) -> None:
         index = self.index = self._index_on_disk
-        catching_up.sweep(self.pack_folder, index)
-        known, present = index.packs(), catching_up.list_packs(self.pack_folder)
+        sync.sweep(self.pack_folder, index)
+        known, present = index.packs(), sync.list_packs(self.pack_folder)
         soundness = {name: present.get(name) == size for name, (size, _sound) in known.items()}
         if changed := {name: sound for name, sound in soundness.items() if sound != known[name][1]}:
             self.condition.note_damage()
@@ -295,7 +296,7 @@ class Store:
             self._met_damage -= met
         if unknown := {name: size for name, size in present.items() if name not in known}:
             durable.flush_folder(self.pack_folder)  # their writer may have died before it did
-            if catching_up.read_in(self.pack_folder, index, unknown):
+            if sync.read_in(self.pack_folder, index, unknown):
                 self.condition.note_damage()
 
     def _open_index(self) -> bool:
@@ -314,7 +315,7 @@ class Store:
 
     def _index_from_packs(self) -> Index:
         index = Index(None)
-        catching_up.read_in(self.pack_folder, index, catching_up.list_packs(self.pack_folder))
+        sync.read_in(self.pack_folder, index, sync.list_packs(self.pack_folder))
         return index
 
     def _check_format(self) -> None:

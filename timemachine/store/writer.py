@@ -11,11 +11,11 @@ from itertools import chain
 from typing import BinaryIO
 
 from timemachine.model import Entry
-from timemachine.store import chunking, packs, records, room
+from timemachine.store import chunking, free_space, packs, records
+from timemachine.store.index.id_filter import Sieve
 from timemachine.store.packs import ObjectKind, PackWriter, Piece
 from timemachine.store.read_ahead import read_all
 from timemachine.store.records import Record
-from timemachine.store.sieve import Sieve
 from timemachine.store.store import Store
 from timemachine.store.trees import Trees, trees_in
 from timemachine.system.log import record_failure
@@ -147,9 +147,9 @@ class Writer:
             if self._pack and (self._pack.size > _PACK_BYTES or len(self._unsealed) > _PACK_OBJECTS):
                 self._seal([], {})
             self._unchecked_bytes += len(data)
-            if self.spares_disk and self._unchecked_bytes > room.CHECK_EVERY:
+            if self.spares_disk and self._unchecked_bytes > free_space.CHECK_EVERY:
                 self._unchecked_bytes = 0
-                room.require_margin(self.store.path)
+                free_space.require_margin(self.store.path)
             self._open_pack().add(object_id, kind, data, metadata=metadata)
         self._unsealed.add(key)
         self._sieve.add(object_id)

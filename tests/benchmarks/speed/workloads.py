@@ -12,7 +12,7 @@ import zipfile
 from functools import cached_property
 from pathlib import Path
 
-from timemachine.folder.rules import Rules
+from timemachine.folder.skip_rules import Rules
 from timemachine.model import FolderSettings
 
 MB = 1_000_000

@@ -8,7 +8,7 @@ from timemachine.history.history import History
 from timemachine.history.upkeep import keeping
 from timemachine.history.upkeep.removing import other_roots, past_losses, removal_records, roots_of
 from timemachine.model import Alarm, Change, ChangeKind, Entry, LoadTree, Snapshot
-from timemachine.store.marking import Marks
+from timemachine.store.maintenance.reachability import Marks
 from timemachine.store.writer import writing
 from timemachine.system.progress import Progress
 

@@ -12,7 +12,7 @@ from timemachine.history.differences import lookup
 from timemachine.history.history import History
 from timemachine.history.upkeep.removing import past_losses, removal_records
 from timemachine.model import Entry, Snapshot, ancestors
-from timemachine.store.index import Index
+from timemachine.store.index.index import Index
 from timemachine.store.records import Record
 from timemachine.store.writer import Writer
 from timemachine.system import files

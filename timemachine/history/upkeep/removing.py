@@ -8,8 +8,8 @@ from timemachine.errors import Damaged
 from timemachine.history.history import History
 from timemachine.history.saving import last_look
 from timemachine.model import Entry, LoadTree, Snapshot, SnapshotKind, Tree
-from timemachine.store import compaction
-from timemachine.store.marking import Marks
+from timemachine.store.maintenance import compaction
+from timemachine.store.maintenance.reachability import Marks
 from timemachine.store.records import Record, Removal
 from timemachine.store.writer import writing
 from timemachine.system.progress import Progress

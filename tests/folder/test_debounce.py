@@ -2,8 +2,8 @@ from itertools import pairwise
 
 import pytest
 
-from timemachine.folder.restless import Restless
-from timemachine.folder.watch import Pending
+from timemachine.folder.watch.debounce import Restless
+from timemachine.folder.watch.hints import Pending
 from timemachine.service.guard import Timing
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support import reasons
-from timemachine.folder.rules import Rules
-from timemachine.folder.watch import Pending
+from timemachine.folder.skip_rules import Rules
+from timemachine.folder.watch.hints import Pending
 from timemachine.model import FolderSettings, name_of
 
 

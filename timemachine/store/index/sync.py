@@ -6,7 +6,7 @@ from pathlib import Path
 
 from timemachine.errors import Damaged
 from timemachine.store import packs
-from timemachine.store.index import Index
+from timemachine.store.index.index import Index
 from timemachine.system import durable, files
 from timemachine.system.clock import SECOND
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from timemachine.errors import BadInput, StorageFailed
-from timemachine.store import room
+from timemachine.store import free_space
 from timemachine.store.store import LEAVING, Store
 from timemachine.system import durable, files, places
 from timemachine.system.display import printable
@@ -35,7 +35,7 @@ def duplicate(store: Store, destination: Path, progress: Progress) -> None:
         for folder in (store.pack_folder, store.path):  # inner first, so that its name is flushed too
             copy = places.make_private(places.make_private(unfinished) / folder.relative_to(store.path))
             for file in sorted(folder.iterdir()):
-                if file.is_file() and file.suffix not in _MADE_ANEW and file.name != room.RESERVE:
+                if file.is_file() and file.suffix not in _MADE_ANEW and file.name != free_space.RESERVE:
                     _copy(file, copy / file.name, progress)
             durable.flush_folder(copy)
         # It counts only once the new place is the one in use, and then `finish` can be left to later.

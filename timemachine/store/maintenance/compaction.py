@@ -9,9 +9,9 @@ import os
 from msgspec import Struct
 
 from timemachine.errors import Damaged
-from timemachine.store import packs, room
-from timemachine.store.index import Index
-from timemachine.store.marking import Marks, share_of
+from timemachine.store import free_space, packs
+from timemachine.store.index.index import Index
+from timemachine.store.maintenance.reachability import Marks, share_of
 from timemachine.store.packs import ObjectKind
 from timemachine.store.records import Retirement, damaged
 from timemachine.store.store import Store
@@ -51,7 +51,7 @@ def plan_batches(store: Store, marks: Marks, tolerance: float, progress: Progres
     merging = {usage.name for usage in small} if len(small) >= _FEWEST_TO_MERGE else set()
     chosen = [usage for usage in usages if usage.name in merging or usage.waste > tolerance * usage.size]
     with store.errors:
-        free = room.free_and_total(store.path)[0]
+        free = free_space.free_and_total(store.path)[0]
     if free < 2 * _BATCH_BYTES:  # those with the least to copy make room for the others
         chosen.sort(key=lambda usage: usage.needed / usage.size)
     return _batched(chosen, free, must=tolerance == 0)

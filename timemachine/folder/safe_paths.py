@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import accumulate
 
-from timemachine.folder import reading
-from timemachine.folder.reading import Stamp
+from timemachine.folder import stable_read
+from timemachine.folder.stable_read import Stamp
 from timemachine.model import EntryKind, LeftReason, Step
 from timemachine.system import files
 from timemachine.system.progress import Progress
@@ -70,11 +70,11 @@ class Locations:
             unchanged = files.is_link(status) and files.encode_name(os.readlink(location)) == step.before.ref
         elif not stat.S_ISREG(status.st_mode) or files.is_cloud_only(status):
             unchanged = False
-        elif reading.stamp_of(status) == self._vouched.get(step.path):
+        elif stable_read.stamp_of(status) == self._vouched.get(step.path):
             unchanged = True
         else:
-            file_id, read_status = reading.read_stable(location, reading.hash_file, Progress())
-            stamps = reading.stamp_of(read_status), reading.stamp_of(files.status_of(location))
+            file_id, read_status = stable_read.read_stable(location, stable_read.hash_file, Progress())
+            stamps = stable_read.stamp_of(read_status), stable_read.stamp_of(files.status_of(location))
             unchanged = file_id == step.before.ref and stamps[0] == stamps[1]
         if not unchanged:
             raise Refused(LeftReason.CHANGED_MEANWHILE)

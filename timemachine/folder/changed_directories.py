@@ -4,8 +4,8 @@ import os
 from itertools import chain
 from operator import itemgetter
 
-from timemachine.folder.locations import inside
-from timemachine.folder.rules import Rules
+from timemachine.folder.safe_paths import inside
+from timemachine.folder.skip_rules import Rules
 from timemachine.folder.stat_cache import StatCache, listing_mark
 from timemachine.model import join
 from timemachine.system import files

@@ -11,7 +11,7 @@ import msgspec
 
 from timemachine.model import Snapshot
 from timemachine.store import records
-from timemachine.store.database import Database, IndexDamaged
+from timemachine.store.index.database import Database, IndexDamaged
 from timemachine.store.packs import FrameId, Location, ObjectKind, PackName, Table, layout
 from timemachine.store.records import Record
 

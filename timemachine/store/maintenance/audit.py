@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from timemachine.errors import Damaged, StorageFailed
-from timemachine.store import catching_up, packs, records
-from timemachine.store.index import Index
+from timemachine.store import packs, records
+from timemachine.store.index import sync
+from timemachine.store.index.index import Index
 from timemachine.store.packs import FrameId, Location, ObjectKind
 from timemachine.store.records import Record
 from timemachine.store.store import Store
@@ -57,7 +58,7 @@ class _Auditor:
         self._indexed_records = store.ask(Index.numbered_records)
         self._indexed = store.ask(Index.packs)
         with store.errors:
-            self._present = catching_up.list_packs(store.pack_folder)
+            self._present = sync.list_packs(store.pack_folder)
 
     def run(self) -> Audit:
         found = self._found

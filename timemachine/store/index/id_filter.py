@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from timemachine.store.index import Index
+from timemachine.store.index.index import Index
 from timemachine.store.store import Store
 
 _ID_START = 3

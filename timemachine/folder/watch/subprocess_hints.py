@@ -11,7 +11,7 @@ import threading
 from collections.abc import Generator
 from pathlib import Path
 
-from timemachine.folder import watch
+from timemachine.folder.watch import hints as watch
 from timemachine.system.processes.frozen import own_command
 
 

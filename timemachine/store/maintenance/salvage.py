@@ -1,7 +1,7 @@
 """Acting on an audit. Nothing is deleted: a broken pack is set aside once all that still reads is stored again."""
 
 from timemachine.store import packs
-from timemachine.store.audit import Audit
+from timemachine.store.maintenance.audit import Audit
 from timemachine.store.records import damaged
 from timemachine.store.writer import Writer
 from timemachine.system import durable, files
