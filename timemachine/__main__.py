@@ -8,7 +8,7 @@ def main() -> None:
     if sys.stdout is None or sys.stderr is None:  # a windowed program on Windows
         sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
     if sys.argv[1:] == ["--compare-worker"]:
-        from timemachine.compare.worker import serve
+        from timemachine.compare.worker.client import serve
 
         serve()
         return

@@ -19,7 +19,7 @@ import xlsxwriter
 from python_calamine import CalamineWorkbook
 
 from timemachine.compare.values import Status
-from timemachine.compare.worker import Comparer
+from timemachine.compare.worker.client import Comparer
 
 FULL = 100_000
 ROUNDS = 3

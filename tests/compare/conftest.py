@@ -1,6 +1,6 @@
 import pytest
 
-from timemachine.compare.worker import Comparer
+from timemachine.compare.worker.client import Comparer
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ import pytest
 import timemachine
 from tests.compare.builders import saved, scene, word
 from timemachine.compare.values import Op, Status
-from timemachine.compare.worker import Comparer
+from timemachine.compare.worker.client import Comparer
 from timemachine.errors import Cancelled
 
 needs_pipes = pytest.mark.skipif(sys.platform == "win32", reason="a named pipe keeps the worker busy")
@@ -132,5 +132,5 @@ def test_a_worker_that_cannot_start_is_reported(letter, tmp_path, monkeypatch):
 def test_the_app_loads_no_reader():
     with python("import sys, timemachine.compare.worker; print(*sys.modules)") as process:
         loaded = set(process.stdout.read().split())
-    assert "timemachine.compare.worker" in loaded
+    assert "timemachine.compare.worker.client" in loaded
     assert not loaded & {"lxml", "PIL", "pypdfium2", "rapidfuzz", "chardet", "timemachine.compare.engine"}

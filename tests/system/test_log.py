@@ -1,4 +1,4 @@
-from timemachine.compare.worker import Comparer
+from timemachine.compare.worker.client import Comparer
 from timemachine.system import places
 
 

@@ -118,12 +118,12 @@ def _compare_content(kind: Kind, old: Content | None, new: Content | None, previ
 
         return compare_workbooks(_as(Workbook, old), _as(Workbook, new))
     if kind is Kind.PDF:
-        from timemachine.compare.pages import compare_pdfs
+        from timemachine.compare.pictures.pdf_pages import compare_pdfs
         from timemachine.compare.readers.pdf import Pdf
 
         return compare_pdfs(_as(Pdf, old), _as(Pdf, new))
     if kind is Kind.IMAGE:
-        from timemachine.compare.pictures import compare_artwork
+        from timemachine.compare.pictures.pixels import compare_artwork
         from timemachine.compare.readers.picture import Artwork
 
         return compare_artwork(_as(Artwork, old), _as(Artwork, new), previews=previews)
@@ -146,7 +146,7 @@ def _compare_documents(kind: Kind, old: Document | None, new: Document | None, p
         summary = describe(alone) if alone else summarise(differ)
     small: list[dict[int, bytes]] = [{}, {}]
     if previews and (differ.before.pictures or differ.after.pictures):
-        from timemachine.compare.pictures import thumbnails
+        from timemachine.compare.pictures.pixels import thumbnails
 
         small = [thumbnails(differ.before.pictures), thumbnails(differ.after.pictures)]
     notes = [] if alone else unmarked_changes(differ)

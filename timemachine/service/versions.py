@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from msgspec import Struct
 
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
-from timemachine.compare.worker import MAX_FILE_BYTES, Comparer, too_large
+from timemachine.compare.worker.client import MAX_FILE_BYTES, Comparer, too_large
 from timemachine.errors import Damaged, Unavailable
 from timemachine.model import Entry, EntryKind, name_of
 from timemachine.service.folder import ProtectedFolder

@@ -8,9 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from timemachine.compare.content import Document
-from timemachine.compare.page_marks import Page, marks
 from timemachine.compare.pairing import match_items, pairings
-from timemachine.compare.pictures import preview
+from timemachine.compare.pictures.pdf_marks import Page, marks
+from timemachine.compare.pictures.pixels import preview
 from timemachine.compare.readers import pdf_layout
 from timemachine.compare.readers.pdf import Pdf, open_pdf, render
 from timemachine.compare.text.blocks import Differ

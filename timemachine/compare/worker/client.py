@@ -14,8 +14,8 @@ from typing import Self
 from timemachine.compare import limits
 from timemachine.compare.formats import Format, kind_by_name
 from timemachine.compare.limits import MAX_FILE_BYTES, Unreadable
-from timemachine.compare.protocol import Reply, Request, Task, receive_reply, send
 from timemachine.compare.values import Comparison, PictureComparison, Status
+from timemachine.compare.worker.protocol import Reply, Request, Task, receive_reply, send
 from timemachine.errors import Cancelled
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -36,7 +36,7 @@ def too_large(name: str) -> Comparison:
 
 def serve() -> None:
     """The worker process's whole life."""
-    from timemachine.compare.server import serve_requests
+    from timemachine.compare.worker.server import serve_requests
 
     serve_requests()
 
@@ -205,7 +205,7 @@ def _encoded(path: Path | None) -> bytes | None:
 def _import_path() -> str:
     """Lets the worker find this very package. Relative entries could name the user's folder."""
     entries = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if os.path.isabs(entry)]
-    root = Path(__file__).resolve().parents[2]
+    root = Path(__file__).resolve().parents[3]
     if root != Path(sysconfig.get_path("purelib")).resolve():
         entries.insert(0, str(root))
     return os.pathsep.join(entries)

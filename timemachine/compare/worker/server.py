@@ -13,8 +13,8 @@ from typing import IO
 from timemachine.compare import engine, limits
 from timemachine.compare.formats import kind_by_name
 from timemachine.compare.limits import Unreadable
-from timemachine.compare.protocol import Reply, Request, Task, receive, send_reply
 from timemachine.compare.values import Comparison, Kind, Status
+from timemachine.compare.worker.protocol import Reply, Request, Task, receive, send_reply
 from timemachine.system.language import _
 from timemachine.system.processes.limits import OUT_OF_MEMORY_EXIT, limit_memory, take_standard_streams
 
@@ -56,7 +56,7 @@ def _answer(request: Request) -> Reply:
     kind = kind_by_name(request.name)
     try:
         if request.task is Task.RENDER_PAGES:
-            from timemachine.compare.pages import render_pair
+            from timemachine.compare.pictures.pdf_pages import render_pair
 
             pages = render_pair(before, request.before_page, after, request.after_page)
             return Reply(Comparison(Kind.PDF, picture=pages))

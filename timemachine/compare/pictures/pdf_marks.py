@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from timemachine.compare.align import shared_runs
-from timemachine.compare.pictures import differences
+from timemachine.compare.pictures.pixels import differences
 from timemachine.compare.readers.pdf_places import Placed, drawings_on, words_on
 from timemachine.compare.values import Op, Region
 
