@@ -13,11 +13,11 @@ from types import TracebackType
 from typing import ParamSpec, Self, TypeVar
 
 from timemachine import model
+from timemachine.cleanup.space import keep_within_bounds
 from timemachine.errors import BadInput, TimeMachineError
 from timemachine.service import events, runs
 from timemachine.service.folder import ProtectedFolder, changes_between
 from timemachine.service.library import Library
-from timemachine.service.space import keep_within_bounds
 from timemachine.system.clock import local_time
 from timemachine.system.language import _
 from timemachine.system.progress import Progress

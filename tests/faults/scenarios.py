@@ -14,9 +14,10 @@ from unittest import mock
 
 import pytest
 
+from timemachine.cleanup import clean_up
 from timemachine.errors import NotFound
 from timemachine.folder.apply import Changer
-from timemachine.service import runs, upkeep
+from timemachine.service import runs
 from timemachine.service.folder import FINISH, GO_BACK
 from timemachine.system.progress import Progress
 
@@ -162,7 +163,7 @@ def cleaning_up(desk):
     desk.edit({"edited": "swordfish", "large": random.Random(2).randbytes(600_000)})
     desk.edit({"edited": "new", "large": random.Random(3).randbytes(600_000)})
     desk.configure(max_history_mb=1)
-    return Trial(lambda desk: upkeep.clean_up(desk.folder, Progress()), forgets="swordfish")
+    return Trial(lambda desk: clean_up.clean_up(desk.folder, Progress()), forgets="swordfish")
 
 
 @scenario
@@ -171,7 +172,7 @@ def forgetting_a_snapshot(desk):
 
     def forget(desk):
         with suppress(NotFound):  # a second try, after the first had got that far
-            return upkeep.forget_snapshot(desk.folder, secret, Progress())
+            return clean_up.forget_snapshot(desk.folder, secret, Progress())
 
     return Trial(forget, forgets="swordfish")
 
@@ -182,7 +183,7 @@ def forgetting_a_file(desk):
 
     def forget(desk):
         with suppress(NotFound):
-            return upkeep.forget_file(desk.folder, "secret", Progress(), skip=False)
+            return clean_up.forget_file(desk.folder, "secret", Progress(), skip=False)
 
     return Trial(forget, forgets="swordfish")
 

@@ -3,7 +3,7 @@
 import shutil
 
 from tests.faults.scenarios import Trial, scenario
-from tests.second_copy_support import (
+from tests.second_copy.support import (
     desk_of,
     pack_names,
     recover,
@@ -12,7 +12,8 @@ from tests.second_copy_support import (
     start_copy,
     timeline,
 )
-from timemachine.service import second_copy, upkeep
+from timemachine.cleanup import clean_up
+from timemachine.second_copy import refresh as second_copy
 from timemachine.system.progress import Progress
 
 
@@ -23,7 +24,7 @@ def plug_in(desk):
 
 
 def compact(desk):
-    upkeep.clean_up(desk.folder, Progress())
+    clean_up.clean_up(desk.folder, Progress())
 
 
 @scenario

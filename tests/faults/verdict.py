@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from tests.faults.scenarios import Trial, standing
+from timemachine.cleanup import clean_up
 from timemachine.model import Outcome, Saved
-from timemachine.service import upkeep
 from timemachine.service.folder import FINISH
 from timemachine.system.progress import Progress
 
@@ -92,7 +92,7 @@ def _removal_is_all_or_nothing_and_gets_finished(desk, expected, answer):
     assert found == expected.saved_at_end or (found == expected.saved and not answer)
     if found == expected.saved:
         expected.trial.operation(desk)
-    upkeep.clean_up(desk.folder, Progress())
+    clean_up.clean_up(desk.folder, Progress())
     assert desk.holders_of(expected.trial.forgets) == []
     desk.lose_index()
     assert pictures_of(desk) == expected.saved_at_end

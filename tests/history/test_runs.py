@@ -9,10 +9,10 @@ import pytest
 
 from tests.agents.stand_in import CHANGES, changes_of_runs, kinds, make_changes, project, undo_run
 from tests.support import listed, reasons
+from timemachine.cleanup import clean_up, retention, thinning
 from timemachine.errors import NotFound, NothingToUndo
-from timemachine.history.catalogue import events
-from timemachine.history.upkeep import cleanup, keeping
-from timemachine.service import finding, runs, upkeep
+from timemachine.search import file_events, queries
+from timemachine.service import runs
 from timemachine.system.progress import Progress
 
 __all__ = ["project"]
@@ -78,13 +78,15 @@ def test_a_run_that_puts_all_back_leaves_the_watchers_saves_in_line(project, mon
     begin(project)
     project.write({"plan.txt": "for a while"})
     middle = watcher_saves(project)
-    assert len(finding.history_of(project.folder, "plan.txt", Progress(), every_branch=False)) == 2
-    monkeypatch.setattr(events, "drop_unused", pytest.fail)  # file histories must not be made anew for this
+    assert len(queries.history_of(project.folder, "plan.txt", Progress(), every_branch=False)) == 2
+    monkeypatch.setattr(
+        file_events, "drop_unused", pytest.fail
+    )  # file histories must not be made anew for this
     project.write({"plan.txt": "my plan\n"})
     end(project)
     assert project.folder.snapshot(middle.id).parent == project.first.id
     watcher_saves(project)
-    assert len(finding.history_of(project.folder, "plan.txt", Progress(), every_branch=False)) == 3
+    assert len(queries.history_of(project.folder, "plan.txt", Progress(), every_branch=False)) == 3
     assert (kinds(project), project.check().ok) == (["manual", "auto", "auto"], True)
 
 
@@ -124,13 +126,13 @@ def test_clean_up_keeps_a_run_as_it_does_a_safety_snapshot_and_not_for_good(proj
         for _ in range(count):
             now[0] += 24 * 3600 * 10**9
             project.edit({"diary.txt": str(now[0])})
-        hard = cleanup.Pressure(at_least=10**9)
+        hard = thinning.Pressure(at_least=10**9)
         history = project.folder.history
-        cleanup.thin(history, cleanup.plan_thinning(history, 1, hard, Progress()), Progress())
+        thinning.thin(history, thinning.plan_thinning(history, 1, hard, Progress()), Progress())
 
     now = [time.time_ns()]
     monkeypatch.setattr(project.folder.history, "clock", lambda: now[0])
-    monkeypatch.setattr(keeping, "SAFETY_DAYS", 3)
+    monkeypatch.setattr(retention, "SAFETY_DAYS", 3)
     begin(project)
     project.write({"plan.txt": "by the run"})
     end(project)
@@ -158,7 +160,7 @@ def test_without_its_start_a_run_is_no_run(has_ended, project):
     before = begin(project)
     make_changes(project)
     end(project) if has_ended else watcher_saves(project)
-    upkeep.forget_snapshot(project.folder, before, Progress())
+    clean_up.forget_snapshot(project.folder, before, Progress())
     end(project)
     assert (kinds(project), project.folder.open_runs()) == (["manual", "auto"], ())
     with pytest.raises(NothingToUndo):
@@ -177,7 +179,7 @@ def test_a_run_that_is_presumed_over_is_over_a_day_later(project, monkeypatch):
 @pytest.mark.parametrize("seed", range(2))
 def test_in_any_order_of_events_nothing_saved_is_lost_and_the_history_stays_whole(seed, project):
     def versions():
-        found = finding.history_of(project.folder, "plan.txt", Progress(), every_branch=True)
+        found = queries.history_of(project.folder, "plan.txt", Progress(), every_branch=True)
         return [(each.snapshot.id, each.kind) for each in found]
 
     def undo():
@@ -210,5 +212,5 @@ def test_in_any_order_of_events_nothing_saved_is_lost_and_the_history_stays_whol
     marks = [each.run for each in folder.every_snapshot() if each.run]
     assert all(marks.count(run) == 2 for run in marks)
     kept_up = versions()
-    finding.rebuild(folder)
+    queries.rebuild(folder)
     assert (versions(), project.check().ok) == (kept_up, True)

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from tests.rigs.drives import Drive
-from tests.second_copy_support import recovered_timeline, refresh, start_copy, timeline
+from tests.second_copy.support import recovered_timeline, refresh, start_copy, timeline
 from tests.support import PROGRAM, Desk, listed, picture, reasons, wait_until
 from timemachine.errors import StorageFailed, Unavailable
 from timemachine.folder.watch import hints as watch

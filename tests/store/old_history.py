@@ -16,9 +16,10 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.second_copy_support import start_copy
+from tests.second_copy.support import start_copy
 from tests.support import Desk
-from timemachine.service import runs, upkeep
+from timemachine.cleanup import clean_up
+from timemachine.service import runs
 from timemachine.service.library import Library
 from timemachine.store.store import FORMAT
 from timemachine.system.progress import Progress
@@ -65,7 +66,7 @@ def tell_story(place, library):
     desk.write({"thesis.txt": thesis.replace("Line 2500", "Row 2500"), "report.docx": _report("two")})
     desk.write({"inbox/letter 300": "answered", "draft.bak": "left out"})
     checkpoint("second draft")
-    upkeep.forget_snapshot(desk.folder, doomed, Progress())
+    clean_up.forget_snapshot(desk.folder, doomed, Progress())
     desk.branch("Shorter")
     for number in range(60):  # enough for an alarm
         (desk / f"inbox/letter {number}").unlink()

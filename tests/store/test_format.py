@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.second_copy_support import desk_of, recover
+from tests.second_copy.support import desk_of, recover
 from tests.store.old_history import FIXTURES, summary, tell_story
 from tests.store.plain_reader import PlainReader, entry_of
 from tests.support import posix_only
-from timemachine.service import upkeep
+from timemachine.cleanup import clean_up
 from timemachine.service.registry import Listing
 from timemachine.store.store import FORMAT
 from timemachine.system.progress import Progress
@@ -59,7 +59,7 @@ def test_an_old_history_restores_and_carries_on(old, library, tmp_path):
     desk = opened(old, library, tmp_path / "work")
     for name, wanted in old.checkpoints.items():
         assert desk.restore(desk.folder.resolve(name)).exact and summary(desk.picture()) == wanted
-    upkeep.clean_up(desk.folder, Progress())
+    clean_up.clean_up(desk.folder, Progress())
     assert desk.switch("Shorter").verified and summary(desk.picture()) == old.checkpoints["shorter"]
     assert desk.check().ok
 

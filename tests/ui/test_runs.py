@@ -81,7 +81,7 @@ def test_an_unprotected_run_is_a_notice_until_it_is_dismissed(app, desk):
 
 
 def test_the_ways_to_storage_and_the_second_copy(app, desk, monkeypatch):
-    monkeypatch.setattr("timemachine.service.space.Space.is_stuck_over_limit", True)
+    monkeypatch.setattr("timemachine.cleanup.space.Space.is_stuck_over_limit", True)
     app.start().click("Storage…", app.notice("The history is too large."))
     app.dialog(StorageDialog).reject()
     app.menu("Second copy…")

@@ -1,6 +1,6 @@
 import shutil
 
-from tests.second_copy_support import start_copy
+from tests.second_copy.support import start_copy
 from tests.support import picture
 from timemachine.ui.dialogs.recover import RecoverDialog
 from timemachine.ui.dialogs.second_copy import SecondCopyDialog

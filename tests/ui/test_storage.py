@@ -1,6 +1,6 @@
 import random
 
-from tests.second_copy_support import start_copy
+from tests.second_copy.support import start_copy
 from timemachine.ui.dialogs.basic import ListDialog
 from timemachine.ui.dialogs.storage import StorageDialog
 

@@ -18,10 +18,10 @@ from timemachine.system.language import _
 
 
 def list_versions(context: Context, folder: ProtectedFolder, path: str, every_branch: bool) -> None:
-    from timemachine.service import finding
+    from timemachine.search import queries
 
     with context.progress() as progress:
-        versions = finding.history_of(folder, path, progress, every_branch=every_branch)
+        versions = queries.history_of(folder, path, progress, every_branch=every_branch)
     branches = folder.every_branch()
     context.answer(
         lambda: {
@@ -38,12 +38,12 @@ def list_versions(context: Context, folder: ProtectedFolder, path: str, every_br
 
 
 def list_deleted(context: Context, folder: ProtectedFolder, within: str) -> None:
-    from timemachine.service import finding
+    from timemachine.search import queries
 
     with context.progress() as progress:
         deleted = [
             each
-            for each in finding.deleted_files(folder, progress)
+            for each in queries.deleted_files(folder, progress)
             if not each.lives_on and (not within or (each.path + "/").startswith(within + "/"))
         ]
 
@@ -65,7 +65,7 @@ def list_deleted(context: Context, folder: ProtectedFolder, within: str) -> None
 @click.option("--rebuild", is_flag=True, help="Read every version afresh first.")
 def search(context: Context, text: tuple[str, ...], rebuild: bool) -> None:
     """Find the versions whose text or name holds all the words, in any order."""
-    from timemachine.service import finding
+    from timemachine.search import queries
     from timemachine.service.versions import Comparisons
 
     folder, query = context.folder(), " ".join(text)
@@ -74,10 +74,10 @@ def search(context: Context, text: tuple[str, ...], rebuild: bool) -> None:
             _("There is nothing to search for. Type a few words that the file held, or part of its name.")
         )
     if rebuild:
-        finding.rebuild(folder)
+        queries.rebuild(folder)
     with context.progress() as progress, closing(Comparisons()) as reader:
-        finding.read_texts(folder, reader, progress, everything=True)
-        found = finding.find(folder, query, progress)
+        queries.read_texts(folder, reader, progress, everything=True)
+        found = queries.find(folder, query, progress)
 
     def lines() -> Iterator[str]:
         yield from (_line(each, f"★ {each.name}") for each in found.checkpoints)

@@ -103,7 +103,7 @@ def restore(
         snapshot = folder.resolve(ref or "")
         request = Request(action=Action.RESTORE, source=snapshot.id, paths=paths)
     else:
-        from timemachine.service.finding import nth_version
+        from timemachine.search.queries import nth_version
 
         with context.progress() as progress:
             found = nth_version(folder, paths[0], version, progress)

@@ -21,21 +21,21 @@ from timemachine.system.language import _, ngettext
 @click.option("--stop", is_flag=True, help="Stop refreshing it. What is there stays.")
 def copy(context: Context, place: str | None, verify: bool, stop: bool) -> None:
     """Set up or refresh the second copy of the history. It is not encrypted."""
-    from timemachine.service import second_copy
+    from timemachine.second_copy import refresh
 
     if stop and (verify or place is not None):
         raise click.UsageError(_("--stop goes with no other option."))
     folder = context.folder()
     with context.progress() as progress:
         if stop:
-            second_copy.stop(folder, progress)
+            refresh.stop(folder, progress)
             message = _("The second copy is no longer refreshed. What it holds stays until you delete it.")
             context.answer(lambda: {"stopped": True}, lambda: [message])
             return
-        remarks = [] if place is None else second_copy.set_up(context.library, folder, _path(place), progress)
+        remarks = [] if place is None else refresh.set_up(context.library, folder, _path(place), progress)
         for remark in remarks:  # at once: the first refresh may be long, or fail
             context.remark(remark)
-        done = second_copy.refresh(folder, progress, verify=verify)
+        done = refresh.refresh(folder, progress, verify=verify)
     headline = _("The second copy in {place} is up to date and verified; {size} copied.")
     context.answer(
         lambda: {
@@ -57,7 +57,7 @@ def copy(context: Context, place: str | None, verify: bool, stop: bool) -> None:
 @click.option("--folder", "name", metavar="NAME", help="Which folder, if DIR has copies of several.")
 def recover(context: Context, place: str, target: str, name: str | None) -> int:
     """Rebuild a folder and its history from the second copy in DIR, and protect it."""
-    from timemachine.service import recovering
+    from timemachine.service import recover as recovering
 
     chosen = recovering.choose(recovering.find_copies(_path(place)), name)
     with context.progress() as progress:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from timemachine.cleanup.space import keep_within_bounds
 from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
 from timemachine.model import Change, Saved, Snapshot
 from timemachine.service.describe import count_files, story_of
 from timemachine.service.folder import ProtectedFolder, View, changes_between
-from timemachine.service.space import keep_within_bounds
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 

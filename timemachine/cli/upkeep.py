@@ -14,13 +14,13 @@ from timemachine.system.language import _, ngettext
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 def cleanup(context: Context, dry_run: bool) -> None:
     """Apply the keeping rules, and free the space."""
-    from timemachine.service import upkeep
-    from timemachine.service.space import space_of
+    from timemachine.cleanup import clean_up
+    from timemachine.cleanup.space import space_of
     from timemachine.service.status import space_alerts
 
     folder = context.folder()
     with context.progress() as progress:
-        cleaned = (upkeep.preview_cleanup if dry_run else upkeep.clean_up)(folder, progress)
+        cleaned = (clean_up.preview_cleanup if dry_run else clean_up.clean_up)(folder, progress)
     count = len(cleaned.removed)
     if dry_run:
         message = ngettext(
@@ -55,7 +55,8 @@ def cleanup(context: Context, dry_run: bool) -> None:
 @click.option("--yes", is_flag=True, help="Confirm: this cannot be undone.")
 def forget(context: Context, ref: str | None, path_text: str | None, skip: bool, yes: bool) -> None:
     """Delete a snapshot, or a file from all of history, for good. The folder is not touched."""
-    from timemachine.service import runs, upkeep
+    from timemachine.cleanup import clean_up
+    from timemachine.service import runs
 
     if (ref is None) == (path_text is None) or (skip and path_text is None):
         raise click.UsageError(_("Name a snapshot (REF), or a file with --path; one of the two."))
@@ -66,10 +67,10 @@ def forget(context: Context, ref: str | None, path_text: str | None, skip: bool,
     with context.progress() as progress:
         if path_text is None:
             snapshot = folder.resolve(ref or "")
-            forgotten = upkeep.forget_snapshot(folder, snapshot, progress)
+            forgotten = clean_up.forget_snapshot(folder, snapshot, progress)
             headline = _("Snapshot {id} is deleted.").format(id=shapes.short_id(snapshot))
         else:
-            forgotten = upkeep.forget_file(folder, folder.relative_path(path_text), progress, skip=skip)
+            forgotten = clean_up.forget_file(folder, folder.relative_path(path_text), progress, skip=skip)
             headline = ngettext(
                 "{path} is removed from {n:,} snapshot.",
                 "{path} is removed from {n:,} snapshots.",

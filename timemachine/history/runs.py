@@ -10,10 +10,10 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from timemachine.cleanup.reclaim import as_plain_save, removal_records
 from timemachine.history import alarms, saving
 from timemachine.history.differences import diff
 from timemachine.history.history import History
-from timemachine.history.upkeep.removing import as_plain_save, removal_records
 from timemachine.model import Alarm, Entry, EntryKind, OpenRun, Run, Snapshot, SnapshotKind
 from timemachine.store.records import OpenRuns, Record
 from timemachine.store.writer import Writer, writing

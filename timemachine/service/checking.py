@@ -5,10 +5,10 @@ from contextlib import ExitStack
 
 from msgspec.structs import replace
 
+from timemachine.check import check as checking
+from timemachine.check.check import CheckReport
+from timemachine.check.losses import Problem
 from timemachine.errors import Damaged, StorageFailed
-from timemachine.history import checking
-from timemachine.history.checking import CheckReport
-from timemachine.history.losses import Problem
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.second_copy_repair import Spare
 from timemachine.store.records import Place

@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Callable
 
+from timemachine.cleanup.space import keep_reserve, space_of
 from timemachine.errors import Cancelled, Unavailable
-from timemachine.service import checking, second_copy
+from timemachine.second_copy import refresh
+from timemachine.service import checking
 from timemachine.service.background import Background
 from timemachine.service.folder import ProtectedFolder
-from timemachine.service.space import keep_reserve, space_of
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
@@ -58,9 +59,9 @@ def clean_ups(folder: ProtectedFolder, ask_every: float) -> Chore:
         keep_reserve(folder)
         space = space_of(folder)
         if space.routine_is_due or space.calls_for_cleanup:
-            from timemachine.service import upkeep  # late: the window opens sooner
+            from timemachine.cleanup import clean_up  # late: the window opens sooner
 
-            upkeep.clean_up(folder, progress)
+            clean_up.clean_up(folder, progress)
 
     return Chore(f"Cleaning up {folder.path}", clean_up_if_due, ask_every, rest_factor=60)
 
@@ -69,6 +70,6 @@ def copying(folder: ProtectedFolder, ask_every: float) -> Chore:
     """Whenever the second copy is behind and its place is there."""
 
     def refresh_if_due(progress: Progress) -> None:
-        second_copy.refresh_if_due(folder, progress)
+        refresh.refresh_if_due(folder, progress)
 
     return Chore(f"Refreshing the second copy of {folder.path}", refresh_if_due, ask_every, rest_factor=30)

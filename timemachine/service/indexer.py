@@ -4,7 +4,7 @@ import threading
 import time
 
 from timemachine.errors import Cancelled
-from timemachine.service import finding
+from timemachine.search import queries
 from timemachine.service.background import Background
 from timemachine.service.library import Library
 from timemachine.service.versions import Comparisons
@@ -61,7 +61,7 @@ class Indexer(Background):
                 revision = folder.revision()
                 if self._done.get(folder.id) == revision:
                     continue
-                if finding.read_texts(folder, self._reader, self._progress, everything=False):
+                if queries.read_texts(folder, self._reader, self._progress, everything=False):
                     busy = True
                 else:
                     self._done[folder.id] = revision

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from timemachine.cleanup.space import keep_within_bounds
 from timemachine.errors import Damaged, NewerFormat, NotFound, NothingToUndo, RunInProgress, StorageFailed
 from timemachine.history import presence, runs
 from timemachine.history.history import new_id
@@ -12,7 +13,6 @@ from timemachine.history.runs import Ledger
 from timemachine.model import Action, Availability, OpenRun, Request, Run, Snapshot
 from timemachine.service import events
 from timemachine.service.folder import ProtectedFolder
-from timemachine.service.space import keep_within_bounds
 from timemachine.store.store import StorageErrors
 from timemachine.system import places, run_markers
 from timemachine.system.clock import system_clock

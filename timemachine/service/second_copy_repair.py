@@ -1,9 +1,9 @@
 """The second copy's part in a repair."""
 
 from timemachine.errors import Cancelled, TimeMachineError, Unavailable
-from timemachine.history import second_copy_healing
 from timemachine.history.history import History
-from timemachine.service.second_copy_link import active_link, connected_copy
+from timemachine.second_copy import repair
+from timemachine.second_copy.config import active_link, connected_copy
 from timemachine.store.maintenance.audit import Audit
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
@@ -21,9 +21,7 @@ class Spare:
     def mend(self, found: Audit, piecemeal: bool) -> bool:
         """Says whether anything came back."""
         store = self._history.store
-        bring_back = (
-            second_copy_healing.bring_back_pieces if piecemeal else second_copy_healing.bring_back_packs
-        )
+        bring_back = repair.bring_back_pieces if piecemeal else repair.bring_back_packs
         try:
             link = active_link(store.path)
             count = bring_back(store, connected_copy(link), found, self._progress) if link else 0

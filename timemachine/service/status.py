@@ -6,16 +6,16 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from timemachine.cleanup.space import Space, space_of
 from timemachine.errors import Damaged, TimeMachineError
 from timemachine.history import alarms, presence, saving
 from timemachine.history.differences import list_skips
 from timemachine.model import Alarm, Availability, Branch, Skip, SkipReason, Snapshot
-from timemachine.service import second_copy
+from timemachine.second_copy import refresh
+from timemachine.second_copy.refresh import CopyInfo
 from timemachine.service.alarms import MassMove, before_deletions, what_happened
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.pause import paused_until
-from timemachine.service.second_copy import CopyInfo
-from timemachine.service.space import Space, space_of
 from timemachine.service.waiting import waiting_changes
 from timemachine.store.damage_flags import Condition
 from timemachine.system import places
@@ -71,7 +71,7 @@ class Status(Struct, frozen=True):
     revision: int = 0
     last_checked: int | None = None
     paused_until: int | None = None
-    second_copy: CopyInfo | None = None  # as last seen
+    refresh: CopyInfo | None = None  # as last seen
     bring_back_from: Snapshot | None = None  # for a folder that is gone or was emptied
     mass_move: MassMove | None = None
     waiting: tuple[str, ...] = ()  # changed, and soon to be saved
@@ -139,7 +139,7 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         alerts.append(_needs_repair())
     else:
         alerts += _damage_alerts(history.store.condition)
-    copy, copy_problem = second_copy.standing(folder)
+    copy, copy_problem = refresh.standing(folder)
     if copy_problem:
         alerts.append(Alert(AlertKind.SECOND_COPY, copy_problem))
     return replace(

@@ -1,6 +1,6 @@
 """A second copy's age, as the window says it."""
 
-from timemachine.service.second_copy import CopyInfo
+from timemachine.second_copy.refresh import CopyInfo
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui import times

@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 
-from timemachine.history.catalogue import words
+from timemachine.search import tokens
 from timemachine.system import files
 
 
@@ -26,4 +26,4 @@ def drop_unused(database: sqlite3.Connection) -> None:
 def _unindex(database: sqlite3.Connection, table: str, number: int, text: str) -> None:
     """The index keeps no copy of the text, so it has to be told what the words were."""
     statement = f"INSERT INTO {table} ({table}, rowid, words) VALUES ('delete', ?, ?)"
-    database.execute(statement, (number, " ".join(words.tokens(text))))
+    database.execute(statement, (number, " ".join(tokens.tokens(text))))

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider
 
 from timemachine.model import ChangeKind, Snapshot, name_of
-from timemachine.service import finding
-from timemachine.service.finding import FileVersion
+from timemachine.search import queries
+from timemachine.search.queries import FileVersion
 from timemachine.service.folder import ProtectedFolder
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
@@ -52,7 +52,7 @@ class HistoryPage(Page):
     def reload(self) -> None:
         if asked := self._asked:
             self.loading.start(
-                lambda progress: finding.file_history(*asked, progress), self._show, self.show_failure
+                lambda progress: queries.file_history(*asked, progress), self._show, self.show_failure
             )
 
     def present_path(self) -> str | None:

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QTimer, Signal
 
 from timemachine.model import Branch, Snapshot
-from timemachine.service import finding
+from timemachine.search import queries
+from timemachine.search.queries import Found, Match
 from timemachine.service.describe import count_files
-from timemachine.service.finding import Found, Match
 from timemachine.service.folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
@@ -61,7 +61,7 @@ class SearchPage(Page):
         def work(progress: Progress) -> tuple[Found, dict[str, Branch]]:
             branches = folder.every_branch()
             del branches[folder.current_branch().id]
-            return finding.find(folder, query, progress, as_typed=True, most_files=_MOST_FILES), branches
+            return queries.find(folder, query, progress, as_typed=True, most_files=_MOST_FILES), branches
 
         self.loading.start(work, lambda result: self._show(*result), self.show_failure)
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabBar
 
 from timemachine.model import Snapshot
-from timemachine.service import finding
+from timemachine.search import queries
 from timemachine.service.describe import in_reading_order
 from timemachine.service.folder import ProtectedFolder, View, changes_between
 from timemachine.system.language import _, ngettext
@@ -319,7 +319,7 @@ class SnapshotPage(Page):
 
         def list_deleted(progress: Progress) -> DeletedListing:
             return DeletedListing(
-                folder, finding.with_whole_folders(folder, finding.deleted_files(folder, progress))
+                folder, queries.with_whole_folders(folder, queries.deleted_files(folder, progress))
             )
 
         if tab == Tab.DELETED:

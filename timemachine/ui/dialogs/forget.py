@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from timemachine.cleanup import clean_up
+from timemachine.cleanup.clean_up import Forgotten, Reach, some_names
 from timemachine.model import Snapshot, name_of
-from timemachine.service import second_copy, upkeep
-from timemachine.service.upkeep import Forgotten, Reach, some_names
+from timemachine.second_copy import refresh
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -60,7 +61,7 @@ class ForgetSnapshotDialog(_ForgetDialog):
         super().__init__(parent, session, state, title, lead, _("Delete snapshot"))
         self._snapshot = snapshot
         self._looking.start(
-            lambda progress: second_copy.where_deleted_bytes_remain(state.folder),
+            lambda progress: refresh.where_deleted_bytes_remain(state.folder),
             self._tell,
             self.show_problem,
         )
@@ -68,7 +69,8 @@ class ForgetSnapshotDialog(_ForgetDialog):
     def confirm(self) -> None:
         folder, snapshot = self._folder, self._snapshot
         self._forget(
-            lambda progress: upkeep.forget_snapshot(folder, snapshot, progress), _("The snapshot is deleted.")
+            lambda progress: clean_up.forget_snapshot(folder, snapshot, progress),
+            _("The snapshot is deleted."),
         )
 
 
@@ -84,7 +86,7 @@ class ForgetFileDialog(_ForgetDialog):
         self.body.addWidget(self.skip)
         self.confirm_button.setEnabled(False)  # until the user can see all that would go
         self._looking.start(
-            lambda progress: upkeep.reach_of(state.folder, path, progress), self._show, self.show_problem
+            lambda progress: clean_up.reach_of(state.folder, path, progress), self._show, self.show_problem
         )
 
     def _show(self, reach: Reach) -> None:
@@ -97,4 +99,4 @@ class ForgetFileDialog(_ForgetDialog):
     def confirm(self) -> None:
         folder, path, skip = self._folder, self._path, self.skip.isChecked()
         headline = _("{name} is removed from the history.").format(name=printable(name_of(path)))
-        self._forget(lambda progress: upkeep.forget_file(folder, path, progress, skip=skip), headline)
+        self._forget(lambda progress: clean_up.forget_file(folder, path, progress, skip=skip), headline)

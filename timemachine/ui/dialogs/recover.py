@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from timemachine.errors import Cancelled, TimeMachineError
-from timemachine.service import recovering
+from timemachine.service import recover
 from timemachine.service.describe import count_files, why_left
-from timemachine.service.recovering import FoundCopy, Recovered
+from timemachine.service.recover import FoundCopy, Recovered
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
@@ -34,7 +34,7 @@ def start_recovery(window: QWidget, session: Session, show_folder: Callable[[str
     def search(place: Path) -> None:
         session.read(
             _("Nothing was recovered."),
-            lambda progress: recovering.find_copies(place),
+            lambda progress: recover.find_copies(place),
             lambda copies: RecoverDialog(window, session, copies, finish).open(),
         )
 
@@ -73,7 +73,7 @@ class RecoverDialog(Dialog):
             return
         library, copy, target = self._session.library, chosen[0], self.target
         job = self._session.write(
-            lambda progress: recovering.recover(library, copy, target, progress), self._finish, self._fail
+            lambda progress: recover.recover(library, copy, target, progress), self._finish, self._fail
         )
         self._set_running(job.progress)
         self.meter.follow(job.progress, copy.size, _("Writing the files…"))
@@ -123,7 +123,7 @@ class RecoverDialog(Dialog):
         if chosen := self.list.selected():
             library, parent = self._session.library, self._parent
             self._naming.start(
-                lambda progress: recovering.suggest_target(library, chosen[0], parent),
+                lambda progress: recover.suggest_target(library, chosen[0], parent),
                 show,
                 self.show_problem,
             )

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from timemachine.errors import TimeMachineError
-from timemachine.service import second_copy
+from timemachine.second_copy import refresh
+from timemachine.second_copy.refresh import CopyInfo, Refreshed
 from timemachine.service.jobs import Lane
-from timemachine.service.second_copy import CopyInfo, Refreshed
 from timemachine.system.display import size_text
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, ask, choose_folder
@@ -51,7 +51,7 @@ class SecondCopyDialog(Dialog):
         self.body.addWidget(self.remarks)
         self.buttons.insertWidget(0, self.stop_button)
         self.buttons.insertWidget(0, self.change_button)
-        self._remark([second_copy.not_encrypted()])
+        self._remark([refresh.not_encrypted()])
         self._show(self._info)
         self._look()
 
@@ -67,7 +67,7 @@ class SecondCopyDialog(Dialog):
 
     def _look(self) -> None:
         self._looking.start(
-            lambda progress: second_copy.describe(self._state.folder), self._show, self.show_problem
+            lambda progress: refresh.describe(self._state.folder), self._show, self.show_problem
         )
 
     def _show(self, info: CopyInfo | None) -> None:
@@ -109,7 +109,7 @@ class SecondCopyDialog(Dialog):
 
         self._session.jobs.start(
             Lane.READ,
-            lambda progress: second_copy.set_up(library, folder, place, progress),
+            lambda progress: refresh.set_up(library, folder, place, progress),
             start,
             self._fail,
         )
@@ -119,7 +119,7 @@ class SecondCopyDialog(Dialog):
     def _refresh(self) -> None:
         folder = self._state.folder
         job = self._session.jobs.start(
-            Lane.READ, lambda progress: second_copy.refresh(folder, progress), self._finish, self._fail
+            Lane.READ, lambda progress: refresh.refresh(folder, progress), self._finish, self._fail
         )
         self._is_copying = True
         self.meter.follow(job.progress, self._state.status.stored_bytes, _("Finishing…"))
@@ -152,7 +152,7 @@ class SecondCopyDialog(Dialog):
     def _ask_to_stop(self) -> None:
         def stopped(_left_at: Path | None) -> None:
             if self._is_open:
-                self._remark([second_copy.not_encrypted()])
+                self._remark([refresh.not_encrypted()])
                 self.show_problem(None)
                 self._settle()
 
@@ -163,6 +163,6 @@ class SecondCopyDialog(Dialog):
             _("What it holds stays there until you delete it. New changes will be only on this computer."),
             _("Stop copying"),
             lambda: self._session.jobs.start(
-                Lane.READ, lambda progress: second_copy.stop(folder, progress), stopped, self._fail
+                Lane.READ, lambda progress: refresh.stop(folder, progress), stopped, self._fail
             ),
         )

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
+from timemachine.cleanup import clean_up
+from timemachine.cleanup.clean_up import Cleaned, FileRoom
+from timemachine.cleanup.space import Space, space_of
 from timemachine.model import FolderSettings, Snapshot
-from timemachine.service import settings, upkeep
+from timemachine.service import settings
 from timemachine.service.describe import count_files
-from timemachine.service.space import Space, space_of
-from timemachine.service.upkeep import Cleaned, FileRoom
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
@@ -103,7 +104,7 @@ class StorageDialog(Dialog):
         folder = self._folder
 
         def work(progress: Progress) -> tuple[Space, FolderSettings, list[FileRoom]]:
-            return space_of(folder), folder.settings(), upkeep.room_by_file(folder, progress)
+            return space_of(folder), folder.settings(), clean_up.room_by_file(folder, progress)
 
         self.show_problem(None)
         self.clean_button.setEnabled(False)
@@ -111,7 +112,7 @@ class StorageDialog(Dialog):
         self.verdict.setText(done or _("Working out what a clean-up would free…"))
         self._measuring.start(work, lambda result: self._show(*result), self.show_problem)
         self._previewing.start(
-            lambda progress: upkeep.preview_cleanup(folder, progress),
+            lambda progress: clean_up.preview_cleanup(folder, progress),
             lambda plan: self._show_preview(plan, done),
             self.show_problem,
         )
@@ -188,7 +189,7 @@ class StorageDialog(Dialog):
         if self.apply_button.isEnabled():
             self.set_working(True)
             self._previewing.start(
-                lambda progress: upkeep.preview_cleanup(folder, progress, change(folder.settings())),
+                lambda progress: clean_up.preview_cleanup(folder, progress, change(folder.settings())),
                 confirm,
                 self.show_problem,
             )
@@ -196,7 +197,7 @@ class StorageDialog(Dialog):
     def _clean_up(self) -> None:
         def work(progress: Progress) -> str:
             return _("Cleaned up: {size} freed.").format(
-                size=size_text(upkeep.clean_up(self._folder, progress).freed_bytes)
+                size=size_text(clean_up.clean_up(self._folder, progress).freed_bytes)
             )
 
         self._run(work)

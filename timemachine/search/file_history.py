@@ -4,10 +4,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
-from timemachine.history.catalogue.events import MOVED_AWAY, Event, Events, Line
-from timemachine.history.catalogue.likeness import earlier_name
 from timemachine.history.differences import lookup
 from timemachine.model import ChangeKind, Entry, Snapshot
+from timemachine.search.file_events import MOVED_AWAY, Event, Events, Line
+from timemachine.search.renames import earlier_name
 from timemachine.system import files
 from timemachine.system.log import record_failure
 

@@ -88,7 +88,7 @@ def keep_within_bounds(folder: ProtectedFolder, progress: Progress) -> TimeMachi
     try:
         keep_reserve(folder)
         if space_of(folder).calls_for_cleanup:
-            from timemachine.service.upkeep import clean_up
+            from timemachine.cleanup.clean_up import clean_up
 
             clean_up(folder, progress)
     except TimeMachineError as error:

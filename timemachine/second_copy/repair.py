@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing
 
+from timemachine.check.losses import Losses
 from timemachine.errors import Damaged
-from timemachine.history.losses import Losses
+from timemachine.second_copy.destination import CopyDirectory, copy_errors
+from timemachine.second_copy.mirror import strays
 from timemachine.store import packs
 from timemachine.store.index import sync
 from timemachine.store.index.index import Index
@@ -12,8 +14,6 @@ from timemachine.store.maintenance.audit import Audit
 from timemachine.store.pack_folder import Soundness, place_pack, read_pack
 from timemachine.store.packs import ObjectKind
 from timemachine.store.records import damaged
-from timemachine.store.second_copy import CopyDirectory, copy_errors
-from timemachine.store.second_copy_mirror import strays
 from timemachine.store.store import Store
 from timemachine.store.trees import scratch_trees
 from timemachine.store.writer import Writer, writing

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from timemachine.check.losses import Losses, Problem
 from timemachine.errors import StorageFailed, Unavailable
 from timemachine.history import saving
 from timemachine.history.history import History, new_id
-from timemachine.history.losses import Losses, Problem
 from timemachine.model import MAIN_BRANCH_NAME, Branch, FolderSettings, Snapshot
 from timemachine.store.maintenance.audit import Audit, audit
 from timemachine.store.maintenance.salvage import salvage

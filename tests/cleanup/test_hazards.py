@@ -8,14 +8,16 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-
-from tests.second_copy_support import desk_of, new_computer, recover, refresh, start_copy
 from tests.service.test_upkeep import clean, ids, noise
+
+from tests.second_copy.support import desk_of, new_computer, recover, refresh, start_copy
 from tests.support import posix_only, wait_until
+from timemachine.cleanup import clean_up
+from timemachine.cleanup.space import keep_reserve, space_of
 from timemachine.errors import BadInput, StorageFailed
-from timemachine.service import second_copy, upkeep, versions
+from timemachine.second_copy import refresh as second_copy
+from timemachine.service import versions
 from timemachine.service.settings import pattern_for
-from timemachine.service.space import keep_reserve, space_of
 from timemachine.service.status import status_of
 from timemachine.store import free_space
 from timemachine.store.maintenance import compaction, relocation
@@ -26,7 +28,7 @@ MB = 1_000_000
 
 
 def forget(desk, path, skip=False):
-    return " ".join(upkeep.forget_file(desk.folder, path, Progress(), skip=skip).remains)
+    return " ".join(clean_up.forget_file(desk.folder, path, Progress(), skip=skip).remains)
 
 
 def versions_of(desk, path):
@@ -74,12 +76,12 @@ def test_a_file_that_was_included_anyway_is_not_saved_again(desk, include):
 def test_forgetting_names_every_second_copy_that_still_has_it(desk, tmp_path):
     desk.edit({"a": "a", "b": "b", "c": "c"})
     earlier, present = (start_copy(desk, tmp_path / name) for name in ("old drive", "new drive"))
-    remains = upkeep.forget_file(desk.folder, "a", Progress(), skip=True).remains
+    remains = clean_up.forget_file(desk.folder, "a", Progress(), skip=True).remains
     assert [line for line in remains if "new drive" in line and "next refresh" in line]
     assert [line for line in remains if str(earlier) in line and "no longer refreshed" in line]
     refresh(desk)
     second_copy.stop(desk.folder, Progress())
-    remains = upkeep.forget_snapshot(desk.folder, desk.first, Progress()).remains
+    remains = clean_up.forget_snapshot(desk.folder, desk.first, Progress()).remains
     assert len([line for line in remains if "no longer refreshed" in line]) == 2
     with new_computer() as (library, target):
         again = desk_of(library, recover(library, present, target).folder)

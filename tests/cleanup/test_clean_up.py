@@ -6,15 +6,15 @@ from datetime import datetime, timedelta
 import pytest
 
 from tests.support import Desk, wait_until
+from timemachine.cleanup import clean_up, thinning
+from timemachine.cleanup.space import space_of
 from timemachine.errors import BadInput, Damaged, NotFound, NothingToUndo, StorageFailed, Unavailable
 from timemachine.folder import stable_read
-from timemachine.history.upkeep import cleanup
 from timemachine.model import Alarm
-from timemachine.service import finding, upkeep
+from timemachine.search import queries
 from timemachine.service.guard import Timing
 from timemachine.service.library import Library
 from timemachine.service.protector import Protector
-from timemachine.service.space import space_of
 from timemachine.service.versions import Comparisons
 from timemachine.store import free_space
 from timemachine.store.maintenance import compaction
@@ -39,7 +39,7 @@ def diary(tmp_path, monkeypatch):
 
 
 def clean(desk):
-    return upkeep.clean_up(desk.folder, Progress())
+    return clean_up.clean_up(desk.folder, Progress())
 
 
 def ids(desk):
@@ -59,10 +59,10 @@ def let_days_pass(desk, first, count):
 def searched(desk, query):
     reader = Comparisons()
     try:
-        finding.read_texts(desk.folder, reader, Progress(), everything=True)
+        queries.read_texts(desk.folder, reader, Progress(), everything=True)
     finally:
         reader.close()
-    return [match.path for match in finding.find(desk.folder, query, Progress()).matches]
+    return [match.path for match in queries.find(desk.folder, query, Progress()).matches]
 
 
 def test_a_year_of_daily_use_stays_within_its_limit_and_every_checkpoint_restores(diary):
@@ -149,7 +149,7 @@ def test_a_limit_thins_the_oldest_first_but_never_what_is_kept_on_purpose(desk):
     (desk / "gone").unlink()
     plain = [big(number) for number in range(5, 13)]
     desk.configure(max_history_mb=11)
-    preview = upkeep.preview_cleanup(desk.folder, Progress())
+    preview = clean_up.preview_cleanup(desk.folder, Progress())
     cleaned = clean(desk)
     assert (
         cleaned.removed == preview.removed
@@ -207,7 +207,7 @@ def test_a_file_that_returns_unchanged_after_its_content_was_removed_is_stored_a
     only = desk.edit({"box/photo": noise(1, 50_000)})
     (desk / "box").rename(tmp_path / "box")
     desk.save()
-    upkeep.forget_snapshot(desk.folder, only, Progress())
+    clean_up.forget_snapshot(desk.folder, only, Progress())
     (tmp_path / "box").rename(desk / "box")
     assert desk.copy_of(desk.save().snapshot) == desk.picture()
 
@@ -223,15 +223,15 @@ def test_a_snapshot_taken_during_a_cleanup_keeps_what_it_needs(desk, monkeypatch
         return batches
 
     monkeypatch.setattr(compaction, "plan_batches", then_save)
-    upkeep.forget_snapshot(desk.folder, doomed, Progress())
+    clean_up.forget_snapshot(desk.folder, doomed, Progress())
     assert desk.copy_of(meanwhile[0]) == desk.picture() and desk.check().ok
 
 
 def test_a_snapshot_named_during_a_cleanup_is_spared(desk):
     _first, second, _tip = (desk.edit({"plan.txt": str(number)}) for number in range(3))
-    plan = cleanup.plan_thinning(desk.folder.history, 20, cleanup.Pressure(at_least=MB), Progress())
+    plan = thinning.plan_thinning(desk.folder.history, 20, thinning.Pressure(at_least=MB), Progress())
     desk.folder.name_snapshot(second, "just in time")
-    cleanup.thin(desk.folder.history, plan, Progress())
+    thinning.thin(desk.folder.history, plan, Progress())
     assert second in plan.removed and second.id in ids(desk) and desk.first.id not in ids(desk)
 
 
@@ -256,7 +256,7 @@ def test_readers_writers_and_cleanups_at_once(desk, library):
 
     threads = [
         threading.Thread(target=keep_doing, args=(work,))
-        for work in (read, lambda f: upkeep.clean_up(f, Progress()))
+        for work in (read, lambda f: clean_up.clean_up(f, Progress()))
     ]
     for thread in threads:
         thread.start()
@@ -279,7 +279,7 @@ def test_a_pack_that_cannot_be_deleted_yet_brings_nothing_back_and_goes_later(de
     desk.save()
     with monkeypatch.context() as patch:
         patch.setattr(files, "remove", lambda path: os.rmdir(path))
-        assert "may still hold" in upkeep.forget_snapshot(desk.folder, doomed, Progress()).remains[-1]
+        assert "may still hold" in clean_up.forget_snapshot(desk.folder, doomed, Progress()).remains[-1]
     desk.lose_index()
     assert doomed.id not in ids(desk)
     clean(desk)
@@ -333,7 +333,7 @@ def test_deleting_a_snapshot_leaves_no_trace_and_mends_what_pointed_to_it(desk):
     assert searched(desk, "swordfish") == ["plan.txt"]
     for each in desk.folder.log_all():
         if each.state == doomed.state:
-            upkeep.forget_snapshot(desk.folder, each, Progress())
+            clean_up.forget_snapshot(desk.folder, each, Progress())
     assert desk.holders_of("swordfish") == desk.holders_of("codename") == searched(desk, "swordfish") == []
     with pytest.raises(NothingToUndo):
         desk.undo()
@@ -357,7 +357,7 @@ def test_forgetting_a_file_follows_its_renames_and_spares_others(desk):
     (desk / "sub/hush-hush.txt").unlink()
     desk.restore(desk.save().snapshot)
     assert searched(desk, "swordfish") and desk.holders_of("swordfish") and desk.holders_of("hush")
-    forgotten = upkeep.forget_file(desk.folder, "sub/hush-hush.txt", Progress(), skip=True)
+    forgotten = clean_up.forget_file(desk.folder, "sub/hush-hush.txt", Progress(), skip=True)
     assert forgotten.remains == [] and desk.folder.settings().skip == ()
     assert desk.holders_of("swordfish") == desk.holders_of("hush") == searched(desk, "swordfish") == []
     assert desk.copy_of(desk.folder.tip()) == desk.picture() and searched(desk, "another") == ["diary.txt"]
@@ -367,12 +367,12 @@ def test_forgetting_a_file_follows_its_renames_and_spares_others(desk):
 @pytest.mark.parametrize("skip", [True, False])
 def test_forgetting_says_where_the_bytes_remain(desk, skip):
     desk.edit({"copy.txt": "one"})
-    remains = upkeep.forget_file(desk.folder, "plan.txt", Progress(), skip=skip).remains
+    remains = clean_up.forget_file(desk.folder, "plan.txt", Progress(), skip=skip).remains
     assert "still in the folder" in remains[0] and "copy.txt" in remains[1] and desk.read("plan.txt") == "one"
     assert ("plan.txt" in desk.copy_of(desk.save().snapshot)) != skip
     for path, error in (("typo", NotFound), ("", BadInput)):
         with pytest.raises(error):
-            upkeep.forget_file(desk.folder, path, Progress(), skip=skip)
+            clean_up.forget_file(desk.folder, path, Progress(), skip=skip)
 
 
 def test_what_takes_the_room(desk):
@@ -380,7 +380,7 @@ def test_what_takes_the_room(desk):
         desk.edit({"film": noise(number, 100_000), "gone": noise(9, 150_000)})
     (desk / "gone").unlink()
     desk.save()
-    rooms = upkeep.room_by_file(desk.folder, Progress())[:2]
+    rooms = clean_up.room_by_file(desk.folder, Progress())[:2]
     assert [(each.path, each.versions, each.is_deleted, each.size // 10_000) for each in rooms] == [
         ("film", 3, False, 30),
         ("gone", 1, True, 15),

@@ -7,17 +7,19 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from timemachine.cleanup import forget, thinning
+from timemachine.cleanup.reclaim import give_room_back
+from timemachine.cleanup.space import Space, keep_reserve, note_cleaned, note_deleted, space_of
+from timemachine.cleanup.thinning import FileRoom, Pressure
 from timemachine.errors import BadInput, Damaged, NotFound, StorageFailed
 from timemachine.folder.skip_rules import Rules
 from timemachine.history import presence
 from timemachine.history.history import History
-from timemachine.history.upkeep import cleanup, forgetting
-from timemachine.history.upkeep.cleanup import FileRoom, Pressure
-from timemachine.history.upkeep.removing import give_room_back
 from timemachine.model import FolderSettings, Snapshot, name_of
-from timemachine.service import finding, second_copy, settings, versions
+from timemachine.search import queries
+from timemachine.second_copy import refresh
+from timemachine.service import settings, versions
 from timemachine.service.folder import ProtectedFolder
-from timemachine.service.space import Space, keep_reserve, note_cleaned, note_deleted, space_of
 from timemachine.store import free_space, packs
 from timemachine.store.index.index import Index
 from timemachine.store.maintenance import relocation
@@ -64,7 +66,7 @@ def preview_cleanup(
 ) -> Cleaned:
     """`wanted` are settings to try in place of the stored ones."""
     wanted = wanted or folder.settings()
-    plan = cleanup.plan_thinning(folder.history, wanted.keep, _pressure(space_of(folder, wanted)), progress)
+    plan = thinning.plan_thinning(folder.history, wanted.keep, _pressure(space_of(folder, wanted)), progress)
     return Cleaned(plan.removed, max(0, folder.history.store.stored_bytes() - plan.remaining_bytes))
 
 
@@ -75,8 +77,8 @@ def clean_up(folder: ProtectedFolder, progress: Progress) -> Cleaned:
         before, removed = space_of(folder).used, list[Snapshot]()
         for _round in range(_MOST_ROUNDS):  # sizes are estimates, and saving goes on meanwhile
             pressure, newest = _pressure(space_of(folder)), _newest(history)
-            plan = cleanup.plan_thinning(history, history.settings().keep, pressure, progress)
-            thinned = cleanup.thin(history, plan, progress)
+            plan = thinning.plan_thinning(history, history.settings().keep, pressure, progress)
+            thinned = thinning.thin(history, plan, progress)
             removed = thinned + removed
             tolerance = 0.01 if pressure != Pressure() else _TOLERATED_WASTE
             _finish(folder, progress, shrink=bool(thinned), tolerance=tolerance)
@@ -88,21 +90,21 @@ def clean_up(folder: ProtectedFolder, progress: Progress) -> Cleaned:
 
 
 def room_by_file(folder: ProtectedFolder, progress: Progress) -> list[FileRoom]:
-    return cleanup.room_by_file(folder.history, progress)
+    return thinning.room_by_file(folder.history, progress)
 
 
 def forget_snapshot(folder: ProtectedFolder, snapshot: Snapshot, progress: Progress) -> Forgotten:
     with _upkeep(folder, progress) as history:
         before = space_of(folder).used
         with writing(history.store, progress) as writer:
-            changes = forgetting.without_snapshot(history, snapshot)
+            changes = forget.without_snapshot(history, snapshot)
             was_tip = history.tip() == history.snapshot(snapshot.id)
             _unfinished_purge(history).set()
             if was_tip:
-                forgetting.drop_caches(writer)
+                forget.drop_caches(writer)
             writer.commit(*changes)
         remains = [_("What the folder still has is saved again with its next snapshot.")] if was_tip else []
-        return _purge(folder, before, 1, remains + second_copy.where_deleted_bytes_remain(folder))
+        return _purge(folder, before, 1, remains + refresh.where_deleted_bytes_remain(folder))
 
 
 def reach_of(folder: ProtectedFolder, path: str, progress: Progress) -> Reach:
@@ -120,7 +122,7 @@ def forget_file(folder: ProtectedFolder, path: str, progress: Progress, *, skip:
         before = space_of(folder).used
         with writing(history.store, progress) as writer:
             trail = _trail(folder, path, progress)
-            changes = forgetting.without_file(history, writer, trail)
+            changes = forget.without_file(history, writer, trail)
             if not changes and not _unfinished_purge(history).is_set():
                 message = _(
                     "The history has no “{path}”. Check the spelling; paths start from the protected folder."
@@ -131,7 +133,7 @@ def forget_file(folder: ProtectedFolder, path: str, progress: Progress, *, skip:
             if skip and present:
                 changes.append(_skipping(folder, present))
             _unfinished_purge(history).set()
-            forgetting.drop_caches(writer)
+            forget.drop_caches(writer)
             writer.commit(*changes)
         skipped = _("{path} itself is still in the folder, and is skipped from now on.")
         saved_again = _(
@@ -145,14 +147,14 @@ def some_names(paths: list[str]) -> str:
     return printable(", ".join(paths[:_MOST_NAMES])) + (", …" if len(paths) > _MOST_NAMES else "")
 
 
-def _trail(folder: ProtectedFolder, path: str, progress: Progress) -> forgetting.Trail:
-    return finding.with_events(folder, progress, lambda events: forgetting.trail_of(events, path))
+def _trail(folder: ProtectedFolder, path: str, progress: Progress) -> forget.Trail:
+    return queries.with_events(folder, progress, lambda events: forget.trail_of(events, path))
 
 
-def _kept_elsewhere(folder: ProtectedFolder, trail: forgetting.Trail) -> list[str]:
+def _kept_elsewhere(folder: ProtectedFolder, trail: forget.Trail) -> list[str]:
     message = _("The same content is also saved as {paths}, and stays.")
     copies = [message.format(paths=some_names(trail.copies))] if trail.copies else []
-    return copies + second_copy.where_deleted_bytes_remain(folder)
+    return copies + refresh.where_deleted_bytes_remain(folder)
 
 
 def _skipping(folder: ProtectedFolder, paths: list[str]) -> FolderSettings:
@@ -166,11 +168,11 @@ def _skipping(folder: ProtectedFolder, paths: list[str]) -> FolderSettings:
     return current
 
 
-def _in_folder(folder: ProtectedFolder, trail: forgetting.Trail) -> list[str]:
+def _in_folder(folder: ProtectedFolder, trail: forget.Trail) -> list[str]:
     return [each for each in (trail.path, *trail.other_names) if _is_in_folder(folder, trail, each)]
 
 
-def _is_in_folder(folder: ProtectedFolder, trail: forgetting.Trail, path: str) -> bool:
+def _is_in_folder(folder: ProtectedFolder, trail: forget.Trail, path: str) -> bool:
     if path != trail.path:  # by now another file may have this name
         tip = folder.tip()
         entry = folder.view(tip).entry(path) if tip else None
@@ -207,7 +209,7 @@ def _finish(folder: ProtectedFolder, progress: Progress, *, shrink: bool, tolera
     purging = _unfinished_purge(history).is_set()
     all_gone = give_room_back(history, 0 if purging else tolerance, progress)
     if shrink or purging:
-        finding.drop_what_was_removed(folder, progress)
+        queries.drop_what_was_removed(folder, progress)
         with writing(history.store, progress):
             history.store.ask(Index.shrink)
     if purging:

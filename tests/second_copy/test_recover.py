@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from tests.second_copy_support import (
+from tests.second_copy.support import (
     damage_in_copy,
     desk_of,
     new_computer,
@@ -26,7 +26,7 @@ from timemachine.errors import (
     StorageFailed,
 )
 from timemachine.folder.apply import Changer
-from timemachine.service import recovering
+from timemachine.service import recover as recovering
 from timemachine.system import places
 from timemachine.system.progress import Progress
 

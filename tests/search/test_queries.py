@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support import wait_until
 from timemachine.errors import NotFound
-from timemachine.history.catalogue import database, words
-from timemachine.service import finding
+from timemachine.search import database, queries, tokens
 from timemachine.service.indexer import Indexer
 from timemachine.service.sample import documents
 from timemachine.service.versions import Comparisons
@@ -25,18 +24,18 @@ def reader():
 @pytest.fixture
 def search(desk, reader):
     def run(query, **options):
-        finding.read_texts(desk.folder, reader, Progress(), everything=True)
-        return finding.find(desk.folder, query, Progress(), **options).matches
+        queries.read_texts(desk.folder, reader, Progress(), everything=True)
+        return queries.find(desk.folder, query, Progress(), **options).matches
 
     return run
 
 
 def story(desk, path, at=None):
-    return [(each.kind.value, each.path) for each in finding.file_history(desk.folder, path, at, Progress())]
+    return [(each.kind.value, each.path) for each in queries.file_history(desk.folder, path, at, Progress())]
 
 
 def deleted(desk):
-    return [(each.path, each.last, each.lives_on) for each in finding.deleted_files(desk.folder, Progress())]
+    return [(each.path, each.last, each.lives_on) for each in queries.deleted_files(desk.folder, Progress())]
 
 
 def move(desk, old, new):
@@ -58,16 +57,16 @@ def test_a_files_history_runs_through_renames_and_deletions(desk):
     whole += [("changed", "plan.txt"), ("added", "plan.txt")]
     assert story(desk, "sub/final.txt") == story(desk, "plan.txt", desk.first) == whole
     assert story(desk, "plan.txt") == [("added", "plan.txt")]
-    assert finding.nth_version(desk.folder, "sub/final.txt", 3, Progress()).snapshot == desk.first
+    assert queries.nth_version(desk.folder, "sub/final.txt", 3, Progress()).snapshot == desk.first
     with pytest.raises(NotFound, match="3 saved versions"):
-        finding.nth_version(desk.folder, "sub/final.txt", 4, Progress())
+        queries.nth_version(desk.folder, "sub/final.txt", 4, Progress())
 
 
 def test_a_files_history_is_its_branchs(desk):
     desk.edit({"plan.txt": "main"})
     desk.branch("Other", desk.first)
     assert story(desk, "plan.txt") == [("added", "plan.txt")]
-    assert len(finding.history_of(desk.folder, "plan.txt", Progress(), every_branch=True)) == 2
+    assert len(queries.history_of(desk.folder, "plan.txt", Progress(), every_branch=True)) == 2
 
 
 def test_deleted_files_newest_first_but_not_moved_or_returned_ones(desk):
@@ -92,7 +91,7 @@ def test_a_subfolder_that_went_in_one_go_gets_a_row(desk):
     desk.edit({"sub/inner/more.txt": "more"})
     shutil.rmtree(desk / "sub")
     desk.save()
-    rows = finding.with_whole_folders(desk.folder, finding.deleted_files(desk.folder, Progress()))
+    rows = queries.with_whole_folders(desk.folder, queries.deleted_files(desk.folder, Progress()))
     assert [each.path for each in rows] == ["sub", "sub/deep.txt", "sub/inner/more.txt"]
 
 
@@ -171,14 +170,14 @@ def test_near_identical_versions_share_their_index_entries(desk, search):
 
 
 def test_it_says_when_it_is_incomplete_and_the_indexer_catches_up(desk, library):
-    assert finding.find(desk.folder, "deep", Progress()).unread == 3
+    assert queries.find(desk.folder, "deep", Progress()).unread == 3
     indexer = Indexer(library)
     indexer.start()
     try:
-        wait_until(lambda: not finding.find(desk.folder, "one", Progress()).unread)
+        wait_until(lambda: not queries.find(desk.folder, "one", Progress()).unread)
     finally:
         indexer.stop()
-    assert [each.path for each in finding.find(desk.folder, "one", Progress()).matches] == ["plan.txt"]
+    assert [each.path for each in queries.find(desk.folder, "one", Progress()).matches] == ["plan.txt"]
 
 
 def test_a_damaged_catalogue_is_rebuilt(desk, search):
@@ -190,10 +189,12 @@ def test_a_damaged_catalogue_is_rebuilt(desk, search):
 @given(st.lists(st.text(max_size=40)), st.text(max_size=12), st.integers(1, 400))
 def test_passages_lose_no_word_and_marks_stay_inside_the_excerpt(lines, query, repeat):
     paragraphs = [(line + " ") * repeat for line in lines[:3]] + lines
-    passages = list(words.passages(paragraphs))
-    assert [token for each in passages for token in words.tokens(each)] == words.tokens("\n".join(paragraphs))
-    if passages and (terms := words.terms_of(query + " " + passages[0][:9])):
-        _count, excerpt, marks = words.excerpt(passages[0], terms, last_is_prefix=True)
+    passages = list(tokens.passages(paragraphs))
+    assert [token for each in passages for token in tokens.tokens(each)] == tokens.tokens(
+        "\n".join(paragraphs)
+    )
+    if passages and (terms := tokens.terms_of(query + " " + passages[0][:9])):
+        _count, excerpt, marks = tokens.excerpt(passages[0], terms, last_is_prefix=True)
         assert all(0 <= start <= end <= len(excerpt) for start, end in marks)
 
 
@@ -214,6 +215,6 @@ def test_a_file_renamed_and_edited_at_once_keeps_its_history(desk, new_name, new
     desk.edit({"essay.txt": ESSAY})
     (desk.path / "essay.txt").unlink()
     desk.edit({new_name: new_text})
-    versions = finding.file_history(desk.folder, new_name, None, Progress())
+    versions = queries.file_history(desk.folder, new_name, None, Progress())
     assert [each.path for each in versions] == [new_name, "essay.txt"][: 1 + is_followed]
-    assert [each.path for each in finding.deleted_files(desk.folder, Progress())] == ["essay.txt"]
+    assert [each.path for each in queries.deleted_files(desk.folder, Progress())] == ["essay.txt"]

@@ -4,12 +4,13 @@ import errno
 import shutil
 
 import pytest
-
-from tests.second_copy_support import recovered_timeline, refresh, start_copy, timeline
 from tests.service.test_upkeep import clean, noise
+
+from tests.second_copy.support import recovered_timeline, refresh, start_copy, timeline
 from tests.support import picture
+from timemachine.cleanup import clean_up
 from timemachine.errors import Cancelled, StorageFailed
-from timemachine.service import second_copy, upkeep
+from timemachine.second_copy import refresh as second_copy
 from timemachine.store import packs
 from timemachine.store.writer import writing
 from timemachine.system import files
@@ -45,7 +46,7 @@ def test_a_retired_pack_stays_if_content_was_lost_unnoticed(desk, drive):
     desk.save("named")
     desk.edit({"large": "small"})
     start_copy(desk, drive)
-    upkeep.forget_snapshot(desk.folder, doomed, Progress())
+    clean_up.forget_snapshot(desk.folder, doomed, Progress())
     whole, store = timeline(desk), desk.folder.history.store
     with writing(store, Progress()) as writer:  # so that no record goes with the content
         writer.commit_again(store.index.numbered_records())

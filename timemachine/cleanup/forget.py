@@ -6,12 +6,12 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from timemachine.cleanup.reclaim import past_losses, removal_records
 from timemachine.errors import BadInput
-from timemachine.history.catalogue.events import MOVED_AWAY, Event, Events
 from timemachine.history.differences import lookup
 from timemachine.history.history import History
-from timemachine.history.upkeep.removing import past_losses, removal_records
 from timemachine.model import Entry, Snapshot, ancestors
+from timemachine.search.file_events import MOVED_AWAY, Event, Events
 from timemachine.store.index.index import Index
 from timemachine.store.records import Record
 from timemachine.store.writer import Writer

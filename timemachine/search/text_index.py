@@ -9,11 +9,11 @@ from functools import cache
 
 from msgspec import Struct
 
-from timemachine.history.catalogue import words
-from timemachine.history.catalogue.database import transaction
-from timemachine.history.catalogue.events import MOVED_AWAY, Event, Events, Line
-from timemachine.history.catalogue.words import Span, Term
 from timemachine.model import ChangeKind, Entry, EntryKind, Snapshot
+from timemachine.search import tokens
+from timemachine.search.database import transaction
+from timemachine.search.file_events import MOVED_AWAY, Event, Events, Line
+from timemachine.search.tokens import Span, Term
 from timemachine.system import files
 from timemachine.system.progress import Progress
 
@@ -52,7 +52,7 @@ def read_some(database: sqlite3.Connection, read_text: ReadText, progress: Progr
     for content, ref, size, path in database.execute(query, (_BATCH_FILES,)).fetchall():
         progress.stop_if_cancelled()
         paragraphs = read_text(files.decode_name(path), Entry(EntryKind.FILE, size=size, ref=ref))
-        texts[content] = list(words.passages(paragraphs))
+        texts[content] = list(tokens.passages(paragraphs))
         progress.files += 1
         progress.bytes += size
         if (taken := taken + size) > _BATCH_BYTES:
@@ -76,7 +76,7 @@ def _add_passage(database: sqlite3.Connection, passage: str) -> int:
         "INSERT INTO passages VALUES (NULL, ?, ?)", (digest, zlib.compress(text))
     ).lastrowid
     database.execute(
-        "INSERT INTO passage_words (rowid, words) VALUES (?, ?)", (number, " ".join(words.tokens(passage)))
+        "INSERT INTO passage_words (rowid, words) VALUES (?, ?)", (number, " ".join(tokens.tokens(passage)))
     )
     return int(number or 0)
 
@@ -88,7 +88,7 @@ def search(
 
     `as_typed` lets the last word be unfinished.
     """
-    terms = words.terms_of(query)[:_MOST_TERMS]
+    terms = tokens.terms_of(query)[:_MOST_TERMS]
     if not terms:
         return []
     finder = _Finder(events, terms, as_typed and len(terms[-1][-1]) >= _SHORTEST_PREFIX)
@@ -111,7 +111,7 @@ class _Finder:
         self._terms = terms
         self._last_is_prefix = last_is_prefix
         self._lines = [(tip, events.line_of(tip)) for _branch, tip in events.tips()]
-        self._queries = [words.as_query(term, last_is_prefix and term is terms[-1]) for term in terms]
+        self._queries = [tokens.as_query(term, last_is_prefix and term is terms[-1]) for term in terms]
         self._passages_of: defaultdict[int, dict[int, int]] = defaultdict(
             dict
         )  # content, passage: terms held
@@ -187,7 +187,7 @@ class _Finder:
 
     def _excerpt_of(self, passage: int) -> tuple[int, str, list[Span]]:
         (stored,) = self._database.execute("SELECT text FROM passages WHERE id = ?", (passage,)).fetchone()
-        return words.excerpt(zlib.decompress(stored).decode(), self._terms, self._last_is_prefix)
+        return tokens.excerpt(zlib.decompress(stored).decode(), self._terms, self._last_is_prefix)
 
     def _last_holding(self, event: Event) -> tuple[Snapshot, int | None]:
         endings = [self._ending(event, tip, line) for tip, line in self._lines if event.is_on(line)]

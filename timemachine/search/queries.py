@@ -14,11 +14,12 @@ from msgspec.structs import replace
 from timemachine.compare.formats import as_plain_text
 from timemachine.compare.values import Comparison, Style
 from timemachine.errors import Damaged, NotFound
-from timemachine.history.catalogue import database, file_histories, search, words
-from timemachine.history.catalogue.events import Events
-from timemachine.history.catalogue.file_histories import DeletedFile, FileVersion
-from timemachine.history.catalogue.search import Match
 from timemachine.model import Entry, Snapshot, ancestors
+from timemachine.search import database, text_index, tokens
+from timemachine.search import file_history as file_histories
+from timemachine.search.file_events import Events
+from timemachine.search.file_history import DeletedFile, FileVersion
+from timemachine.search.text_index import Match
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.versions import Comparisons, Version
 from timemachine.system.display import printable
@@ -120,16 +121,16 @@ def find(
     as_typed: bool = False,
     most_files: int | None = None,
 ) -> Found:
-    wanted = words.fold(query).split()
+    wanted = tokens.fold(query).split()
     named = [
         each
         for each in folder.history.store.checkpoints()
-        if all(word in words.fold(each.name or "") for word in wanted)
+        if all(word in tokens.fold(each.name or "") for word in wanted)
     ]
 
     def ask(known: Events) -> Found:
-        unread = search.unread_count(known.database)
-        matches = search.search(known, query, progress, as_typed=as_typed, most_files=most_files)
+        unread = text_index.unread_count(known.database)
+        matches = text_index.search(known, query, progress, as_typed=as_typed, most_files=most_files)
         return Found(sorted(named, key=lambda each: -each.sequence) if wanted else [], matches, unread)
 
     return with_events(folder, progress, ask)
@@ -152,7 +153,7 @@ def read_texts(folder: ProtectedFolder, reader: Comparisons, progress: Progress,
             return []
 
     def work(known: Events) -> bool:
-        while (more := search.read_some(known.database, read_text, progress)) and everything:
+        while (more := text_index.read_some(known.database, read_text, progress)) and everything:
             pass
         return more
 

@@ -9,10 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput, Cancelled, NotFound, StorageFailed, TimeMachineError, Unavailable
-from timemachine.service import checking
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.library import Library
-from timemachine.service.second_copy_link import (
+from timemachine.second_copy.config import (
     Link,
     LinkDamaged,
     active_link,
@@ -23,9 +20,7 @@ from timemachine.service.second_copy_link import (
     with_new_mark,
     write_link,
 )
-from timemachine.service.second_copy_repair import Spare
-from timemachine.store.pack_folder import Soundness, soundness_of
-from timemachine.store.second_copy import (
+from timemachine.second_copy.destination import (
     CopyDirectory,
     Manifest,
     chosen_place,
@@ -34,7 +29,12 @@ from timemachine.store.second_copy import (
     is_copy,
     shelf_in,
 )
-from timemachine.store.second_copy_mirror import Mirror, leaving, strays
+from timemachine.second_copy.mirror import Mirror, leaving, strays
+from timemachine.service import checking
+from timemachine.service.folder import ProtectedFolder
+from timemachine.service.library import Library
+from timemachine.service.second_copy_repair import Spare
+from timemachine.store.pack_folder import Soundness, soundness_of
 from timemachine.store.store import Store
 from timemachine.system import files, places
 from timemachine.system.clock import SECOND, local_time

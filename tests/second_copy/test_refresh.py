@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.second_copy_support import (
+from tests.second_copy.support import (
     damage_in_copy,
     desk_of,
     pack_names,
@@ -16,13 +16,15 @@ from tests.second_copy_support import (
     timeline,
 )
 from tests.support import Desk, flip, picture, posix_only, wait_until
+from timemachine.cleanup import clean_up
 from timemachine.errors import BadInput, Cancelled, Damaged, NotFound, StorageFailed, Unavailable
-from timemachine.service import second_copy, second_copy_link, upkeep
+from timemachine.second_copy import config, mirror
+from timemachine.second_copy import refresh as second_copy
 from timemachine.service.guard import Timing
 from timemachine.service.library import Library
 from timemachine.service.protector import Protector
 from timemachine.service.status import status_of
-from timemachine.store import pack_folder, second_copy_mirror
+from timemachine.store import pack_folder
 from timemachine.system import places
 from timemachine.system.clock import SECOND, system_clock
 from timemachine.system.progress import Progress
@@ -106,7 +108,7 @@ def test_a_drive_pulled_out_part_way_is_only_not_connected(desk, drive, monkeypa
         drive.rename(drive.with_name("away"))
         return pack_folder.read_pack(path)
 
-    monkeypatch.setattr(second_copy_mirror, "read_pack", unplug_first)
+    monkeypatch.setattr(mirror, "read_pack", unplug_first)
     with pytest.raises(StorageFailed, match="drive is connected"):
         refresh(desk)
     assert not drive.exists() and desk.alerts() == []
@@ -130,7 +132,7 @@ def test_it_is_refreshed_by_itself_whenever_its_place_is_there(desk, drive):
 def test_it_is_known_by_its_id_on_a_drive_with_a_new_name(desk, drive, monkeypatch):
     renamed = drive.with_name("usb1")
     monkeypatch.setattr(os.path, "ismount", lambda path: str(path) in (str(drive), str(renamed)))
-    monkeypatch.setattr(second_copy_link, "other_drives", lambda former: [renamed] if former == drive else [])
+    monkeypatch.setattr(config, "other_drives", lambda former: [renamed] if former == drive else [])
     copy = start_copy(desk, drive / "backups")
     drive.rename(renamed)
     stranger = Desk(drive.parent / "other/work", desk.library, {"other.txt": "other"})
@@ -263,7 +265,7 @@ def test_a_retired_pack_stays_until_the_history_has_taken_back_what_only_it_hold
     start_copy(desk, drive)
     whole = timeline(desk)
     away = drive.rename(drive.with_name("away"))
-    upkeep.clean_up(desk.folder, Progress())
+    clean_up.clean_up(desk.folder, Progress())
     desk.damage(entry(desk, only_here, "plan.txt"))
     assert not desk.check(repair=True).ok
     away.rename(drive)
@@ -353,7 +355,7 @@ def test_forgetting_reaches_the_copy_at_its_next_refresh(desk, drive):
     (desk / "secret").unlink()
     desk.save()
     start_copy(desk, drive)
-    upkeep.forget_file(desk.folder, "secret", Progress(), skip=False)
+    clean_up.forget_file(desk.folder, "secret", Progress(), skip=False)
     assert holds(drive, secret[1000:1040])
     assert desk.check(repair=True).ok and not holds(desk.folder.listing.history, secret[1000:1040])
     second_copy.refresh_if_due(desk.folder, Progress())
@@ -370,10 +372,10 @@ def test_a_pack_that_returns_after_forgetting_is_purged_again(desk, drive):
     away = drive.rename(drive.with_name("away"))
     pack.unlink()
     desk.check(repair=True)
-    upkeep.forget_snapshot(desk.folder, desk.folder.log()[1], Progress())
+    clean_up.forget_snapshot(desk.folder, desk.folder.log()[1], Progress())
     away.rename(drive)
     refresh(desk)
-    upkeep.clean_up(desk.folder, Progress())
+    clean_up.clean_up(desk.folder, Progress())
     refresh(desk)
     assert not holds(drive, secret[1000:1040]) and not holds(desk.folder.listing.history, secret[1000:1040])
 
@@ -382,7 +384,7 @@ def test_compaction_during_a_refresh_is_followed(desk, drive, monkeypatch):
     start_copy(desk, drive)
     for number in range(3):
         desk.edit({"plan.txt": f"draft {number}"})
-    pending = [lambda: upkeep.clean_up(desk.folder, Progress())]
+    pending = [lambda: clean_up.clean_up(desk.folder, Progress())]
 
     def compact_first(path):
         while pending:
@@ -390,7 +392,7 @@ def test_compaction_during_a_refresh_is_followed(desk, drive, monkeypatch):
             assert not path.exists()
         return pack_folder.read_pack(path)
 
-    monkeypatch.setattr(second_copy_mirror, "read_pack", compact_first)
+    monkeypatch.setattr(mirror, "read_pack", compact_first)
     assert pack_names(refresh(desk).path) == pack_names(desk.folder.listing.history)
     assert desk.alerts() == [] and recovered_timeline(drive) == timeline(desk)
 

@@ -8,12 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from timemachine.errors import Damaged, NotFound
-from timemachine.history.catalogue import database, words
-from timemachine.history.catalogue.database import transaction
 from timemachine.history.catalogue.pruning import drop_unused
 from timemachine.history.differences import diff
 from timemachine.history.history import History
 from timemachine.model import Branch, Change, Entry, EntryKind, Snapshot
+from timemachine.search import database, tokens
+from timemachine.search.database import transaction
 from timemachine.store.records import damaged
 from timemachine.system import files
 from timemachine.system.log import record_failure
@@ -203,7 +203,7 @@ class Events:
             "INSERT INTO paths VALUES (NULL, ?)", (files.encode_name(path),)
         ).lastrowid
         self.database.execute(
-            "INSERT INTO path_words (rowid, words) VALUES (?, ?)", (number, " ".join(words.tokens(path)))
+            "INSERT INTO path_words (rowid, words) VALUES (?, ?)", (number, " ".join(tokens.tokens(path)))
         )
         return int(number or 0)
 

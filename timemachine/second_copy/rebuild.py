@@ -14,7 +14,7 @@ from timemachine.model import Left, Snapshot
 from timemachine.store.pack_folder import Soundness, place_pack, read_pack
 from timemachine.store.read_ahead import read_files
 from timemachine.store.records import Place
-from timemachine.store.second_copy import CopyDirectory, copy_errors
+from timemachine.second_copy.destination import CopyDirectory, copy_errors
 from timemachine.store.store import Store
 from timemachine.store.writer import writing
 from timemachine.system import durable

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from timemachine.cleanup import retention
+from timemachine.cleanup.reclaim import other_roots, past_losses, removal_records, roots_of
 from timemachine.history.differences import diff, lookup
 from timemachine.history.history import History
-from timemachine.history.upkeep import keeping
-from timemachine.history.upkeep.removing import other_roots, past_losses, removal_records, roots_of
 from timemachine.model import Alarm, Change, ChangeKind, Entry, LoadTree, Snapshot
 from timemachine.store.maintenance.reachability import Marks
 from timemachine.store.writer import writing
@@ -52,7 +52,7 @@ def plan_thinning(history: History, keep: int, pressure: Pressure, progress: Pro
         return _changes(load, parent.root if parent else None, snapshot.root)
 
     branches = {branch.id: branch for branch in store.branches()}
-    verdict = keeping.judge(
+    verdict = retention.judge(
         snapshots, branches, _pinned(history), keep, changes_of, under_pressure=pressure != Pressure()
     )
     marks = Marks(store, progress)

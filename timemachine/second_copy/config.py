@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from timemachine.errors import StorageFailed, TimeMachineError, Unavailable
 from timemachine.model import Count
+from timemachine.second_copy.destination import CopyDirectory, copies_in, copy_errors, is_copy
 from timemachine.store.records import UNDECODABLE
-from timemachine.store.second_copy import CopyDirectory, copies_in, copy_errors, is_copy
 from timemachine.store.store import StorageErrors
 from timemachine.system import durable, files
 from timemachine.system.display import printable

@@ -14,7 +14,7 @@ from timemachine.store import packs, records
 from timemachine.store.index.index import Index
 from timemachine.store.pack_folder import Soundness, place_pack, read_pack, soundness_of
 from timemachine.store.records import Retirement
-from timemachine.store.second_copy import CopyDirectory, Stamp
+from timemachine.second_copy.destination import CopyDirectory, Stamp
 from timemachine.store.store import Store
 from timemachine.store.writer import writing
 from timemachine.system import durable, files

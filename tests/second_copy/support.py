@@ -8,7 +8,8 @@ from pathlib import Path
 from unittest import mock
 
 from tests.support import Desk, flip
-from timemachine.service import recovering, second_copy
+from timemachine.second_copy import refresh as second_copy
+from timemachine.service import recover as recovering
 from timemachine.service.library import Library
 from timemachine.store.packs import ObjectKind
 from timemachine.system.progress import Progress

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from timemachine.errors import AlreadyProtected, Ambiguous, BadInput, NotFound, StorageFailed
-from timemachine.history import recovering
+from timemachine.second_copy import rebuild
 from timemachine.history.history import new_id
 from timemachine.model import Left, Snapshot
 from timemachine.service import checking
@@ -20,10 +20,10 @@ from timemachine.service.checking import Problem
 from timemachine.service.folder import ProtectedFolder
 from timemachine.service.library import Library, free_space
 from timemachine.service.registry import Listing
-from timemachine.service.second_copy_link import Link, write_link
+from timemachine.second_copy.config import Link, write_link
 from timemachine.store.pack_folder import Soundness
 from timemachine.store.records import Place
-from timemachine.store.second_copy import CopyDirectory, copies_in, copy_errors, is_copy, portable_name
+from timemachine.second_copy.destination import CopyDirectory, copies_in, copy_errors, is_copy, portable_name
 from timemachine.store.store import StorageErrors
 from timemachine.system import durable, files, places
 from timemachine.system.display import printable, size_text
@@ -163,7 +163,7 @@ def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Pr
         with StorageErrors(home):
             if unfinished.exists():  # from a crash
                 shutil.rmtree(unfinished)
-        worst, size = recovering.rebuild_history(source, unfinished, place, progress)
+        worst, size = rebuild.rebuild_history(source, unfinished, place, progress)
         _require_room(target, size)
         progress.stop_if_cancelled()
         # Never ours to write to, but whoever deletes something for good should hear that it is there too.
@@ -195,9 +195,9 @@ def _bring_folder(
             "but the newest changes may not be among it."
         )
         problems = [Problem(message), *problems]
-    snapshot = recovering.newest_snapshot(history, copy.path)
+    snapshot = rebuild.newest_snapshot(history, copy.path)
     try:
-        left = recovering.write_folder(history, snapshot, progress)
+        left = rebuild.write_folder(history, snapshot, progress)
     except OSError as error:
         message = _(
             "{folder} could not be written ({cause}). Deal with that and recover again, or choose another."
