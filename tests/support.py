@@ -18,9 +18,9 @@ from msgspec.structs import replace
 from timemachine.history.saving import new_snapshot
 from timemachine.model import Action, Entry, EntryKind, Request, SnapshotKind
 from timemachine.service.checking import check
-from timemachine.service.folder import changes_between
 from timemachine.service.library import Library
-from timemachine.service.status import status_of
+from timemachine.service.protected_folder import changes_between
+from timemachine.service.status.status import status_of
 from timemachine.store.packs import ObjectKind
 from timemachine.store.writer import writing
 from timemachine.system.progress import Progress

@@ -15,9 +15,10 @@ from typing import ParamSpec, Self, TypeVar
 from timemachine import model
 from timemachine.cleanup.space import keep_within_bounds
 from timemachine.errors import BadInput, TimeMachineError
-from timemachine.service import events, runs
-from timemachine.service.folder import ProtectedFolder, changes_between
+from timemachine.service import runs
+from timemachine.service.events import subscribers
 from timemachine.service.library import Library
+from timemachine.service.protected_folder import ProtectedFolder, changes_between
 from timemachine.system.clock import local_time
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -136,13 +137,13 @@ class Folder:
 
     def on_snapshot(self, subscriber: Callable[[Snapshot], object]) -> Callable[[], None]:
         """Call it after each new snapshot by this process. Gives a function that ends the subscription."""
-        return events.subscribe(
+        return subscribers.subscribe(
             self._folder.id, lambda news: isinstance(news, model.Snapshot) and subscriber(self._public(news))
         )
 
     def on_restore(self, subscriber: Callable[[Restored], object]) -> Callable[[], None]:
         """Likewise, after each restore, undo and switch."""
-        return events.subscribe(
+        return subscribers.subscribe(
             self._folder.id, lambda news: isinstance(news, model.Outcome) and subscriber(self._restored(news))
         )
 

@@ -12,7 +12,7 @@ from tests.support import PROGRAM, Desk, listed, wait_until
 from timemachine.agents import session
 from timemachine.agents.calls import NAMES
 from timemachine.service import runs
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
 from timemachine.system import places
 from timemachine.system.progress import Progress
 

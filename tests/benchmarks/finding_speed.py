@@ -15,9 +15,9 @@ from pathlib import Path
 
 from tests.benchmarks.long_history import extend
 from tests.support import Desk
+from timemachine.history.versions.temp_copies import Comparisons
 from timemachine.search import queries
 from timemachine.service.library import Library
-from timemachine.service.versions import Comparisons
 from timemachine.system.progress import Progress
 
 FILES = 20_000

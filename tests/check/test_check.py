@@ -11,9 +11,9 @@ from tests.support import Desk, flip, posix_only, reasons, wait_until
 from timemachine.errors import Cancelled
 from timemachine.folder import stable_read
 from timemachine.service.checking import check
-from timemachine.service.guard import Timing
 from timemachine.service.library import Library
-from timemachine.service.protector import Protector
+from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.supervisor import Protector
 from timemachine.store import chunking
 from timemachine.system import files
 from timemachine.system.clock import local_time

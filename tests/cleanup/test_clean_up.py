@@ -10,12 +10,12 @@ from timemachine.cleanup import clean_up, thinning
 from timemachine.cleanup.space import space_of
 from timemachine.errors import BadInput, Damaged, NotFound, NothingToUndo, StorageFailed, Unavailable
 from timemachine.folder import stable_read
+from timemachine.history.versions.temp_copies import Comparisons
 from timemachine.model import Alarm
 from timemachine.search import queries
-from timemachine.service.guard import Timing
 from timemachine.service.library import Library
-from timemachine.service.protector import Protector
-from timemachine.service.versions import Comparisons
+from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.supervisor import Protector
 from timemachine.store import free_space
 from timemachine.store.maintenance import compaction
 from timemachine.system import files

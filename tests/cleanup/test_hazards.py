@@ -15,10 +15,10 @@ from tests.support import posix_only, wait_until
 from timemachine.cleanup import clean_up
 from timemachine.cleanup.space import keep_reserve, space_of
 from timemachine.errors import BadInput, StorageFailed
+from timemachine.history.versions import temp_copies
 from timemachine.second_copy import refresh as second_copy
-from timemachine.service import versions
 from timemachine.service.settings import pattern_for
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
 from timemachine.store import free_space
 from timemachine.store.maintenance import compaction, relocation
 from timemachine.system import files, places
@@ -107,8 +107,8 @@ def test_what_a_damaged_pack_kept_goes_once_it_is_mended(desk, tmp_path):
 
 def test_forgetting_removes_the_copies_that_were_opened_or_says_that_one_stays(desk, monkeypatch):
     def opened(path):
-        version = versions.Version(desk.folder, path, desk.folder.view(desk.first).entry(path))
-        return versions.copy_to_open(version, 0, Progress())
+        version = temp_copies.Version(desk.folder, path, desk.folder.view(desk.first).entry(path))
+        return temp_copies.copy_to_open(version, 0, Progress())
 
     def unless_open(path, remove=files.remove):
         if path == copy:
@@ -124,10 +124,10 @@ def test_forgetting_removes_the_copies_that_were_opened_or_says_that_one_stays(d
 
 
 def test_copies_that_a_killed_comparison_left_are_swept_but_not_those_in_use(desk, monkeypatch):
-    version = versions.Version(desk.folder, "plan.txt", desk.folder.view(desk.first).entry("plan.txt"))
-    monkeypatch.setattr(versions, "_SECONDS_TO_LOCK", -60)
-    monkeypatch.setattr(versions, "Comparer", mock.Mock)
-    with closing(versions.Comparisons()) as showing, closing(versions.Comparisons()) as later:
+    version = temp_copies.Version(desk.folder, "plan.txt", desk.folder.view(desk.first).entry("plan.txt"))
+    monkeypatch.setattr(temp_copies, "_SECONDS_TO_LOCK", -60)
+    monkeypatch.setattr(temp_copies, "Comparer", mock.Mock)
+    with closing(temp_copies.Comparisons()) as showing, closing(temp_copies.Comparisons()) as later:
         showing.compare(version, version, Progress())
         (in_use,) = (places.cache_folder() / "compared").iterdir()
         left = shutil.copytree(

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from tests.support import wait_until
-from timemachine.service import event_commands
+from timemachine.service.events import commands
 from timemachine.system import places
 from timemachine.system.progress import Progress
 
@@ -19,7 +19,7 @@ def python(code, *arguments):
 def test_each_event_comes_as_json_with_no_shell_and_is_stored_in_no_history(
     desk, tm, cli, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(event_commands, "_WAIT_SECONDS", 60)
+    monkeypatch.setattr(commands, "_WAIT_SECONDS", 60)
     record = python(RECORD, tmp_path / "events", "$HOME;*")
     for key in ("on_snapshot", "on_restore"):
         assert cli("-C", tmp_path, "config", key, record).code == 0  # no protected folder is needed
@@ -39,7 +39,7 @@ def test_each_event_comes_as_json_with_no_shell_and_is_stored_in_no_history(
 
 
 def test_a_command_may_use_the_history_and_does_not_call_itself(desk, tm, monkeypatch):
-    monkeypatch.setattr(event_commands, "_WAIT_SECONDS", 60)
+    monkeypatch.setattr(commands, "_WAIT_SECONDS", 60)
     code = "import os, sys, timemachine; timemachine.open_folder(sys.argv[1]).snapshot(str(os.getpid()))"
     tm("config", "on_snapshot", python(code, desk.path))
     tm("snapshot", "--name", "mine")
@@ -47,14 +47,14 @@ def test_a_command_may_use_the_history_and_does_not_call_itself(desk, tm, monkey
 
 
 def test_a_command_that_fails_is_missing_or_hangs_harms_nothing(desk, tm, monkeypatch):
-    monkeypatch.setattr(event_commands, "_WAIT_SECONDS", 0)
+    monkeypatch.setattr(commands, "_WAIT_SECONDS", 0)
     for command, patience, logged in (
         (python("raise SystemExit('its last words')"), 60, "its last words"),
         ("no-such-program", 60, "FileNotFoundError"),
         (python("import time; time.sleep(600)"), 0.1, "ended with"),
     ):
         places.log_file().write_text("")
-        monkeypatch.setattr(event_commands, "_LONGEST_SECONDS", patience)
+        monkeypatch.setattr(commands, "_LONGEST_SECONDS", patience)
         tm("config", "on_snapshot", command)
         assert tm("snapshot", "--name", logged)["created"]
         wait_until(lambda logged=logged: logged in places.log_file().read_text(errors="replace"))

@@ -18,7 +18,7 @@ from timemachine.cleanup import clean_up
 from timemachine.errors import NotFound
 from timemachine.folder.apply import Changer
 from timemachine.service import runs
-from timemachine.service.folder import FINISH, GO_BACK
+from timemachine.service.protected_folder import FINISH, GO_BACK
 from timemachine.system.progress import Progress
 
 SCENARIOS = {}

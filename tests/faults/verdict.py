@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tests.faults.scenarios import Trial, standing
 from timemachine.cleanup import clean_up
 from timemachine.model import Outcome, Saved
-from timemachine.service.folder import FINISH
+from timemachine.service.protected_folder import FINISH
 from timemachine.system.progress import Progress
 
 _TEMPORARY = re.compile(r"(.*/)?\.tm-.*\.tmp")

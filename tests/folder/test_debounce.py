@@ -4,7 +4,7 @@ import pytest
 
 from timemachine.folder.watch.debounce import Restless
 from timemachine.folder.watch.hints import Pending
-from timemachine.service.guard import Timing
+from timemachine.service.watching.folder_watcher import Timing
 
 
 def saves_of(changes, until):

@@ -8,7 +8,7 @@ from timemachine.folder.apply import Changer
 from timemachine.model import Alarm
 from timemachine.service import alarms
 from timemachine.service.library import Library
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
 from timemachine.system.clock import SECOND
 
 NAMES = [f"docs/{number}.txt" for number in range(40)]

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support import listed
 from timemachine.errors import BadInput, NameTaken, NotFound, StorageFailed, SwitchRefused
-from timemachine.service.folder import FINISH
-from timemachine.service.status import status_of
+from timemachine.service.protected_folder import FINISH
+from timemachine.service.status.status import status_of
 from timemachine.system import files
 
 

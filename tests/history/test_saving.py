@@ -9,7 +9,7 @@ from timemachine.errors import Ambiguous, BadInput, Cancelled, NameTaken, NotFou
 from timemachine.folder import stable_read
 from timemachine.history import saving
 from timemachine.service.library import Library
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
 from timemachine.system import files
 from timemachine.system.progress import Progress
 

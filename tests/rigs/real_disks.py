@@ -12,10 +12,10 @@ from tests.second_copy.support import recovered_timeline, refresh, start_copy, t
 from tests.support import PROGRAM, Desk, listed, picture, reasons, wait_until
 from timemachine.errors import StorageFailed, Unavailable
 from timemachine.folder.watch import hints as watch
-from timemachine.service.guard import Timing
 from timemachine.service.library import Library
-from timemachine.service.protector import Protector
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
+from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.supervisor import Protector
 
 FILES = {"plan.txt": "one", "sub/deep.txt": "deep"}
 on_ext4 = pytest.mark.parametrize("drive", ["ext4"], indirect=True)

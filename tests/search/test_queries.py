@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from tests.support import wait_until
 from timemachine.errors import NotFound
+from timemachine.history.versions.temp_copies import Comparisons
 from timemachine.search import database, queries, tokens
-from timemachine.service.indexer import Indexer
 from timemachine.service.sample import documents
-from timemachine.service.versions import Comparisons
+from timemachine.service.watching.indexer import Indexer
 from timemachine.system.progress import Progress
 
 

@@ -20,10 +20,10 @@ from timemachine.cleanup import clean_up
 from timemachine.errors import BadInput, Cancelled, Damaged, NotFound, StorageFailed, Unavailable
 from timemachine.second_copy import config, mirror
 from timemachine.second_copy import refresh as second_copy
-from timemachine.service.guard import Timing
 from timemachine.service.library import Library
-from timemachine.service.protector import Protector
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
+from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.supervisor import Protector
 from timemachine.store import pack_folder
 from timemachine.system import places
 from timemachine.system.clock import SECOND, system_clock

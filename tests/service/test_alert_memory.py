@@ -1,6 +1,6 @@
 from timemachine.model import Skip, SkipReason
-from timemachine.service.announcing import Announcer, file_keys
-from timemachine.service.status import Status
+from timemachine.service.status.alert_memory import Announcer, file_keys
+from timemachine.service.status.status import Status
 from timemachine.system.clock import SECOND
 
 MINUTE = 60 * SECOND

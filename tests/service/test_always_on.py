@@ -5,10 +5,10 @@ import pytest
 
 from tests.support import wait_until
 from timemachine.folder.watch import hints
-from timemachine.service import guard, pause
-from timemachine.service.guard import Timing
-from timemachine.service.protector import Protector
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
+from timemachine.service.watching import folder_watcher, pause
+from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.supervisor import Protector
 from timemachine.system import places
 from timemachine.system.clock import SECOND
 
@@ -46,7 +46,7 @@ def test_waking_from_sleep_catches_up(desk, protector, monkeypatch):
     monkeypatch.setattr(hints, "_relative", lambda root, where: None)
     desk.write({"plan.txt": "changed from another computer"})
     woken = SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic)
-    monkeypatch.setattr(guard, "time", woken)
+    monkeypatch.setattr(folder_watcher, "time", woken)
     wait_until(lambda: desk.folder.tip() != desk.first)
     assert desk.unsaved() == {}
 

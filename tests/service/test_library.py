@@ -6,7 +6,7 @@ import pytest
 from tests.support import Desk, listed, posix_only, reasons, write
 from timemachine.errors import AlreadyProtected, BadInput, Cancelled, NotProtected
 from timemachine.service import settings
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
 from timemachine.store.store import Store
 from timemachine.system import places
 from timemachine.system.progress import Progress

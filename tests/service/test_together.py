@@ -7,9 +7,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support import PROGRAM, wait_until, write
-from timemachine.service.guard import Timing
-from timemachine.service.protector import Protector
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
+from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.supervisor import Protector
 from timemachine.system.progress import Progress
 
 _HOLD_THE_LOCKS = """

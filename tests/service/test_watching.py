@@ -11,11 +11,11 @@ from tests.support import PROGRAM, Desk, linux_only, listed, wait_until
 from timemachine.errors import StorageFailed
 from timemachine.folder.watch import hints
 from timemachine.history import saving
-from timemachine.service import guard
-from timemachine.service.folder import changes_between
-from timemachine.service.guard import Timing
-from timemachine.service.protector import Protector
-from timemachine.service.status import status_of
+from timemachine.service.protected_folder import changes_between
+from timemachine.service.status.status import status_of
+from timemachine.service.watching import folder_watcher
+from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.supervisor import Protector
 from timemachine.system import files
 
 QUICK = Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3)
@@ -176,8 +176,8 @@ def test_a_folder_that_holds_our_own_data_goes_quiet(private_home, library, watc
 def test_a_folder_that_is_deleted_and_made_again_under_the_same_file_id_is_still_watched(
     desk, watching, monkeypatch
 ):
-    place = guard.place_of(desk.path)
-    monkeypatch.setattr(guard, "place_of", lambda folder: place)
+    place = folder_watcher.place_of(desk.path)
+    monkeypatch.setattr(folder_watcher, "place_of", lambda folder: place)
     watching(desk)
     shutil.rmtree(desk.path)
     desk.write({"plan.txt": "one"})

@@ -20,7 +20,7 @@ from tests.support import picture, reasons
 from timemachine.errors import Damaged, NewerFormat, TimeMachineError
 from timemachine.folder.apply import Changer
 from timemachine.model import Entry, EntryKind, Step
-from timemachine.service.status import status_of
+from timemachine.service.status.status import status_of
 from timemachine.store import packs, records
 from timemachine.store.index.index import Index
 from timemachine.store.trees import Trees

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.support import listed, picture, reasons, windows_only, write
-from timemachine.service.versions import dated_name
+from timemachine.history.versions.temp_copies import dated_name
 from timemachine.system import files
 
 pytestmark = windows_only

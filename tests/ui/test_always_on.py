@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QFileDialog
 from tests.support import PROGRAM, Desk, posix_only, wait_until, write
 from timemachine.errors import StorageFailed
 from timemachine.history import saving
-from timemachine.service import pause
 from timemachine.service.jobs import Lane
-from timemachine.service.status import Alert, AlertKind, status_of
+from timemachine.service.status.status import Alert, AlertKind, status_of
+from timemachine.service.watching import pause
 from timemachine.system import files, places
 from timemachine.system.desktop import autostart, notifications
 from timemachine.system.locks import Lock, is_locked

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from timemachine.errors import GitFailed
 from timemachine.model import Entry, EntryKind, Snapshot, join
-from timemachine.service.folder import ProtectedFolder, View
-from timemachine.service.shapes import label_of
+from timemachine.service.as_json import label_of
+from timemachine.service.protected_folder import ProtectedFolder, View
 from timemachine.system import files
 from timemachine.system.clock import SECOND, local_time
 from timemachine.system.display import printable

@@ -7,7 +7,7 @@ from contextlib import suppress
 from timemachine.agents import calls
 from timemachine.agents.calls import Call, Step
 from timemachine.agents.notes import Notes
-from timemachine.system.run_markers import RunMarkers
+from timemachine.history.runs.markers import RunMarkers
 
 HOME_FLAG = "--home"  # for an agent that is started without our TIMEMACHINE_HOME
 

@@ -3,7 +3,7 @@
 import json
 import os
 
-from timemachine.system.run_markers import RunMarkers
+from timemachine.history.runs.markers import RunMarkers
 
 
 class Notes:

@@ -9,17 +9,18 @@ from pathlib import Path
 from timemachine.agents.calls import Call, Step
 from timemachine.agents.notes import Notes
 from timemachine.errors import Cancelled, NotProtected, TimeMachineError
+from timemachine.history.runs import markers as run_markers
+from timemachine.history.runs.markers import RunMarkers
 from timemachine.service import runs
-from timemachine.service.folder import ProtectedFolder
 from timemachine.service.jobs import as_user_error
 from timemachine.service.library import Library
-from timemachine.system import places, run_markers
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.system import places
 from timemachine.system.clock import local_time, system_clock
 from timemachine.system.language import _
 from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
-from timemachine.system.run_markers import RunMarkers
 
 LOCK_SECONDS = 10.0
 

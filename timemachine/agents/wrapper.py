@@ -10,7 +10,7 @@ from pathlib import Path
 from timemachine.errors import CannotStart, TimeMachineError
 from timemachine.model import Snapshot
 from timemachine.service import runs
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import files
 from timemachine.system.display import printable
 from timemachine.system.flag_file import Marker

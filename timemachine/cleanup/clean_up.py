@@ -13,13 +13,14 @@ from timemachine.cleanup.space import Space, keep_reserve, note_cleaned, note_de
 from timemachine.cleanup.thinning import FileRoom, Pressure
 from timemachine.errors import BadInput, Damaged, NotFound, StorageFailed
 from timemachine.folder.skip_rules import Rules
-from timemachine.history import presence
+from timemachine.history import availability
 from timemachine.history.history import History
+from timemachine.history.versions import temp_copies
 from timemachine.model import FolderSettings, Snapshot, name_of
 from timemachine.search import queries
 from timemachine.second_copy import refresh
-from timemachine.service import settings, versions
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service import settings
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.store import free_space, packs
 from timemachine.store.index.index import Index
 from timemachine.store.maintenance import relocation
@@ -73,7 +74,7 @@ def preview_cleanup(
 def clean_up(folder: ProtectedFolder, progress: Progress) -> Cleaned:
     """Refuses while the folder is away: nothing is thinned on the strength of a history that has stopped growing."""
     with _upkeep(folder, progress) as history:
-        presence.require_present(history)
+        availability.require_present(history)
         before, removed = space_of(folder).used, list[Snapshot]()
         for _round in range(_MOST_ROUNDS):  # sizes are estimates, and saving goes on meanwhile
             pressure, newest = _pressure(space_of(folder)), _newest(history)
@@ -190,7 +191,7 @@ def _purge(folder: ProtectedFolder, used_before: int, snapshots: int, remains: l
         message = _("It is out of the timeline, but not erased yet; the next clean-up does that. {cause}")
         raise type(error)(message.format(cause=error)) from error
     note_deleted(folder)
-    if not versions.discard_copies():
+    if not temp_copies.discard_copies():
         message = _("A program still has an old version open from {place}. Close it, and delete that copy.")
         remains.append(message.format(place=printable(str(places.cache_folder()))))
     store = history.store
@@ -213,7 +214,7 @@ def _finish(folder: ProtectedFolder, progress: Progress, *, shrink: bool, tolera
         with writing(history.store, progress):
             history.store.ask(Index.shrink)
     if purging:
-        versions.discard_copies()
+        temp_copies.discard_copies()
         if all_gone and not history.store.condition.needs_repair():
             _unfinished_purge(history).clear()
     keep_reserve(folder)

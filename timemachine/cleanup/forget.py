@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from timemachine.cleanup.reclaim import past_losses, removal_records
 from timemachine.errors import BadInput
-from timemachine.history.differences import lookup
+from timemachine.history.diff import lookup
 from timemachine.history.history import History
 from timemachine.model import Entry, Snapshot, ancestors
 from timemachine.search.file_events import MOVED_AWAY, Event, Events

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from timemachine.errors import TimeMachineError
 from timemachine.model import FolderSettings
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.store import free_space
 from timemachine.system import durable
 from timemachine.system.log import record_failure

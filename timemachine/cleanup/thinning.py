@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from timemachine.cleanup import retention
 from timemachine.cleanup.reclaim import other_roots, past_losses, removal_records, roots_of
-from timemachine.history.differences import diff, lookup
+from timemachine.history.diff import diff, lookup
 from timemachine.history.history import History
 from timemachine.model import Alarm, Change, ChangeKind, Entry, LoadTree, Snapshot
 from timemachine.store.maintenance.reachability import Marks

@@ -17,7 +17,7 @@ from timemachine.errors import CannotStart, Unavailable
 from timemachine.model import LATEST, Change
 from timemachine.service import runs
 from timemachine.service.describe import in_reading_order, tally
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 

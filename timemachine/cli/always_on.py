@@ -9,9 +9,10 @@ from timemachine.cli import shapes
 from timemachine.cli.context import Context, Json, command
 from timemachine.errors import TimeMachineError
 from timemachine.model import SkipReason
-from timemachine.service import alarms, pause
-from timemachine.service.announcing import Announcer, alert_key
-from timemachine.service.status import AlertKind, Status, cloud_only_words, status_of
+from timemachine.service import alarms
+from timemachine.service.status.alert_memory import Announcer, alert_key
+from timemachine.service.status.status import AlertKind, Status, cloud_only_words, status_of
+from timemachine.service.watching import pause
 from timemachine.system.clock import local_time
 from timemachine.system.desktop import autostart
 from timemachine.system.display import printable

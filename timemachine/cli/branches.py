@@ -6,7 +6,7 @@ from timemachine.cli import shapes
 from timemachine.cli.context import Context, Json, command
 from timemachine.cli.restoring import answer_outcome, carry_out, dry_run_option
 from timemachine.model import Branch
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
 
 

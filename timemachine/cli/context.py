@@ -20,8 +20,8 @@ from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
 if TYPE_CHECKING:  # the engine is loaded by the commands that use it
-    from timemachine.service.folder import ProtectedFolder
     from timemachine.service.library import Library
+    from timemachine.service.protected_folder import ProtectedFolder
 
 DONE, FAILED, WRONG_USAGE, INCOMPLETE = range(4)
 _PROGRESS_SECONDS = 0.25

@@ -12,7 +12,7 @@ from timemachine.cli import shapes
 from timemachine.cli.context import Context, command
 from timemachine.errors import BadInput
 from timemachine.model import Snapshot
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _
 
@@ -65,8 +65,8 @@ def list_deleted(context: Context, folder: ProtectedFolder, within: str) -> None
 @click.option("--rebuild", is_flag=True, help="Read every version afresh first.")
 def search(context: Context, text: tuple[str, ...], rebuild: bool) -> None:
     """Find the versions whose text or name holds all the words, in any order."""
+    from timemachine.history.versions.temp_copies import Comparisons
     from timemachine.search import queries
-    from timemachine.service.versions import Comparisons
 
     folder, query = context.folder(), " ".join(text)
     if not query.strip():

@@ -11,8 +11,9 @@ from timemachine.cli.context import Context, absolute, command
 from timemachine.cli.snapshots import answer_saved
 from timemachine.errors import BadInput, TimeMachineError
 from timemachine.model import Saved
-from timemachine.service import event_commands, settings
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service import settings
+from timemachine.service.events import commands
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import places
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -78,8 +79,8 @@ def relocate(context: Context, new: str) -> None:
 def watch(context: Context) -> None:
     """Protect all folders with no window, until interrupted."""
     from timemachine.cli.always_on import Teller
-    from timemachine.service.indexer import Indexer
-    from timemachine.service.protector import Protector
+    from timemachine.service.watching.indexer import Indexer
+    from timemachine.service.watching.supervisor import Protector
 
     failures: dict[str, str] = {}
 
@@ -135,12 +136,12 @@ def watch(context: Context) -> None:
 def config(context: Context, key: str | None, value: str | None) -> None:
     """Show the folder's settings, or set one. on_snapshot and on_restore are for all folders."""
     shown: dict[str, settings.Value]
-    if key in event_commands.KEYS:
+    if key in commands.KEYS:
         if value is not None:
-            event_commands.set_command(key, value)
-        shown = {key: event_commands.commands()[key]}
+            commands.set_command(key, value)
+        shown = {key: commands.commands()[key]}
     elif key is None:
-        shown = {**settings.values(context.folder().settings()), **event_commands.commands()}
+        shown = {**settings.values(context.folder().settings()), **commands.commands()}
     else:
         folder = context.folder()
         if value is not None:

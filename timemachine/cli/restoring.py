@@ -8,7 +8,7 @@ import click
 from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, absolute, command
 from timemachine.model import Action, Outcome, Request, SkipReason
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 

@@ -9,7 +9,7 @@ from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, absolute, command
 from timemachine.errors import BadInput
 from timemachine.service.describe import count_files
-from timemachine.service.status import Status
+from timemachine.service.status.status import Status
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext

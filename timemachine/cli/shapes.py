@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 from timemachine.model import SHORT_ID, Alarm, Change, ChangeKind, Left, Run, Skip, Snapshot
-from timemachine.service.shapes import change_json, outcome_json, skip_json, snapshot_json, why
+from timemachine.service.as_json import change_json, outcome_json, skip_json, snapshot_json, why
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext

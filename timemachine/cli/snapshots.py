@@ -11,7 +11,7 @@ from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
 from timemachine.model import Change, Saved, Snapshot
 from timemachine.service.describe import count_files, story_of
-from timemachine.service.folder import ProtectedFolder, View, changes_between
+from timemachine.service.protected_folder import ProtectedFolder, View, changes_between
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
@@ -54,7 +54,7 @@ def snapshot(context: Context, name: str | None) -> int:
             context.remark(str(problem))
     code = answer_saved(context, folder, saved)
     if not context.as_json and any(alarm.sequence == saved.snapshot.sequence for alarm in folder.alarms()):
-        from timemachine.service.status import status_of
+        from timemachine.service.status.status import status_of
 
         for alert in status_of(folder).alerts:
             if alert.alarm and alert.alarm.sequence == saved.snapshot.sequence:
@@ -148,7 +148,7 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
 def _compare_file(
     folder: ProtectedFolder, before: View, after: View, path: str, changes: list[Change], progress: Progress
 ) -> "Comparison | None":
-    from timemachine.service.versions import Comparisons, version_of
+    from timemachine.history.versions.temp_copies import Comparisons, version_of
 
     moved = next((change for change in changes if change.moved_from and path in change.paths), None)
     new_path, old_path = moved.paths if moved else (path, path)

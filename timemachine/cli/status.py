@@ -6,8 +6,8 @@ import click
 
 from timemachine.cli import always_on, second_copy, shapes
 from timemachine.cli.context import Context, Json, command
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.status import Health, Status, status_of
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.status.status import Health, Status, status_of
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 

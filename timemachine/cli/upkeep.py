@@ -16,7 +16,7 @@ def cleanup(context: Context, dry_run: bool) -> None:
     """Apply the keeping rules, and free the space."""
     from timemachine.cleanup import clean_up
     from timemachine.cleanup.space import space_of
-    from timemachine.service.status import space_alerts
+    from timemachine.service.status.status import space_alerts
 
     folder = context.folder()
     with context.progress() as progress:

@@ -5,7 +5,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput, Damaged, NothingToUndo
-from timemachine.history.differences import diff
+from timemachine.history.diff import diff
 from timemachine.history.history import History
 from timemachine.model import Action, Alarm, ChangeKind, LoadTree, Request, Snapshot
 from timemachine.store.writer import Writer, writing

@@ -10,8 +10,8 @@ from timemachine.errors import Damaged, Unavailable
 from timemachine.folder.scan import Keeper, Scan
 from timemachine.folder.stable_read import Stamp, hash_file
 from timemachine.folder.stat_cache import StatCache
-from timemachine.history import alarms, names, presence
-from timemachine.history.differences import list_skips, lookup, skipped_entries
+from timemachine.history import alarms, availability, names
+from timemachine.history.diff import list_skips, lookup, skipped_entries
 from timemachine.history.history import History, new_id, place_of
 from timemachine.model import Availability, Branch, Entry, Saved, Snapshot, SnapshotKind, same
 from timemachine.store.records import Record
@@ -92,7 +92,7 @@ def _scan(
     hints_suffice: bool,
     afresh: bool = False,
 ) -> tuple[Survey, bytes]:
-    presence.require_present(history)
+    availability.require_present(history)
     rules, folder = history.rules(), history.folder()
     is_recent = last is not None
     if last is None and (earlier := _decode_look(keeper.cache.stored(_LAST_LOOK))):
@@ -112,10 +112,10 @@ def _scan(
             root = scan.afresh(last)
         still_there = place_of(folder) == place
     except OSError as error:
-        presence.require_present(history)
-        raise Unavailable(presence.explain(Availability.UNREADABLE, folder)) from error
+        availability.require_present(history)
+        raise Unavailable(availability.explain(Availability.UNREADABLE, folder)) from error
     if not still_there:  # unplugged or swapped while we looked: what seemed deleted may not be
-        raise Unavailable(presence.explain(Availability.DISCONNECTED, folder))
+        raise Unavailable(availability.explain(Availability.DISCONNECTED, folder))
     return Survey(root, scan.vouched, not is_recent), rules.fingerprint
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from timemachine.errors import Damaged, NotFound
 from timemachine.history.catalogue.pruning import drop_unused
-from timemachine.history.differences import diff
+from timemachine.history.diff import diff
 from timemachine.history.history import History
 from timemachine.model import Branch, Change, Entry, EntryKind, Snapshot
 from timemachine.search import database, tokens

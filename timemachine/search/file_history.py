@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
-from timemachine.history.differences import lookup
+from timemachine.history.diff import lookup
 from timemachine.model import ChangeKind, Entry, Snapshot
 from timemachine.search.file_events import MOVED_AWAY, Event, Events, Line
 from timemachine.search.renames import earlier_name

@@ -14,14 +14,14 @@ from msgspec.structs import replace
 from timemachine.compare.formats import as_plain_text
 from timemachine.compare.values import Comparison, Style
 from timemachine.errors import Damaged, NotFound
+from timemachine.history.versions.temp_copies import Comparisons, Version
 from timemachine.model import Entry, Snapshot, ancestors
 from timemachine.search import database, text_index, tokens
 from timemachine.search import file_history as file_histories
 from timemachine.search.file_events import Events
 from timemachine.search.file_history import DeletedFile, FileVersion
 from timemachine.search.text_index import Match
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.versions import Comparisons, Version
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.system.log import record_failure

@@ -9,12 +9,12 @@ from pathlib import Path
 from timemachine.errors import Damaged
 from timemachine.folder.apply import Changer, is_our_temporary_file
 from timemachine.history.history import History
-from timemachine.history.plan import Goal, make_plan
+from timemachine.history.restore.plan import Goal, make_plan
 from timemachine.model import Left, Snapshot
+from timemachine.second_copy.destination import CopyDirectory, copy_errors
 from timemachine.store.pack_folder import Soundness, place_pack, read_pack
 from timemachine.store.read_ahead import read_files
 from timemachine.store.records import Place
-from timemachine.second_copy.destination import CopyDirectory, copy_errors
 from timemachine.store.store import Store
 from timemachine.store.writer import writing
 from timemachine.system import durable

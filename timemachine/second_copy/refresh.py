@@ -31,8 +31,8 @@ from timemachine.second_copy.destination import (
 )
 from timemachine.second_copy.mirror import Mirror, leaving, strays
 from timemachine.service import checking
-from timemachine.service.folder import ProtectedFolder
 from timemachine.service.library import Library
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.second_copy_repair import Spare
 from timemachine.store.pack_folder import Soundness, soundness_of
 from timemachine.store.store import Store

@@ -3,7 +3,7 @@
 from timemachine.history import alarms, saving
 from timemachine.history.alarms import MassMove
 from timemachine.model import Alarm, Request, Snapshot
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import ngettext
 
 __all__ = ["MassMove", "answer", "before_deletions", "undo_request", "what_happened", "what_moved"]

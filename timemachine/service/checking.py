@@ -9,7 +9,7 @@ from timemachine.check import check as checking
 from timemachine.check.check import CheckReport
 from timemachine.check.losses import Problem
 from timemachine.errors import Damaged, StorageFailed
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.second_copy_repair import Spare
 from timemachine.store.records import Place
 from timemachine.store.store import Store

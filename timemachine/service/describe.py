@@ -18,8 +18,8 @@ from timemachine.model import (
     name_of,
     parent_of,
 )
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.shapes import label_of
+from timemachine.service.as_json import label_of
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 

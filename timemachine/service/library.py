@@ -15,7 +15,7 @@ from timemachine.folder.changed_directories import measure
 from timemachine.folder.skip_rules import Rules
 from timemachine.history.history import History, new_id, place_of
 from timemachine.model import FolderSettings, Saved, SkipReason
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.registry import Listing, Registry
 from timemachine.store.maintenance import relocation
 from timemachine.store.records import Place

@@ -12,18 +12,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from timemachine.errors import AlreadyProtected, Ambiguous, BadInput, NotFound, StorageFailed
-from timemachine.second_copy import rebuild
 from timemachine.history.history import new_id
 from timemachine.model import Left, Snapshot
+from timemachine.second_copy import rebuild
+from timemachine.second_copy.config import Link, write_link
+from timemachine.second_copy.destination import CopyDirectory, copies_in, copy_errors, is_copy, portable_name
 from timemachine.service import checking
 from timemachine.service.checking import Problem
-from timemachine.service.folder import ProtectedFolder
 from timemachine.service.library import Library, free_space
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.registry import Listing
-from timemachine.second_copy.config import Link, write_link
 from timemachine.store.pack_folder import Soundness
 from timemachine.store.records import Place
-from timemachine.second_copy.destination import CopyDirectory, copies_in, copy_errors, is_copy, portable_name
 from timemachine.store.store import StorageErrors
 from timemachine.system import durable, files, places
 from timemachine.system.display import printable, size_text

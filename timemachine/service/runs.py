@@ -7,21 +7,23 @@ from typing import TypeVar
 
 from timemachine.cleanup.space import keep_within_bounds
 from timemachine.errors import Damaged, NewerFormat, NotFound, NothingToUndo, RunInProgress, StorageFailed
-from timemachine.history import presence, runs
+from timemachine.history import availability
 from timemachine.history.history import new_id
-from timemachine.history.runs import Ledger
+from timemachine.history.runs import ledger as runs
+from timemachine.history.runs import markers as run_markers
+from timemachine.history.runs.ledger import Ledger
+from timemachine.history.runs.markers import RunMarkers
 from timemachine.model import Action, Availability, OpenRun, Request, Run, Snapshot
-from timemachine.service import events
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.events import subscribers
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.store.store import StorageErrors
-from timemachine.system import places, run_markers
+from timemachine.system import places
 from timemachine.system.clock import system_clock
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
-from timemachine.system.run_markers import RunMarkers
 
 T = TypeVar("T")
 
@@ -75,7 +77,7 @@ def undo_request(folder: ProtectedFolder, snapshot: Snapshot | None, progress: P
             if RunMarkers(entry.owner).is_overseen():
                 message = _("The run by {name} is still going. Stop it or let it finish, then undo it.")
                 raise RunInProgress(message.format(name=entry.run.by))
-            if presence.availability(history) is Availability.MISSING:  # the run may have deleted it
+            if availability.availability(history) is Availability.MISSING:  # the run may have deleted it
                 return Request(action=Action.RESTORE, source=entry.run.id)
             after = _presume_over(folder, entry, progress)
         if after:
@@ -153,5 +155,5 @@ def _change(folder: ProtectedFolder, progress: Progress, change: Callable[[Ledge
 
     result, made = folder.noting_failure(locked)
     for snapshot in made:
-        events.tell_of_snapshot(folder, snapshot)
+        subscribers.tell_of_snapshot(folder, snapshot)
     return result

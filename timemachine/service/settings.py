@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 from timemachine.errors import BadInput
 from timemachine.folder.skip_rules import is_valid_pattern
 from timemachine.model import FolderSettings
-from timemachine.service import event_commands
+from timemachine.service.events import commands
 from timemachine.system.display import printable
 from timemachine.system.language import _
 
@@ -26,7 +26,7 @@ def value_of(settings: FolderSettings, key: str) -> Value:
     known = values(settings)
     if key not in known:
         message = _("There is no setting named “{key}”. Choose one of: {keys}.")
-        raise BadInput(message.format(key=printable(key), keys=", ".join((*known, *event_commands.KEYS))))
+        raise BadInput(message.format(key=printable(key), keys=", ".join((*known, *commands.KEYS))))
     return known[key]
 
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog
 
 from timemachine.errors import TimeMachineError
-from timemachine.service import pause
+from timemachine.service.watching import pause
 from timemachine.system.desktop import autostart
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog

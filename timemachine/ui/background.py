@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from timemachine.errors import TimeMachineError
+from timemachine.history.versions.temp_copies import Version
 from timemachine.service.jobs import Lane
-from timemachine.service.versions import Version
 from timemachine.system.progress import Progress
 from timemachine.ui.session import Session
 

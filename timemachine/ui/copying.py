@@ -8,9 +8,9 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
+from timemachine.history.versions.temp_copies import Version, copy_to_open, dated_name, free_name
 from timemachine.model import Entry, Snapshot
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.versions import Version, copy_to_open, dated_name, free_name
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from timemachine.service.announcing import Announcer, alert_key, file_keys
 from timemachine.service.jobs import Lane
+from timemachine.service.status.alert_memory import Announcer, alert_key, file_keys
 from timemachine.system import places
 from timemachine.system.desktop import notifications
 from timemachine.system.language import _

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 from timemachine.errors import TimeMachineError
 from timemachine.model import Saved
 from timemachine.service.describe import count_files
-from timemachine.service.folder import ProtectedFolder
 from timemachine.service.jobs import Lane
 from timemachine.service.library import Estimate
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.sample.story import CHECKPOINT, open_sample
 from timemachine.system.display import printable
 from timemachine.system.language import _

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from timemachine.history.versions.temp_copies import dated_name, free_name
 from timemachine.model import (
     Action,
     Alarm,
@@ -24,8 +25,7 @@ from timemachine.model import (
 )
 from timemachine.service import alarms, runs
 from timemachine.service.describe import count_files, why_left
-from timemachine.service.folder import FINISH, GO_BACK
-from timemachine.service.versions import dated_name, free_name
+from timemachine.service.protected_folder import FINISH, GO_BACK
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times

@@ -8,14 +8,14 @@ from msgspec import Struct
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from timemachine.errors import Cancelled, TimeMachineError
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.guard import Timing
-from timemachine.service.indexer import Indexer
+from timemachine.history.versions.temp_copies import Comparisons
 from timemachine.service.jobs import Job, Jobs, Lane
 from timemachine.service.library import Library
-from timemachine.service.protector import Protector
-from timemachine.service.status import Status, status_of
-from timemachine.service.versions import Comparisons
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.status.status import Status, status_of
+from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.indexer import Indexer
+from timemachine.service.watching.supervisor import Protector
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.notices import Notice, Tone

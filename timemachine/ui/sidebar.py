@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from timemachine.model import Availability
-from timemachine.service.status import AlertKind, Health
+from timemachine.service.status.status import AlertKind, Health
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from timemachine.model import Alarm, Availability, SkipReason, name_of
-from timemachine.service import pause
 from timemachine.service.alarms import answer, what_happened, what_moved
 from timemachine.service.describe import why_skipped
-from timemachine.service.status import Alert, AlertKind, cloud_only_words
+from timemachine.service.status.status import Alert, AlertKind, cloud_only_words
+from timemachine.service.watching import pause
 from timemachine.system import places
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from timemachine.model import Availability
-from timemachine.service.status import Health
+from timemachine.service.status.status import Health
 from timemachine.system.language import _
 from timemachine.ui.icons import paint_icon
 from timemachine.ui.session import FolderState, Session

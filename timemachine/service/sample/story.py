@@ -8,11 +8,11 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from timemachine.history.versions.temp_copies import free_name
 from timemachine.model import Action, Request, Snapshot
-from timemachine.service.folder import ProtectedFolder
 from timemachine.service.library import Library
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.sample import documents
-from timemachine.service.versions import free_name
 from timemachine.store.store import StorageErrors
 from timemachine.system import places
 from timemachine.system.clock import SECOND

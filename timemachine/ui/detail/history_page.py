@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSlider
 from timemachine.model import ChangeKind, Snapshot, name_of
 from timemachine.search import queries
 from timemachine.search.queries import FileVersion
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times

@@ -7,7 +7,7 @@ from msgspec import Struct
 from timemachine.model import Change, ChangeKind, Entry, EntryKind, Snapshot, join
 from timemachine.search.queries import DeletedFile
 from timemachine.service.describe import count_files, where_moved, why_skipped
-from timemachine.service.folder import ProtectedFolder, View
+from timemachine.service.protected_folder import ProtectedFolder, View
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.ui import times

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QWidget
 
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.errors import Cancelled, TimeMachineError
+from timemachine.history.versions.temp_copies import Version, version_of
 from timemachine.model import Entry, EntryKind, Snapshot, name_of
 from timemachine.service.describe import count_files, why_skipped
-from timemachine.service.folder import ProtectedFolder
 from timemachine.service.jobs import Job, Lane
-from timemachine.service.versions import Version, version_of
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import files
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _

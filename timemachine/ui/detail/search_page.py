@@ -6,7 +6,7 @@ from timemachine.model import Branch, Snapshot
 from timemachine.search import queries
 from timemachine.search.queries import Found, Match
 from timemachine.service.describe import count_files
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress

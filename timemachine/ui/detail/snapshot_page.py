@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabBar
 from timemachine.model import Snapshot
 from timemachine.search import queries
 from timemachine.service.describe import in_reading_order
-from timemachine.service.folder import ProtectedFolder, View, changes_between
+from timemachine.service.protected_folder import ProtectedFolder, View, changes_between
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui import times

@@ -19,7 +19,7 @@ from timemachine.model import (
     Snapshot,
 )
 from timemachine.service.describe import count_files
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.desktop.cloud_sync import sync_service
 from timemachine.system.language import _
 from timemachine.system.progress import Progress

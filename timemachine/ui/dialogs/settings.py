@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from timemachine.model import FolderSettings, Skip, SkipReason
 from timemachine.service import settings
 from timemachine.service.describe import why_skipped
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.dialogs.agents import AgentsDialog

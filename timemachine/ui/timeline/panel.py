@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from timemachine.model import Snapshot
 from timemachine.service import runs
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.status import Health
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.status.status import Health
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.background import Summaries

@@ -7,11 +7,11 @@ from msgspec import Struct
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
 
+from timemachine.history.versions.temp_copies import version_of
 from timemachine.model import Run, Snapshot, SnapshotKind
 from timemachine.service.describe import Story, story_of
-from timemachine.service.folder import ProtectedFolder
 from timemachine.service.jobs import Lane as JobLane
-from timemachine.service.versions import version_of
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
 from timemachine.ui.background import Background, Summaries

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from timemachine.errors import Damaged, PlanChanged, StorageFailed, SwitchRefused, TimeMachineError
 from timemachine.folder.apply import Changer, is_our_temporary_file
 from timemachine.folder.stable_read import Stamp
-from timemachine.history import alarms, presence, reasons, requests, saving
-from timemachine.history.differences import diff, list_skips, lookup
+from timemachine.history import alarms, availability, reasons, saving
+from timemachine.history.diff import diff, list_skips, lookup
 from timemachine.history.history import History
-from timemachine.history.plan import Plan, make_plan
+from timemachine.history.restore import requests
+from timemachine.history.restore.plan import Plan, make_plan
 from timemachine.history.saving import Survey
 from timemachine.model import (
     Action,
@@ -45,7 +46,7 @@ _SETTLING_ROUNDS = 4
 def preview(history: History, request: Request, progress: Progress) -> Preview:
     request = requests.checked(history, request)
     trees = history.store.scratch_trees()
-    missing = presence.availability(history) is Availability.MISSING
+    missing = availability.availability(history) is Availability.MISSING
     found = trees.save({}, 0) if missing else saving.look(history, trees, progress)
     now = _without(trees, found, _our_leftovers(history, trees, found))
     plan = make_plan(trees.load, now, requests.goal_of(history, trees, now, request))
@@ -135,7 +136,7 @@ class _Restore:
 
     def _secure_present(self, seen: Preview | None) -> tuple[Survey, Plan]:
         """Ends when each file that the plan will replace or remove was read just now, and reads back from the packs."""
-        if presence.availability(self._history) is Availability.MISSING:
+        if availability.availability(self._history) is Availability.MISSING:
             now = Survey(self._trees.save({}, 0), {})
         else:
             survey = saving.survey(self._history, self._writer, self._progress)
@@ -230,7 +231,7 @@ class _Restore:
 
     def _change_folder(self, now: Survey, plan: Plan) -> tuple[Entry, list[Left]]:
         folder = self._history.folder()
-        if presence.availability(self._history) is Availability.MISSING:
+        if availability.availability(self._history) is Availability.MISSING:
             durable.make_folders(folder)
         changer = self._changer(now.vouched)
         changer.apply(

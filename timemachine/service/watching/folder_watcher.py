@@ -12,13 +12,13 @@ from timemachine.errors import Cancelled, TimeMachineError, Unavailable
 from timemachine.folder.watch import hints as watch
 from timemachine.folder.watch import subprocess_hints
 from timemachine.folder.watch.debounce import Restless
-from timemachine.history import presence
+from timemachine.history import availability
 from timemachine.history.history import place_of
 from timemachine.model import Availability, Saved, SkipReason, ancestors
-from timemachine.service import chores
-from timemachine.service.background import Background
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.waiting import WaitingNote
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.status.unsaved_changes import WaitingNote
+from timemachine.service.watching import periodic
+from timemachine.service.watching.background_thread import Background
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 
@@ -71,9 +71,9 @@ class Guard(Background):
         self._retry_at = self._full_scan_at = self._not_before = self._scan_took = 0.0
         self._was_away = False  # a watcher does not hear of a folder that has come back
         self._chores = (
-            chores.checks(folder, timing.check, timing.ask_about_check),
-            chores.clean_ups(folder, timing.ask_about_space),
-            chores.copying(folder, timing.ask_about_copy),
+            periodic.checks(folder, timing.check, timing.ask_about_check),
+            periodic.clean_ups(folder, timing.ask_about_space),
+            periodic.copying(folder, timing.ask_about_copy),
         )
         for each in (self, *self._chores):
             each.start(timing.head_start)
@@ -97,7 +97,7 @@ class Guard(Background):
         deaf_for = self._timing.retry
         while not self._stop.is_set():
             try:
-                if presence.availability(self.folder.history) is not Availability.PRESENT:
+                if availability.availability(self.folder.history) is not Availability.PRESENT:
                     self._stop.wait(self._timing.look_around)
                     continue
                 try:

@@ -10,8 +10,10 @@ from msgspec import Struct
 
 from timemachine.errors import BadInput, Damaged, StorageFailed
 from timemachine.folder.open_files import find_open
-from timemachine.history import alarms, copies, differences, names, requests, restore, saving
+from timemachine.history import alarms, diff, names, saving
 from timemachine.history.history import AlwaysSkipped, History, without_deleted_branches
+from timemachine.history.restore import execute, requests
+from timemachine.history.versions import export
 from timemachine.model import (
     Alarm,
     Branch,
@@ -29,9 +31,9 @@ from timemachine.model import (
     Snapshot,
     SnapshotKind,
 )
-from timemachine.service import events
-from timemachine.service.failures import LastFailure, MissedRun
+from timemachine.service.events import subscribers
 from timemachine.service.registry import Listing
+from timemachine.service.status.failures import LastFailure, MissedRun
 from timemachine.store import free_space
 from timemachine.store.maintenance import relocation
 from timemachine.store.store import StorageErrors
@@ -55,14 +57,14 @@ class View(Struct, frozen=True):
     snapshot: Snapshot | None
 
     def entry(self, path: str) -> Entry | None:
-        return differences.lookup(self.load, self.root, path)
+        return diff.lookup(self.load, self.root, path)
 
 
 def changes_between(before: View | None, after: View, path: str = "") -> list[Change]:
     load = before.load if before and before.snapshot is None else after.load
     if path and not after.entry(path) and not (before and before.entry(path)):
         raise requests.path_not_found(path)
-    return differences.within(differences.diff(load, before.root if before else None, after.root), path)
+    return diff.within(diff.diff(load, before.root if before else None, after.root), path)
 
 
 class ProtectedFolder:
@@ -128,7 +130,7 @@ class ProtectedFolder:
     def save(self, progress: Progress, name: str | None = None) -> Saved:
         saved = self._save(lambda: saving.save(self.history, SnapshotKind.MANUAL, progress, name))
         if saved.snapshot.run:
-            from timemachine.history.runs import cite
+            from timemachine.history.runs.ledger import cite
 
             cite(self.history, saved.snapshot.run)
         return saved
@@ -141,7 +143,7 @@ class ProtectedFolder:
     def _save(self, save: Callable[[], Saved]) -> Saved:
         saved = self.noting_failure(save)
         if saved.created:
-            events.tell_of_snapshot(self, saved.snapshot)
+            subscribers.tell_of_snapshot(self, saved.snapshot)
         return saved
 
     def noting_failure(self, save: Callable[[], T]) -> T:
@@ -220,7 +222,7 @@ class ProtectedFolder:
         return self.history.store.removed_since(revision)
 
     def skips_of(self, snapshot: Snapshot) -> list[Skip]:
-        return differences.list_skips(self.history.store.trees.load, snapshot.root)
+        return diff.list_skips(self.history.store.trees.load, snapshot.root)
 
     def read(self, version: Entry) -> Iterator[bytes]:
         return self.history.store.read(version.ref)
@@ -270,7 +272,7 @@ class ProtectedFolder:
         return requests.start_branch(self.history, name, origin)
 
     def preview(self, request: Request, progress: Progress) -> Preview:
-        return restore.preview(self.history, request, progress)
+        return execute.preview(self.history, request, progress)
 
     def open_files(self, preview: Preview, chosen: Request | None = None) -> list[str]:
         """Those of the affected files that another program has open. `chosen` has the user's ticks."""
@@ -280,8 +282,8 @@ class ProtectedFolder:
         return find_open(str(self.path), sorted(affected)) if affected else []
 
     def perform(self, request: Request, progress: Progress, seen: Preview | None = None) -> Outcome:
-        outcome = restore.perform(self.history, request, progress, seen)
-        events.tell_of_restore(self, outcome)
+        outcome = execute.perform(self.history, request, progress, seen)
+        subscribers.tell_of_restore(self, outcome)
         return outcome
 
     def copy_out(
@@ -293,10 +295,10 @@ class ProtectedFolder:
         *,
         dry_run: bool = False,
     ) -> Outcome:
-        return copies.copy_out(self.history, snapshot.root, paths, destination, progress, dry_run=dry_run)
+        return export.copy_out(self.history, snapshot.root, paths, destination, progress, dry_run=dry_run)
 
     def copy_version(self, version: Entry, destination: Path, progress: Progress) -> None:
-        copies.copy_version(self.history, version, destination, progress)
+        export.copy_version(self.history, version, destination, progress)
 
     def delete_history(self) -> None:
         place = self.listing.history

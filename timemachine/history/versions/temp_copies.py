@@ -13,7 +13,7 @@ from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.compare.worker.client import MAX_FILE_BYTES, Comparer, too_large
 from timemachine.errors import Damaged, Unavailable
 from timemachine.model import Entry, EntryKind, name_of
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.store.store import StorageErrors
 from timemachine.system import files, places
 from timemachine.system.clock import local_time

@@ -12,15 +12,15 @@ from msgspec.structs import replace
 
 from timemachine.cleanup.reclaim import as_plain_save, removal_records
 from timemachine.history import alarms, saving
-from timemachine.history.differences import diff
+from timemachine.history.diff import diff
 from timemachine.history.history import History
+from timemachine.history.runs.markers import RunMarkers
 from timemachine.model import Alarm, Entry, EntryKind, OpenRun, Run, Snapshot, SnapshotKind
 from timemachine.store.records import OpenRuns, Record
 from timemachine.store.writer import Writer, writing
 from timemachine.system.clock import SECOND
 from timemachine.system.flag_file import Marker
 from timemachine.system.progress import Progress
-from timemachine.system.run_markers import RunMarkers
 
 LONGEST_SILENCE = 15 * 60 * SECOND  # more than agents allow one tool; later changes are a person's
 _LONGEST_UNHEARD = 2 * 3600 * SECOND  # likewise, from the start of a run that gives no signs of life

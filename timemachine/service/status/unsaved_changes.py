@@ -5,9 +5,9 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from timemachine.history.differences import lookup
+from timemachine.history.diff import lookup
 from timemachine.model import Entry, EntryKind, name_of
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import files, places
 from timemachine.system.log import record_failure
 

@@ -3,10 +3,10 @@
 import threading
 
 from timemachine.errors import TimeMachineError
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.guard import Guard, Report, Timing
 from timemachine.service.library import Library
-from timemachine.service.pause import paused_until
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.watching.folder_watcher import Guard, Report, Timing
+from timemachine.service.watching.pause import paused_until
 from timemachine.system import places
 from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from timemachine.model import Outcome, Snapshot
-from timemachine.service import event_commands, shapes
+from timemachine.service import as_json as shapes
+from timemachine.service.events import commands
 from timemachine.system.log import record_failure
 
 if TYPE_CHECKING:
-    from timemachine.service.folder import ProtectedFolder
+    from timemachine.service.protected_folder import ProtectedFolder
 
 Subscriber = Callable[[Snapshot | Outcome], object]
 
@@ -50,7 +51,7 @@ def _tell(
         return {"event": event, "folder": str(folder.path), "snapshot": stored, **details()}
 
     listeners = [subscriber for wanted, subscriber in list(_subscribers.values()) if wanted == folder.id]
-    listeners.append(lambda _news: event_commands.call(f"on_{event}", as_json))
+    listeners.append(lambda _news: commands.call(f"on_{event}", as_json))
     for listener in listeners:
         try:
             listener(news)

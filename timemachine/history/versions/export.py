@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from timemachine.errors import BadInput, StorageFailed
 from timemachine.folder.apply import Changer
-from timemachine.history import reasons, requests
-from timemachine.history.differences import lookup
+from timemachine.history import reasons
+from timemachine.history.restore import requests
+from timemachine.history.diff import lookup
 from timemachine.history.history import History
-from timemachine.history.plan import Goal, make_plan
+from timemachine.history.restore.plan import Goal, make_plan
 from timemachine.model import Change, ChangeKind, Entry, Left, Outcome, Step, parent_of
 from timemachine.store.read_ahead import read_files
 from timemachine.store.trees import Trees

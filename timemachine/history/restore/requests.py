@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from timemachine.errors import BadInput, NotFound, NothingToUndo
 from timemachine.history import names
-from timemachine.history.differences import lookup
+from timemachine.history.diff import lookup
 from timemachine.history.history import History, new_id
-from timemachine.history.plan import Goal
+from timemachine.history.restore.plan import Goal
 from timemachine.model import Action, Branch, Entry, Request, Snapshot
 from timemachine.store.records import damaged
 from timemachine.store.trees import Trees

@@ -7,8 +7,8 @@ from timemachine.cleanup.space import keep_reserve, space_of
 from timemachine.errors import Cancelled, Unavailable
 from timemachine.second_copy import refresh
 from timemachine.service import checking
-from timemachine.service.background import Background
-from timemachine.service.folder import ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.watching.background_thread import Background
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 

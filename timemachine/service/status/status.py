@@ -8,15 +8,16 @@ from msgspec.structs import replace
 
 from timemachine.cleanup.space import Space, space_of
 from timemachine.errors import Damaged, TimeMachineError
-from timemachine.history import alarms, presence, saving
-from timemachine.history.differences import list_skips
+from timemachine.history import alarms, saving
+from timemachine.history import availability as presence
+from timemachine.history.diff import list_skips
 from timemachine.model import Alarm, Availability, Branch, Skip, SkipReason, Snapshot
 from timemachine.second_copy import refresh
 from timemachine.second_copy.refresh import CopyInfo
 from timemachine.service.alarms import MassMove, before_deletions, what_happened
-from timemachine.service.folder import ProtectedFolder
-from timemachine.service.pause import paused_until
-from timemachine.service.waiting import waiting_changes
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.status.unsaved_changes import waiting_changes
+from timemachine.service.watching.pause import paused_until
 from timemachine.store.damage_flags import Condition
 from timemachine.system import places
 from timemachine.system.clock import local_time

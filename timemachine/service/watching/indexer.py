@@ -5,9 +5,9 @@ import time
 
 from timemachine.errors import Cancelled
 from timemachine.search import queries
-from timemachine.service.background import Background
+from timemachine.service.watching.background_thread import Background
 from timemachine.service.library import Library
-from timemachine.service.versions import Comparisons
+from timemachine.history.versions.temp_copies import Comparisons
 from timemachine.system.log import record_failure
 
 _REST_SECONDS = 2
