@@ -37,7 +37,7 @@ def main() -> None:
 
 
 def _open_window(sample: bool, at_login: bool = False) -> int:
-    from timemachine.ui.launch import launch
+    from timemachine.ui.app.launch import launch
 
     return launch(sample, at_login=at_login)
 

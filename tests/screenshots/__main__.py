@@ -23,9 +23,9 @@ from tests.screenshots import scenes
 from tests.ui.driver import Driver
 from timemachine.system import language
 from timemachine.system.resources import resource
-from timemachine.ui.guide import Guide
-from timemachine.ui.language import speak_chosen_language
-from timemachine.ui.theme import theme
+from timemachine.ui.app.language import speak_chosen_language
+from timemachine.ui.style.theme import theme
+from timemachine.ui.window.guide import Guide
 
 _SETTLING_MS = 900  # summaries and pages arrive in the background, and nothing says when the last has
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from tests.ui.driver import Driver
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 
 
 @pytest.fixture(autouse=True)

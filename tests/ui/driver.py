@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialo
 
 from timemachine.service.watching.folder_watcher import Timing
 from timemachine.ui.session import Session
-from timemachine.ui.window import MainWindow
+from timemachine.ui.window.main_window import MainWindow
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier

@@ -13,9 +13,9 @@ from timemachine.service.watching import pause
 from timemachine.system import files, places
 from timemachine.system.desktop import autostart, notifications
 from timemachine.system.locks import Lock, is_locked
-from timemachine.ui.always_on import AlwaysOn
-from timemachine.ui.instance import Instance, NoAnswer, Wish
-from timemachine.ui.tray import Tray
+from timemachine.ui.app.lifecycle import AlwaysOn
+from timemachine.ui.app.single_instance import Instance, NoAnswer, Wish
+from timemachine.ui.app.tray import Tray
 
 MANY = {f"docs/{number}.txt": str(number) for number in range(30)}
 

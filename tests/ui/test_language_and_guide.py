@@ -9,7 +9,7 @@ from timemachine.service import language_setting
 from timemachine.system import language
 from timemachine.system.language import _
 from timemachine.system.resources import resource
-from timemachine.ui.guide import Guide
+from timemachine.ui.window.guide import Guide
 
 CHOOSE_GERMAN = """
 from PySide6.QtCore import QTimer

@@ -13,7 +13,7 @@ from tests.support import Desk, linux_only, posix_only, write
 from timemachine.service import library as library_module
 from timemachine.system import places
 from timemachine.system.progress import Progress
-from timemachine.ui.theme import DARK, LIGHT, high_contrast, theme
+from timemachine.ui.style.theme import DARK, LIGHT, high_contrast, theme
 
 
 def test_what_the_command_line_does_shows_without_moving_the_selection(app, desk):

@@ -18,7 +18,7 @@ from timemachine.service.watching.indexer import Indexer
 from timemachine.service.watching.supervisor import Protector
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.notices import Notice, Tone
+from timemachine.ui.notices.bar import Notice, Tone
 
 T = TypeVar("T")
 _POLL_MS = 700

@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import timemachine.__main__
-from timemachine.ui import launch
+from timemachine.ui.app import launch
 
 
 def until(condition):
@@ -93,7 +93,7 @@ if __name__ == "__main__":
     task, place = sys.argv[1:]
     del sys.argv[1:]
     launch.load_qt()
-    from timemachine.ui.always_on import AlwaysOn
+    from timemachine.ui.app.lifecycle import AlwaysOn
 
     grant, AlwaysOn.grant = AlwaysOn.grant, drive
     timemachine.__main__.main()

@@ -3,7 +3,7 @@ from PySide6.QtGui import QGuiApplication
 
 from tests.ui.comparison.builders import NEW, OLD
 from timemachine.ui.comparison.pane import ComparisonPane
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from tests.ui.comparison.builders import MISSING, NEW, OLD, budget, pictures, plan
 from timemachine.compare.values import Comparison, Kind, Op, Pairing, Region, Status
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import Button, ElidedLabel
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import Button, ElidedLabel
 
 LOCKED = Comparison(Kind.DOCUMENT, Status.LOCKED, notes=["This file is locked with a password."])
 KINDS = {

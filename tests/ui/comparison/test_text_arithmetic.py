@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from tests.ui.comparison.builders import added, changed, filler, moved_away, moved_here, removed, same, text
 from timemachine.compare.values import Op
-from timemachine.ui.comparison.stops import Speck, next_stop, specks
+from timemachine.ui.comparison.navigation import Speck, next_stop, specks
 from timemachine.ui.comparison.text.folds import Folds
 from timemachine.ui.comparison.text.heights import Heights
-from timemachine.ui.comparison.text.reading import Selection, change_blocks, describe, search
 from timemachine.ui.comparison.text.rows import LONGEST_ROW, Rows, span
 from timemachine.ui.comparison.text.scrolling import Scrolling
+from timemachine.ui.comparison.text.selection import Selection, change_blocks, describe, search
 
 
 def words(count):

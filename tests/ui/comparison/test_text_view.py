@@ -16,7 +16,7 @@ from tests.ui.comparison.builders import (
 from timemachine.compare.values import Op
 from timemachine.ui.comparison.text.folds import Fold
 from timemachine.ui.comparison.text.typeset import SetRow, Typesetter
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 
 LEFT = Qt.MouseButton.LeftButton
 CONTROL = Qt.KeyboardModifier.ControlModifier

@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from timemachine.ui.comparison.view import margin
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, Item, row
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import STRETCH, Button, Item, row
 
 
 class Chip(Button):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from timemachine.system.language import _
 from timemachine.ui.comparison.view import Match, View, announce, margin
-from timemachine.ui.widgets import Button, Label, row
+from timemachine.ui.widgets.basic import Button, Label, row
 
 MOST_MATCHES = 100_000
 _SLICE_SECONDS = 0.015

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QScrollArea
 
 from timemachine.system.language import _
 from timemachine.ui.comparison.view import margin
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import Label
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import Label
 
 
 class Notes(QScrollArea):

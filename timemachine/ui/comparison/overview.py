@@ -5,9 +5,9 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from timemachine.system.language import _
-from timemachine.ui.comparison.marking import faded, signal_colour
-from timemachine.ui.comparison.stops import Speck
-from timemachine.ui.theme import theme
+from timemachine.ui.comparison.colours import faded, signal_colour
+from timemachine.ui.comparison.navigation import Speck
+from timemachine.ui.style.theme import theme
 
 _SMALLEST_THUMB = 24
 _SMALLEST_SPECK = 4

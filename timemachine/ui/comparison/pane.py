@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from timemachine.compare.values import Comparison, Kind, Pairing, PictureComparison, Status
 from timemachine.system.display import printable
 from timemachine.system.language import _
-from timemachine.ui.comparison.facts import FactsView
 from timemachine.ui.comparison.find_bar import FindBar
 from timemachine.ui.comparison.notes import Notes
+from timemachine.ui.comparison.size_and_date import FactsView
 from timemachine.ui.comparison.strip import VersionStrip
 from timemachine.ui.comparison.versions import VersionInfo, Versions
 from timemachine.ui.comparison.view import View, margin
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import Button, ElidedLabel, EmptyState, Label, column, row
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import Button, ElidedLabel, EmptyState, Label, column, row
 
 __all__ = ["ComparisonPane", "VersionInfo"]
 

@@ -10,11 +10,11 @@ from timemachine.system.language import _
 from timemachine.ui.comparison.controls import Choice, Toolbar
 from timemachine.ui.comparison.picture.pages import PagesView
 from timemachine.ui.comparison.picture.view import mode_choice
-from timemachine.ui.comparison.text.reading import has_words
+from timemachine.ui.comparison.text.selection import has_words
 from timemachine.ui.comparison.text.view import TextView
 from timemachine.ui.comparison.versions import Versions
 from timemachine.ui.comparison.view import Match, View
-from timemachine.ui.widgets import column
+from timemachine.ui.widgets.basic import column
 
 TEXT, PAGES = 0, 1
 

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFrame, QLayout, QMenu, QWidget
 from timemachine.system.language import _
 from timemachine.ui.comparison.versions import AFTER, BEFORE, VersionInfo, Versions
 from timemachine.ui.comparison.view import margin, overview_width, side_columns
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, plain_tooltip, row
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, Label, plain_tooltip, row
 
 
 class VersionStrip(QFrame):

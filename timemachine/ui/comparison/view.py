@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QWidget
 
 from timemachine.compare.values import Pairing, PictureComparison
 from timemachine.system.language import _
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 
 # Where a search found something. Only the view that made it can read it.
 Match = tuple[int, ...]

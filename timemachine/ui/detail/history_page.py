@@ -10,12 +10,12 @@ from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
-from timemachine.ui.background import Summaries
+from timemachine.ui.cached_jobs import Summaries
 from timemachine.ui.detail.page import Page
 from timemachine.ui.detail.preview import Pair, Side
-from timemachine.ui.items import Item, ItemList, pill_for
 from timemachine.ui.session import Session
-from timemachine.ui.widgets import Button, ElidedLabel, Label, column, frame, row
+from timemachine.ui.widgets.basic import Button, ElidedLabel, Label, column, frame, row
+from timemachine.ui.widgets.item_list import Item, ItemList, pill_for
 
 
 class HistoryPage(Page):

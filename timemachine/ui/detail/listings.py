@@ -11,9 +11,9 @@ from timemachine.service.protected_folder import ProtectedFolder, View
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.ui import times
-from timemachine.ui.background import Summaries
+from timemachine.ui.cached_jobs import Summaries
 from timemachine.ui.detail.preview import Pair, Side
-from timemachine.ui.items import Item, name_and_place, pill_for
+from timemachine.ui.widgets.item_list import Item, name_and_place, pill_for
 
 
 class ChangeListing(Struct, frozen=True):

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from timemachine.errors import TimeMachineError
 from timemachine.system.language import _
 from timemachine.ui.detail.preview import Pair
-from timemachine.ui.items import Item, ItemList
 from timemachine.ui.session import Latest, Session
-from timemachine.ui.widgets import EmptyState
+from timemachine.ui.widgets.basic import EmptyState
+from timemachine.ui.widgets.item_list import Item, ItemList
 
 _PATIENCE_MS = 250  # a quicker answer replaces the old one with no blank in between
 

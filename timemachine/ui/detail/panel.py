@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 from timemachine.model import Entry, Snapshot, same
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.background import Summaries
+from timemachine.ui.cached_jobs import Summaries
 from timemachine.ui.detail.history_page import HistoryPage
 from timemachine.ui.detail.listings import DeletedListing
 from timemachine.ui.detail.page import Page
@@ -15,9 +15,9 @@ from timemachine.ui.detail.preview import FilePreview, Pair, Side
 from timemachine.ui.detail.search_page import SearchPage
 from timemachine.ui.detail.snapshot_page import CRAMPED, SnapshotPage, Tab
 from timemachine.ui.session import FolderState, Latest, Session
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 from timemachine.ui.timeline.view import Selection, Stories
-from timemachine.ui.widgets import Button
+from timemachine.ui.widgets.basic import Button
 
 _LIST_HEIGHT = 232
 _TIGHT = 620

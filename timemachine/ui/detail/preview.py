@@ -21,7 +21,7 @@ from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.comparison.pane import ComparisonPane, VersionInfo
 from timemachine.ui.session import Session
-from timemachine.ui.widgets import column
+from timemachine.ui.widgets.basic import column
 
 T = TypeVar("T")
 

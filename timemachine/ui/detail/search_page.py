@@ -13,9 +13,9 @@ from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.detail.page import Page
 from timemachine.ui.detail.preview import Pair, Side
-from timemachine.ui.items import Item, ItemList, name_and_place
 from timemachine.ui.session import Session
-from timemachine.ui.widgets import Button, ElidedLabel, column, frame, row
+from timemachine.ui.widgets.basic import Button, ElidedLabel, column, frame, row
+from timemachine.ui.widgets.item_list import Item, ItemList, name_and_place
 
 _MOST_FILES = 200
 _TYPING_MS = 180

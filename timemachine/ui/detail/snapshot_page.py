@@ -15,7 +15,7 @@ from timemachine.service.protected_folder import ProtectedFolder, View, changes_
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui import times
-from timemachine.ui.background import Summaries
+from timemachine.ui.cached_jobs import Summaries
 from timemachine.ui.detail.listings import (
     ChangeListing,
     DeletedListing,
@@ -26,19 +26,11 @@ from timemachine.ui.detail.listings import (
 )
 from timemachine.ui.detail.page import Page
 from timemachine.ui.detail.preview import Pair
-from timemachine.ui.items import ItemList
 from timemachine.ui.session import FolderState, Session
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 from timemachine.ui.timeline.view import Selection, Stories
-from timemachine.ui.widgets import (
-    STRETCH,
-    Button,
-    ElidedLabel,
-    MenuButton,
-    column,
-    frame,
-    row,
-)
+from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, MenuButton, column, frame, row
+from timemachine.ui.widgets.item_list import ItemList
 
 _ROOMY = 700
 CRAMPED = 490  # below this width, what the menus also offer gives way

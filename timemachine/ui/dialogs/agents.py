@@ -12,8 +12,8 @@ from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.session import Latest, Session
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import Button, Label, column, frame, row, set_role
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import Button, Label, column, frame, row, set_role
 
 _Found = dict[str, Connection | TimeMachineError]
 

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 from timemachine.errors import TimeMachineError
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.items import Item, ItemList
 from timemachine.ui.session import Session
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, Label, column, row
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import STRETCH, Button, Label, column, row
+from timemachine.ui.widgets.item_list import Item, ItemList
 
 
 class Dialog(QDialog):

@@ -13,9 +13,9 @@ from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.dialogs.basic import Dialog
-from timemachine.ui.notices import Notice, Tone
+from timemachine.ui.notices.bar import Notice, Tone
 from timemachine.ui.session import FolderState, Latest, Session
-from timemachine.ui.widgets import Label, column, frame, set_role
+from timemachine.ui.widgets.basic import Label, column, frame, set_role
 
 
 class _ForgetDialog(Dialog):

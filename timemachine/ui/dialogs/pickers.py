@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCalendarWidget, QWidget
 from timemachine.model import Snapshot
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 from timemachine.ui.timeline.panel import TimelinePanel
 
 

@@ -15,11 +15,11 @@ from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, choose_folder, documents_folder
 from timemachine.ui.dialogs.second_copy import open_second_copy
-from timemachine.ui.dialogs.second_copy_meter import Meter
-from timemachine.ui.items import Item, ItemList
-from timemachine.ui.notices import Choice, Notice, Tone
+from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.session import Latest, Session
-from timemachine.ui.widgets import Button, Label, column, row
+from timemachine.ui.widgets.basic import Button, Label, column, row
+from timemachine.ui.widgets.item_list import Item, ItemList
+from timemachine.ui.widgets.progress_meter import Meter
 
 _MOST_ROWS = 6
 

@@ -26,11 +26,11 @@ from timemachine.system.progress import Progress
 from timemachine.ui.detail.preview import FilePreview, Pair, Side
 from timemachine.ui.dialogs.basic import Dialog, name_field
 from timemachine.ui.dialogs.restore_rows import in_order_of_concern, overview, present
-from timemachine.ui.items import Item, ItemList, name_and_place
-from timemachine.ui.notices import Notice, NoticeCard, Tone
+from timemachine.ui.notices.bar import Notice, NoticeCard, Tone
 from timemachine.ui.session import Latest, Session
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import Button, Label, column
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import Button, Label, column
+from timemachine.ui.widgets.item_list import Item, ItemList, name_and_place
 
 _ROWS_SHOWN = 8
 

@@ -7,7 +7,7 @@ from timemachine.service.describe import why_left
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui import times
-from timemachine.ui.items import Item, name_and_place
+from timemachine.ui.widgets.item_list import Item, name_and_place
 
 
 def in_order_of_concern(preview: Preview) -> list[Change | Left]:

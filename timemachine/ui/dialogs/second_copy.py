@@ -12,11 +12,11 @@ from timemachine.service.jobs import Lane
 from timemachine.system.display import size_text
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, ask, choose_folder
-from timemachine.ui.dialogs.second_copy_meter import Meter
-from timemachine.ui.notices import Notice, Tone
-from timemachine.ui.second_copy_words import copy_standing
+from timemachine.ui.notices.bar import Notice, Tone
+from timemachine.ui.notices.status_text import copy_standing
 from timemachine.ui.session import FolderState, Latest, Session
-from timemachine.ui.widgets import Button, Label, column, frame, set_role
+from timemachine.ui.widgets.basic import Button, Label, column, frame, set_role
+from timemachine.ui.widgets.progress_meter import Meter
 
 
 def open_second_copy(window: QWidget, session: Session, state: FolderState) -> None:

@@ -13,10 +13,10 @@ from timemachine.ui.dialogs.agents import AgentsDialog
 from timemachine.ui.dialogs.basic import Dialog, ListDialog
 from timemachine.ui.dialogs.second_copy import open_second_copy
 from timemachine.ui.dialogs.storage import StorageDialog
-from timemachine.ui.items import Item, name_and_place
 from timemachine.ui.session import FolderState, Session
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, Label, frame, row
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import STRETCH, Button, Label, frame, row
+from timemachine.ui.widgets.item_list import Item, name_and_place
 
 
 class SettingsDialog(Dialog):

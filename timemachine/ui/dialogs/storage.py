@@ -17,11 +17,11 @@ from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, ask, choose_folder
 from timemachine.ui.dialogs.forget import ForgetFileDialog
-from timemachine.ui.dialogs.size_bar import Part, SizeBar
-from timemachine.ui.items import Item, ItemList, name_and_place
 from timemachine.ui.session import FolderState, Latest, Session
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import STRETCH, Button, ElidedLabel, Label, column, frame, row
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, Label, column, frame, row
+from timemachine.ui.widgets.item_list import Item, ItemList, name_and_place
+from timemachine.ui.widgets.size_bar import Part, SizeBar
 
 _FILES_LISTED = 200
 _ROWS = 5

@@ -15,13 +15,22 @@ from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.status import Health
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.background import Summaries
+from timemachine.ui.cached_jobs import Summaries
 from timemachine.ui.session import FolderState, Latest, Session
-from timemachine.ui.sidebar import status_line
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 from timemachine.ui.timeline.layout import NOW, Layout, Options, RowKind, lay_out
 from timemachine.ui.timeline.view import Selection, Stories, TimelineView
-from timemachine.ui.widgets import Button, ElidedLabel, Label, MenuButton, SearchField, column, frame, row
+from timemachine.ui.widgets.basic import (
+    Button,
+    ElidedLabel,
+    Label,
+    MenuButton,
+    SearchField,
+    column,
+    frame,
+    row,
+)
+from timemachine.ui.window.sidebar import status_line
 
 _FIRST_PAGE = 400  # shown at once, while the rest loads
 

@@ -14,13 +14,13 @@ from timemachine.service.jobs import Lane as JobLane
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
-from timemachine.ui.background import Background, Summaries
-from timemachine.ui.icons import paint_icon
-from timemachine.ui.rows import RIGHT, RowList, draw_text
+from timemachine.ui.cached_jobs import Background, Summaries
 from timemachine.ui.session import Session
-from timemachine.ui.theme import theme
+from timemachine.ui.style.icons import paint_icon
+from timemachine.ui.style.theme import theme
 from timemachine.ui.timeline.layout import Lane, Layout, Row, RowKind
-from timemachine.ui.widgets import plain_tooltip
+from timemachine.ui.widgets.basic import plain_tooltip
+from timemachine.ui.widgets.row_list import RIGHT, RowList, draw_text
 
 
 class Selection(Struct, frozen=True):

@@ -18,12 +18,12 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from timemachine.system.language import _
 from timemachine.ui.comparison.overview import Overview
+from timemachine.ui.comparison.picture.decoded import Prints
 from timemachine.ui.comparison.picture.painting import Mode, Scene, ScenePainter
-from timemachine.ui.comparison.picture.prints import Prints
 from timemachine.ui.comparison.versions import AFTER, BEFORE
 from timemachine.ui.comparison.view import came_by_keyboard, overview_width, paint_focus
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import Button, row
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import Button, row
 
 Key = Qt.Key
 _ZOOM_STEP = 1.5

@@ -7,14 +7,14 @@ from PySide6.QtGui import QShowEvent
 
 from timemachine.compare.values import Op, Pairing, PictureComparison
 from timemachine.system.language import _
+from timemachine.ui.comparison.navigation import Speck, next_stop, specks
 from timemachine.ui.comparison.picture.canvas import PictureCanvas
+from timemachine.ui.comparison.picture.decoded import Prints
 from timemachine.ui.comparison.picture.painting import Scene, page_title
-from timemachine.ui.comparison.picture.prints import Prints
 from timemachine.ui.comparison.picture.stack import Stack
-from timemachine.ui.comparison.stops import Speck, next_stop, specks
 from timemachine.ui.comparison.versions import Versions
 from timemachine.ui.comparison.view import View, announce
-from timemachine.ui.widgets import column
+from timemachine.ui.widgets.basic import column
 
 _USUAL_ASPECT = 297 / 210
 _WIDEST_PAGE = 900

@@ -8,13 +8,13 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from timemachine.compare.values import Op, Pairing, Region
 from timemachine.system.language import _
-from timemachine.ui.comparison.marking import faded, paint_absence, signal_colour
-from timemachine.ui.comparison.picture.prints import MASK, Prints
+from timemachine.ui.comparison.colours import faded, paint_absence, signal_colour
+from timemachine.ui.comparison.picture.decoded import MASK, Prints
 from timemachine.ui.comparison.picture.stack import Stack
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
 from timemachine.ui.comparison.view import overview_width, side_columns
-from timemachine.ui.icons import paint_icon
-from timemachine.ui.theme import theme
+from timemachine.ui.style.icons import paint_icon
+from timemachine.ui.style.theme import theme
 
 
 class Mode(IntEnum):

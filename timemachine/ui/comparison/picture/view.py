@@ -4,12 +4,12 @@ from timemachine.compare.values import PictureComparison, Region
 from timemachine.system.language import _
 from timemachine.ui.comparison.controls import Choice, Toolbar
 from timemachine.ui.comparison.picture.canvas import PictureCanvas
+from timemachine.ui.comparison.picture.decoded import Prints
 from timemachine.ui.comparison.picture.painting import Scene
-from timemachine.ui.comparison.picture.prints import Prints
 from timemachine.ui.comparison.picture.stack import Stack
 from timemachine.ui.comparison.versions import Versions
 from timemachine.ui.comparison.view import View, announce
-from timemachine.ui.widgets import ElidedLabel, column
+from timemachine.ui.widgets.basic import ElidedLabel, column
 
 # Small pictures are enlarged to this, and no further: beyond their own size they only get blurred.
 _SMALLEST_SHOWN = 200

@@ -24,13 +24,13 @@ from PySide6.QtWidgets import (
 
 from timemachine.compare.values import Op
 from timemachine.system.display import printable
-from timemachine.ui.comparison.marking import faded, mark_colours, paint_found, paint_mark, wash
+from timemachine.ui.comparison.colours import faded, mark_colours, paint_found, paint_mark, wash
 from timemachine.ui.comparison.table.model import GridModel, Index
 from timemachine.ui.comparison.table.sheet import Sheet
 from timemachine.ui.comparison.versions import BEFORE
 from timemachine.ui.comparison.view import is_copy_or_select_all
-from timemachine.ui.icons import paint_icon
-from timemachine.ui.theme import theme
+from timemachine.ui.style.icons import paint_icon
+from timemachine.ui.style.theme import theme
 
 CELL_PADDING = 7
 LONGEST_SHOWN = 300

@@ -8,7 +8,7 @@ from timemachine.compare.values import Op
 from timemachine.system.language import _
 from timemachine.ui.comparison.table.sheet import Sheet, column_letters, own_index
 from timemachine.ui.comparison.versions import BEFORE
-from timemachine.ui.widgets import plain_tooltip
+from timemachine.ui.widgets.basic import plain_tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

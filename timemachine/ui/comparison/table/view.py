@@ -14,14 +14,14 @@ from timemachine.compare.values import Op, SheetComparison
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.comparison.controls import Chip, Toolbar
-from timemachine.ui.comparison.stops import next_stop
+from timemachine.ui.comparison.navigation import next_stop
 from timemachine.ui.comparison.table.grid import Grid, from_first_difference, one_line
-from timemachine.ui.comparison.table.grids import Grids
+from timemachine.ui.comparison.table.grid_pair import Grids
 from timemachine.ui.comparison.table.sheet import Sheet
 from timemachine.ui.comparison.versions import Versions
 from timemachine.ui.comparison.view import Match, View, announce, margin
-from timemachine.ui.theme import theme
-from timemachine.ui.widgets import ElidedLabel, column, frame, no_mnemonic, row
+from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import ElidedLabel, column, frame, no_mnemonic, row
 
 _ROWS_WORTH_FILTERING = 20
 _LONG_CELL = 24

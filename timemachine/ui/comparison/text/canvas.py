@@ -5,16 +5,16 @@ from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent, QResiz
 
 from timemachine.compare.values import Op, Span, TextComparison
 from timemachine.system.language import _
+from timemachine.ui.comparison.navigation import next_stop
 from timemachine.ui.comparison.overview import Overview
-from timemachine.ui.comparison.stops import next_stop
+from timemachine.ui.comparison.text.columns import Spread
 from timemachine.ui.comparison.text.folds import Fold
 from timemachine.ui.comparison.text.painting import Emphasis, SpreadPainter
-from timemachine.ui.comparison.text.reading import describe, old_paragraphs
 from timemachine.ui.comparison.text.rows import span
-from timemachine.ui.comparison.text.spread import Spread
+from timemachine.ui.comparison.text.selection import describe, old_paragraphs
 from timemachine.ui.comparison.versions import AFTER, Versions
 from timemachine.ui.comparison.view import View, announce, overview_width, paint_focus
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 
 _COPIED_MS = 1800
 _CHANGES_DESCRIBED = 10

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from timemachine.compare.values import Op, Style
 from timemachine.system.language import _, ngettext
-from timemachine.ui.comparison.marking import (
+from timemachine.ui.comparison.colours import (
     faded,
     mark_colours,
     paint_absence,
@@ -17,13 +17,13 @@ from timemachine.ui.comparison.marking import (
     signal_colour,
     wash,
 )
+from timemachine.ui.comparison.text.columns import Link, Placed, Spread
 from timemachine.ui.comparison.text.folds import Fold
-from timemachine.ui.comparison.text.reading import Selection
-from timemachine.ui.comparison.text.spread import Link, Placed, Spread
+from timemachine.ui.comparison.text.selection import Selection
 from timemachine.ui.comparison.text.typeset import SetRow
 from timemachine.ui.comparison.versions import AFTER, BEFORE
-from timemachine.ui.icons import paint_icon
-from timemachine.ui.theme import theme
+from timemachine.ui.style.icons import paint_icon
+from timemachine.ui.style.theme import theme
 
 
 @dataclass

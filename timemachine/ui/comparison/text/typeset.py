@@ -10,11 +10,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QTextCharFormat, QTextLayout, QTextOption
 
 from timemachine.compare.values import Span, Style
-from timemachine.ui.comparison.marking import mark_colours
+from timemachine.ui.comparison.colours import mark_colours
 from timemachine.ui.comparison.text.rows import Column
 from timemachine.ui.comparison.versions import BEFORE
 from timemachine.ui.comparison.view import margin
-from timemachine.ui.theme import theme
+from timemachine.ui.style.theme import theme
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _RIGHT_TO_LEFT = re.compile(

@@ -19,9 +19,9 @@ from PySide6.QtWidgets import QApplication, QMenu
 from timemachine.compare.values import Op, TextComparison
 from timemachine.system.language import _
 from timemachine.ui.comparison.text.canvas import TextCanvas
+from timemachine.ui.comparison.text.columns import Link
 from timemachine.ui.comparison.text.folds import Fold
-from timemachine.ui.comparison.text.reading import Selection, search, word_at
-from timemachine.ui.comparison.text.spread import Link
+from timemachine.ui.comparison.text.selection import Selection, search, word_at
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
 from timemachine.ui.comparison.view import Match, came_by_keyboard, is_copy_or_select_all
 

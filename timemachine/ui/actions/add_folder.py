@@ -1,0 +1,110 @@
+"""Adding a folder: from choosing it to its first snapshot."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from timemachine.errors import TimeMachineError
+from timemachine.model import Saved
+from timemachine.service.describe import count_files
+from timemachine.service.jobs import Lane
+from timemachine.service.library import Estimate
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.sample.story import CHECKPOINT, open_sample
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.ui.dialogs.basic import choose_folder
+from timemachine.ui.dialogs.not_enough_room import SpaceDialog
+from timemachine.ui.notices.bar import Notice, Tone
+from timemachine.ui.session import Session
+from timemachine.ui.window.welcome import FirstSnapshot
+
+
+class Protecting(QObject):
+    busy_changed = Signal()
+    added = Signal()  # a folder of the user's own, as against the sample
+    protected = Signal(object, object)  # the folder's id, and the name of a checkpoint to show or None
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self.page = FirstSnapshot()
+        self.is_busy = False
+        self._session = session
+        self._window = window
+
+    def choose(self) -> None:
+        choose_folder(self._window, _("Choose a folder to protect"), self.protect)
+
+    def protect(self, path: Path) -> None:
+        if self.is_busy:
+            return
+        job = self._session.jobs.start(
+            Lane.READ,
+            lambda progress: self._session.library.estimate(path, progress),
+            lambda estimate: self._check_room(path, estimate),
+            self._fail,
+        )
+        self.page.follow(_protecting(path), job.progress)
+        self._set_busy(True)
+
+    def try_sample(self) -> None:
+        def show(folder: ProtectedFolder) -> None:
+            self._set_busy(False)
+            self.protected.emit(folder.id, CHECKPOINT)
+
+        if not self.is_busy:
+            job = self._session.write(
+                lambda progress: open_sample(self._session.library, progress), show, self._fail
+            )
+            self.page.follow(_("Making a sample folder"), job.progress)
+            self._set_busy(True)
+
+    def _check_room(self, path: Path, estimate: Estimate) -> None:
+        if not estimate.is_tight:
+            self._save_first(path, estimate, None, ())
+            return
+        dialog = SpaceDialog(self._window, self._session, printable(path.name), estimate)
+        dialog.accepted.connect(
+            lambda: self._save_first(path, dialog.estimate(), dialog.keep_in, dialog.skip_patterns())
+        )
+        dialog.rejected.connect(lambda: self._set_busy(False))
+        dialog.open()
+
+    def _save_first(
+        self, path: Path, estimate: Estimate, keep_in: Path | None, skip: tuple[str, ...]
+    ) -> None:
+        job = self._session.write(
+            lambda progress: self._session.library.protect(path, progress, keep_in=keep_in, skip=skip),
+            self._finish,
+            self._fail,
+        )
+        self.page.follow(_protecting(path), job.progress, (estimate.files, estimate.bytes))
+
+    def _finish(self, result: tuple[ProtectedFolder, Saved]) -> None:
+        folder, saved = result
+        self._set_busy(False)
+        self.protected.emit(folder.id, None)
+        title = _("{name} is protected: {files}.").format(
+            name=folder.name, files=count_files(saved.snapshot.root.files)
+        )
+        if saved.created and saved.snapshot.parent is None:
+            text = _("Its history starts now and lives only on this computer.")
+        else:
+            text = _("Its earlier history is all here.")
+        self._session.post(Notice("result", Tone.GOOD, title, text, folder_id=folder.id))
+        self.added.emit()
+
+    def _fail(self, error: TimeMachineError) -> None:
+        self._set_busy(False)
+        self._session.report(_("That folder was not added."), error)
+
+    def _set_busy(self, busy: bool) -> None:
+        self.is_busy = busy
+        if not busy:
+            self.page.stop()
+        self.busy_changed.emit()
+
+
+def _protecting(path: Path) -> str:
+    return _("Protecting {name}").format(name=printable(path.name or str(path)))

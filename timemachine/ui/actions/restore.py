@@ -1,0 +1,296 @@
+"""Everything that changes the folder: each wish becomes a preview, and each result a notice with Undo."""
+
+from functools import cached_property
+from secrets import token_hex
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from timemachine.history.versions.temp_copies import dated_name, free_name
+from timemachine.model import (
+    Action,
+    Alarm,
+    Branch,
+    ChangeKind,
+    Left,
+    Outcome,
+    Request,
+    Run,
+    Snapshot,
+    ancestors,
+    join,
+    name_of,
+    parent_of,
+)
+from timemachine.service import alarms, runs
+from timemachine.service.describe import count_files, why_left
+from timemachine.service.protected_folder import FINISH, GO_BACK
+from timemachine.system.display import printable
+from timemachine.system.language import _, ngettext
+from timemachine.ui import times
+from timemachine.ui.actions.save_copy import Copying
+from timemachine.ui.detail.preview import FilePreview, Side
+from timemachine.ui.dialogs.basic import Dialog, ListDialog
+from timemachine.ui.dialogs.restore import Proposal, RestoreDialog
+from timemachine.ui.notices.bar import Choice, Notice, Tone
+from timemachine.ui.session import FolderState, Session
+from timemachine.ui.timeline.view import Selection
+from timemachine.ui.widgets.item_list import Item, name_and_place
+
+
+def called(snapshot: Snapshot) -> str:
+    return (
+        _("“{name}”").format(name=snapshot.name) if snapshot.name else times.when_in_sentence(snapshot.time)
+    )
+
+
+def _saved_first() -> str:
+    return _("The folder as it is now is saved first, so you can undo this.")
+
+
+class Restoring(QObject):
+    finished = Signal(object)  # the Outcome
+
+    def __init__(self, session: Session, window: QWidget, copying: Copying) -> None:
+        super().__init__(window)
+        self._session, self._window, self._copying = session, window, copying
+
+    @cached_property
+    def _comparison(self) -> FilePreview:
+        """One serves every dialog, since each has a worker process."""
+        preview = FilePreview(self._session, offers_actions=False)
+        preview.setParent(self._window)
+        preview.hide()
+        return preview
+
+    def restore_folder(self, state: FolderState, snapshot: Snapshot) -> None:
+        proposal = Proposal(
+            _("Restore {folder} to {snapshot}?").format(folder=state.name, snapshot=called(snapshot)),
+            _saved_first(),
+            lambda: Request(action=Action.RESTORE, source=snapshot.id),
+            snapshot,
+            save_copy=lambda: self._copying.save_folder(state.folder, snapshot),
+        )
+        self._propose(state, proposal, _("Restored to {snapshot}.").format(snapshot=called(snapshot)))
+
+    def bring_back(self, state: FolderState, snapshot: Snapshot) -> None:
+        lead = _("This is how it was {when}, before the deletions began. You can undo this.")
+        proposal = Proposal(
+            _("Bring {folder} back?").format(folder=state.name),
+            lead.format(when=times.at(snapshot.time)),
+            lambda: Request(action=Action.RESTORE, source=snapshot.id),
+            snapshot,
+            save_copy=lambda: self._copying.save_folder(state.folder, snapshot),
+        )
+        self._propose(state, proposal, _("{folder} is back.").format(folder=state.name))
+
+    def review(self, state: FolderState, alarm: Alarm) -> None:
+        lead = _("{happened} Later work is kept. {saved_first}").format(
+            happened=alarms.what_happened(alarm, times.at(alarm.time)), saved_first=_saved_first()
+        )
+
+        def propose(before: Snapshot) -> None:
+            proposal = Proposal(
+                _("Undo these changes?"),
+                lead,
+                lambda: alarms.undo_request(state.folder, alarm.id),
+                before,
+                save_copy=lambda: self._copying.save_folder(state.folder, before),
+            )
+            self._propose(state, proposal, _("Undone."))
+
+        self._session.read(
+            _("The changes cannot be shown."), lambda progress: state.folder.snapshot(alarm.id), propose
+        )
+
+    def restore_versions(
+        self, state: FolderState, sides: list[Side], present_path: str | None = None
+    ) -> None:
+        """`present_path` is where one file is now, if it was renamed since."""
+        first, folder = sides[0], state.folder
+        assert first.snapshot and first.entry
+        snapshot, path = first.snapshot, present_path or first.path
+        in_cloud = {skip.path for skip in state.status.cloud_only}
+        if len(sides) == 1 and in_cloud & {path, *ancestors(path)}:
+            self._offer_copy(state, first, path)
+            return
+        versions = tuple(
+            (present_path or side.path, replace(side.entry, skip=None)) for side in sides if side.entry
+        )
+        request = Request(action=Action.RESTORE, source=snapshot.id, versions=versions)
+
+        def keep_both() -> Request:
+            beside = free_name(folder.path / parent_of(path) / dated_name(path, snapshot.time))
+            return replace(
+                request, versions=((join(parent_of(path), beside.name), versions[0][1]),), keep_both=True
+            )
+
+        if len(sides) > 1:
+            what = count_files(len(sides))
+            proposal = Proposal(
+                _("Restore {files}?").format(files=what), _saved_first(), lambda: request, snapshot
+            )
+        else:
+            what = printable(name_of(path))
+            proposal = Proposal(
+                _("Restore {name} from {snapshot}?").format(name=what, snapshot=called(snapshot)),
+                _saved_first(),
+                lambda: request,
+                snapshot,
+                save_copy=lambda: self._copying.save_version(folder, first),
+                keep_both=None if first.entry.is_folder else keep_both,
+            )
+        self._propose(state, proposal, _("Restored {files}.").format(files=what))
+
+    def undo(self, state: FolderState, selection: Selection) -> None:
+        """With nothing selected, the last restore, switch or undo."""
+        if selection.run:
+            self.undo_run(state, selection.run)
+            return
+        snapshot, folder = selection.snapshot, state.folder
+
+        def propose(request: Request) -> None:
+            if request.to_branch:
+                self.switch(state, request.to_branch)
+                return
+            is_edit = snapshot is not None and (selection.since is not None or not snapshot.operation)
+            title = _("Undo these changes?") if is_edit else _("Undo the restore?")
+            lead = _("Later work is kept. {saved_first}").format(saved_first=_saved_first())
+            self._propose(
+                state,
+                Proposal(title, lead, lambda: request, confirm=_("Go back") if request.settle else ""),
+                _("Undone."),
+            )
+
+        self._session.read(
+            _("Nothing was undone."), lambda progress: folder.undo_request(snapshot, selection.since), propose
+        )
+
+    def undo_run(self, state: FolderState, run: Run) -> None:
+        folder = state.folder
+        title = _("Undo this run by {name}?").format(name=run.by)
+        lead = _("Only the files that it changed go back; later work is kept. {saved_first}")
+
+        def propose(request: Request) -> None:
+            proposal = Proposal(title, lead.format(saved_first=_saved_first()), lambda: request)
+            self._propose(state, proposal, _("The run is undone."))
+
+        self._session.write(  # a run that was interrupted is ended first
+            lambda progress: runs.undo_request(folder, folder.snapshot(run.id), progress),
+            propose,
+            lambda error: self._session.report(_("Nothing was undone."), error),
+        )
+
+    def finish_interrupted(self, state: FolderState) -> None:
+        proposal = Proposal(_("Finish the restore?"), _saved_first(), lambda: FINISH, confirm=_("Finish"))
+        self._propose(state, proposal, _("The restore is finished."))
+
+    def take_back_interrupted(self, state: FolderState) -> None:
+        proposal = Proposal(
+            _("Go back to before the restore?"), _saved_first(), lambda: GO_BACK, confirm=_("Go back")
+        )
+        self._propose(state, proposal, _("The folder is back as it was."))
+
+    def start_branch(self, state: FolderState, origin: Snapshot | None) -> None:
+        folder, current = state.folder, _branch_name(state)
+        lead = _(
+            "A branch is a separate line of work. The folder will show the new branch; "
+            "{branch}’s files are kept, and return when you switch back."
+        )
+        proposal = Proposal(
+            _("Start a branch from {snapshot}?").format(snapshot=called(origin))
+            if origin
+            else _("Start a branch from now?"),
+            lead.format(branch=current),
+            lambda: folder.branch_request(token_hex(8), origin),  # the plan does not depend on the name
+            origin,
+            confirm=_("Start branch"),
+            named_request=lambda name: folder.branch_request(name, origin),
+        )
+        self._propose(state, proposal, "")
+
+    def switch(self, state: FolderState, branch: Branch) -> None:
+        lead = _("The folder will show “{new}”. {branch}’s files are kept, and return when you switch back.")
+        proposal = Proposal(
+            _("Switch to “{name}”?").format(name=branch.name),
+            lead.format(new=branch.name, branch=_branch_name(state)),
+            lambda: state.folder.switch_request(branch),
+            confirm=_("Switch"),
+        )
+        self._propose(state, proposal, "")
+
+    def _offer_copy(self, state: FolderState, side: Side, path: str) -> None:
+        title = _("{name} is only in the cloud").format(name=printable(name_of(path)))
+        lead = _(
+            "What it holds now is not on this computer and cannot be saved first, so it is not replaced. "
+            "Save a copy of this version instead, or download the file and then restore it."
+        )
+        dialog = Dialog(self._window, title, lead, _("Save a copy…"))
+        dialog.accepted.connect(lambda: self._copying.save_version(state.folder, side))
+        dialog.open()
+
+    def _propose(self, state: FolderState, proposal: Proposal, headline: str) -> None:
+        dialog = RestoreDialog(self._window, self._session, state.folder, proposal, self._comparison)
+        dialog.carried_out.connect(lambda outcome: self._announce(state, outcome, headline))
+        dialog.open()
+
+    def _announce(self, before: FolderState, outcome: Outcome, headline: str) -> None:
+        folder, result = before.folder, outcome.result
+        if not result or not result.operation:
+            return
+
+        def undo() -> None:
+            if state := self._session.states.get(folder.id):
+                self.undo(state, Selection(result))
+
+        buttons: list[Choice] = [(_("Undo"), undo)]
+        text = _check_result(outcome)
+        if branch := result.operation.to_branch:
+            headline = _("The folder now shows “{name}”.").format(name=branch.name)
+            text, buttons = _kept_on(outcome, _branch_name(before)), [(_("Switch back"), undo)]
+        if outcome.left:
+            buttons.insert(0, (_("Details"), lambda: self._show_left(outcome.left)))
+        tone = Tone.WARNING if not outcome.verified else Tone.INFO if branch else Tone.GOOD
+        self._session.post(Notice("result", tone, headline, text, tuple(buttons), folder.id))
+        self.finished.emit(outcome)
+
+    def _show_left(self, leftovers: list[Left]) -> None:
+        lead = _("These were not touched, so nothing in them was lost.")
+        ListDialog(
+            self._window,
+            _("Left as they were"),
+            lead,
+            sorted(leftovers, key=lambda left: not left.missed),
+            lambda left: Item(*name_and_place(left.path), why_left(left)),
+        ).open()
+
+
+def _branch_name(state: FolderState) -> str:
+    return state.status.branch.name if state.status.branch else ""
+
+
+def _check_result(outcome: Outcome) -> str:
+    if missed := sum(left.missed for left in outcome.left):
+        return ngettext(
+            "But {n:,} file could not be put back, and is as it was.",
+            "But {n:,} files could not be put back, and are as they were.",
+            missed,
+        ).format(n=missed)
+    if outcome.exact and outcome.result and len(outcome.changes) > 1:
+        count = outcome.result.root.files
+        checked = ngettext("Checked: {n:,} file matches.", "Checked: all {n:,} files match.", count)
+    else:
+        count = len(outcome.changes)
+        checked = ngettext("Checked: it matches.", "Checked: all {n:,} changes match.", count)
+    left = ngettext("{n:,} was left as it is.", "{n:,} were left as they are.", len(outcome.left))
+    return checked.format(n=count) + (" " + left.format(n=len(outcome.left)) if outcome.left else "")
+
+
+def _kept_on(outcome: Outcome, branch: str) -> str:
+    count = sum(change.kind is not ChangeKind.ADDED for change in outcome.changes)
+    if not count:
+        return _("{branch} is kept as it was.").format(branch=branch)
+    return ngettext("{n:,} file is kept on {branch}.", "{n:,} files are kept on {branch}.", count).format(
+        n=count, branch=branch
+    )

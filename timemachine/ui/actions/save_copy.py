@@ -1,0 +1,85 @@
+"""Getting at an old version without changing the folder: open it, or save a copy."""
+
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from timemachine.history.versions.temp_copies import Version, copy_to_open, dated_name, free_name
+from timemachine.model import Entry, Snapshot
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.progress import Progress
+from timemachine.ui.detail.preview import Side
+from timemachine.ui.dialogs.basic import choose_new_name
+from timemachine.ui.notices.bar import Notice, Tone
+from timemachine.ui.session import Session
+
+_PRIVATE = 0o700  # a snapshot does not hold the permissions of the folder itself
+
+
+def show_on_desktop(session: Session, path: Path) -> None:
+    """Opens a file in its usual program, or a folder in the file manager."""
+    if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
+        text = _("No program is set up to open it. It is at {path}.").format(path=printable(str(path)))
+        session.post(
+            Notice(
+                "problem",
+                Tone.WARNING,
+                _("{name} could not be opened.").format(name=printable(path.name)),
+                text,
+            )
+        )
+
+
+class Copying:
+    def __init__(self, session: Session, window: QWidget) -> None:
+        self._session, self._window = session, window
+
+    def open_version(self, folder: ProtectedFolder, side: Side) -> None:
+        if side.snapshot is None:
+            show_on_desktop(self._session, folder.path / side.path)
+        elif side.entry:
+            version, moment = Version(folder, side.path, side.entry), side.snapshot.time
+            self._session.read(
+                _("That version could not be opened."),
+                lambda progress: copy_to_open(version, moment, progress),
+                lambda copy: show_on_desktop(self._session, copy),
+            )
+
+    def save_version(self, folder: ProtectedFolder, side: Side) -> None:
+        if side.entry:
+            moment = side.snapshot.time if side.snapshot else time.time_ns()
+            name = dated_name(side.path, moment, is_folder=side.entry.is_folder)
+            self._save(folder, side.entry, name, save_first=side.snapshot is None)
+
+    def save_folder(self, folder: ProtectedFolder, snapshot: Snapshot) -> None:
+        root = replace(snapshot.root, mode=_PRIVATE)
+        self._save(folder, root, dated_name(folder.name, snapshot.time, is_folder=True), save_first=False)
+
+    def _save(self, folder: ProtectedFolder, entry: Entry, name: str, *, save_first: bool) -> None:
+        def write(chosen: Path, progress: Progress) -> Path:
+            if save_first:  # copies come from the history
+                folder.save(progress)
+            destination = free_name(chosen)
+            folder.copy_version(entry, destination, progress)
+            return destination
+
+        def announce(copy: Path) -> None:
+            buttons = ((_("Show in folder"), lambda: show_on_desktop(self._session, copy.parent)),)
+            title = _("Saved a copy as {name}.").format(name=printable(copy.name))
+            text = _("It is in {place}.").format(place=printable(str(copy.parent)))
+            self._session.post(Notice("copy", Tone.GOOD, title, text, buttons, folder.id))
+
+        def start(chosen: Path) -> None:
+            self._session.write(
+                lambda progress: write(chosen, progress),
+                announce,
+                lambda error: self._session.report(_("No complete copy was saved."), error),
+            )
+
+        choose_new_name(self._window, _("Save a copy"), printable(name), start)

@@ -1,0 +1,49 @@
+"""Starting the window, or saying plainly why it cannot start. Qt is only imported once that can be told."""
+
+import builtins
+import gc
+import os
+import sys
+
+from timemachine.errors import TimeMachineError
+from timemachine.system.language import _
+
+
+class NoWindow(TimeMachineError):
+    kind = "no-display"
+
+
+def no_display_message() -> str:
+    return _(
+        "The window cannot open, because no display was found. Start it from a desktop, "
+        "or use “timemachine watch” and the other commands in “timemachine --help”."
+    )
+
+
+def missing_library_message(cause: str) -> str:
+    return _(
+        "The window cannot open, because a system library is missing ({cause}). "
+        "Install it, or run “python packaging/run.py” in the project, which does so."
+    ).format(cause=cause)
+
+
+def launch(sample: bool, *, at_login: bool = False) -> int:
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    ):
+        raise NoWindow(no_display_message())
+    load_qt()
+    from timemachine.ui.app.application import run
+
+    return run(sample, at_login)
+
+
+def load_qt() -> None:
+    gc.disable()  # loading makes many objects and no garbage; `application` collects from then on
+    plain_import = builtins.__import__
+    try:
+        import PySide6.QtWidgets  # noqa: F401
+    except ImportError as error:
+        raise NoWindow(missing_library_message(str(error).partition(":")[0])) from error
+    # For `__feature__`, which we do not use, PySide would read the source of every module loaded from now on.
+    builtins.__import__ = plain_import

@@ -1,0 +1,111 @@
+"""Notices: what happened, what is still safe, and a button for the next step."""
+
+import html
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible, QAccessibleEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from timemachine.system.language import _
+from timemachine.ui.widgets.basic import Button, Label, column, row, set_role
+
+Choice = tuple[str, Callable[[], object]]  # a button: its text, and what it does
+
+
+class Tone(StrEnum):
+    GOOD = "good"
+    INFO = "info"
+    WARNING = "warning"
+    PROBLEM = "problem"
+
+
+@dataclass(frozen=True)
+class Notice:
+    topic: str  # a newer notice on the same topic takes its place
+    tone: Tone
+    title: str
+    text: str = ""
+    buttons: tuple[Choice, ...] = field(default=(), compare=False)
+    folder_id: str | None = None  # shown only with this folder
+    closable: bool = True
+    urges: bool = False  # its last button is the step to take
+
+
+class NoticeCard(QFrame):
+    def __init__(self, notice: Notice, close: Callable[[], object] | None = None) -> None:
+        super().__init__()
+        self.notice = notice
+        self.setProperty("role", notice.tone.value)
+        self.setAccessibleName(f"{notice.title} {notice.text}")
+        words = Label(wrap=True)
+        words.setTextFormat(Qt.TextFormat.RichText)
+        words.setText(
+            f"<span style='font-weight:600'>{html.escape(notice.title)}</span> {html.escape(notice.text)}"
+        )
+        words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.buttons = {text: Button(text, act, "compact") for text, act in notice.buttons}
+        if notice.urges:
+            set_role(self.buttons[notice.buttons[-1][0]], "compact-primary")
+        layout = row(words, *self.buttons.values(), margins=(14, 7, 8, 7))
+        layout.setStretch(0, 1)
+        if close:
+            layout.addWidget(Button("", close, "quiet", icon_name="close", name=_("Dismiss")))
+        self.setLayout(layout)
+
+
+class NoticeBar(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.cards: list[NoticeCard] = []
+        self._posted: dict[tuple[str | None, str], Notice] = {}
+        self._standing: list[Notice] = []
+        self._dismissed: set[Notice] = set()
+        self._folder_id: str | None = None
+        self._layout = column(spacing=6, margins=(10, 8, 10, 8))
+        self.setLayout(self._layout)
+        self.hide()
+
+    def post(self, notice: Notice) -> None:
+        """A notice of something that happened. It stays until it is dismissed or replaced."""
+        self._posted.pop((None, "problem"), None)
+        self._posted[notice.folder_id, notice.topic] = notice
+        self._redraw(anew=True)
+
+    def withdraw(self, topic: str) -> None:
+        if self._posted.pop((None, topic), None):
+            self._redraw()
+
+    def show_folder(self, folder_id: str | None, standing: list[Notice]) -> None:
+        """Standing notices tell how things are, and go when that changes."""
+        self._folder_id, self._standing = folder_id, standing
+        self._dismissed = {
+            each for each in self._dismissed if each.folder_id != folder_id or each in standing
+        }
+        self._redraw()
+
+    def _dismiss(self, notice: Notice) -> None:
+        if self._posted.pop((notice.folder_id, notice.topic), None) is None:
+            self._dismissed.add(notice)
+        self._redraw()
+
+    def _redraw(self, anew: bool = False) -> None:
+        wanted = [notice for notice in self._standing if notice not in self._dismissed]
+        wanted += [notice for notice in self._posted.values() if notice.folder_id in (None, self._folder_id)]
+        shown = [card.notice for card in self.cards]
+        if wanted == shown and not anew:
+            return
+        for card in self.cards:
+            card.hide()
+            card.deleteLater()
+        self.cards = [self._card(notice) for notice in wanted]
+        for card in self.cards:
+            self._layout.addWidget(card)
+            if card.notice not in shown:
+                QAccessible.updateAccessibility(QAccessibleEvent(card, QAccessible.Event.Alert))
+        self.setVisible(bool(wanted))
+
+    def _card(self, notice: Notice) -> NoticeCard:
+        return NoticeCard(notice, (lambda: self._dismiss(notice)) if notice.closable else None)

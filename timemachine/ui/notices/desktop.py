@@ -1,0 +1,72 @@
+"""Desktop notifications: one for each new problem, in the words of its notice in the window."""
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QWidget
+
+from timemachine.service.jobs import Lane
+from timemachine.service.status.alert_memory import Announcer, alert_key, file_keys
+from timemachine.system import places
+from timemachine.system.desktop import notifications
+from timemachine.system.language import _
+from timemachine.ui.notices.bar import Notice
+from timemachine.ui.session import Session
+from timemachine.ui.notices.alerts import StandingNotices
+from timemachine.ui.app.tray import Tray
+
+
+class Notifying(QObject):
+    looked = Signal()  # every problem known at the last `look` has now been dealt with
+
+    def __init__(self, session: Session, window: QWidget, standing: StandingNotices, tray: Tray) -> None:
+        super().__init__(window)
+        self._session, self._window, self._standing, self._tray = session, window, standing, tray
+        self._announcer = Announcer(places.data_folder() / "announced.json")
+
+    def look(self) -> None:
+        if not self._session.is_loaded:
+            return
+        problems: dict[str, Notice] = {}
+        if trouble := self._session.trouble:
+            problems[trouble.topic] = trouble
+        for folder_id, state in self._session.states.items():
+            for alert in state.status.alerts:
+                problems[alert_key(folder_id, alert)] = self._standing.of_alert(state, alert)
+            if notice := self._standing.of_unsaved_files(state):
+                problems |= dict.fromkeys(file_keys(folder_id, state.status), notice)
+            if notice := self._standing.of_cloud_files(state):  # one problem, however many come and go
+                problems[f"{folder_id} cloud"] = notice
+
+        def announce(news: set[str]) -> None:
+            for notice in dict.fromkeys(notice for key, notice in problems.items() if key in news):
+                self._announce(notice)
+            self.looked.emit()
+
+        self._session.jobs.start(
+            Lane.STATUS,
+            lambda progress: self._announcer.news(set(problems)),
+            announce,
+            lambda error: self._session.report(_("A problem could not be announced."), error),
+        )
+
+    def say(self, title: str, text: str, folder_id: str | None = None) -> None:
+        if self._tray.is_there():
+            self._tray.say(title, text, folder_id)
+            return
+        self._session.read(
+            _("A notification could not be shown."),
+            lambda progress: notifications.notify(title, text),
+            lambda shown: None if shown else self._draw_attention(),
+        )
+
+    def _announce(self, notice: Notice) -> None:
+        state = self._session.states.get(notice.folder_id or "")
+        title = notice.title
+        if state and state.name not in title:
+            title = _("{folder}: {status}").format(folder=state.name, status=title)
+        self.say(title, notice.text, notice.folder_id)
+
+    def _draw_attention(self) -> None:
+        """With neither a tray nor notifications, the window is the only way to be heard."""
+        if not self._window.isVisible():
+            self._window.showMinimized()
+        QApplication.alert(self._window)

@@ -1,0 +1,346 @@
+"""The menus and their shortcuts. Each button runs the same action as its menu entry."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QAbstractButton, QMainWindow, QMenu
+
+from timemachine.system import places
+from timemachine.system.language import _
+from timemachine.ui.actions.add_folder import Protecting
+from timemachine.ui.actions.save_copy import show_on_desktop
+from timemachine.ui.app.language import add_language_menu
+from timemachine.ui.detail.snapshot_page import Against, Tab
+from timemachine.ui.dialogs.basic import Dialog
+from timemachine.ui.session import Session
+from timemachine.ui.style.theme import ZOOM_STEPS, theme
+from timemachine.ui.timeline.view import Selection
+from timemachine.ui.widgets.basic import no_mnemonic
+from timemachine.ui.window.workspace import Workspace
+
+Key = QKeySequence.StandardKey
+Keys = str | QKeySequence.StandardKey
+
+
+class Menus(QObject):
+    quit_requested = Signal()
+    language_changed = Signal()
+
+    def __init__(
+        self, window: QMainWindow, session: Session, workspace: Workspace, protecting: Protecting
+    ) -> None:
+        super().__init__(window)
+        self._window, self._session, self._space, self._protecting = window, session, workspace, protecting
+        self._conditions: list[tuple[QAction, Callable[[], object]]] = []
+        bar = window.menuBar()
+        self.folder_menu = bar.addMenu(_("&Folder"))
+        self._folder_menu(self.folder_menu)
+        self._edit_menu(bar.addMenu(_("&Edit")))
+        self._snapshot_menu(bar.addMenu(_("&Snapshot")))
+        self._file_menu(bar.addMenu(_("F&ile")))
+        for menu in (bar.addMenu(_("&Branch")), workspace.timeline.branch_button.choices):
+            menu.aboutToShow.connect(partial(self._fill_with_branches, menu))
+            self._fill_with_branches(menu)
+        self._view_menu(bar.addMenu(_("&View")))
+        self._help_menu(bar.addMenu(_("&Help")))
+        workspace.changed.connect(self.update)
+        self.update()
+
+    def recover(self) -> None:
+        from timemachine.ui.dialogs.recover import start_recovery
+
+        protected = self._protecting.protected
+        start_recovery(self._window, self._session, lambda folder_id: protected.emit(folder_id, None))
+
+    def update(self) -> None:
+        for action, condition in self._conditions:
+            action.setEnabled(self._space.state is not None and bool(condition()))
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        do: Callable[[], object],
+        *keys: Keys,
+        when: Callable[[], object] | None = lambda: True,
+        button: QAbstractButton | None = None,
+    ) -> QAction:
+        """`when` is asked only while a folder is on show; None means always."""
+        action = menu.addAction(text)
+        action.triggered.connect(lambda: do())
+        bindings = [
+            each
+            for key in keys
+            for each in ([QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key))
+        ]
+        action.setShortcuts(list({each.toString(): each for each in bindings}.values()))
+        if when:
+            self._conditions.append((action, when))
+        if button:
+            button.clicked.connect(lambda: do())
+        return action
+
+    def _folder_menu(self, menu: QMenu) -> None:
+        space, add = self._space, partial(self._add, menu)
+        managing = space.managing
+
+        def on_folder(action: Callable[..., object]) -> Callable[[], None]:
+            return lambda: space.act(action)
+
+        add(
+            _("&Protect a folder…"),
+            self._protecting.choose,
+            Key.Open,
+            when=None,
+            button=space.sidebar.protect_button,
+        )
+        add(_("Try a sa&mple folder"), self._protecting.try_sample, when=None)
+        add(_("Reco&ver from a second copy…"), self.recover, when=None)
+        menu.addSeparator()
+        shown = [
+            add(
+                _("&Open the folder"),
+                on_folder(lambda state: show_on_desktop(self._session, state.folder.path)),
+            ),
+            add(_("What is &not saved…"), on_folder(managing.show_skipped)),
+            add(_("Stor&age…"), on_folder(managing.open_storage)),
+            add(_("Secon&d copy…"), on_folder(managing.open_second_copy)),
+            add(_("&Check the history"), on_folder(managing.check_history)),
+            add(
+                _("&Settings…"),
+                on_folder(managing.open_settings),
+                "Ctrl+,",
+                button=space.sidebar.settings_button,
+            ),
+            add(_("S&top protecting…"), on_folder(managing.stop_protecting)),
+        ]
+        menu.addSeparator()
+        self.quit_action = add(_("&Quit"), self.quit_requested.emit, Key.Quit, "Ctrl+Q", when=None)
+        self.quit_action.setMenuRole(QAction.MenuRole.QuitRole)
+        context = QMenu(self._window)
+        context.addActions(shown)
+        space.sidebar.folders.menu_requested.connect(lambda where: context.popup(where))
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        space, add, pane = self._space, partial(self._add, menu), self._space.detail.preview.pane
+        add(
+            _("&Undo the last restore or switch…"),
+            lambda: space.act(space.restoring.undo, Selection()),
+            Key.Undo,
+        )
+        menu.addSeparator()
+        add(_("Copy &old text"), pane.copy_old_text, "Ctrl+Shift+C", when=lambda: space.detail.preview.pair)
+        add(_("&Find in this file"), self._find, Key.Find)
+        add(_("&Search names and old text"), self._search, "Ctrl+Shift+F", "Ctrl+K")
+
+    def _snapshot_menu(self, menu: QMenu) -> None:
+        space, add, page = self._space, partial(self._add, menu), self._space.detail.snapshot
+        restoring = space.restoring
+
+        def is_one() -> object:
+            return space.selection.snapshot and not space.selection.since
+
+        def any_snapshot() -> object:
+            return space.selection.snapshot
+
+        def can_undo() -> object:
+            oldest = space.selection.since or space.selection.snapshot
+            return oldest and oldest.parent
+
+        def on_snapshot(action: Callable[..., object], *arguments: object) -> Callable[[], None]:
+            return lambda: space.act(action, space.selection.snapshot, *arguments)
+
+        def name_it() -> None:
+            space.detail.show_snapshot()
+            page.start_naming()
+
+        add(
+            _("&Save checkpoint…"),
+            lambda: space.act(space.managing.save_checkpoint),
+            Key.Save,
+            button=space.timeline.checkpoint_button,
+        )
+        menu.addSeparator()
+        first_of_context = len(menu.actions())
+        add(_("&Name it"), name_it, "F2", when=is_one)
+        add(
+            _("Remove its na&me"),
+            on_snapshot(space.managing.name_snapshot, ""),
+            when=lambda: is_one() and space.selection.snapshot and space.selection.snapshot.name,
+        )
+        add(_("Compare with no&w"), lambda: page.compare_with(Against(now=True)), when=any_snapshot)
+        add(_("&Compare with…"), space.pick_what_to_compare_with, when=any_snapshot)
+        menu.addSeparator()
+        add(
+            _("&Undo these changes…"),
+            lambda: space.act(restoring.undo, space.selection),
+            "Ctrl+U",
+            when=can_undo,
+            button=page.undo_button,
+        )
+        add(
+            _("&Restore folder…"),
+            on_snapshot(restoring.restore_folder),
+            "Ctrl+Shift+R",
+            when=any_snapshot,
+            button=page.restore_button,
+        )
+        add(
+            _("Save a co&py of the folder…"),
+            on_snapshot(lambda state, snapshot: space.copying.save_folder(state.folder, snapshot)),
+            when=any_snapshot,
+        )
+        add(_("&Branch from here…"), on_snapshot(restoring.start_branch), "Ctrl+B", button=page.branch_button)
+        menu.addSeparator()
+        add(_("&Delete this snapshot…"), on_snapshot(space.managing.delete_snapshot), when=is_one)
+        context = QMenu(self._window)
+        context.addActions(menu.actions()[first_of_context:])
+        space.timeline.view.menu_requested.connect(lambda where: context.popup(where))
+
+    def _file_menu(self, menu: QMenu) -> None:
+        space, add, detail = self._space, partial(self._add, menu), self._space.detail
+
+        def forget() -> None:
+            if side := space.shown_side():
+                space.act(space.managing.forget_file, side.path)
+
+        def is_file() -> object:
+            side = space.shown_side()
+            return side and side.entry and not side.entry.is_folder
+
+        add(_("&Open this version"), lambda: space.open_version(space.shown_side()), when=is_file)
+        add(
+            _("Save a &copy…"),
+            lambda: space.save_version(space.shown_side()),
+            "Ctrl+Shift+S",
+            when=space.shown_side,
+        )
+        add(
+            _("&Restore…"),
+            lambda: space.restore_versions(detail.restorable()),
+            "Ctrl+R",
+            when=detail.restorable,
+            button=detail.restore_button,
+        )
+        add(_("File &history"), detail.show_history, "Ctrl+Shift+H", when=detail.has_file_history)
+        add(_("Remove from all histor&y…"), forget, when=space.shown_side)
+        detail.file_menu.addActions(menu.actions())
+        menu.addSeparator()
+        add(
+            _("&Next change"),
+            detail.preview.pane.next_change,
+            "F8",
+            "Alt+Down",
+            when=lambda: detail.preview.pair,
+        )
+        add(
+            _("&Previous change"),
+            detail.preview.pane.previous_change,
+            "Shift+F8",
+            "Alt+Up",
+            when=lambda: detail.preview.pair,
+        )
+
+    def _fill_with_branches(self, menu: QMenu) -> None:
+        space = self._space
+        timeline = space.timeline.view.timeline
+        menu.clear()
+        branches = sorted(
+            (each for each in timeline.branches.values() if not each.deleted),
+            key=lambda each: (each.origin is not None, each.name.casefold()),
+        )
+        others = [branch for branch in branches if branch.id != timeline.current]
+        for branch in branches:
+            action = menu.addAction(no_mnemonic(branch.name))
+            action.setCheckable(True)
+            action.setChecked(branch not in others)
+            if branch in others:
+                action.triggered.connect(
+                    lambda _checked, branch=branch: space.act(space.restoring.switch, branch)
+                )
+        menu.addSeparator()
+        menu.addAction(
+            _("&New branch from now…"), lambda: space.act(space.restoring.start_branch, None)
+        ).setEnabled(bool(branches))
+        if branches:
+            current = timeline.branches[timeline.current]
+            menu.addAction(
+                _("&Rename this branch…"), lambda: space.act(space.managing.rename_branch, current)
+            )
+        if others:
+            delete = menu.addMenu(_("&Delete a branch"))
+            for branch in others:
+                delete.addAction(
+                    no_mnemonic(branch.name), partial(space.act, space.managing.delete_branch, branch)
+                )
+
+    def _view_menu(self, menu: QMenu) -> None:
+        space, add = self._space, partial(self._add, menu)
+        for tab, text in zip(Tab, (_("&Changes"), _("&All files"), _("&Deleted files")), strict=True):
+            add(text, partial(self._show_tab, tab), f"Ctrl+{tab + 1}")
+        menu.addSeparator()
+        menu.addActions(space.timeline.filter_actions)
+        space.timeline.filter_button.choices.addAction(add(_("&Jump to a date…"), space.pick_day, "Ctrl+J"))
+        menu.addSeparator()
+        add(_("&Larger text"), lambda: _zoom(1), Key.ZoomIn, "Ctrl+=", when=None)
+        add(_("&Smaller text"), lambda: _zoom(-1), Key.ZoomOut, when=None)
+        add(_("&Usual text size"), lambda: theme().configure(zoom=1.0), "Ctrl+0", when=None)
+        appearance, group = menu.addMenu(_("A&ppearance")), QActionGroup(self)
+        for value, text in (("system", _("As the &system")), ("light", _("&Light")), ("dark", _("&Dark"))):
+            action = self._add(appearance, text, partial(theme().configure, appearance=value), when=None)
+            action.setCheckable(True)
+            action.setChecked(theme().appearance == value)
+            group.addAction(action)
+        add_language_menu(menu, self._session, self.language_changed.emit)
+
+    def _help_menu(self, menu: QMenu) -> None:
+        self._add(menu, _("&Guide"), self._open_guide, Key.HelpContents, when=None)
+        self._add(menu, _("Open the &log file"), self._open_log, when=None)
+        self._add(menu, _("&About"), self._about, when=None).setMenuRole(QAction.MenuRole.AboutRole)
+
+    def _show_tab(self, tab: Tab) -> None:
+        detail = self._space.detail
+        detail.show_snapshot()
+        detail.snapshot.tabs.setCurrentIndex(tab)
+        detail.snapshot.setFocus()
+
+    def _find(self) -> None:
+        """With no text on show to find in, the user means the other search."""
+        pane = self._space.detail.preview.pane
+        pane.open_find() if pane.view and pane.view.searchable() else self._search()
+
+    def _search(self) -> None:
+        self._space.timeline.search.setFocus()
+        self._space.timeline.search.selectAll()
+
+    def _open_guide(self) -> None:
+        from timemachine.ui.window.guide import Guide
+
+        guide = self._window.findChild(Guide) or Guide(self._window)
+        guide.show()
+        guide.raise_()
+        guide.activateWindow()
+
+    def _open_log(self) -> None:
+        places.make_private(places.log_file().parent)
+        places.log_file().touch(0o600)
+        show_on_desktop(self._session, places.log_file())
+
+    def _about(self) -> None:
+        from importlib.metadata import version  # slow to load
+
+        lead = _(
+            "Version {version}. Free software under the MIT licence. Your files never leave this computer."
+        )
+        dialog = Dialog(
+            self._window, "Folder Time Machine", lead.format(version=version("timemachine")), _("Close")
+        )
+        dialog.cancel_button.hide()
+        dialog.open()
+
+
+def _zoom(direction: int) -> None:
+    position = min(range(len(ZOOM_STEPS)), key=lambda step: abs(ZOOM_STEPS[step] - theme().zoom))
+    theme().configure(zoom=ZOOM_STEPS[max(0, min(position + direction, len(ZOOM_STEPS) - 1))])
