@@ -9,8 +9,8 @@ import pytest
 
 from tests.agents.stand_in import CHANGES, Agent, call_hook, changes_of_runs, kinds, make_changes, undo_run
 from tests.support import PROGRAM, Desk, listed, wait_until
-from timemachine.agents import session
-from timemachine.agents.calls import NAMES
+from timemachine.agents import hook_runs
+from timemachine.agents.hook_call import NAMES
 from timemachine.service import runs
 from timemachine.service.status.status import status_of
 from timemachine.system import places
@@ -167,7 +167,7 @@ def test_no_usage_error_and_no_unprotected_folder_refuses_the_agent(cli, tmp_pat
 
 
 def test_a_busy_history_lets_the_agent_go_on_and_shows_the_run_as_unprotected(project, monkeypatch):
-    monkeypatch.setattr(session, "LOCK_SECONDS", 0.05)
+    monkeypatch.setattr(hook_runs, "LOCK_SECONDS", 0.05)
     with project.folder.history.store.lock():
         agent = Agent(project.path).prompt().about_to_write()
     agent.about_to_write().stop()  # by now it may have written, so a snapshot would not be from before
@@ -218,7 +218,7 @@ def test_later_calls_load_no_engine_and_need_no_lock(project):
     later = Agent(project / "src", send=lambda event, data: in_a_process(event, data, "-X", "importtime"))
     with project.folder.history.store.lock():
         later.about_to_write(file_path="other/new.js")
-    assert "timemachine.agents.notes" in later.answers[0]
+    assert "timemachine.agents.hook_state" in later.answers[0]
     assert not any(name in later.answers[0] for name in ("timemachine.service", "click", "msgspec"))
 
 
@@ -251,7 +251,7 @@ def test_work_long_after_an_interrupted_run_is_the_persons(was_watched, project,
 
 
 def test_an_end_that_could_not_be_saved_is_made_up_for(project, monkeypatch):
-    monkeypatch.setattr(session, "LOCK_SECONDS", 0.05)
+    monkeypatch.setattr(hook_runs, "LOCK_SECONDS", 0.05)
     agent = Agent(project.path).prompt().about_to_write()
     make_changes(project)
     with project.folder.history.store.lock():

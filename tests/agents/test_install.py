@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from tests.agents.stand_in import CHANGES, Agent, changes_of_runs, make_changes
 from tests.support import posix_only, write
-from timemachine.agents import json_member
-from timemachine.agents.calls import NAMES
-from timemachine.agents.connecting import Connection, connection, set_connected, settings_file
+from timemachine.agents import json_edit
+from timemachine.agents.hook_call import NAMES
+from timemachine.agents.install import Connection, connection, set_connected, settings_file
 
 THEIRS = """{
 \t"model": "größer",   "list": [1.50, 2e3],
@@ -171,6 +171,6 @@ VALUES = st.recursive(
     st.dictionaries(st.sampled_from("abc"), VALUES), st.none() | VALUES, st.sampled_from([None, 0, 2, "\t"])
 )
 def test_changing_one_member_changes_no_other(members, value, indent):
-    edited = json_member.with_member(json.dumps(members, indent=indent), "b", value)
+    edited = json_edit.with_member(json.dumps(members, indent=indent), "b", value)
     wanted = [(key, each) for key, each in (members | {"b": value}).items() if each is not None]
     assert list(json.loads(edited).items()) == wanted

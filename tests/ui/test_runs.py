@@ -3,7 +3,7 @@ import json
 from PySide6.QtCore import Qt
 
 from tests.agents.stand_in import Agent, make_changes, project
-from timemachine.agents import connecting
+from timemachine.agents import install
 from timemachine.ui.dialogs.agents import AgentsDialog
 from timemachine.ui.dialogs.restore import RestoreDialog
 from timemachine.ui.dialogs.second_copy import SecondCopyDialog
@@ -59,7 +59,7 @@ def test_an_interrupted_run_is_undone_and_a_read_only_one_never_shows(app, proje
 
 
 def test_settings_connects_and_disconnects_an_agent_and_names_a_file_that_it_cannot_read(app, desk):
-    broken, claude = connecting.settings_file("codex"), connecting.settings_file("claude")
+    broken, claude = install.settings_file("codex"), install.settings_file("claude")
     broken.parent.mkdir()
     broken.write_text("{oops")
     app.start().menu("Settings…")

@@ -4,9 +4,9 @@ import os
 import sys
 from contextlib import suppress
 
-from timemachine.agents import calls
-from timemachine.agents.calls import Call, Step
-from timemachine.agents.notes import Notes
+from timemachine.agents import hook_call
+from timemachine.agents.hook_call import Call, Step
+from timemachine.agents.hook_state import Notes
 from timemachine.history.runs.markers import RunMarkers
 
 HOME_FLAG = "--home"  # for an agent that is started without our TIMEMACHINE_HOME
@@ -18,7 +18,7 @@ def main(arguments: list[str]) -> int:
     if arguments[1:2] == [HOME_FLAG] and arguments[2:]:
         os.environ["TIMEMACHINE_HOME"] = arguments[2]
     try:
-        if agent in calls.NAMES and not sys.stdin.isatty():
+        if agent in hook_call.NAMES and not sys.stdin.isatty():
             _attend(Call(agent, sys.stdin.buffer.read()))
         else:
             _explain()
@@ -27,7 +27,7 @@ def main(arguments: list[str]) -> int:
 
         record_failure(f"The hook for {agent} failed", error)
     with suppress(OSError):  # the agent has gone
-        sys.stdout.buffer.write(calls.answer(agent))
+        sys.stdout.buffer.write(hook_call.answer(agent))
         sys.stdout.flush()
     return 0
 
@@ -41,7 +41,7 @@ def _attend(call: Call) -> None:
     else:
         is_seen_to = not call.opens_run and not markers.notes.exists()
     if not is_seen_to:
-        from timemachine.agents.session import attend
+        from timemachine.agents.hook_runs import attend
 
         attend(call, markers)
     if call.step is Step.MAY_WRITE:
@@ -55,4 +55,4 @@ def _explain() -> None:
         "This command is for an agent’s hooks, which give it JSON on standard input. "
         "Run “timemachine connect AGENT” with one of: {agents}."
     )
-    print(message.format(agents=", ".join(calls.NAMES)), file=sys.stderr)
+    print(message.format(agents=", ".join(hook_call.NAMES)), file=sys.stderr)

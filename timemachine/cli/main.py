@@ -15,17 +15,17 @@ from timemachine.system.language import _
 # The commands in each module's COMMANDS. Only the module that is asked for is loaded.
 MODULES = {
     "agents": ("run", "undo-run", "hook", "connect", "to-git"),
-    "always_on": ("pause", "resume", "autostart", "that-was-me"),
+    "watch": ("pause", "resume", "autostart", "that-was-me"),
     "branches": ("branch", "switch"),
-    "checking": ("check",),
-    "finding": ("search",),
+    "check": ("check",),
+    "search": ("search",),
     "folders": ("demo", "protect", "unprotect", "relocate", "watch", "config"),
     "language": ("language",),
-    "restoring": ("restore", "undo"),
+    "restore": ("restore", "undo"),
     "second_copy": ("copy", "recover"),
     "snapshots": ("snapshot", "name", "log", "diff"),
     "status": ("status",),
-    "upkeep": ("cleanup", "forget", "move-history"),
+    "cleanup": ("cleanup", "forget", "move-history"),
 }
 
 
@@ -36,7 +36,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         # For a name that is not known all are loaded, so that click can suggest one.
         for module in [each for each, names in MODULES.items() if cmd_name in names] or MODULES:
-            for command in import_module(f"timemachine.cli.{module}").COMMANDS:
+            for command in import_module(f"timemachine.cli.commands.{module}").COMMANDS:
                 self.add_command(command)
         return self.commands.get(cmd_name)
 

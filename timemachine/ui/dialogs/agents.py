@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from timemachine.agents import connecting
-from timemachine.agents.calls import NAMES
-from timemachine.agents.connecting import Connection
+from timemachine.agents import install
+from timemachine.agents.hook_call import NAMES
+from timemachine.agents.install import Connection
 from timemachine.errors import TimeMachineError
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -52,7 +52,7 @@ class AgentsDialog(Dialog):
         wanted = self._found[agent] is not Connection.CONNECTED
 
         def work(progress: Progress) -> _Found:
-            connecting.set_connected(agent, wanted)
+            install.set_connected(agent, wanted)
             return _look(progress)
 
         self.set_working(True)
@@ -75,7 +75,7 @@ class AgentsDialog(Dialog):
             is_known = isinstance(state, Connection)
             standing, action, spoken = words[state if isinstance(state, Connection) else Connection.NONE]
             if agent == just_connected:
-                standing = _("Connected. {next_step}").format(next_step=connecting.next_step(agent))
+                standing = _("Connected. {next_step}").format(next_step=install.next_step(agent))
             self.states[agent].setText(standing if is_known else str(state))
             set_role(self.states[agent], "small" if is_known else "error")
             self.switches[agent].set_label(action)
@@ -88,7 +88,7 @@ def _look(_progress: Progress) -> _Found:
     found: _Found = {}
     for agent in NAMES:
         try:
-            found[agent] = connecting.connection(agent)
+            found[agent] = install.connection(agent)
         except TimeMachineError as error:  # shown in its row; the others can still be connected
             found[agent] = error
     return found

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import click
 
-from timemachine.cli import always_on, second_copy, shapes
+from timemachine.cli.commands import second_copy, watch
 from timemachine.cli.context import Context, Json, command
+from timemachine.cli.output import lines
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.status import Health, Status, status_of
 from timemachine.system.display import printable, size_text
@@ -33,13 +34,13 @@ def _status_json(folder: ProtectedFolder, status: Status) -> Json:
         "health": status.health.value,
         "watching": status.watching,
         "branch": status.branch.name if status.branch else None,
-        "last_snapshot": shapes.snapshot_json(last, folder.every_branch()) if last else None,
+        "last_snapshot": lines.snapshot_json(last, folder.every_branch()) if last else None,
         "history_path": str(folder.listing.history),
         "history_bytes": status.used_bytes,
-        "skipped": [shapes.skip_json(skip) for skip in status.skipped],
+        "skipped": [lines.skip_json(skip) for skip in status.skipped],
         "alerts": [{"kind": alert.kind.value, "message": alert.message} for alert in status.alerts],
         "second_copy": second_copy.status_json(status),
-        **always_on.status_json(status),
+        **watch.status_json(status),
     }
 
 
@@ -54,13 +55,13 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
     yield f"{click.style(printable(str(folder.path)), bold=True)}: {health[status.health]}"
     if status.last_snapshot and status.branch:
         yield "  " + _("Last saved {time}, on branch {branch}. The history uses {size}.").format(
-            time=shapes.when(status.last_snapshot.time),
+            time=lines.when(status.last_snapshot.time),
             branch=status.branch.name,
             size=size_text(status.used_bytes),
         )
         yield "  " + second_copy.status_line(status)
-    yield from (f"  {line}" for line in always_on.status_lines(status))
-    yield from (f"  {line}" for line in shapes.unsaved_lines(status.skipped, everything=True))
+    yield from (f"  {line}" for line in watch.status_lines(status))
+    yield from (f"  {line}" for line in lines.unsaved_lines(status.skipped, everything=True))
 
 
 COMMANDS = (status,)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from timemachine.agents.calls import Call, Step
-from timemachine.agents.notes import Notes
+from timemachine.agents.hook_call import Call, Step
+from timemachine.agents.hook_state import Notes
 from timemachine.errors import Cancelled, NotProtected, TimeMachineError
 from timemachine.history.runs import markers as run_markers
 from timemachine.history.runs.markers import RunMarkers

@@ -8,11 +8,11 @@ from contextlib import suppress
 
 import click
 
-from timemachine.agents import connecting, git_export, hook, wrapper
-from timemachine.agents.calls import NAMES
-from timemachine.cli import shapes
+from timemachine.agents import git_export, hook, install, run_command
+from timemachine.agents.hook_call import NAMES
+from timemachine.cli.commands.restore import answer_outcome, carry_out, dry_run_option
 from timemachine.cli.context import Context, Json, absolute, command
-from timemachine.cli.restoring import answer_outcome, carry_out, dry_run_option
+from timemachine.cli.output import lines as shapes
 from timemachine.errors import CannotStart, Unavailable
 from timemachine.model import LATEST, Change
 from timemachine.service import runs
@@ -46,7 +46,7 @@ def run(parser: click.Context, time_limit: float | None, as_json: bool, argument
         raise click.UsageError(_("--time-limit needs a number of seconds."))
     folder = context.folder()
     try:
-        finished = wrapper.run_command(
+        finished = run_command.run_command(
             folder,
             arguments,
             context.progress,
@@ -70,7 +70,7 @@ def run(parser: click.Context, time_limit: float | None, as_json: bool, argument
 
 
 def _summary(
-    context: Context, folder: ProtectedFolder, finished: wrapper.Finished, changes: list[Change]
+    context: Context, folder: ProtectedFolder, finished: run_command.Finished, changes: list[Change]
 ) -> Iterator[str]:
     run_id = shapes.short_id(finished.before)
     if finished.ending.timed_out:
@@ -94,7 +94,9 @@ def _summary(
         yield _("To take it back, run “{command}”.").format(command=f"timemachine {where}{undo} {run_id}")
 
 
-def _run_json(folder: ProtectedFolder, finished: wrapper.Finished, changes: list[Change], code: int) -> Json:
+def _run_json(
+    folder: ProtectedFolder, finished: run_command.Finished, changes: list[Change], code: int
+) -> Json:
     failure = finished.failure
     return {
         "run": finished.before.id if finished.after or failure else None,
@@ -130,7 +132,7 @@ def hook_command(arguments: tuple[str, ...]) -> int:
 @click.option("--remove", is_flag=True, help="Take the hook out again.")
 def connect(context: Context, agent: str, remove: bool) -> None:
     """Have an agent's runs in protected folders saved, by a hook in its settings."""
-    changed, file = connecting.set_connected(agent, not remove), connecting.settings_file(agent)
+    changed, file = install.set_connected(agent, not remove), install.settings_file(agent)
     if remove:
         message = _("{name} is disconnected, in {file}.") if changed else _("{name} was not connected.")
     else:
@@ -138,7 +140,7 @@ def connect(context: Context, agent: str, remove: bool) -> None:
     lines = [message.format(name=NAMES[agent], file=printable(str(file)))]
     context.answer(
         lambda: {"agent": agent, "connected": not remove, "changed": changed, "file": str(file)},
-        lambda: lines + ([connecting.next_step(agent)] if changed and not remove else []),
+        lambda: lines + ([install.next_step(agent)] if changed and not remove else []),
     )
 
 

@@ -8,8 +8,8 @@ from contextlib import closing
 
 import click
 
-from timemachine.cli import shapes
 from timemachine.cli.context import Context, command
+from timemachine.cli.output import lines as shapes
 from timemachine.errors import BadInput
 from timemachine.model import Snapshot
 from timemachine.service.protected_folder import ProtectedFolder

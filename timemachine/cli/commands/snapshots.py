@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from timemachine.cleanup.space import keep_within_bounds
-from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
+from timemachine.cli.output import lines
 from timemachine.model import Change, Saved, Snapshot
 from timemachine.service.describe import count_files, story_of
 from timemachine.service.protected_folder import ProtectedFolder, View, changes_between
@@ -30,15 +30,15 @@ def answer_saved(context: Context, folder: ProtectedFolder, saved: Saved) -> int
             else _("Saved snapshot {id} ({files}).")
         )
     headline = message.format(
-        name=snapshot.name, id=shapes.short_id(snapshot), files=count_files(snapshot.root.files)
+        name=snapshot.name, id=lines.short_id(snapshot), files=count_files(snapshot.root.files)
     )
     context.answer(
         lambda: {
-            "snapshot": shapes.snapshot_json(snapshot, folder.every_branch()),
+            "snapshot": lines.snapshot_json(snapshot, folder.every_branch()),
             "created": saved.created,
-            "skipped": [shapes.skip_json(skip) for skip in saved.skipped],
+            "skipped": [lines.skip_json(skip) for skip in saved.skipped],
         },
-        lambda: [headline, *shapes.unsaved_lines(saved.skipped)],
+        lambda: [headline, *lines.unsaved_lines(saved.skipped)],
     )
     return INCOMPLETE if any(skip.reason.is_failure for skip in saved.skipped) else DONE
 
@@ -75,8 +75,8 @@ def name(context: Context, ref: str, text: str) -> None:
         else _("Snapshot {id} has no name now.")
     )
     context.answer(
-        lambda: {"snapshot": shapes.snapshot_json(named, folder.every_branch())},
-        lambda: [message.format(id=shapes.short_id(named), name=named.name)],
+        lambda: {"snapshot": lines.snapshot_json(named, folder.every_branch())},
+        lambda: [message.format(id=lines.short_id(named), name=named.name)],
     )
 
 
@@ -89,7 +89,7 @@ def log(context: Context, every_branch: bool, path_text: str | None, deleted: bo
     folder = context.folder()
     path = "" if path_text is None else folder.relative_path(path_text)
     if deleted or path:
-        from timemachine.cli.finding import list_deleted, list_versions
+        from timemachine.cli.commands.search import list_deleted, list_versions
 
         return (
             list_deleted(context, folder, path)
@@ -100,14 +100,14 @@ def log(context: Context, every_branch: bool, path_text: str | None, deleted: bo
     branches = folder.every_branch()
 
     def line(snapshot: Snapshot) -> str:
-        story = story_of(folder, snapshot, shapes.when)
+        story = story_of(folder, snapshot, lines.when)
         title = click.style(f"★ {story.title}", bold=True) if snapshot.name else story.title
         branch = f"[{branches[snapshot.branch].name}] " if every_branch and len(branches) > 1 else ""
         detail = f" — {story.detail}" if story.detail else ""
-        return shapes.log_line(snapshot, f"{branch}{title}{detail}")
+        return lines.log_line(snapshot, f"{branch}{title}{detail}")
 
     context.answer(
-        lambda: {"snapshots": [shapes.snapshot_json(each, branches) for each in snapshots]},
+        lambda: {"snapshots": [lines.snapshot_json(each, branches) for each in snapshots]},
         lambda: map(line, snapshots),
     )
     return None
@@ -130,15 +130,15 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
         comparison = _compare_file(folder, before, after, path, changes, progress) if path else None
 
     def as_json() -> Json:
-        from timemachine.cli.contents import content_json
+        from timemachine.cli.output.comparison import content_json
 
         content = {"content": content_json(comparison)} if comparison else {}
-        return {"changes": [shapes.change_json(change) for change in changes], **content}
+        return {"changes": [lines.change_json(change) for change in changes], **content}
 
     def as_lines() -> Iterator[str]:
-        from timemachine.cli.contents import content_lines
+        from timemachine.cli.output.comparison import content_lines
 
-        yield from map(shapes.change_line, changes) if changes else [_("No changes.")]
+        yield from map(lines.change_line, changes) if changes else [_("No changes.")]
         if comparison and changes:
             yield from content_lines(comparison)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import click
 
-from timemachine.cli import shapes
 from timemachine.cli.context import Context, Json, command
+from timemachine.cli.output import lines as shapes
 from timemachine.errors import TimeMachineError
 from timemachine.model import SkipReason
 from timemachine.service import alarms

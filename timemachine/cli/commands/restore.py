@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, absolute, command
+from timemachine.cli.output import lines as shapes
 from timemachine.model import Action, Outcome, Request, SkipReason
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable

@@ -11,9 +11,9 @@ from enum import StrEnum
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from timemachine.agents import json_member
-from timemachine.agents.calls import NAMES
+from timemachine.agents import json_edit
 from timemachine.agents.hook import HOME_FLAG
+from timemachine.agents.hook_call import NAMES
 from timemachine.errors import BadInput, StorageFailed
 from timemachine.system import durable, files
 from timemachine.system.display import printable
@@ -124,7 +124,7 @@ def _plugin(present: bytes | None, wanted: bool) -> bytes | None:
 def _settings(agent: str, present: bytes | None, wanted: bool) -> bytes | None:
     text = (present or b"").decode("utf-8-sig")
     text = text if text.strip() else "{}\n"
-    settings = json_member.parse(text)
+    settings = json_edit.parse(text)
     hooks = settings.get("hooks", {})
     if not isinstance(hooks, dict) or not all(isinstance(hooks.get(e, []), list) for e in _EVENTS[agent]):
         raise ValueError(_("its hooks are not in the usual form"))
@@ -142,8 +142,8 @@ def _settings(agent: str, present: bytes | None, wanted: bool) -> bytes | None:
     if edited == hooks:
         return present
     if agent == "cursor" and "version" not in settings:
-        text = json_member.with_member(text, "version", 1)
-    text = json_member.with_member(text, "hooks", edited or ({} if agent in ("cursor", "codex") else None))
+        text = json_edit.with_member(text, "version", 1)
+    text = json_edit.with_member(text, "hooks", edited or ({} if agent in ("cursor", "codex") else None))
     return (codecs.BOM_UTF8 if present and present.startswith(codecs.BOM_UTF8) else b"") + text.encode()
 
 

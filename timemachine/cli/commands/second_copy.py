@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from timemachine.cli import shapes
 from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, absolute, command
+from timemachine.cli.output import lines as shapes
 from timemachine.errors import BadInput
 from timemachine.service.describe import count_files
 from timemachine.service.status.status import Status

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from timemachine.cli import shapes
+from timemachine.cli.commands.snapshots import answer_saved
 from timemachine.cli.context import Context, absolute, command
-from timemachine.cli.snapshots import answer_saved
+from timemachine.cli.output import lines
 from timemachine.errors import BadInput, TimeMachineError
 from timemachine.model import Saved
 from timemachine.service import settings
@@ -78,7 +78,7 @@ def relocate(context: Context, new: str) -> None:
 @command("watch")
 def watch(context: Context) -> None:
     """Protect all folders with no window, until interrupted."""
-    from timemachine.cli.always_on import Teller
+    from timemachine.cli.commands.watch import Teller
     from timemachine.service.watching.indexer import Indexer
     from timemachine.service.watching.supervisor import Protector
 
@@ -95,9 +95,7 @@ def watch(context: Context) -> None:
             saved = _("{time}  {folder}: saved {id}")
             snapshot = news.snapshot
             context.remark(
-                saved.format(
-                    time=shapes.when(snapshot.time), folder=folder.name, id=shapes.short_id(snapshot)
-                )
+                saved.format(time=lines.when(snapshot.time), folder=folder.name, id=lines.short_id(snapshot))
             )
 
     stopped = threading.Event()
