@@ -19,9 +19,9 @@ import sys, time
 from PySide6.QtWidgets import QApplication
 app = QApplication([])
 import timemachine
-from timemachine.ui.icons import icon
+from timemachine.ui.style.icons import icon
 from timemachine.ui.session import Session
-from timemachine.ui.window import MainWindow
+from timemachine.ui.window.main_window import MainWindow
 
 assert "site-packages" in timemachine.__file__, timemachine.__file__
 assert icon("app").pixmap(64).toImage().pixelColor(8, 40).alpha() == 255, "the icon is not drawn"

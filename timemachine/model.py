@@ -277,7 +277,7 @@ class Step(Struct, frozen=True, gc=False):
     after: Entry | None
 
 
-class LeftReason(StrEnum):
+class UntouchedReason(StrEnum):
     SKIPPED_THEN = "skipped-then"
     HOLDS_SKIPPED = "holds-skipped"
     EDITED_SINCE = "edited-since"
@@ -289,11 +289,11 @@ class LeftReason(StrEnum):
     MISMATCH = "mismatch"
 
 
-class Left(Struct, frozen=True):
+class Untouched(Struct, frozen=True):
     """A path that a restore leaves as it is."""
 
     path: str
-    reason: LeftReason | SkipReason
+    reason: UntouchedReason | SkipReason
     missed: bool = False  # it should have changed, and could not
     detail: str = ""  # the system's own words
 
@@ -317,12 +317,12 @@ class Preview(Struct, frozen=True):
     request: Request
     steps: list[Step]
     changes: list[Change]
-    left: list[Left]
+    left: list[Untouched]
 
 
 class Outcome(Struct, frozen=True):
     changes: list[Change]
-    left: list[Left]
+    left: list[Untouched]
     safety: Snapshot | None = None
     result: Snapshot | None = None
     exact: bool = False  # the whole folder now equals the snapshot

@@ -8,7 +8,7 @@ from PyInstaller.utils.hooks import copy_metadata
 sys.path.insert(0, str(Path(SPECPATH).parent))
 
 from desktop import PROJECT, RECIPES, VERSION, WORK, contents, icons, licences, macos, windows
-from timemachine.system.frozen import COMMAND, NAME
+from timemachine.system.processes.frozen import COMMAND, NAME
 
 found = Analysis(
     [str(RECIPES / "start.py")],

@@ -13,7 +13,7 @@ from timemachine.folder import stable_read
 from timemachine.service.checking import check
 from timemachine.service.library import Library
 from timemachine.service.watching.folder_watcher import Timing
-from timemachine.service.watching.supervisor import Protector
+from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.store import chunking
 from timemachine.system import files
 from timemachine.system.clock import local_time
@@ -237,7 +237,7 @@ def test_damage_is_repaired_in_the_background_when_it_is_time_or_when_it_is_met(
     pack = desk.packs()[-1]
     desk.folder.close()
     HARMS[harm](pack)
-    protector = Protector(library, Timing(check=every, ask_about_check=0.02))
+    protector = WatchSupervisor(library, Timing(check=every, ask_about_check=0.02))
     checked = desk.folder.listing.history / "checked"
     os.utime(checked, (checked.stat().st_mtime - 100,) * 2)
     last = checked.stat().st_mtime_ns
@@ -250,7 +250,7 @@ def test_damage_is_repaired_in_the_background_when_it_is_time_or_when_it_is_met(
 
 
 def test_no_snapshot_leans_on_damage_that_a_check_has_found(desk, monkeypatch):
-    monkeypatch.setattr(stable_read, "can_vouch", lambda stamp, read_at: True)
+    monkeypatch.setattr(stable_read, "is_past_racy_window", lambda stamp, read_at: True)
     desk.damage(desk.folder.view(desk.edit({"plan.txt": noise(1)})).entry("plan.txt"))
     assert not desk.check().ok
     assert desk.copy_of(desk.edit({"notes.txt": "two"})) == desk.picture()

@@ -15,7 +15,7 @@ from timemachine.model import Alarm
 from timemachine.search import queries
 from timemachine.service.library import Library
 from timemachine.service.watching.folder_watcher import Timing
-from timemachine.service.watching.supervisor import Protector
+from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.store import free_space
 from timemachine.store.maintenance import compaction
 from timemachine.system import files
@@ -304,7 +304,7 @@ def test_the_watcher_cleans_up_by_itself(desk, library):
     for number in range(5):
         desk.edit({"big": noise(number, MB)})
     desk.configure(max_history_mb=3)
-    protector = Protector(library, Timing(ask_about_space=0.05))
+    protector = WatchSupervisor(library, Timing(ask_about_space=0.05))
     protector.start()
     try:
         wait_until(lambda: space_of(desk.folder).used <= 3 * MB)

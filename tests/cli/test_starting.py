@@ -3,12 +3,12 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-import timemachine.cli
+import timemachine.cli.commands
 from timemachine.cli.main import MODULES
 
 
 def test_every_command_is_listed_under_its_module():
-    names = [file.stem for file in Path(timemachine.cli.__file__).parent.glob("[a-z]*.py")]
+    names = [file.stem for file in Path(timemachine.cli.commands.__file__).parent.glob("[a-z]*.py")]
     found = {
         name: getattr(import_module(f"timemachine.cli.commands.{name}"), "COMMANDS", ()) for name in names
     }
@@ -20,5 +20,11 @@ def test_a_snapshot_loads_no_other_commands_work(desk):
     child = subprocess.run([sys.executable, "-c", code, "-C", desk.path, "snapshot"], capture_output=True)
     loaded = set(child.stdout.decode().split())
     assert "timemachine.cli.commands.snapshots" in loaded
-    unwanted = ("cli.folders", "service.status", "service.checking", "service.second_copy", "compare")
+    unwanted = (
+        "cli.commands.folders",
+        "service.status.status",
+        "check.check",
+        "second_copy.refresh",
+        "compare",
+    )
     assert not loaded & {f"timemachine.{name}" for name in unwanted}

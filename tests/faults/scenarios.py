@@ -16,7 +16,7 @@ import pytest
 
 from timemachine.cleanup import clean_up
 from timemachine.errors import NotFound
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import PlanApplier
 from timemachine.service import runs
 from timemachine.service.protected_folder import FINISH, GO_BACK
 from timemachine.system.progress import Progress
@@ -58,7 +58,7 @@ def work_on(desk):
 
 def interrupt(desk, operation):
     """Stops it as a crash would, with some files changed and temporary ones lying about."""
-    put_in_place = Changer._put_in_place
+    put_in_place = PlanApplier._put_in_place
 
     def until_the_last_folder(changer, step):
         if step.path == "gone/file":
@@ -66,8 +66,8 @@ def interrupt(desk, operation):
         put_in_place(changer, step)
 
     with (
-        mock.patch.object(Changer, "_put_in_place", until_the_last_folder),
-        mock.patch.object(Changer, "_discard_staged", lambda changer: None),
+        mock.patch.object(PlanApplier, "_put_in_place", until_the_last_folder),
+        mock.patch.object(PlanApplier, "_discard_staged", lambda changer: None),
         pytest.raises(KeyboardInterrupt),
     ):
         operation()

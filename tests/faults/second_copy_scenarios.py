@@ -33,7 +33,7 @@ def starting_a_second_copy(desk):
 
     def afterwards(desk, answer):
         if answer:
-            assert second_copy.describe(desk.folder).is_current
+            assert second_copy.probe_state(desk.folder).is_current
         else:
             start_copy(desk, drive)
         assert recovered_timeline(drive) == whole and desk.alerts() == []

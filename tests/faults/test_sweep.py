@@ -10,7 +10,7 @@ from tests.faults.scenarios import SCENARIOS
 from tests.faults.sweep import sweep
 from tests.support import posix_only
 from timemachine.errors import Damaged
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import PlanApplier
 from timemachine.store import packs
 from timemachine.system import durable
 
@@ -55,7 +55,7 @@ def nothing(*arguments):
             SimpleNamespace(flush_file=lambda file: os.fsync(file), flush_folder=nothing),
         ),
         ("restore", durable.FlushBatch, "add", nothing),
-        ("restore", Changer, "_flush_folders", nothing),
+        ("restore", PlanApplier, "_flush_folders", nothing),
     ],
     ids=["a pack", "the packs' folder", "a restored file", "a restored file's folder"],
 )

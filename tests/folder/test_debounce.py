@@ -2,15 +2,18 @@ from itertools import pairwise
 
 import pytest
 
-from timemachine.folder.watch.debounce import Restless
-from timemachine.folder.watch.hints import Pending
+from timemachine.folder.watch.debounce import BusyFileThrottle
+from timemachine.folder.watch.hints import Debouncer
 from timemachine.service.watching.folder_watcher import Timing
 
 
 def saves_of(changes, until):
     """The seconds at which each file is saved, given those at which it changes. With the real timing."""
     timing, saves = Timing(), {path: [] for path in changes}
-    restless, pending = Restless(timing.calm, timing.longest_hold), Pending(timing.quiet, timing.longest_wait)
+    restless, pending = (
+        BusyFileThrottle(timing.calm, timing.longest_hold),
+        Debouncer(timing.quiet, timing.longest_wait),
+    )
     for now in range(until):
         pending.add(restless.let_through({path for path in changes if now in changes[path]}, now), now)
         if pending.is_due(now):

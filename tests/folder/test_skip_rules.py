@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import reasons
 from timemachine.folder.skip_rules import Rules
-from timemachine.folder.watch.hints import Pending
+from timemachine.folder.watch.hints import Debouncer
 from timemachine.model import FolderSettings, name_of
 
 
@@ -49,7 +49,7 @@ def test_a_virtual_environment_is_known_by_its_marker_and_gitignore_is_not_obeye
 
 
 def test_hints_wait_for_quiet_but_not_for_ever():
-    pending = Pending(quiet=2, longest_wait=30)
+    pending = Debouncer(quiet=2, longest_wait=30)
     assert not pending.is_due(100)
     for second in range(100, 130):
         pending.add({"a"}, second)

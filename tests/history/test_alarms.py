@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import Desk
 from timemachine.errors import BadInput
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import PlanApplier
 from timemachine.model import Alarm
 from timemachine.service import alarms
 from timemachine.service.library import Library
@@ -143,7 +143,7 @@ def test_our_own_restores_undos_and_switches_raise_none(full):
 def test_a_half_done_restore_raises_none(full, monkeypatch):
     full.edit({f"new/{number}": str(number) for number in range(60)} | {"plan.txt": "two"})
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Changer, "_put_in_place", lambda *arguments: exit())
+        patch.setattr(PlanApplier, "_put_in_place", lambda *arguments: exit())
         full.restore(full.first)
     assert full.save().snapshot.root.files == 41
     full.restore(full.first)

@@ -11,7 +11,7 @@ import pytest
 from tests.support import Desk, ignoring_case, listed, picture, posix_only, reasons, write
 from timemachine.errors import Cancelled, Unavailable
 from timemachine.folder import stable_read
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import PlanApplier
 from timemachine.history import saving
 from timemachine.service.library import Library
 from timemachine.store import packs
@@ -22,7 +22,7 @@ from timemachine.system.progress import Progress
 @pytest.fixture
 def trusting_stamps(desk, monkeypatch):
     """As if every file had been saved long ago."""
-    monkeypatch.setattr(stable_read, "can_vouch", lambda stamp, read_at: True)
+    monkeypatch.setattr(stable_read, "is_past_racy_window", lambda stamp, read_at: True)
     desk.save()
 
 
@@ -51,7 +51,7 @@ def test_a_rewrite_within_one_tick_of_a_coarse_clock_is_not_stored_torn(tmp_path
     file.write_bytes(b"a" * 100_000)
     tick = int(file.stat().st_mtime)
     monkeypatch.setattr(stable_read, "stamp_of", lambda status: (status.st_size, status.st_mtime_ns, 0, 0))
-    monkeypatch.setattr(stable_read, "can_vouch", lambda stamp, read_at: False)
+    monkeypatch.setattr(stable_read, "is_past_racy_window", lambda stamp, read_at: False)
     os.utime(file, (tick, tick))
     rewrites, versions = [b"b" * 100_000], {}
 
@@ -214,14 +214,14 @@ def test_the_order_holds_through_a_clock_change_and_a_wrong_year(tmp_path):
 def test_a_folder_swapped_for_a_link_during_the_restore_is_not_written_through(desk, tmp_path, monkeypatch):
     desk.write({"sub/deep.txt": "two", "sub/extra.txt": "extra"})
     write(tmp_path / "outside", {"deep.txt": "two", "extra.txt": "extra"})
-    outside, apply = picture(tmp_path / "outside"), Changer.apply
+    outside, apply = picture(tmp_path / "outside"), PlanApplier.apply
 
     def after_a_swap(*arguments):
         (desk / "sub").rename(tmp_path / "moved")
         (desk / "sub").symlink_to(tmp_path / "outside")
         apply(*arguments)
 
-    monkeypatch.setattr(Changer, "apply", after_a_swap)
+    monkeypatch.setattr(PlanApplier, "apply", after_a_swap)
     assert not desk.restore(desk.first).verified and picture(tmp_path / "outside") == outside
 
 

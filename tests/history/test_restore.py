@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tests.support import Desk, as_ordinary_user, linux_only, listed, picture, posix_only, reasons, write
 from timemachine.errors import BadInput, NotFound, NothingToUndo, PlanChanged, StorageFailed
 from timemachine.folder import stable_read
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import PlanApplier
 from timemachine.system.progress import Progress
 
 
@@ -171,8 +171,8 @@ def test_an_edit_while_the_preview_is_open_shows_the_preview_again(desk):
 def test_an_edit_during_the_restore_is_left_and_reported(desk, monkeypatch):
     desk.write({"plan.txt": "two", "extra.txt": "extra", "sub/deep.txt": "changed"})
     (desk / "notes.txt").unlink()
-    meanwhile, stage = {"plan.txt": "3rd", "extra.txt": "EXTRA", "notes.txt": "new"}, Changer._stage
-    monkeypatch.setattr(Changer, "_stage", lambda *arguments: (stage(*arguments), desk.write(meanwhile)))
+    meanwhile, stage = {"plan.txt": "3rd", "extra.txt": "EXTRA", "notes.txt": "new"}, PlanApplier._stage
+    monkeypatch.setattr(PlanApplier, "_stage", lambda *arguments: (stage(*arguments), desk.write(meanwhile)))
     outcome = desk.restore(desk.first)
     assert {path: desk.read(path) for path in meanwhile} == meanwhile and not outcome.verified
     assert set(reasons(outcome.left)) == set(meanwhile) and listed(outcome.changes) == {

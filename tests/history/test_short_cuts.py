@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from tests.support import Desk, listed, posix_only, reasons
 from timemachine.errors import StorageFailed
 from timemachine.folder import stable_read
-from timemachine.folder.scan import Keeper, Scan
+from timemachine.folder.scan import Scan, ScanSink
 from timemachine.folder.stable_read import hash_file
 from timemachine.folder.stat_cache import StatCache
 from timemachine.history import saving
@@ -42,7 +42,9 @@ def small_pages(monkeypatch):
 
 def read_from_nothing(desk):
     history = desk.folder.history
-    keeper = Keeper(hash_file, history.store.scratch_trees(), StatCache(lambda key: None, lambda prefix: {}))
+    keeper = ScanSink(
+        hash_file, history.store.scratch_trees(), StatCache(lambda key: None, lambda prefix: {})
+    )
     return Scan(str(desk.path), history.rules(), keeper, Progress()).afresh(None)
 
 

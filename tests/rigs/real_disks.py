@@ -15,7 +15,7 @@ from timemachine.folder.watch import hints as watch
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
 from timemachine.service.watching.folder_watcher import Timing
-from timemachine.service.watching.supervisor import Protector
+from timemachine.service.watching.supervisor import WatchSupervisor
 
 FILES = {"plan.txt": "one", "sub/deep.txt": "deep"}
 on_ext4 = pytest.mark.parametrize("drive", ["ext4"], indirect=True)
@@ -155,7 +155,7 @@ def test_an_unplugged_drive_is_not_available_and_watching_resumes(drive, library
             noticed.set()
 
     monkeypatch.setattr(watch, "hints", until_given_up)
-    protector = Protector(library, Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3))
+    protector = WatchSupervisor(library, Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3))
     protector.start()
     try:
         wait_until(lambda: status_of(desk.folder).watching and not protector.is_catching_up(desk.folder))

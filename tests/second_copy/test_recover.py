@@ -25,7 +25,7 @@ from timemachine.errors import (
     NotFound,
     StorageFailed,
 )
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import PlanApplier
 from timemachine.service import recover as recovering
 from timemachine.system import places
 from timemachine.system.progress import Progress
@@ -223,7 +223,7 @@ def test_it_does_not_start_without_room_or_once_cancelled(desk, drive, new):
 def test_an_interrupted_recovery_carries_on_and_keeps_what_was_edited_meanwhile(desk, drive, new):
     start_copy(desk, drive)
     library, target = new()
-    copy, put_in_place = recovering.find_copies(drive)[0], Changer._put_in_place
+    copy, put_in_place = recovering.find_copies(drive)[0], PlanApplier._put_in_place
     target = recovering.suggest_target(library, copy, target.parent)
 
     def until_the_plan(changer, step):
@@ -231,7 +231,7 @@ def test_an_interrupted_recovery_carries_on_and_keeps_what_was_edited_meanwhile(
             raise KeyboardInterrupt
         put_in_place(changer, step)
 
-    with mock.patch.object(Changer, "_put_in_place", until_the_plan), pytest.raises(KeyboardInterrupt):
+    with mock.patch.object(PlanApplier, "_put_in_place", until_the_plan), pytest.raises(KeyboardInterrupt):
         recover(library, drive, target)
     assert os.listdir(target) == ["notes.txt"] and library.folders() == []
     (target / "notes.txt").write_text("edited meanwhile")

@@ -23,7 +23,7 @@ from timemachine.second_copy import refresh as second_copy
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
 from timemachine.service.watching.folder_watcher import Timing
-from timemachine.service.watching.supervisor import Protector
+from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.store import pack_folder
 from timemachine.system import places
 from timemachine.system.clock import SECOND, system_clock
@@ -83,13 +83,13 @@ def test_an_unplugged_drive_is_not_recreated_and_the_copy_resumes(desk, drive, l
         with pytest.raises(Unavailable, match="Connect its drive"):
             attempt(desk.folder, Progress())
     assert picture(drive) == {} and drive.exists() == leaves_mount_point
-    assert not second_copy.describe(desk.folder).is_connected and desk.alerts() == []
+    assert not second_copy.probe_state(desk.folder).is_connected and desk.alerts() == []
     away.replace(drive.with_name("back"))
     if leaves_mount_point:
         drive.rmdir()
     drive.with_name("back").rename(drive)
     second_copy.refresh_if_due(desk.folder, Progress())
-    assert second_copy.describe(desk.folder).is_connected and recovered_timeline(drive) == timeline(desk)
+    assert second_copy.probe_state(desk.folder).is_connected and recovered_timeline(drive) == timeline(desk)
 
 
 def test_naming_the_unplugged_drive_again_does_not_recreate_it_either(desk, drive):
@@ -118,7 +118,7 @@ def test_it_is_refreshed_by_itself_whenever_its_place_is_there(desk, drive):
     start_copy(desk, drive)
     away = drive.rename(drive.with_name("away"))
     desk.edit({"plan.txt": "two"})
-    protector = Protector(desk.library, Timing(look_around=0.05, ask_about_copy=0.02))
+    protector = WatchSupervisor(desk.library, Timing(look_around=0.05, ask_about_copy=0.02))
     protector.start()
     try:
         wait_until(lambda: not status_of(desk.folder).second_copy.is_connected)
@@ -152,7 +152,7 @@ def test_a_moved_or_earlier_copy_is_taken_up_again(desk, drive):
     remarks = second_copy.set_up(desk.library, desk.folder, drive.with_name("other"), Progress())
     assert "no longer refreshed" in remarks[-1] and refresh(desk).copied_bytes > 0
     second_copy.stop(desk.folder, Progress())
-    assert second_copy.describe(desk.folder) is None
+    assert second_copy.probe_state(desk.folder) is None
     with pytest.raises(NotFound, match="copy --to"):
         refresh(desk)
     second_copy.set_up(desk.library, desk.folder, moved, Progress())
@@ -189,7 +189,7 @@ def test_a_bad_place_is_refused_and_nothing_is_made(desk, drive, place, cause):
     before = desk.picture(), picture(drive)
     with pytest.raises(BadInput, match=cause):
         start_copy(desk, place(desk, drive))
-    assert (desk.picture(), picture(drive)) == before and second_copy.describe(desk.folder) is None
+    assert (desk.picture(), picture(drive)) == before and second_copy.probe_state(desk.folder) is None
 
 
 @posix_only

@@ -8,7 +8,7 @@ from timemachine.folder.watch import hints
 from timemachine.service.status.status import status_of
 from timemachine.service.watching import folder_watcher, pause
 from timemachine.service.watching.folder_watcher import Timing
-from timemachine.service.watching.supervisor import Protector
+from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.system import places
 from timemachine.system.clock import SECOND
 
@@ -16,7 +16,9 @@ from timemachine.system.clock import SECOND
 @pytest.fixture
 def protector(desk, library):
     reports = []
-    protector = Protector(library, Timing(quiet=0.1, look_around=0.05), lambda *news: reports.append(news))
+    protector = WatchSupervisor(
+        library, Timing(quiet=0.1, look_around=0.05), lambda *news: reports.append(news)
+    )
     protector.start()
     wait_until(lambda: reports)
     yield protector

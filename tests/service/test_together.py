@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.support import PROGRAM, wait_until, write
 from timemachine.service.status.status import status_of
 from timemachine.service.watching.folder_watcher import Timing
-from timemachine.service.watching.supervisor import Protector
+from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.system.progress import Progress
 
 _HOLD_THE_LOCKS = """
@@ -92,7 +92,7 @@ def test_the_window_the_watcher_and_command_lines_lose_nothing_while_files_are_w
         if isinstance(news, Exception):
             failures.append(news)
 
-    protector = Protector(library, Timing(quiet=0.05, longest_wait=0.2, look_around=0.05), report)
+    protector = WatchSupervisor(library, Timing(quiet=0.05, longest_wait=0.2, look_around=0.05), report)
     protector.start()
     with ThreadPoolExecutor(5) as pool:
         typist = pool.submit(type_away)
@@ -125,7 +125,7 @@ def test_the_window_the_watcher_and_command_lines_lose_nothing_while_files_are_w
 
 def test_the_command_line_deletes_a_history_that_is_being_watched(desk, library):
     reports = []
-    protector = Protector(library, Timing(), lambda folder, news: reports.append(news))
+    protector = WatchSupervisor(library, Timing(), lambda folder, news: reports.append(news))
     protector.start()
     try:
         wait_until(lambda: reports)

@@ -15,7 +15,7 @@ from timemachine.service.protected_folder import changes_between
 from timemachine.service.status.status import status_of
 from timemachine.service.watching import folder_watcher
 from timemachine.service.watching.folder_watcher import Timing
-from timemachine.service.watching.supervisor import Protector
+from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.system import files
 
 QUICK = Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3)
@@ -27,7 +27,7 @@ def watching(library):
 
     def start(*desks, timing=QUICK):
         reports = []
-        protector = Protector(library, timing, lambda folder, news: reports.append(folder))
+        protector = WatchSupervisor(library, timing, lambda folder, news: reports.append(folder))
         protector.reports = reports
         started.append(protector)
         protector.start()

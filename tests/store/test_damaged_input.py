@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from tests.support import picture, reasons
 from timemachine.errors import Damaged, NewerFormat, TimeMachineError
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import PlanApplier
 from timemachine.model import Entry, EntryKind, Step
 from timemachine.service.status.status import status_of
 from timemachine.store import packs, records
@@ -209,7 +209,7 @@ def test_no_name_leads_outside_the_folder(parts):
         folder = Path(scratch, "a/b/folder")
         (folder / "sub").mkdir(parents=True)
         for entry in (Entry(EntryKind.FILE, 0o644, 1), Entry(EntryKind.FOLDER, 0o755)):
-            changer = Changer(str(folder), "abcdef", each_gives([b"x"]), {}, Progress())
+            changer = PlanApplier(str(folder), "abcdef", each_gives([b"x"]), {}, Progress())
             changer.apply([Step("".join(parts), None, entry)])
         assert {path for path in picture(scratch) if not path.startswith("a/b/folder")} == {"a", "a/b"}
         shutil.rmtree("\\\\?\\" + str(folder) if os.name == "nt" else folder)
@@ -220,7 +220,7 @@ def each_gives(pieces):
 
 
 def test_a_version_cannot_fill_the_disk_beyond_its_stated_size(tmp_path):
-    changer = Changer(str(tmp_path), "abcdef", each_gives(iter(lambda: b"endless", None)), {}, Progress())
+    changer = PlanApplier(str(tmp_path), "abcdef", each_gives(iter(lambda: b"endless", None)), {}, Progress())
     changer.apply([Step("file", None, Entry(EntryKind.FILE, 0o644, 100))])
     assert reasons(changer.left.values()) == {"file": "damaged"} and picture(tmp_path) == {}
 

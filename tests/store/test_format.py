@@ -11,7 +11,7 @@ from tests.store.old_history import FIXTURES, summary, tell_story
 from tests.store.plain_reader import PlainReader, entry_of
 from tests.support import posix_only
 from timemachine.cleanup import clean_up
-from timemachine.service.registry import Listing
+from timemachine.service.registry import FolderRegistration
 from timemachine.store.store import FORMAT
 from timemachine.system.progress import Progress
 
@@ -26,7 +26,7 @@ def old(request, tmp_path):
 
 def opened(old, library, place):
     place.mkdir()
-    folder = library.enlist(Listing(place, old.history, protected=True))
+    folder = library.enlist(FolderRegistration(place, old.history, protected=True))
     library.relocate(folder, place)
     return desk_of(library, folder)
 

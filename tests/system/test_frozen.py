@@ -67,5 +67,5 @@ def test_a_desktop_build_starts_its_own_programs(tmp_path, monkeypatch, system, 
 
 def test_a_program_with_no_standard_streams_ends_well():
     code = "import sys; sys.stdout = sys.stderr = None; from timemachine.__main__ import main; main()"
-    project = Path(frozen.__file__).parents[2]
+    project = Path(frozen.__file__).parents[3]
     assert subprocess.call([sys.executable, "-c", code, "status", "--json"], cwd=project) == 0

@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QFileDialog
 from tests.support import PROGRAM, Desk, posix_only, wait_until, write
 from timemachine.errors import StorageFailed
 from timemachine.history import saving
-from timemachine.service.jobs import Lane
+from timemachine.service.jobs import Queue
 from timemachine.service.status.status import Alert, AlertKind, status_of
 from timemachine.service.watching import pause
 from timemachine.system import files, places
 from timemachine.system.desktop import autostart, notifications
 from timemachine.system.locks import Lock, is_locked
 from timemachine.ui.app.lifecycle import AlwaysOn
-from timemachine.ui.app.single_instance import Instance, NoAnswer, Wish
+from timemachine.ui.app.single_instance import Instance, NoAnswer, StartRequest
 from timemachine.ui.app.tray import Tray
 
 MANY = {f"docs/{number}.txt": str(number) for number in range(30)}
@@ -50,7 +50,7 @@ def tray_entry(app, text):
 def told_after_another_look(app):
     with app.qtbot.waitSignal(app.on.notifying.looked, timeout=30_000):
         app.on.notifying.look()
-    app.wait(lambda: not app.session.jobs.is_busy(Lane.READ))
+    app.wait(lambda: not app.session.jobs.is_busy(Queue.READ))
     return app.told
 
 
@@ -79,7 +79,7 @@ def test_with_no_tray_closing_explains_itself_once(app, start, desk):
     app.says("no tray", app.dialog())
     app.confirm("Keep protecting")
     app.wait(lambda: not app.window.isVisible())
-    app.on.grant(Wish.WINDOW)
+    app.on.grant(StartRequest.WINDOW)
     assert app.window.isVisible() and app.window.close() and not app.has_ended
 
 
@@ -260,7 +260,7 @@ def test_every_kind_of_alert_has_a_title_and_words(app, start, desk):
 def test_a_second_start_raises_the_first_and_demo_opens_the_sample_there(app, start, desk):
     start()
     first = Instance()
-    assert first.claim(Wish.WINDOW)
+    assert first.claim(StartRequest.WINDOW)
     first.wished.connect(app.on.grant)
     try:
         for arguments, is_shown in ((["--at-login"], False), ([], True), (["demo"], True)):
@@ -275,7 +275,7 @@ def test_a_second_start_raises_the_first_and_demo_opens_the_sample_there(app, st
 
 def test_the_lock_decides_who_is_first_and_not_the_socket(qapp):
     with Lock(places.make_private(places.data_folder()) / "window.lock"), pytest.raises(NoAnswer):
-        Instance().claim(Wish.WINDOW, patience=0)
+        Instance().claim(StartRequest.WINDOW, patience=0)
 
 
 @posix_only

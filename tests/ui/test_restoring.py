@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
 
 from tests.support import Desk, picture
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import PlanApplier
 from timemachine.ui.detail.preview import FilePreview
 
 
@@ -152,7 +152,7 @@ def test_a_taken_branch_name_is_refused_in_the_dialog(app, edited):
 def test_an_interrupted_restore_is_offered_at_the_next_start(app, desk, monkeypatch, choice, content):
     desk.edit({"plan.txt": "two", "added.txt": "added"})
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Changer, "_put_in_place", lambda *arguments: exit())
+        patch.setattr(PlanApplier, "_put_in_place", lambda *arguments: exit())
         desk.restore(desk.first)
     app.start()
     app.row(app.space.sidebar.folders, "Restore interrupted")

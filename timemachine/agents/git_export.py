@@ -15,7 +15,7 @@ from pathlib import Path
 from timemachine.errors import GitFailed
 from timemachine.model import Entry, EntryKind, Snapshot, join
 from timemachine.service.as_json import label_of
-from timemachine.service.protected_folder import ProtectedFolder, View
+from timemachine.service.protected_folder import FolderView, ProtectedFolder
 from timemachine.system import files
 from timemachine.system.clock import SECOND, local_time
 from timemachine.system.display import printable
@@ -69,7 +69,7 @@ def export(folder: ProtectedFolder, snapshot: Snapshot, progress: Progress) -> E
     return Exported(ref, git.commit_at(ref) or "", created=True)
 
 
-def _files(view: View, folder: Entry, path: str) -> Iterator[tuple[str, Entry]]:
+def _files(view: FolderView, folder: Entry, path: str) -> Iterator[tuple[str, Entry]]:
     for name, entry in view.load(folder).items():
         if entry.is_saved and name.lower() != ".git":  # git allows no such name
             if entry.is_folder:

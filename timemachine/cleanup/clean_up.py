@@ -54,7 +54,7 @@ class Forgotten:
 
 
 @dataclass(frozen=True)
-class Reach:
+class ForgetPreview:
     """What forgetting a file would take, and what it would not."""
 
     other_names: list[str]
@@ -108,9 +108,11 @@ def forget_snapshot(folder: ProtectedFolder, snapshot: Snapshot, progress: Progr
         return _purge(folder, before, 1, remains + refresh.where_deleted_bytes_remain(folder))
 
 
-def reach_of(folder: ProtectedFolder, path: str, progress: Progress) -> Reach:
+def reach_of(folder: ProtectedFolder, path: str, progress: Progress) -> ForgetPreview:
     trail = _trail(folder, path, progress)
-    return Reach(sorted(trail.other_names), bool(_in_folder(folder, trail)), _kept_elsewhere(folder, trail))
+    return ForgetPreview(
+        sorted(trail.other_names), bool(_in_folder(folder, trail)), _kept_elsewhere(folder, trail)
+    )
 
 
 def forget_file(folder: ProtectedFolder, path: str, progress: Progress, *, skip: bool) -> Forgotten:
@@ -148,11 +150,11 @@ def some_names(paths: list[str]) -> str:
     return printable(", ".join(paths[:_MOST_NAMES])) + (", …" if len(paths) > _MOST_NAMES else "")
 
 
-def _trail(folder: ProtectedFolder, path: str, progress: Progress) -> forget.Trail:
+def _trail(folder: ProtectedFolder, path: str, progress: Progress) -> forget.FileAliases:
     return queries.with_events(folder, progress, lambda events: forget.trail_of(events, path))
 
 
-def _kept_elsewhere(folder: ProtectedFolder, trail: forget.Trail) -> list[str]:
+def _kept_elsewhere(folder: ProtectedFolder, trail: forget.FileAliases) -> list[str]:
     message = _("The same content is also saved as {paths}, and stays.")
     copies = [message.format(paths=some_names(trail.copies))] if trail.copies else []
     return copies + refresh.where_deleted_bytes_remain(folder)
@@ -169,11 +171,11 @@ def _skipping(folder: ProtectedFolder, paths: list[str]) -> FolderSettings:
     return current
 
 
-def _in_folder(folder: ProtectedFolder, trail: forget.Trail) -> list[str]:
+def _in_folder(folder: ProtectedFolder, trail: forget.FileAliases) -> list[str]:
     return [each for each in (trail.path, *trail.other_names) if _is_in_folder(folder, trail, each)]
 
 
-def _is_in_folder(folder: ProtectedFolder, trail: forget.Trail, path: str) -> bool:
+def _is_in_folder(folder: ProtectedFolder, trail: forget.FileAliases, path: str) -> bool:
     if path != trail.path:  # by now another file may have this name
         tip = folder.tip()
         entry = folder.view(tip).entry(path) if tip else None

@@ -20,7 +20,7 @@ from timemachine.system.language import _
 
 
 @dataclass(frozen=True)
-class Trail:
+class FileAliases:
     """Where a file, or all that was in a subfolder, has been."""
 
     path: str
@@ -28,7 +28,7 @@ class Trail:
     copies: list[str]  # other files with the same bytes, which stay
 
 
-def trail_of(events: Events, path: str) -> Trail:
+def trail_of(events: Events, path: str) -> FileAliases:
     start = files.encode_name(path)
     within = "paths.path = ? OR (paths.path > ? AND paths.path < ?) ORDER BY sequence"
     here = events.select(within, start, start + b"/", start + b"0")
@@ -49,10 +49,10 @@ def trail_of(events: Events, path: str) -> Trail:
         for event in events.select(same_bytes, ref)
         if event.file not in followed and not _is_within(event.path, path)
     }
-    return Trail(path, dict(other_names), sorted(copies))
+    return FileAliases(path, dict(other_names), sorted(copies))
 
 
-def without_file(history: History, writer: Writer, trail: Trail) -> list[Record]:
+def without_file(history: History, writer: Writer, trail: FileAliases) -> list[Record]:
     """The snapshots that held it, as they will be."""
     _refuse_while_interrupted(history)
     trees, load = writer.trees, past_losses(history, writer.trees.load)

@@ -9,7 +9,7 @@ from timemachine.history.history import History
 from timemachine.history.saving import last_look
 from timemachine.model import Entry, LoadTree, Snapshot, SnapshotKind, Tree
 from timemachine.store.maintenance import compaction
-from timemachine.store.maintenance.reachability import Marks
+from timemachine.store.maintenance.reachability import Reachable
 from timemachine.store.records import Record, Removal
 from timemachine.store.writer import writing
 from timemachine.system.progress import Progress
@@ -84,7 +84,7 @@ def give_room_back(history: History, tolerance: float, progress: Progress) -> bo
     store = history.store
     with writing(store, progress):  # takes in, or sweeps away, whatever a crash left
         revision = store.revision()
-    marks = Marks(store, progress)
+    marks = Reachable(store, progress)
     for root in (
         *(root for snapshot in store.snapshots() for root in roots_of(snapshot)),
         *other_roots(history),

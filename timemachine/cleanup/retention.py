@@ -22,7 +22,7 @@ SAFETY_DAYS = _TODAY + 30
 
 
 @dataclass(frozen=True)
-class Stay:
+class VersionSpan:
     """A version of a file, and the snapshots of one branch that hold it."""
 
     first: int  # sequences
@@ -96,7 +96,9 @@ def _period(snapshot: Snapshot, age: int) -> object:
     return snapshot.branch, moment.date() if age < DAILY_DAYS else moment.isocalendar()[:2]
 
 
-def _stays(oldest_first: list[Snapshot], changes_of: Callable[[Snapshot], list[Change]]) -> Iterator[Stay]:
+def _stays(
+    oldest_first: list[Snapshot], changes_of: Callable[[Snapshot], list[Change]]
+) -> Iterator[VersionSpan]:
     """The versions that ended on this branch. Those that it inherited are safe in its starting point."""
     ended: dict[str, list[tuple[int, int, bool]]] = {}  # by the file's latest path: first, last, then deleted
     since: dict[str, int] = {}
@@ -123,10 +125,10 @@ def _stays(oldest_first: list[Snapshot], changes_of: Callable[[Snapshot], list[C
     ]
     for story, is_present in stories:
         for rank, (first, last, then_deleted) in enumerate(reversed(story), 1 + is_present):
-            yield Stay(first, last, rank, then_deleted and rank == 1)
+            yield VersionSpan(first, last, rank, then_deleted and rank == 1)
 
 
-def _covering(line: list[Snapshot], already: set[int], stays: Iterable[Stay]) -> set[int]:
+def _covering(line: list[Snapshot], already: set[int], stays: Iterable[VersionSpan]) -> set[int]:
     """The fewest further snapshots that leave each of these versions in at least one."""
     held = [snapshot.sequence for snapshot in line if snapshot.sequence in already]
     added = set()

@@ -8,7 +8,7 @@ from timemachine.cleanup.reclaim import other_roots, past_losses, removal_record
 from timemachine.history.diff import diff, lookup
 from timemachine.history.history import History
 from timemachine.model import Alarm, Change, ChangeKind, Entry, LoadTree, Snapshot
-from timemachine.store.maintenance.reachability import Marks
+from timemachine.store.maintenance.reachability import Reachable
 from timemachine.store.writer import writing
 from timemachine.system.progress import Progress
 
@@ -55,7 +55,7 @@ def plan_thinning(history: History, keep: int, pressure: Pressure, progress: Pro
     verdict = retention.judge(
         snapshots, branches, _pinned(history), keep, changes_of, under_pressure=pressure != Pressure()
     )
-    marks = Marks(store, progress)
+    marks = Reachable(store, progress)
     for root in other_roots(history):
         marks.add(root)
     # Removing from the old end frees what no newer snapshot shares, so the newest are charged first.
@@ -92,7 +92,7 @@ def room_by_file(history: History, progress: Progress) -> list[FileRoom]:
     """Largest first. Content that several files share is charged to the newest of them."""
     store = history.store
     sizes: defaultdict[str, list[float]] = defaultdict(list)
-    marks, tip = Marks(store, progress), history.tip()
+    marks, tip = Reachable(store, progress), history.tip()
     if tip:
         marks.add(tip.root, lambda path, size: sizes[path].append(size))
     current = {path: round(each[0]) for path, each in sizes.items()}

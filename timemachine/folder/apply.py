@@ -17,7 +17,17 @@ from timemachine.folder import stable_read
 from timemachine.folder.safe_paths import Locations, Refused, check_name, inside
 from timemachine.folder.skip_rules import OUR_TEMPORARY_FILE
 from timemachine.folder.stable_read import Stamp
-from timemachine.model import Entry, EntryKind, Left, LeftReason, Step, ancestors, join, name_of, parent_of
+from timemachine.model import (
+    Entry,
+    EntryKind,
+    Step,
+    Untouched,
+    UntouchedReason,
+    ancestors,
+    join,
+    name_of,
+    parent_of,
+)
 from timemachine.system import durable, files, path_case
 from timemachine.system.progress import Progress
 
@@ -33,17 +43,17 @@ def is_our_temporary_file(path: str, owner: str) -> bool:
     return match is not None and owner.startswith(match[1])
 
 
-class Changer:
+class PlanApplier:
     def __init__(
         self,
         root: str,
         owner: str,
         read: ReadFiles,
-        vouched: Mapping[str, Stamp],
+        trusted_stamps: Mapping[str, Stamp],
         progress: Progress,
     ) -> None:
         """`owner` is the history's id: it marks our temporary files."""
-        self._at = Locations(root, vouched)
+        self._at = Locations(root, trusted_stamps)
         self._owner = owner[:6]
         self._read = read
         self._progress = progress
@@ -54,7 +64,7 @@ class Changer:
         self._new_folders: set[str] = set()
         self._stand_ins: dict[str, str] = {}  # for each new folder, the one in which its files wait
         self._unwanted_folders: set[str] = set()
-        self.left: dict[str, Left] = {}
+        self.left: dict[str, Untouched] = {}
         self.held_modes: dict[str, int] = {}  # where the disk could not hold the permissions asked for
         self.respelled: set[str] = set()  # unwanted folders that became wanted ones, by their old spelling
 
@@ -98,14 +108,14 @@ class Changer:
         except Refused as refusal:
             reason = refusal.reason
         except Damaged:
-            reason = LeftReason.DAMAGED
+            reason = UntouchedReason.DAMAGED
         except stable_read.KeepsChanging:
-            reason = LeftReason.CHANGED_MEANWHILE
+            reason = UntouchedReason.CHANGED_MEANWHILE
         except FileExistsError:
-            reason = LeftReason.IN_THE_WAY
+            reason = UntouchedReason.IN_THE_WAY
         except OSError as error:
-            reason, detail = LeftReason.CANNOT_CHANGE, files.explain(error)
-        self.left.setdefault(path, Left(path, reason, missed=True, detail=detail))
+            reason, detail = UntouchedReason.CANNOT_CHANGE, files.explain(error)
+        self.left.setdefault(path, Untouched(path, reason, missed=True, detail=detail))
 
     def _open_up(self, step: Step) -> None:
         """A read-only folder that is itself to change must let us in first."""
@@ -168,7 +178,7 @@ class Changer:
             remaining = step.after.size
             for piece in pieces:
                 if (remaining := remaining - len(piece)) < 0:
-                    raise Refused(LeftReason.DAMAGED)
+                    raise Refused(UntouchedReason.DAMAGED)
                 file.write(piece)
                 self._progress.bytes += len(piece)
             file.flush()
@@ -176,7 +186,7 @@ class Changer:
                 try:
                     files.carry_over_attributes(self._at.of(step.path), temporary)
                 except FileNotFoundError:
-                    raise Refused(LeftReason.CHANGED_MEANWHILE) from None
+                    raise Refused(UntouchedReason.CHANGED_MEANWHILE) from None
             opened = file.fileno() if _TAKES_DESCRIPTORS else temporary
             _set_time(opened, step.after.mtime)
             _ask_for_mode(opened, step.after.mode, is_ours=True)
@@ -199,7 +209,7 @@ class Changer:
         if self.left and any(
             each in self._new_folders and each in self.left for each in ancestors(step.path)
         ):
-            raise Refused(LeftReason.IN_THE_WAY)
+            raise Refused(UntouchedReason.IN_THE_WAY)
         if step.path in self._new_folders:
             self._make_folder(step)
         elif step.path in self._staged:

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from timemachine.folder import stable_read
 from timemachine.folder.stable_read import Stamp
-from timemachine.model import EntryKind, LeftReason, Step
+from timemachine.model import EntryKind, Step, UntouchedReason
 from timemachine.system import files
 from timemachine.system.progress import Progress
 
@@ -16,7 +16,7 @@ _NO_NAMES = frozenset(("", ".", ".."))
 
 
 class Refused(Exception):
-    def __init__(self, reason: LeftReason) -> None:
+    def __init__(self, reason: UntouchedReason) -> None:
         self.reason = reason
 
 
@@ -24,7 +24,7 @@ def check_name(path: str) -> None:
     """On Windows a name from another system could also hold a backslash or a drive, and so lead outside."""
     names = path.split("/")
     if not (_NO_NAMES.isdisjoint(names) and all(map(files.is_allowed_name, names))):
-        raise Refused(LeftReason.NAME_NOT_ALLOWED)
+        raise Refused(UntouchedReason.NAME_NOT_ALLOWED)
 
 
 def inside(folder: str, name: str) -> str:
@@ -37,9 +37,9 @@ def _way_to(root: str, path: str) -> tuple[str, ...]:
 
 
 class Locations:
-    def __init__(self, root: str, vouched: Mapping[str, Stamp]) -> None:
+    def __init__(self, root: str, trusted_stamps: Mapping[str, Stamp]) -> None:
         self._root = files.long_path(root)
-        self._vouched = vouched
+        self._trusted_stamps = trusted_stamps
 
     def unchecked(self, path: str) -> str:
         return os.path.join(self._root, *path.split("/")) if path else self._root
@@ -50,7 +50,7 @@ class Locations:
         for location in _way_to(self._root, path):
             status = os.lstat(location)
             if not stat.S_ISDIR(status.st_mode) or files.is_link(status):
-                raise Refused(LeftReason.IN_THE_WAY)
+                raise Refused(UntouchedReason.IN_THE_WAY)
         return location
 
     def of(self, path: str) -> str:
@@ -65,17 +65,17 @@ class Locations:
         try:
             status = files.status_of(location)
         except FileNotFoundError:
-            raise Refused(LeftReason.CHANGED_MEANWHILE) from None
+            raise Refused(UntouchedReason.CHANGED_MEANWHILE) from None
         if step.before.kind is EntryKind.LINK:
             unchanged = files.is_link(status) and files.encode_name(os.readlink(location)) == step.before.ref
         elif not stat.S_ISREG(status.st_mode) or files.is_cloud_only(status):
             unchanged = False
-        elif stable_read.stamp_of(status) == self._vouched.get(step.path):
+        elif stable_read.stamp_of(status) == self._trusted_stamps.get(step.path):
             unchanged = True
         else:
             file_id, read_status = stable_read.read_stable(location, stable_read.hash_file, Progress())
             stamps = stable_read.stamp_of(read_status), stable_read.stamp_of(files.status_of(location))
             unchanged = file_id == step.before.ref and stamps[0] == stamps[1]
         if not unchanged:
-            raise Refused(LeftReason.CHANGED_MEANWHILE)
+            raise Refused(UntouchedReason.CHANGED_MEANWHILE)
         return location

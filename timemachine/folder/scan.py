@@ -19,7 +19,7 @@ from timemachine.folder.stable_read import PutFile, Stamp
 from timemachine.folder.stat_cache import StatCache, file_mark, listing_mark
 from timemachine.model import Entry, EntryKind, SkipReason, Tree, join
 from timemachine.system import files
-from timemachine.system.files.dir_entry import Listed, Signs
+from timemachine.system.files.dir_entry import Listed, StatFields
 from timemachine.system.progress import Progress
 
 _FILE = EntryKind.FILE  # looking a member up is slow
@@ -33,7 +33,7 @@ class TreeSpace(Protocol):
     def update(self, folder: Entry | None, edits: Mapping[str, Entry | None], mode: int) -> Entry: ...
 
 
-class Keeper(Struct, frozen=True):
+class ScanSink(Struct, frozen=True):
     """Where a scan puts what it finds: a history, or nowhere when we are only looking."""
 
     put_file: PutFile
@@ -51,7 +51,7 @@ class _Directory:
     thorough: bool  # nothing below it is taken as it was
     trusted: Collection[bytes] = ()
     marks: list[bytes] = field(default_factory=list)
-    signs: dict[str, Signs] = field(
+    signs: dict[str, StatFields] = field(
         default_factory=dict
     )  # of the names whose entries follow from these alone
     names: set[str] | None = None  # listed again, once something could not be found
@@ -59,7 +59,7 @@ class _Directory:
 
 class Scan:
     def __init__(
-        self, root: str, rules: Rules, keeper: Keeper, progress: Progress, reread: Iterable[str] = ()
+        self, root: str, rules: Rules, keeper: ScanSink, progress: Progress, reread: Iterable[str] = ()
     ) -> None:
         """The files in `reread` are read whatever the stat cache says."""
         self._root = files.long_path(root)
@@ -70,7 +70,7 @@ class Scan:
         self._changed: dict[str, bool] = {}  # directories in which every name is to be looked at
         self._leads: dict[str, set[str]] = {}  # the names in each that are hinted or changed, or lead there
         self._lead_to(self._hinted)
-        self.vouched: dict[str, Stamp] = {}  # of the hinted files: an equal stamp means equal bytes
+        self.trusted_stamps: dict[str, Stamp] = {}  # of the hinted files: an equal stamp means equal bytes
 
     def afresh(self, last: Entry | None) -> Entry:
         """An OSError, here and in the next two, means that the folder itself cannot be listed."""
@@ -187,7 +187,7 @@ class Scan:
             return Entry(EntryKind.UNSAVED, skip=reason)
         status = files.status_of_listed(item)
         if files.is_link(status):
-            is_settled = stable_read.can_vouch(stable_read.stamp_of(status), time.time_ns())
+            is_settled = stable_read.is_past_racy_window(stable_read.stamp_of(status), time.time_ns())
             entry = Entry(EntryKind.LINK, ref=files.encode_name(os.readlink(item.path)))
             if not is_settled:
                 return entry
@@ -218,15 +218,15 @@ class Scan:
             file_id = known.ref
         else:
             now = time.time_ns()
-            is_settled = stable_read.can_vouch(stamp, now)
+            is_settled = stable_read.is_past_racy_window(stamp, now)
             if not (
                 is_settled and (file_id := stable_read.read_settled(item.path, status, now, self._put_file))
             ):
                 file_id, status = stable_read.read_stable(item.path, self._put_file, self._progress)
-                is_settled = stable_read.can_vouch(stamp := stable_read.stamp_of(status), now)
+                is_settled = stable_read.is_past_racy_window(stamp := stable_read.stamp_of(status), now)
             mark = file_mark(stamp, file_id) if is_settled else None
             if is_settled and is_hinted:
-                self.vouched[path] = stamp
+                self.trusted_stamps[path] = stamp
         if mark:
             here.marks.append(mark)
             here.signs[item.name] = files.signs_of(status)

@@ -37,7 +37,7 @@ def modified_time(status: os.stat_result) -> int:
     return moment if abs(moment) <= _LATEST_TIME else _LATEST_TIME if moment > 0 else -_LATEST_TIME
 
 
-def can_vouch(stamp: Stamp, read_at: int) -> bool:
+def is_past_racy_window(stamp: Stamp, read_at: int) -> bool:
     """Whether any write after `read_at` is sure to alter this stamp."""
     return abs(read_at - stamp[1]) > _COARSE_TICK and abs(read_at - stamp[2]) > _COARSE_TICK
 
@@ -97,7 +97,7 @@ def _read_up_to(file: FileIO, size: int) -> bytes:
 def _may_hide_a_write(status: os.stat_result, now: int) -> bool:
     """On a disk with coarse times, a file that was just written can be written again under the same stamp."""
     is_coarse = status.st_mtime_ns % (SECOND // 100) == 0
-    return is_coarse and not can_vouch(stamp_of(status), now)
+    return is_coarse and not is_past_racy_window(stamp_of(status), now)
 
 
 def _outlast_tick(status: os.stat_result, now: int) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from timemachine.folder.stable_read import Stamp
 from timemachine.system import files
-from timemachine.system.files.dir_entry import Signs
+from timemachine.system.files.dir_entry import StatFields
 
 _FILES, _LISTING = b"f/", b"l/"
 _MARK_BYTES = 8
@@ -23,7 +23,7 @@ def file_mark(stamp: Stamp, file_id: bytes) -> bytes:
     ).digest()  # quicker to start
 
 
-def listing_mark(signs: dict[str, Signs]) -> bytes:
+def listing_mark(signs: dict[str, StatFields]) -> bytes:
     """Of every name in a directory, in the order of its listing."""
     return _mark(marshal.dumps(signs, 2))  # later versions write equal values in more than one way
 

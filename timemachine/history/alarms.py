@@ -28,7 +28,7 @@ class MassMove(Struct, frozen=True):
     files: int
 
 
-class _Stir(Struct, frozen=True):
+class _Burst(Struct, frozen=True):
     """One snapshot that did more than add files or edit a few."""
 
     before: str
@@ -40,7 +40,7 @@ class _Stir(Struct, frozen=True):
 class _Recent(Struct, frozen=True):
     """Spares each save from comparing all the recent snapshots again. It holds no names."""
 
-    stirs: tuple[_Stir, ...] = ()
+    stirs: tuple[_Burst, ...] = ()
     alarm: str | None = None  # the one that further harm belongs to
     move: MassMove | None = None
 
@@ -61,7 +61,7 @@ def after_save(history: History, writer: Writer, snapshot: Snapshot) -> list[Ala
     if history.head().intent:  # the folder is half restored, and that is our own doing
         return []
     try:
-        return _Lookout(history, writer).see(snapshot)
+        return _MassChangeDetector(history, writer).see(snapshot)
     except Damaged as error:  # an old snapshot's damage must not keep a new one from being saved
         record_failure("A snapshot could not be compared with those before it", error)
         return []
@@ -71,7 +71,7 @@ def after_restore(history: History, writer: Writer, result: Snapshot, was_interr
     """What we changed raises nothing, and may end an alarm. What the safety snapshot found may raise one."""
     assert result.operation
     try:
-        lookout = _Lookout(history, writer)
+        lookout = _MassChangeDetector(history, writer)
         found = [] if was_interrupted else lookout.see(history.snapshot(result.operation.safety))
         alarms = {alarm.id: alarm for alarm in (*unanswered(history), *found)}
         mended = [replace(each, answered=True) for each in alarms.values() if lookout.is_mended(each, result)]
@@ -137,7 +137,7 @@ def before_deletions(history: History, last_seen: int | None) -> Snapshot | None
     return snapshot
 
 
-class _Lookout:
+class _MassChangeDetector:
     def __init__(self, history: History, writer: Writer) -> None:
         self._history = history
         self._writer = writer
@@ -161,7 +161,7 @@ class _Lookout:
             return []
         recent = _recall(self._writer.cached(_RECENT))
         stirs = [stir for stir in recent.stirs if abs(snapshot.time - stir.time) <= _AT_ONCE]
-        stirs.append(_Stir(parent.id, snapshot.time, step.harmed, step.moved))
+        stirs.append(_Burst(parent.id, snapshot.time, step.harmed, step.moved))
         alarm = step.harmed and (self._continued(recent, snapshot) or self._raised(stirs, parent, snapshot))
         moved = sum(stir.moved for stir in stirs)
         if alarm:
@@ -189,7 +189,7 @@ class _Lookout:
                 return _alarm(before, alarm.time, now, _tally(self._load, before, now))
         return None
 
-    def _raised(self, stirs: list[_Stir], parent: Snapshot, now: Snapshot) -> Alarm | None:
+    def _raised(self, stirs: list[_Burst], parent: Snapshot, now: Snapshot) -> Alarm | None:
         """Starts as late as explains the harm, so that going back costs no more work than it must."""
         harmed = 0
         for start in reversed(range(len(stirs))):

@@ -1,6 +1,6 @@
 """Why a path was skipped or left, in words that fit after its name."""
 
-from timemachine.model import Left, LeftReason, SkipReason
+from timemachine.model import SkipReason, Untouched, UntouchedReason
 from timemachine.system.language import _
 
 
@@ -23,18 +23,18 @@ def why_skipped(reason: SkipReason) -> str:
     }[reason]
 
 
-def why_left(left: Left) -> str:
+def why_left(left: Untouched) -> str:
     if isinstance(left.reason, SkipReason):
         return _("{reason}, so not saved").format(reason=why_skipped(left.reason))
     words = {
-        LeftReason.SKIPPED_THEN: _("was not saved at that time"),
-        LeftReason.HOLDS_SKIPPED: _("holds files that are not saved"),
-        LeftReason.EDITED_SINCE: _("changed again since"),
-        LeftReason.CHANGED_MEANWHILE: _("changed while the restore was running"),
-        LeftReason.IN_THE_WAY: _("something else is in its place"),
-        LeftReason.NAME_NOT_ALLOWED: _("this system does not allow its name"),
-        LeftReason.CANNOT_CHANGE: _("could not be changed"),
-        LeftReason.DAMAGED: _("its saved version is damaged"),
-        LeftReason.MISMATCH: _("did not match when it was checked"),
+        UntouchedReason.SKIPPED_THEN: _("was not saved at that time"),
+        UntouchedReason.HOLDS_SKIPPED: _("holds files that are not saved"),
+        UntouchedReason.EDITED_SINCE: _("changed again since"),
+        UntouchedReason.CHANGED_MEANWHILE: _("changed while the restore was running"),
+        UntouchedReason.IN_THE_WAY: _("something else is in its place"),
+        UntouchedReason.NAME_NOT_ALLOWED: _("this system does not allow its name"),
+        UntouchedReason.CANNOT_CHANGE: _("could not be changed"),
+        UntouchedReason.DAMAGED: _("its saved version is damaged"),
+        UntouchedReason.MISMATCH: _("did not match when it was checked"),
     }[left.reason]
     return f"{words} ({left.detail})" if left.detail else words

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged, Unavailable
-from timemachine.folder.scan import Keeper, Scan
+from timemachine.folder.scan import Scan, ScanSink
 from timemachine.folder.stable_read import Stamp, hash_file
 from timemachine.folder.stat_cache import StatCache
 from timemachine.history import alarms, availability, names
@@ -22,7 +22,7 @@ from timemachine.system.progress import Progress
 _LAST_LOOK = b"last-look"
 
 
-class LastLook(Struct, frozen=True):
+class LastScan(Struct, frozen=True):
     """The folder as last scanned. Its times and skips may be newer than the latest snapshot's."""
 
     root: Entry
@@ -30,27 +30,27 @@ class LastLook(Struct, frozen=True):
     time: int
 
 
-class Survey(Struct, frozen=True):
+class ScanResult(Struct, frozen=True):
     root: Entry
-    vouched: dict[str, Stamp]
+    trusted_stamps: dict[str, Stamp]
     is_afresh: bool = True  # otherwise some trees were taken over unread
 
 
-def last_look(history: History) -> LastLook | None:
+def last_look(history: History) -> LastScan | None:
     return _decode_look(history.store.cached(_LAST_LOOK))
 
 
-def _decode_look(stored: bytes | None) -> LastLook | None:
+def _decode_look(stored: bytes | None) -> LastScan | None:
     try:
-        return msgspec.msgpack.decode(stored, type=LastLook) if stored else None
+        return msgspec.msgpack.decode(stored, type=LastScan) if stored else None
     except msgspec.DecodeError:  # only a cache: the next scan is a full one
         return None
 
 
-def look(history: History, trees: Trees, progress: Progress) -> Entry:
+def scan_only(history: History, trees: Trees, progress: Progress) -> Entry:
     """The folder as it is now, in `trees` alone. Stores nothing, and waits for no one."""
     store = history.store
-    keeper = Keeper(hash_file, trees, StatCache(store.cached, store.cached_under))
+    keeper = ScanSink(hash_file, trees, StatCache(store.cached, store.cached_under))
     return _scan(history, keeper, progress, (), None, hints_suffice=False)[0].root
 
 
@@ -63,17 +63,17 @@ def survey(
     hints_suffice: bool = False,
     last: Entry | None = None,
     afresh: bool = False,
-) -> Survey:
+) -> ScanResult:
     """Store the folder's contents; they count from the writer's next commit."""
-    keeper = Keeper(writer.put_file, writer.trees, StatCache(writer.cached, writer.cached_under))
+    keeper = ScanSink(writer.put_file, writer.trees, StatCache(writer.cached, writer.cached_under))
     found, rules = _scan(history, keeper, progress, reread, last, hints_suffice, afresh)
     for key, value in keeper.cache.changes.items():
         writer.cache(key, value)
-    writer.cache(_LAST_LOOK, msgspec.msgpack.encode(LastLook(found.root, rules, history.clock())))
+    writer.cache(_LAST_LOOK, msgspec.msgpack.encode(LastScan(found.root, rules, history.clock())))
     return found
 
 
-def made_sure(history: History, writer: Writer, progress: Progress, found: Survey) -> Survey:
+def verify_trees(history: History, writer: Writer, progress: Progress, found: ScanResult) -> ScanResult:
     """One unreadable tree would hide a whole subfolder, so a full scan leads to no snapshot until all read back."""
     try:
         if not found.is_afresh:
@@ -85,13 +85,13 @@ def made_sure(history: History, writer: Writer, progress: Progress, found: Surve
 
 def _scan(
     history: History,
-    keeper: Keeper,
+    keeper: ScanSink,
     progress: Progress,
     reread: Collection[str],
     last: Entry | None,
     hints_suffice: bool,
     afresh: bool = False,
-) -> tuple[Survey, bytes]:
+) -> tuple[ScanResult, bytes]:
     availability.require_present(history)
     rules, folder = history.rules(), history.folder()
     is_recent = last is not None
@@ -116,7 +116,7 @@ def _scan(
         raise Unavailable(availability.explain(Availability.UNREADABLE, folder)) from error
     if not still_there:  # unplugged or swapped while we looked: what seemed deleted may not be
         raise Unavailable(availability.explain(Availability.DISCONNECTED, folder))
-    return Survey(root, scan.vouched, not is_recent), rules.fingerprint
+    return ScanResult(root, scan.trusted_stamps, not is_recent), rules.fingerprint
 
 
 def new_snapshot(history: History, kind: SnapshotKind, root: Entry, branch: Branch | None = None) -> Snapshot:
@@ -152,7 +152,7 @@ def save(
         found = survey(history, writer, progress, hints, hints_suffice=hints_suffice)
         tip = history.tip()
         if not hints_suffice and not (tip and name is None and tip.root.state == found.root.state):
-            found = made_sure(history, writer, progress, found)
+            found = verify_trees(history, writer, progress, found)
         root = found.root
         progress.stop_if_cancelled()
         if tip and name is None and tip.root.state == root.state:

@@ -41,7 +41,7 @@ class KnownCopy(Struct, frozen=True):
         )
 
 
-class Link(KnownCopy, frozen=True):
+class CopyConfig(KnownCopy, frozen=True):
     stored_drive: bytes = b""  # as last seen, like the next
     volume: int = 0
     former: tuple[KnownCopy, ...] = ()  # they still hold what they held, and can be taken up again
@@ -67,11 +67,11 @@ def with_new_mark(marks: tuple[str, ...], copy: CopyDirectory) -> tuple[str, ...
     return (*(each for each in marks[-_MARKS_KEPT:] if each not in present), *present, os.urandom(6).hex())
 
 
-def read_link(history: Path) -> Link | None:
+def read_link(history: Path) -> CopyConfig | None:
     with StorageErrors(history):
         try:
             with BufferedReader(files.open_shared(history / _FILE)) as file:
-                return msgspec.json.decode(file.read(), type=Link)
+                return msgspec.json.decode(file.read(), type=CopyConfig)
         except FileNotFoundError:
             return None
         except UNDECODABLE as error:
@@ -79,12 +79,12 @@ def read_link(history: Path) -> Link | None:
             raise LinkDamaged(message) from error
 
 
-def active_link(history: Path) -> Link | None:
+def active_link(history: Path) -> CopyConfig | None:
     link = read_link(history)
     return None if link is None or link.stopped else link
 
 
-def write_link(history: Path, link: Link | None) -> None:
+def write_link(history: Path, link: CopyConfig | None) -> None:
     with StorageErrors(history):
         if link:
             durable.write_atomically(history / _FILE, msgspec.json.encode(link))
@@ -92,7 +92,7 @@ def write_link(history: Path, link: Link | None) -> None:
             (history / _FILE).unlink(missing_ok=True)
 
 
-def locate(link: Link) -> CopyDirectory:
+def locate(link: CopyConfig) -> CopyDirectory:
     """By its id: where it was, under another name there, or on a drive that has a new letter. Creates nothing."""
     with copy_errors(link.path):
         if is_copy(link.path) and (copy := CopyDirectory(link.path)).id == link.id:
@@ -110,7 +110,7 @@ def locate(link: Link) -> CopyDirectory:
     raise not_connected(link)
 
 
-def not_connected(link: Link) -> Unavailable:
+def not_connected(link: CopyConfig) -> Unavailable:
     message = _(
         "The second copy in {place} is not available. Connect its drive, and it carries on; "
         "if it was moved or deleted, choose its place again."
@@ -118,7 +118,7 @@ def not_connected(link: Link) -> Unavailable:
     return Unavailable(message.format(place=printable(str(link.path))))
 
 
-def connected_copy(link: Link) -> CopyDirectory:
+def connected_copy(link: CopyConfig) -> CopyDirectory:
     copy = locate(link)
     if not link.owns(copy):
         message = _(

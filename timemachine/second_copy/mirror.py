@@ -10,11 +10,11 @@ import shutil
 from msgspec import Struct
 
 from timemachine.errors import Damaged, StorageFailed
+from timemachine.second_copy.destination import CopyDirectory, Stamp
 from timemachine.store import packs, records
 from timemachine.store.index.index import Index
 from timemachine.store.pack_folder import Soundness, place_pack, read_pack, soundness_of
 from timemachine.store.records import Retirement
-from timemachine.second_copy.destination import CopyDirectory, Stamp
 from timemachine.store.store import Store
 from timemachine.store.writer import writing
 from timemachine.system import durable, files
@@ -25,7 +25,7 @@ from timemachine.system.progress import Progress
 _SPARE_BYTES = 100 * 1024 * 1024
 
 
-class Level(Struct, frozen=True):
+class MirrorTarget(Struct, frozen=True):
     """The history at one moment between two writers."""
 
     packs: list[str]  # oldest first
@@ -76,7 +76,7 @@ class Mirror:
         self._listed = copy.manifest.packs if copy.manifest else {}
         self._thorough = thorough
 
-    def add_packs(self) -> Level:
+    def add_packs(self) -> MirrorTarget:
         """Returns the state of the history that the copy now holds in full."""
         self._sweep()
         level = self._level()
@@ -93,7 +93,7 @@ class Mirror:
         self.verified = {name: self.verified[name] for name in level.packs}
         return level
 
-    def remove_retired(self, level: Level) -> None:
+    def remove_retired(self, level: MirrorTarget) -> None:
         # A pack that outlives its retirement is simply a pack again.
         gone = self._copy.pack_sizes().keys() & level.retired.difference(level.packs)
         for name in sorted(gone - strays(self._store, self._copy)):
@@ -109,13 +109,13 @@ class Mirror:
             if name.endswith(packs.UNFINISHED_SUFFIX):
                 files.remove(folder / name)
 
-    def _level(self) -> Level:
+    def _level(self) -> MirrorTarget:
         store = self._store
         with writing(store, self._progress):
             is_settled = not store.condition.needs_repair()
             flawed = {pack for pack, _start in store.ask(Index.bad_frames) if is_settled}
             names = list(store.ask(Index.packs))
-            return Level(names, _retired(store), flawed, store.revision())
+            return MirrorTarget(names, _retired(store), flawed, store.revision())
 
     def _secure(self, name: str, is_flawed: bool) -> bool:
         """False if neither the copy nor the history has it in good order."""

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from timemachine.errors import Damaged
-from timemachine.folder.apply import Changer, is_our_temporary_file
+from timemachine.folder.apply import PlanApplier, is_our_temporary_file
 from timemachine.history.history import History
 from timemachine.history.restore.plan import Goal, make_plan
-from timemachine.model import Left, Snapshot
+from timemachine.model import Snapshot, Untouched
 from timemachine.second_copy.destination import CopyDirectory, copy_errors
 from timemachine.store.pack_folder import Soundness, place_pack, read_pack
 from timemachine.store.read_ahead import read_files
@@ -55,11 +55,11 @@ def newest_snapshot(history: History, copy: Path) -> Snapshot:
     return found
 
 
-def write_folder(history: History, snapshot: Snapshot, progress: Progress) -> list[Left]:
+def write_folder(history: History, snapshot: Snapshot, progress: Progress) -> list[Untouched]:
     """Only adds what is not there, so it can carry on after a crash. An OSError is about the folder."""
     folder = history.folder()
     plan = make_plan(history.store.scratch_trees().load, None, Goal(snapshot.root, use_stale=True))
-    changer = Changer(str(folder), history.id, partial(read_files, history.store), {}, progress)
+    changer = PlanApplier(str(folder), history.id, partial(read_files, history.store), {}, progress)
     durable.make_folders(folder)
     changer.sweep(name for name in os.listdir(folder) if is_our_temporary_file(name, history.id))
     changer.apply(

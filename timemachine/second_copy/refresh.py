@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from timemachine.errors import BadInput, Cancelled, NotFound, StorageFailed, TimeMachineError, Unavailable
 from timemachine.second_copy.config import (
-    Link,
+    CopyConfig,
     LinkDamaged,
     active_link,
     connected_copy,
@@ -33,7 +33,7 @@ from timemachine.second_copy.mirror import Mirror, leaving, strays
 from timemachine.service import checking
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.second_copy_repair import Spare
+from timemachine.service.second_copy_repair import CopyRepairer
 from timemachine.store.pack_folder import Soundness, soundness_of
 from timemachine.store.store import Store
 from timemachine.system import files, places
@@ -73,7 +73,7 @@ class Refreshed(Struct, frozen=True):
     remarks: list[str]
 
 
-def describe(folder: ProtectedFolder) -> CopyInfo | None:
+def probe_state(folder: ProtectedFolder) -> CopyInfo | None:
     """Looks for the drive, which may be slow."""
     try:
         link = active_link(folder.listing.history)
@@ -90,7 +90,7 @@ def describe(folder: ProtectedFolder) -> CopyInfo | None:
         return _info(folder, replace(link, problem=str(error)))
 
 
-def standing(folder: ProtectedFolder) -> tuple[CopyInfo | None, str]:
+def last_known_state(folder: ProtectedFolder) -> tuple[CopyInfo | None, str]:
     """The copy as last seen, and its problem. For the status, which must never wait for a sleeping drive."""
     try:
         link = active_link(folder.listing.history)
@@ -150,7 +150,9 @@ def set_up(library: Library, folder: ProtectedFolder, place: Path, progress: Pro
         if old and old.id == copy.id:
             link = replace(old, stopped=False)
         else:
-            link = Link(copy.id, b"", marks, refreshed=copy.manifest.refreshed if copy.manifest else None)
+            link = CopyConfig(
+                copy.id, b"", marks, refreshed=copy.manifest.refreshed if copy.manifest else None
+            )
         write_link(
             history, replace(_at(link, copy), former=tuple(each for each in known if each.id != copy.id))
         )
@@ -214,7 +216,7 @@ def _refresh(folder: ProtectedFolder, progress: Progress, thorough: bool) -> Ref
 
 
 def _mirror(
-    folder: ProtectedFolder, link: Link, copy: CopyDirectory, progress: Progress, thorough: bool
+    folder: ProtectedFolder, link: CopyConfig, copy: CopyDirectory, progress: Progress, thorough: bool
 ) -> Refreshed:
     history, remarks = folder.history, []
     if copy.path.is_relative_to(folder.path):  # the folder has moved around it
@@ -223,7 +225,7 @@ def _mirror(
     link = replace(link, marks=with_new_mark(link.marks, copy), was_connected=True)
     write_link(history.store.path, link)
     if _may_hold_what_is_lost(history.store, copy):
-        spare = Spare(history, progress)
+        spare = CopyRepairer(history, progress)
         report = checking.check(folder, progress, repair=True, spare=spare)
         if spare.trouble and not report.ok:
             raise StorageFailed(spare.trouble)
@@ -265,7 +267,7 @@ def _note(folder: ProtectedFolder, *, was_connected: bool, problem: str) -> None
         record_failure(f"A failure of the second copy of {folder.path} could not be noted", error)
 
 
-def _info(folder: ProtectedFolder, link: Link) -> CopyInfo:
+def _info(folder: ProtectedFolder, link: CopyConfig) -> CopyInfo:
     is_current, problem = link.revision == folder.revision(), link.problem
     is_overdue = link.refreshed is None or folder.history.clock() - link.refreshed > _OVERDUE_AFTER
     if is_overdue and not (is_current or link.was_connected):
@@ -282,17 +284,17 @@ def _info(folder: ProtectedFolder, link: Link) -> CopyInfo:
     return CopyInfo(link.path, link.refreshed, link.was_connected, is_current, problem)
 
 
-def _is_verifying_due(folder: ProtectedFolder, link: Link) -> bool:
+def _is_verifying_due(folder: ProtectedFolder, link: CopyConfig) -> bool:
     return abs(folder.history.clock() - link.verified) > _VERIFY_EVERY
 
 
-def _at(link: Link, copy: CopyDirectory) -> Link:
+def _at(link: CopyConfig, copy: CopyDirectory) -> CopyConfig:
     with copy_errors(copy.path):
         path, drive = (files.encode_name(str(each)) for each in (copy.path, drive_of(copy.path)))
         return replace(link, stored_path=path, stored_drive=drive, volume=files.volume_id(copy.path))
 
 
-def _required_link(folder: ProtectedFolder) -> Link:
+def _required_link(folder: ProtectedFolder) -> CopyConfig:
     if link := active_link(folder.listing.history):
         return link
     message = _("{folder} has no second copy. Run “timemachine copy --to DIR” to start one.")
@@ -323,7 +325,7 @@ def _inside_folder(place: Path, folder: Path) -> BadInput:
     return BadInput(message.format(place=printable(str(place)), folder=printable(str(folder))))
 
 
-def _require_usable(folder: ProtectedFolder, place: Path, old: Link | None) -> None:
+def _require_usable(folder: ProtectedFolder, place: Path, old: CopyConfig | None) -> None:
     shown = printable(str(place))
     if any(map(is_copy, (place, *place.parents))):
         message = _("{place} belongs to another second copy. Choose the drive or folder that holds it.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from timemachine.history.reasons import why_left, why_skipped
-from timemachine.model import SHORT_ID, Branch, Change, Left, Outcome, Skip, Snapshot, SnapshotKind
+from timemachine.model import SHORT_ID, Branch, Change, Outcome, Skip, Snapshot, SnapshotKind, Untouched
 from timemachine.system.clock import local_time
 from timemachine.system.language import _
 
@@ -36,7 +36,7 @@ def change_json(change: Change) -> dict[str, Any]:
     return {"path": change.path, "change": change.kind.value, **origin}
 
 
-def skip_json(skip: Skip | Left) -> dict[str, Any]:
+def skip_json(skip: Skip | Untouched) -> dict[str, Any]:
     return {"path": skip.path, "reason": skip.reason.value, "message": why(skip)}
 
 
@@ -49,5 +49,5 @@ def outcome_json(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def why(skip: Skip | Left) -> str:
+def why(skip: Skip | Untouched) -> str:
     return why_skipped(skip.reason) if isinstance(skip, Skip) else why_left(skip)

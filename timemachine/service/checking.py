@@ -10,7 +10,7 @@ from timemachine.check.check import CheckReport
 from timemachine.check.losses import Problem
 from timemachine.errors import Damaged, StorageFailed
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.second_copy_repair import Spare
+from timemachine.service.second_copy_repair import CopyRepairer
 from timemachine.store.records import Place
 from timemachine.store.store import Store
 from timemachine.system import files
@@ -22,7 +22,7 @@ __all__ = ["CheckReport", "Problem", "check", "is_due"]
 
 
 def check(
-    folder: ProtectedFolder, progress: Progress, *, repair: bool, spare: Spare | None = None
+    folder: ProtectedFolder, progress: Progress, *, repair: bool, spare: CopyRepairer | None = None
 ) -> CheckReport:
     """Reads the whole history; saving goes on meanwhile. It never changes the user's folder."""
     listing, remarks = folder.listing, []
@@ -34,7 +34,7 @@ def check(
         Store.create(listing.history).close()
         history, remarks = folder.history, [_("The history can be opened again.")]
     place = Place(files.encode_name(str(listing.folder)), 0, 0, listing.protected)
-    spare = spare or Spare(history, progress)
+    spare = spare or CopyRepairer(history, progress)
     with ExitStack() as held:
         try:
             held.enter_context(history.in_upkeep(progress))

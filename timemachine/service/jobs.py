@@ -13,7 +13,7 @@ from timemachine.system.progress import Progress
 T = TypeVar("T")
 
 
-class Lane(Enum):
+class Queue(Enum):
     """Work in one lane never waits for work in another."""
 
     WRITE = "write"
@@ -47,16 +47,16 @@ class Jobs:
     def __init__(self, deliver: Callable[[Callable[[], None]], None]) -> None:
         """`deliver` is called on a worker thread, and must run its argument on the face's."""
         self._deliver = deliver
-        self._pools = {lane: ThreadPoolExecutor(3 if lane is Lane.READ else 1, lane.value) for lane in Lane}
-        self._running: dict[Job, Lane] = {}
+        self._pools = {lane: ThreadPoolExecutor(3 if lane is Queue.READ else 1, lane.value) for lane in Queue}
+        self._running: dict[Job, Queue] = {}
         self._closed = False
 
-    def is_busy(self, *lanes: Lane) -> bool:
+    def is_busy(self, *lanes: Queue) -> bool:
         return any(lane in lanes for lane in self._running.values())
 
     def start(
         self,
-        lane: Lane,
+        lane: Queue,
         work: Callable[[Progress], T],
         done: Callable[[T], object],
         failed: Callable[[TimeMachineError], object],

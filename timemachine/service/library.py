@@ -16,7 +16,7 @@ from timemachine.folder.skip_rules import Rules
 from timemachine.history.history import History, new_id, place_of
 from timemachine.model import FolderSettings, Saved, SkipReason
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.registry import Listing, Registry
+from timemachine.service.registry import FolderRegistration, Registry
 from timemachine.store.maintenance import relocation
 from timemachine.store.records import Place
 from timemachine.store.store import StorageErrors
@@ -72,11 +72,11 @@ class Library:
     def folders(self) -> list[ProtectedFolder]:
         return [self._folder(listing) for listing in self._registry.listings() if listing.protected]
 
-    def listings(self) -> list[Listing]:
+    def listings(self) -> list[FolderRegistration]:
         """Those that are no longer protected too."""
         return self._registry.listings()
 
-    def enlist(self, listing: Listing) -> ProtectedFolder:
+    def enlist(self, listing: FolderRegistration) -> ProtectedFolder:
         """For a history that was made elsewhere."""
         self._registry.put(listing)
         return self._folder(listing)
@@ -126,7 +126,7 @@ class Library:
             listing = max(at_path, key=lambda each: (each.protected, each.history.exists()), default=None)
             is_new = listing is None or not (listing.protected or listing.history.exists())
             if listing is None or is_new:
-                listing = Listing(path, self._home_for(keep_in) / new_id(), protected=False)
+                listing = FolderRegistration(path, self._home_for(keep_in) / new_id(), protected=False)
                 History.create(
                     listing.history, replace(_place(path), protected=False), FolderSettings(skip=skip)
                 )
@@ -208,7 +208,7 @@ class Library:
     def _home_for(self, keep_in: Path | None) -> Path:
         return real_path(keep_in) / "Folder Time Machine" if keep_in else self._registry.histories
 
-    def _folder(self, listing: Listing) -> ProtectedFolder:
+    def _folder(self, listing: FolderRegistration) -> ProtectedFolder:
         with self._mutex:
             if listing.id not in self._known:
                 self._known[listing.id] = ProtectedFolder(listing, self._always_skipped, self._clock)
@@ -218,7 +218,9 @@ class Library:
     def _set_place(self, folder: ProtectedFolder, place: Place) -> None:
         if folder.history.place() != place:
             folder.history.update(lambda: place)
-        folder.listing = Listing(Path(files.decode_name(place.path)), folder.listing.history, place.protected)
+        folder.listing = FolderRegistration(
+            Path(files.decode_name(place.path)), folder.listing.history, place.protected
+        )
         self._registry.put(folder.listing)
 
     def _delete_history(self, folder: ProtectedFolder) -> None:

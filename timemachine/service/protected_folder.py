@@ -32,7 +32,7 @@ from timemachine.model import (
     SnapshotKind,
 )
 from timemachine.service.events import subscribers
-from timemachine.service.registry import Listing
+from timemachine.service.registry import FolderRegistration
 from timemachine.service.status.failures import LastFailure, MissedRun
 from timemachine.store import free_space
 from timemachine.store.maintenance import relocation
@@ -49,7 +49,7 @@ GO_BACK = requests.GO_BACK
 FINISH = requests.FINISH
 
 
-class View(Struct, frozen=True):
+class FolderView(Struct, frozen=True):
     """The whole folder at one moment: a snapshot or, with none, the folder as it is now."""
 
     root: Entry
@@ -60,7 +60,7 @@ class View(Struct, frozen=True):
         return diff.lookup(self.load, self.root, path)
 
 
-def changes_between(before: View | None, after: View, path: str = "") -> list[Change]:
+def changes_between(before: FolderView | None, after: FolderView, path: str = "") -> list[Change]:
     load = before.load if before and before.snapshot is None else after.load
     if path and not after.entry(path) and not (before and before.entry(path)):
         raise requests.path_not_found(path)
@@ -68,7 +68,7 @@ def changes_between(before: View | None, after: View, path: str = "") -> list[Ch
 
 
 class ProtectedFolder:
-    def __init__(self, listing: Listing, always_skipped: AlwaysSkipped, clock: Clock) -> None:
+    def __init__(self, listing: FolderRegistration, always_skipped: AlwaysSkipped, clock: Clock) -> None:
         self.listing = listing
         self.last_failure = LastFailure(listing.id)
         self.missed_run = MissedRun(listing.id)
@@ -227,12 +227,12 @@ class ProtectedFolder:
     def read(self, version: Entry) -> Iterator[bytes]:
         return self.history.store.read(version.ref)
 
-    def view(self, snapshot: Snapshot) -> View:
-        return View(snapshot.root, self.history.store.trees.load, snapshot)
+    def view(self, snapshot: Snapshot) -> FolderView:
+        return FolderView(snapshot.root, self.history.store.trees.load, snapshot)
 
-    def view_now(self, progress: Progress) -> View:
+    def view_now(self, progress: Progress) -> FolderView:
         trees = self.history.store.scratch_trees()
-        return View(saving.look(self.history, trees, progress), trees.load, None)
+        return FolderView(saving.scan_only(self.history, trees, progress), trees.load, None)
 
     def changes_made_by(self, snapshot: Snapshot, since: Snapshot | None = None) -> list[Change]:
         """With `since`, the net change of the range that starts there."""

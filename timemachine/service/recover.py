@@ -13,15 +13,15 @@ from pathlib import Path
 
 from timemachine.errors import AlreadyProtected, Ambiguous, BadInput, NotFound, StorageFailed
 from timemachine.history.history import new_id
-from timemachine.model import Left, Snapshot
+from timemachine.model import Snapshot, Untouched
 from timemachine.second_copy import rebuild
-from timemachine.second_copy.config import Link, write_link
+from timemachine.second_copy.config import CopyConfig, write_link
 from timemachine.second_copy.destination import CopyDirectory, copies_in, copy_errors, is_copy, portable_name
 from timemachine.service import checking
 from timemachine.service.checking import Problem
 from timemachine.service.library import Library, free_space
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.registry import Listing
+from timemachine.service.registry import FolderRegistration
 from timemachine.store.pack_folder import Soundness
 from timemachine.store.records import Place
 from timemachine.store.store import StorageErrors
@@ -52,7 +52,7 @@ class Recovered:
     snapshot: Snapshot  # what the folder was rebuilt from
     files: int
     snapshots: int
-    left: list[Left]
+    left: list[Untouched]
     problems: list[Problem]
 
     @property
@@ -139,11 +139,13 @@ def _noted(history: Path, copy: FoundCopy) -> list[Soundness]:
     return [each for each in Soundness if os.path.exists(_note(history, copy, each))]
 
 
-def _interrupted(listings: list[Listing], copy: FoundCopy, target: Path) -> Listing | None:
+def _interrupted(
+    listings: list[FolderRegistration], copy: FoundCopy, target: Path
+) -> FolderRegistration | None:
     return next((each for each in listings if each.folder == target and _noted(each.history, copy)), None)
 
 
-def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Progress) -> Listing:
+def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Progress) -> FolderRegistration:
     listings, home = library.listings(), library.usual_home
     # Listed here for this very folder, but deleted with the app's data: the recovered one takes its place.
     lost = [
@@ -155,7 +157,7 @@ def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Pr
     _require_room(home, copy.size)
     is_taken = any(each.id == copy.history for each in listings) or os.path.lexists(home / copy.history)
     history_id = lost[0].id if lost else copy.history if copy.history and not is_taken else new_id()
-    listing, unfinished = Listing(target, home / history_id, protected=False), home / _NOTE
+    listing, unfinished = FolderRegistration(target, home / history_id, protected=False), home / _NOTE
     place = Place(files.encode_name(str(target)), 0, 0, protected=False)
     with copy_errors(copy.path):
         source = CopyDirectory(copy.path)
@@ -167,7 +169,7 @@ def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Pr
         _require_room(target, size)
         progress.stop_if_cancelled()
         # Never ours to write to, but whoever deletes something for good should hear that it is there too.
-        write_link(unfinished, Link(copy.id, files.encode_name(str(copy.path)), (), stopped=True))
+        write_link(unfinished, CopyConfig(copy.id, files.encode_name(str(copy.path)), (), stopped=True))
         with StorageErrors(home):
             files.create_new(_note(unfinished, copy, worst)).close()
             durable.flush_folder(unfinished)
@@ -213,7 +215,7 @@ def _bring_folder(
     return Recovered(folder, snapshot, present, len(folder.log_all()), left, problems)
 
 
-def _require_vacant(target: Path, listings: list[Listing]) -> None:
+def _require_vacant(target: Path, listings: list[FolderRegistration]) -> None:
     shown = printable(str(target))
     try:
         is_taken = os.path.lexists(target) and (not target.is_dir() or bool(os.listdir(target)))

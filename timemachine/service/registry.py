@@ -29,7 +29,7 @@ _ID = re.compile("[0-9a-f]{24}")
 _LARGEST_FILE = 4 * 1024 * 1024
 
 
-class Listing(Struct, frozen=True):
+class FolderRegistration(Struct, frozen=True):
     folder: Path
     history: Path
     protected: bool
@@ -45,7 +45,7 @@ class Registry:
         self._file = places.config_folder() / "settings.json"
         self._warn = warn
 
-    def listings(self) -> list[Listing]:
+    def listings(self) -> list[FolderRegistration]:
         with StorageErrors(self._file.parent):
             try:
                 return _read(self._file)
@@ -54,15 +54,15 @@ class Registry:
                     return []
         return self._update(lambda listings: listings)
 
-    def put(self, listing: Listing) -> None:
-        def with_it(listings: list[Listing]) -> list[Listing]:
+    def put(self, listing: FolderRegistration) -> None:
+        def with_it(listings: list[FolderRegistration]) -> list[FolderRegistration]:
             _write(places.make_private(self.histories) / (listing.id + _NOTE_SUFFIX), [listing])
             return list(({each.id: each for each in listings} | {listing.id: listing}).values())
 
         self._update(with_it)
 
     def drop(self, history_id: str) -> None:
-        def without_it(listings: list[Listing]) -> list[Listing]:
+        def without_it(listings: list[FolderRegistration]) -> list[FolderRegistration]:
             (self.histories / (history_id + _NOTE_SUFFIX)).unlink(missing_ok=True)
             return [each for each in listings if each.id != history_id]
 
@@ -78,7 +78,9 @@ class Registry:
                     self._update(lambda listings: listings)
             yield
 
-    def _update(self, change: Callable[[list[Listing]], list[Listing]]) -> list[Listing]:
+    def _update(
+        self, change: Callable[[list[FolderRegistration]], list[FolderRegistration]]
+    ) -> list[FolderRegistration]:
         with StorageErrors(self._file.parent), Lock(places.make_private(self._file.parent) / "settings.lock"):
             try:
                 listings = _read(self._file)
@@ -101,9 +103,9 @@ class Registry:
             ).format(place=printable(str(kept)))
         )
 
-    def _from_histories(self) -> list[Listing]:
+    def _from_histories(self) -> list[FolderRegistration]:
         paths = sorted(self.histories.iterdir()) if self.histories.exists() else []
-        found: dict[str, Listing] = {}
+        found: dict[str, FolderRegistration] = {}
         for note in (path for path in paths if path.suffix == _NOTE_SUFFIX):
             try:
                 found |= {listing.id: listing for listing in _read(note)}
@@ -114,7 +116,7 @@ class Registry:
             try:
                 history = History(path)
                 try:
-                    found[path.name] = Listing(history.folder(), path, history.place().protected)
+                    found[path.name] = FolderRegistration(history.folder(), path, history.place().protected)
                 finally:
                     history.store.close()
             except TimeMachineError as error:
@@ -124,7 +126,7 @@ class Registry:
         return list(found.values())
 
 
-def _write(file: Path, listings: list[Listing]) -> None:
+def _write(file: Path, listings: list[FolderRegistration]) -> None:
     folders = [
         {"path": str(each.folder), "history": str(each.history), "protected": each.protected}
         for each in listings
@@ -132,7 +134,7 @@ def _write(file: Path, listings: list[Listing]) -> None:
     durable.write_atomically(file, json.dumps({"format": _FORMAT, "folders": folders}, indent=2).encode())
 
 
-def _read(file: Path) -> list[Listing]:
+def _read(file: Path) -> list[FolderRegistration]:
     """A ValueError means that it is damaged."""
     with BufferedReader(files.open_shared(os.path.realpath(file))) as opened:
         stored = opened.read(min(os.fstat(opened.fileno()).st_size, _LARGEST_FILE))
@@ -147,8 +149,8 @@ def _read(file: Path) -> list[Listing]:
         raise ValueError("not a list of folders") from error
 
 
-def _listing(stored: Any) -> Listing:
-    listing = Listing(Path(stored["path"]), Path(stored["history"]), stored["protected"])
+def _listing(stored: Any) -> FolderRegistration:
+    listing = FolderRegistration(Path(stored["path"]), Path(stored["history"]), stored["protected"])
     paths_are_sound = all(
         path.is_absolute() and b"\0" not in files.encode_name(str(path))
         for path in (listing.folder, listing.history)

@@ -10,7 +10,7 @@ from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 
-class Spare:
+class CopyRepairer:
     """Trouble with the copy never stops a repair: it is kept, to be told if damage remains."""
 
     def __init__(self, history: History, progress: Progress) -> None:

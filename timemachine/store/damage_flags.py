@@ -5,7 +5,7 @@ from pathlib import Path
 from timemachine.system.flag_file import Marker
 
 
-class Condition:
+class DamageFlags:
     def __init__(self, history: Path) -> None:
         self._checked = Marker(history / "checked")
         self._unrepaired = Marker(history / "needs-repair")

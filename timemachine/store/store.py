@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 from timemachine.errors import Damaged, NewerFormat, StorageFailed
 from timemachine.model import Branch, Snapshot
 from timemachine.store import packs, records
-from timemachine.store.damage_flags import Condition
+from timemachine.store.damage_flags import DamageFlags
 from timemachine.store.index import sync
 from timemachine.store.index.database import IndexDamaged
 from timemachine.store.index.index import Index
@@ -58,11 +58,11 @@ class Store:
         self.path = path
         self.pack_folder = path / "packs"
         self.errors = StorageErrors(path)
-        self.condition = Condition(path)
+        self.condition = DamageFlags(path)
         self.index = self._index_on_disk = Index(path / "index.sqlite")
         self._frame = lru_cache(maxsize=16)(self._read_frame)
         self._met_damage: set[FrameId] = set()  # by readers; the next writer puts it in the index
-        self._seal = sync.Seal(self.pack_folder)
+        self._seal = sync.PackFolderStamp(self.pack_folder)
         self._sealed_at = 0  # the revision
         self.trees = self.scratch_trees()
         with self.errors:

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from timemachine.model import Entry
 from timemachine.store import chunking, free_space, packs, records
-from timemachine.store.index.id_filter import Sieve
+from timemachine.store.index.id_filter import IdFilter
 from timemachine.store.packs import ObjectKind, PackWriter, Piece
 from timemachine.store.read_ahead import read_all
 from timemachine.store.records import Record
@@ -38,7 +38,7 @@ class Writer:
         )
         self._unchecked_bytes = 0
         self._helpers = helpers
-        self._sieve = Sieve(store)
+        self._sieve = IdFilter(store)
         self._pack: PackWriter | None = None
         self._unsealed: set[tuple[bytes, ObjectKind]] = set()
         self._unsealed_trees: dict[bytes, bytes] = {}

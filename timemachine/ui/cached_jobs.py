@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from timemachine.errors import TimeMachineError
 from timemachine.history.versions.temp_copies import Version
-from timemachine.service.jobs import Lane
+from timemachine.service.jobs import Queue
 from timemachine.system.progress import Progress
 from timemachine.ui.session import Session
 
@@ -17,10 +17,10 @@ _REMEMBERED = 20_000
 _WAITING = 80  # more than fit on a screen; older wishes were scrolled past
 
 
-class Background(QObject, Generic[T]):
+class CachedJobs(QObject, Generic[T]):
     ready = Signal()
 
-    def __init__(self, session: Session, lane: Lane, on_failure: Callable[[TimeMachineError], T]) -> None:
+    def __init__(self, session: Session, lane: Queue, on_failure: Callable[[TimeMachineError], T]) -> None:
         super().__init__(session)
         self._session = session
         self._lane = lane
@@ -58,11 +58,11 @@ class Background(QObject, Generic[T]):
         self._work()
 
 
-class Summaries(Background[str]):
+class Summaries(CachedJobs[str]):
     """One file's change in plain words. With none to be had it is "", and choosing the file tells why."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, Lane.SUMMARY, lambda error: "")
+        super().__init__(session, Queue.SUMMARY, lambda error: "")
         self._comparisons = session.new_comparisons()
 
     def of(self, before: Version | None, after: Version | None) -> str:

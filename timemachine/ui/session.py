@@ -9,13 +9,13 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from timemachine.errors import Cancelled, TimeMachineError
 from timemachine.history.versions.temp_copies import Comparisons
-from timemachine.service.jobs import Job, Jobs, Lane
+from timemachine.service.jobs import Job, Jobs, Queue
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.status import Status, status_of
 from timemachine.service.watching.folder_watcher import Timing
 from timemachine.service.watching.indexer import Indexer
-from timemachine.service.watching.supervisor import Protector
+from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.notices.bar import Notice, Tone
@@ -49,7 +49,7 @@ class Session(QObject):
         self.jobs = Jobs(self._from_worker.emit)
         self.library = Library(self._warn)
         self._timing = timing or _TIMING
-        self._protector = Protector(
+        self._protector = WatchSupervisor(
             self.library, self._timing, lambda *news: self._from_worker.emit(self.refresh)
         )
         self.indexer = Indexer(self.library)
@@ -93,7 +93,7 @@ class Session(QObject):
             self.post(Notice("problem", Tone.PROBLEM, what_failed, str(error)))
 
     def read(self, what_failed: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> Job:
-        return self.jobs.start(Lane.READ, work, done, lambda error: self.report(what_failed, error))
+        return self.jobs.start(Queue.READ, work, done, lambda error: self.report(what_failed, error))
 
     def write(
         self,
@@ -103,7 +103,7 @@ class Session(QObject):
     ) -> Job:
         """The answer comes once `states` shows the effect."""
         return self.jobs.start(
-            Lane.WRITE,
+            Queue.WRITE,
             work,
             lambda result: self._after_change(lambda: done(result)),
             lambda error: self._after_change(lambda: failed(error)),
@@ -132,7 +132,7 @@ class Session(QObject):
                 self.refresh()
 
         self.jobs.start(
-            Lane.STATUS,
+            Queue.STATUS,
             self._look,
             lambda states: finish(states, self._protector.failure or ""),
             lambda error: finish(None, str(error)),
@@ -162,7 +162,7 @@ class Session(QObject):
 class Latest:
     """Runs reads of which only the newest matters."""
 
-    def __init__(self, session: Session, lane: Lane = Lane.READ) -> None:
+    def __init__(self, session: Session, lane: Queue = Queue.READ) -> None:
         self._session = session
         self._lane = lane
         self._job: Job | None = None

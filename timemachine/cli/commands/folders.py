@@ -78,9 +78,9 @@ def relocate(context: Context, new: str) -> None:
 @command("watch")
 def watch(context: Context) -> None:
     """Protect all folders with no window, until interrupted."""
-    from timemachine.cli.commands.watch import Teller
+    from timemachine.cli.commands.watch import AlertPrinter
     from timemachine.service.watching.indexer import Indexer
-    from timemachine.service.watching.supervisor import Protector
+    from timemachine.service.watching.supervisor import WatchSupervisor
 
     failures: dict[str, str] = {}
 
@@ -111,9 +111,9 @@ def watch(context: Context) -> None:
         )
     else:
         context.remark(_("Watching. Press Ctrl+C to stop."))
-    protector = Protector(context.library, report=report)
+    protector = WatchSupervisor(context.library, report=report)
     indexer = Indexer(context.library)
-    teller = Teller(context)
+    teller = AlertPrinter(context)
     protector.start()
     indexer.start()
     try:

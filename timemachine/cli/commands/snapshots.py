@@ -11,7 +11,7 @@ from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
 from timemachine.cli.output import lines
 from timemachine.model import Change, Saved, Snapshot
 from timemachine.service.describe import count_files, story_of
-from timemachine.service.protected_folder import ProtectedFolder, View, changes_between
+from timemachine.service.protected_folder import FolderView, ProtectedFolder, changes_between
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
@@ -146,7 +146,12 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
 
 
 def _compare_file(
-    folder: ProtectedFolder, before: View, after: View, path: str, changes: list[Change], progress: Progress
+    folder: ProtectedFolder,
+    before: FolderView,
+    after: FolderView,
+    path: str,
+    changes: list[Change],
+    progress: Progress,
 ) -> "Comparison | None":
     from timemachine.history.versions.temp_copies import Comparisons, version_of
 

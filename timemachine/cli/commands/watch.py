@@ -69,7 +69,7 @@ def that_was_me(context: Context) -> None:
     context.answer(lambda: {"answered": count}, lambda: [message])
 
 
-class Teller:
+class AlertPrinter:
     """Has `watch` print each new alert once."""
 
     def __init__(self, context: Context) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from timemachine.model import SHORT_ID, Alarm, Change, ChangeKind, Left, Run, Skip, Snapshot
+from timemachine.model import SHORT_ID, Alarm, Change, ChangeKind, Run, Skip, Snapshot, Untouched
 from timemachine.service.as_json import change_json, outcome_json, skip_json, snapshot_json, why
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
@@ -47,7 +47,7 @@ def change_line(change: Change) -> str:
     return printable(f"{change_word(change.kind):<8} {origin}{change.path}{slash}")
 
 
-def skip_lines(heading: str, skips: Iterable[Skip | Left], *, everything: bool = False) -> Iterator[str]:
+def skip_lines(heading: str, skips: Iterable[Skip | Untouched], *, everything: bool = False) -> Iterator[str]:
     listed = list(skips)
     if listed:
         yield heading

@@ -14,7 +14,7 @@ class _File:
     is_held: bool = False
 
 
-class Restless:
+class BusyFileThrottle:
     """Times are seconds on any one steady clock."""
 
     def __init__(self, calm: float, longest_hold: float) -> None:

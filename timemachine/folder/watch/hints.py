@@ -47,7 +47,7 @@ def _relative(root: str, where: str) -> str | None:
 
 
 @dataclass
-class Pending:
+class Debouncer:
     """Hints that wait for the folder to go quiet. Times are seconds on any one steady clock."""
 
     quiet: float

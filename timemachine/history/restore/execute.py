@@ -7,22 +7,20 @@ from functools import partial
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged, PlanChanged, StorageFailed, SwitchRefused, TimeMachineError
-from timemachine.folder.apply import Changer, is_our_temporary_file
+from timemachine.folder.apply import PlanApplier, is_our_temporary_file
 from timemachine.folder.stable_read import Stamp
 from timemachine.history import alarms, availability, reasons, saving
 from timemachine.history.diff import diff, list_skips, lookup
 from timemachine.history.history import History
 from timemachine.history.restore import requests
 from timemachine.history.restore.plan import Plan, make_plan
-from timemachine.history.saving import Survey
+from timemachine.history.saving import ScanResult
 from timemachine.model import (
     Action,
     Availability,
     Branch,
     Entry,
     EntryKind,
-    Left,
-    LeftReason,
     Operation,
     Outcome,
     Preview,
@@ -30,6 +28,8 @@ from timemachine.model import (
     Snapshot,
     SnapshotKind,
     Step,
+    Untouched,
+    UntouchedReason,
 )
 from timemachine.store.read_ahead import read_files
 from timemachine.store.records import Head, Record
@@ -47,7 +47,7 @@ def preview(history: History, request: Request, progress: Progress) -> Preview:
     request = requests.checked(history, request)
     trees = history.store.scratch_trees()
     missing = availability.availability(history) is Availability.MISSING
-    found = trees.save({}, 0) if missing else saving.look(history, trees, progress)
+    found = trees.save({}, 0) if missing else saving.scan_only(history, trees, progress)
     now = _without(trees, found, _our_leftovers(history, trees, found))
     plan = make_plan(trees.load, now, requests.goal_of(history, trees, now, request))
     return Preview(request, plan.steps, diff(trees.load, now, after_steps(trees, now, plan.steps)), plan.left)
@@ -95,7 +95,7 @@ class _Restore:
         self._progress = progress
         self._head = history.head()
         self._is_undoable = is_undoable
-        self._unswept: list[Left] = []
+        self._unswept: list[Untouched] = []
 
     def run(self, seen: Preview | None) -> Outcome:
         request = self._request
@@ -134,16 +134,16 @@ class _Restore:
     def _plan(self, now: Entry, request: Request) -> Plan:
         return make_plan(self._trees.load, now, requests.goal_of(self._history, self._trees, now, request))
 
-    def _secure_present(self, seen: Preview | None) -> tuple[Survey, Plan]:
+    def _secure_present(self, seen: Preview | None) -> tuple[ScanResult, Plan]:
         """Ends when each file that the plan will replace or remove was read just now, and reads back from the packs."""
         if availability.availability(self._history) is Availability.MISSING:
-            now = Survey(self._trees.save({}, 0), {})
+            now = ScanResult(self._trees.save({}, 0), {})
         else:
             survey = saving.survey(self._history, self._writer, self._progress)
-            found = saving.made_sure(self._history, self._writer, self._progress, survey).root
+            found = saving.verify_trees(self._history, self._writer, self._progress, survey).root
             leftovers = _our_leftovers(self._history, self._trees, found)
             self._sweep(leftovers)
-            now = Survey(_without(self._trees, found, leftovers), {})
+            now = ScanResult(_without(self._trees, found, leftovers), {})
         reread: set[str] = set()
         plan = self._plan(now.root, self._request)
         for _round in range(_SETTLING_ROUNDS):
@@ -156,7 +156,9 @@ class _Restore:
             newcomers := _at_risk(plan) - reread
         ):  # some program keeps adding files; the rest need not wait for it
             plan = self._plan(now.root, replace(self._request, excluded=self._request.excluded | newcomers))
-            plan.left += [Left(path, LeftReason.CHANGED_MEANWHILE, missed=True) for path in sorted(newcomers)]
+            plan.left += [
+                Untouched(path, UntouchedReason.CHANGED_MEANWHILE, missed=True) for path in sorted(newcomers)
+            ]
         if not _at_risk(plan) <= reread:
             raise PlanChanged(
                 _("The folder keeps changing. Close the program that is writing to it, then try again.")
@@ -177,19 +179,19 @@ class _Restore:
             raise StorageFailed(message.format(cause=files.explain(error))) from error
         self._unswept = list(sweeper.left.values())
 
-    def _changer(self, vouched: dict[str, Stamp]) -> Changer:
+    def _changer(self, trusted_stamps: dict[str, Stamp]) -> PlanApplier:
         history = self._history
         read = partial(read_files, history.store)
-        return Changer(str(history.folder()), history.id, read, vouched, self._progress)
+        return PlanApplier(str(history.folder()), history.id, read, trusted_stamps, self._progress)
 
-    def _read_again(self, now: Survey, paths: set[str]) -> Survey:
+    def _read_again(self, now: ScanResult, paths: set[str]) -> ScanResult:
         for healing in (False, True):
             self._writer.store_again = healing
             found = saving.survey(
                 self._history, self._writer, self._progress, paths, hints_suffice=True, last=now.root
             )
             self._writer.store_again = False
-            now = Survey(found.root, now.vouched | found.vouched)
+            now = ScanResult(found.root, now.trusted_stamps | found.trusted_stamps)
             self._writer.commit()
             if self._reads_back(now.root, paths):
                 return now
@@ -229,20 +231,20 @@ class _Restore:
         self._writer.commit(safety, replace(self._head, intent=intent))
         return safety, intent if request.action is Action.RESTORE else operation
 
-    def _change_folder(self, now: Survey, plan: Plan) -> tuple[Entry, list[Left]]:
+    def _change_folder(self, now: ScanResult, plan: Plan) -> tuple[Entry, list[Untouched]]:
         folder = self._history.folder()
         if availability.availability(self._history) is Availability.MISSING:
             durable.make_folders(folder)
-        changer = self._changer(now.vouched)
+        changer = self._changer(now.trusted_stamps)
         changer.apply(
-            plan.steps, [left.path for left in plan.left if left.reason is LeftReason.HOLDS_SKIPPED]
+            plan.steps, [left.path for left in plan.left if left.reason is UntouchedReason.HOLDS_SKIPPED]
         )
         plan.left[:] = [left for left in plan.left if left.path not in changer.respelled]
         written = [step.path for step in plan.steps if step.after and not step.after.is_folder]
         past_cancelling = Progress(may_fork=self._progress.may_fork)
         result = saving.survey(self._history, self._writer, past_cancelling, written).root
         mismatched = [
-            Left(step.path, LeftReason.MISMATCH, missed=True)
+            Untouched(step.path, UntouchedReason.MISMATCH, missed=True)
             for step in plan.steps
             if step.path not in changer.left and not self._matches(result, step, changer.held_modes)
         ]
@@ -259,7 +261,7 @@ class _Restore:
             found.is_folder or found.ref == wanted.ref
         )
 
-    def _record_result(self, operation: Operation, result: Entry, left: list[Left]) -> Snapshot:
+    def _record_result(self, operation: Operation, result: Entry, left: list[Untouched]) -> Snapshot:
         history = self._history
         changes: list[Record] = []
         branch = operation.to_branch or history.current_branch()
@@ -322,7 +324,7 @@ def _half_switched() -> str:
     )
 
 
-def _refuse_if_missed(leftovers: list[Left], message: str | None = None) -> None:
+def _refuse_if_missed(leftovers: list[Untouched], message: str | None = None) -> None:
     message = message or _(
         "The folder stays on its branch, because of {path}: {reason}. "
         "Close that file or move it out of the folder, then switch again."

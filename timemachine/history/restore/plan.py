@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 
 from timemachine.errors import Damaged
-from timemachine.model import Entry, Left, LeftReason, LoadTree, SkipReason, Step, ancestors, join, same
+from timemachine.model import (
+    Entry,
+    LoadTree,
+    SkipReason,
+    Step,
+    Untouched,
+    UntouchedReason,
+    ancestors,
+    join,
+    same,
+)
 
 
 class Goal(Struct, frozen=True):
@@ -20,7 +30,7 @@ class Goal(Struct, frozen=True):
 @dataclass
 class Plan:
     steps: list[Step] = field(default_factory=list)  # each folder comes before its contents
-    left: list[Left] = field(default_factory=list)
+    left: list[Untouched] = field(default_factory=list)
 
 
 def make_plan(load: LoadTree, now: Entry | None, goal: Goal) -> Plan:
@@ -77,7 +87,7 @@ class _Planner:
             return False
         if target and target.skip and not (self._goal.use_stale and target.is_saved):
             if target.skip.needs_attention or (now and not target.skip.is_clutter):
-                self.plan.left.append(Left(path, LeftReason.SKIPPED_THEN))
+                self.plan.left.append(Untouched(path, UntouchedReason.SKIPPED_THEN))
             return now is None
         if now and same(now, target) and not now.skips:
             return True
@@ -85,7 +95,7 @@ class _Planner:
             self._load(target)
             self._load(base)
         except Damaged:  # only this subfolder is lost
-            self.plan.left.append(Left(path, LeftReason.DAMAGED, missed=True))
+            self.plan.left.append(Untouched(path, UntouchedReason.DAMAGED, missed=True))
             return False
         if now and now.is_folder and target and target.is_folder:
             mode_is_ours = not undoing or not (base and base.is_folder) or base.mode != target.mode
@@ -95,7 +105,7 @@ class _Planner:
         if path in self._goal.excluded and not (target and target.is_folder and now is None):
             return False
         if undoing and _edited_since(now, target, base):
-            self.plan.left.append(Left(path, LeftReason.EDITED_SINCE))
+            self.plan.left.append(Untouched(path, UntouchedReason.EDITED_SINCE))
             return False
         if now and now.is_folder:
             return self._take_folder_away(path, now, target, base, chosen, undoing)
@@ -113,9 +123,9 @@ class _Planner:
         if chosen and emptied:
             self.plan.steps.insert(position, Step(path, now, target))
         elif chosen and now.skips:
-            self.plan.left.append(Left(path, LeftReason.HOLDS_SKIPPED, missed=target is not None))
+            self.plan.left.append(Untouched(path, UntouchedReason.HOLDS_SKIPPED, missed=target is not None))
         elif chosen and target:
-            self.plan.left.append(Left(path, LeftReason.IN_THE_WAY, missed=not undoing))
+            self.plan.left.append(Untouched(path, UntouchedReason.IN_THE_WAY, missed=not undoing))
         return chosen and emptied
 
     def _bring_folder(
@@ -139,7 +149,7 @@ class _Planner:
         else:
             missed = wanted is not None or reason.is_failure
         if reason.needs_attention or wanted or (target is None and not reason.is_clutter):
-            self.plan.left.append(Left(path, reason, missed))
+            self.plan.left.append(Untouched(path, reason, missed))
 
 
 def _edited_since(now: Entry | None, target: Entry | None, base: Entry | None) -> bool:

@@ -91,7 +91,7 @@ class Ledger:
     @cached_property
     def _now(self) -> Entry:
         found = saving.survey(self._history, self._writer, self._progress)
-        root = saving.made_sure(self._history, self._writer, self._progress, found).root
+        root = saving.verify_trees(self._history, self._writer, self._progress, found).root
         self._progress.stop_if_cancelled()
         return root
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput, StorageFailed
-from timemachine.folder.apply import Changer
+from timemachine.folder.apply import PlanApplier
 from timemachine.history import reasons
-from timemachine.history.restore import requests
 from timemachine.history.diff import lookup
 from timemachine.history.history import History
+from timemachine.history.restore import requests
 from timemachine.history.restore.plan import Goal, make_plan
-from timemachine.model import Change, ChangeKind, Entry, Left, Outcome, Step, parent_of
+from timemachine.model import Change, ChangeKind, Entry, Outcome, Step, Untouched, parent_of
 from timemachine.store.read_ahead import read_files
 from timemachine.store.trees import Trees
 from timemachine.system import durable, files
@@ -70,8 +70,8 @@ def copy_version(history: History, version: Entry, destination: Path, progress: 
         raise _cannot_write(destination.parent / failed[0].path, reasons.why_left(failed[0]))
 
 
-def _apply(history: History, steps: list[Step], destination: Path, progress: Progress) -> list[Left]:
-    changer = Changer(str(destination), history.id, partial(read_files, history.store), {}, progress)
+def _apply(history: History, steps: list[Step], destination: Path, progress: Progress) -> list[Untouched]:
+    changer = PlanApplier(str(destination), history.id, partial(read_files, history.store), {}, progress)
     try:
         durable.make_folders(destination)
         changer.apply(steps)

@@ -18,7 +18,7 @@ from timemachine.service.alarms import MassMove, before_deletions, what_happened
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.unsaved_changes import waiting_changes
 from timemachine.service.watching.pause import paused_until
-from timemachine.store.damage_flags import Condition
+from timemachine.store.damage_flags import DamageFlags
 from timemachine.system import places
 from timemachine.system.clock import local_time
 from timemachine.system.desktop.cloud_sync import sync_service
@@ -72,7 +72,7 @@ class Status(Struct, frozen=True):
     revision: int = 0
     last_checked: int | None = None
     paused_until: int | None = None
-    refresh: CopyInfo | None = None  # as last seen
+    second_copy: CopyInfo | None = None  # as last seen
     bring_back_from: Snapshot | None = None  # for a folder that is gone or was emptied
     mass_move: MassMove | None = None
     waiting: tuple[str, ...] = ()  # changed, and soon to be saved
@@ -140,7 +140,7 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         alerts.append(_needs_repair())
     else:
         alerts += _damage_alerts(history.store.condition)
-    copy, copy_problem = refresh.standing(folder)
+    copy, copy_problem = refresh.last_known_state(folder)
     if copy_problem:
         alerts.append(Alert(AlertKind.SECOND_COPY, copy_problem))
     return replace(
@@ -222,7 +222,7 @@ def _alarm_alert(alarm: Alarm) -> Alert:
     return Alert(kind, message.format(what=what_happened(alarm, when)), alarm)
 
 
-def _damage_alerts(condition: Condition) -> list[Alert]:
+def _damage_alerts(condition: DamageFlags) -> list[Alert]:
     if condition.has_losses():
         message = _(
             "Some earlier versions are damaged and cannot be restored; the rest of the history is safe. "

@@ -7,7 +7,7 @@ from timemachine.system.processes import priority
 from timemachine.system.progress import Progress
 
 
-class Background(ABC):
+class BackgroundThread(ABC):
     def __init__(self, name: str) -> None:
         self._delay = 0.0
         self._progress = Progress()

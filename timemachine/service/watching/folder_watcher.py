@@ -11,14 +11,14 @@ from msgspec import Struct
 from timemachine.errors import Cancelled, TimeMachineError, Unavailable
 from timemachine.folder.watch import hints as watch
 from timemachine.folder.watch import subprocess_hints
-from timemachine.folder.watch.debounce import Restless
+from timemachine.folder.watch.debounce import BusyFileThrottle
 from timemachine.history import availability
 from timemachine.history.history import place_of
 from timemachine.model import Availability, Saved, SkipReason, ancestors
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.unsaved_changes import WaitingNote
 from timemachine.service.watching import periodic
-from timemachine.service.watching.background_thread import Background
+from timemachine.service.watching.background_thread import BackgroundThread
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 
@@ -56,15 +56,15 @@ _LONGEST_RETRY = 900
 Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
 
 
-class Guard(Background):
+class FolderWatcher(BackgroundThread):
     def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report) -> None:
         super().__init__(f"guard {folder.id}")
         self.folder = folder
         self.has_caught_up = False
         self._timing = timing
         self._report = report
-        self._pending = watch.Pending(timing.quiet, timing.longest_wait)
-        self._restless = Restless(timing.calm, timing.longest_hold)
+        self._pending = watch.Debouncer(timing.quiet, timing.longest_wait)
+        self._restless = BusyFileThrottle(timing.calm, timing.longest_hold)
         self._note = WaitingNote(folder)
         self._ignored: set[str] = set()
         self._to_retry: set[str] = set()

@@ -4,17 +4,17 @@ import threading
 import time
 
 from timemachine.errors import Cancelled
-from timemachine.search import queries
-from timemachine.service.watching.background_thread import Background
-from timemachine.service.library import Library
 from timemachine.history.versions.temp_copies import Comparisons
+from timemachine.search import queries
+from timemachine.service.library import Library
+from timemachine.service.watching.background_thread import BackgroundThread
 from timemachine.system.log import record_failure
 
 _REST_SECONDS = 2
 _AFTER_FAILURE_SECONDS = 300
 
 
-class Indexer(Background):
+class Indexer(BackgroundThread):
     def __init__(self, library: Library) -> None:
         super().__init__("indexer")
         self._library = library

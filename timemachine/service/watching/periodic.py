@@ -8,14 +8,14 @@ from timemachine.errors import Cancelled, Unavailable
 from timemachine.second_copy import refresh
 from timemachine.service import checking
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.watching.background_thread import Background
+from timemachine.service.watching.background_thread import BackgroundThread
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 _one_check_at_a_time = threading.Lock()  # histories mostly share one disk
 
 
-class Chore(Background):
+class PeriodicTask(BackgroundThread):
     def __init__(
         self, name: str, do_if_due: Callable[[Progress], bool | None], ask_every: float, rest_factor: int
     ) -> None:
@@ -37,7 +37,7 @@ class Chore(Background):
                 pause = self._rest
 
 
-def checks(folder: ProtectedFolder, every: float, ask_every: float) -> Chore:
+def checks(folder: ProtectedFolder, every: float, ask_every: float) -> PeriodicTask:
     """With a repair: now and then, and soon after anything meets damage."""
 
     def check_if_due(progress: Progress) -> bool:
@@ -49,10 +49,10 @@ def checks(folder: ProtectedFolder, every: float, ask_every: float) -> Chore:
             _one_check_at_a_time.release()
         return True
 
-    return Chore(f"Checking {folder.path}", check_if_due, ask_every, rest_factor=60)
+    return PeriodicTask(f"Checking {folder.path}", check_if_due, ask_every, rest_factor=60)
 
 
-def clean_ups(folder: ProtectedFolder, ask_every: float) -> Chore:
+def clean_ups(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
     """Once a day, and soon after the history outgrows its limit or its disk."""
 
     def clean_up_if_due(progress: Progress) -> None:
@@ -63,13 +63,15 @@ def clean_ups(folder: ProtectedFolder, ask_every: float) -> Chore:
 
             clean_up.clean_up(folder, progress)
 
-    return Chore(f"Cleaning up {folder.path}", clean_up_if_due, ask_every, rest_factor=60)
+    return PeriodicTask(f"Cleaning up {folder.path}", clean_up_if_due, ask_every, rest_factor=60)
 
 
-def copying(folder: ProtectedFolder, ask_every: float) -> Chore:
+def copying(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
     """Whenever the second copy is behind and its place is there."""
 
     def refresh_if_due(progress: Progress) -> None:
         refresh.refresh_if_due(folder, progress)
 
-    return Chore(f"Refreshing the second copy of {folder.path}", refresh_if_due, ask_every, rest_factor=30)
+    return PeriodicTask(
+        f"Refreshing the second copy of {folder.path}", refresh_if_due, ask_every, rest_factor=30
+    )

@@ -5,14 +5,14 @@ import threading
 from timemachine.errors import TimeMachineError
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.watching.folder_watcher import Guard, Report, Timing
+from timemachine.service.watching.folder_watcher import FolderWatcher, Report, Timing
 from timemachine.service.watching.pause import paused_until
 from timemachine.system import places
 from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
 
 
-class Protector:
+class WatchSupervisor:
     def __init__(
         self, library: Library, timing: Timing | None = None, report: Report = lambda *news: None
     ) -> None:
@@ -22,7 +22,7 @@ class Protector:
         self._timing = timing or Timing()
         self._report = report
         self._lock = Lock(places.watch_lock())
-        self._guards: dict[str, Guard] = {}
+        self._guards: dict[str, FolderWatcher] = {}
         self._stopping = False
         self._wake = threading.Event()
         self._thread = threading.Thread(target=self._run, name="protector", daemon=True)
@@ -72,7 +72,7 @@ class Protector:
             self._dismiss(set(self._guards), close=False)
             return
         for folder_id in wanted.keys() - self._guards.keys():
-            self._guards[folder_id] = Guard(wanted[folder_id], self._timing, self._report)
+            self._guards[folder_id] = FolderWatcher(wanted[folder_id], self._timing, self._report)
 
     def _dismiss(self, folder_ids: set[str], *, close: bool = True) -> None:
         leaving = [self._guards.pop(folder_id) for folder_id in folder_ids]

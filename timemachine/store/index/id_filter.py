@@ -10,7 +10,7 @@ _FEWEST_QUESTIONS = 300
 _ROWS_PER_QUESTION = 20  # reading so many ids in a row takes as long as looking one up
 
 
-class Sieve:
+class IdFilter:
     """A flag for each value of an id's first 22 bits. Only for a writer, who hears of everything that is added."""
 
     def __init__(self, store: Store) -> None:

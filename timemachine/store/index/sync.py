@@ -25,7 +25,7 @@ def list_packs(folder: Path) -> dict[str, int]:
     }
 
 
-class Seal:
+class PackFolderStamp:
     """Shows that no pack has come or gone since our own last change, without listing them all.
 
     We set the directory's date back. Whatever changes it next sets that to the present, however coarse the clock.

@@ -11,7 +11,7 @@ from msgspec import Struct
 from timemachine.errors import Damaged
 from timemachine.store import free_space, packs
 from timemachine.store.index.index import Index
-from timemachine.store.maintenance.reachability import Marks, share_of
+from timemachine.store.maintenance.reachability import Reachable, share_of
 from timemachine.store.packs import ObjectKind
 from timemachine.store.records import Retirement, damaged
 from timemachine.store.store import Store
@@ -33,7 +33,7 @@ class _Usage(Struct, frozen=True):
     waste: float
 
 
-def plan_batches(store: Store, marks: Marks, tolerance: float, progress: Progress) -> list[list[str]]:
+def plan_batches(store: Store, marks: Reachable, tolerance: float, progress: Progress) -> list[list[str]]:
     """Packs to rewrite together. With a tolerance of 0, any trace of something removed is enough."""
     damaged_packs = {pack for pack, _start in store.ask(Index.bad_frames)}
     current = store.ask(Index.record_numbers)
@@ -81,7 +81,7 @@ def _usage(
     store: Store,
     name: str,
     size: int,
-    marks: Marks,
+    marks: Reachable,
     current: set[int],
     counted: set[tuple[bytes, ObjectKind]],
 ) -> _Usage:
@@ -98,7 +98,7 @@ def _usage(
     return _Usage(name, size, needed, waste)
 
 
-def rewrite(writer: Writer, names: list[str], marks: Marks) -> list[str]:
+def rewrite(writer: Writer, names: list[str], marks: Reachable) -> list[str]:
     """`marks` must cover everything that is stored now. Returns the packs that had to stay."""
     store = writer.store
     before = store.ask(Index.packs)
@@ -132,7 +132,7 @@ def rewrite(writer: Writer, names: list[str], marks: Marks) -> list[str]:
     return staying
 
 
-def _copy_objects(writer: Writer, name: str, table: packs.Table, marks: Marks, batch: set[str]) -> None:
+def _copy_objects(writer: Writer, name: str, table: packs.Table, marks: Reachable, batch: set[str]) -> None:
     store = writer.store
     for object_id, kind, where in packs.contents(name, table):
         if object_id in marks.needed and not _is_safe_elsewhere(store, object_id, kind, batch):

@@ -19,7 +19,7 @@ def share_of(where: Location) -> float:
     return where.stored_size * where.size / max(where.plain_size, 1) + _BYTES_PER_OBJECT
 
 
-class Marks:
+class Reachable:
     """Grows as roots are added. Whatever cannot be read raises: what it points to must not be taken for unused."""
 
     def __init__(self, store: Store, progress: Progress) -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from timemachine.errors import StorageFailed
 from timemachine.system import durable, files
-from timemachine.system.processes.frozen import COMMAND, NAME, own_command
 from timemachine.system.language import _
+from timemachine.system.processes.frozen import COMMAND, NAME, own_command
 
 FLAG = "--at-login"
 _LABEL = "app.timemachine.login"

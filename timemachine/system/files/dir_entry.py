@@ -3,7 +3,7 @@
 import os
 from typing import Protocol
 
-Signs = tuple[int, ...]  # all in a status that a scan goes by, the size first
+StatFields = tuple[int, ...]  # all in a status that a scan goes by, the size first
 
 
 class Listed(Protocol):

@@ -11,7 +11,7 @@ from io import FileIO
 from operator import attrgetter
 from pathlib import Path
 
-from timemachine.system.files.dir_entry import Listed, Signs
+from timemachine.system.files.dir_entry import Listed, StatFields
 
 assert sys.platform != "win32"
 
@@ -23,7 +23,7 @@ _NOT_OURS_TO_SET = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL, errn
 _NAME_ENCODING = sys.getfilesystemencoding()
 _HAS_FLAGS = hasattr(os.stat_result, "st_flags")
 
-signs_of: Callable[[os.stat_result], Signs] = attrgetter(
+signs_of: Callable[[os.stat_result], StatFields] = attrgetter(
     "st_size", "st_mode", "st_mtime_ns", "st_ctime_ns", "st_ino", *(["st_flags"] if _HAS_FLAGS else [])
 )
 
@@ -48,7 +48,7 @@ def status_of_listed(item: Listed) -> os.stat_result:
     return os.lstat(item.path)
 
 
-def signs_in(folder: str) -> tuple[dict[str, Signs], list[str]]:
+def signs_in(folder: str) -> tuple[dict[str, StatFields], list[str]]:
     """The signs of every name, and the names that are real folders and here to be listed."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # spares the system the path to each name
     try:

@@ -19,7 +19,7 @@ import _winapi
 import msvcrt
 
 from timemachine.system import windows_api as calls
-from timemachine.system.files.dir_entry import Listed, Signs
+from timemachine.system.files.dir_entry import Listed, StatFields
 
 _CLOUD_ONLY = 0x400000 | 0x40000 | 0x1000
 _KEPT_ATTRIBUTES = (
@@ -37,7 +37,7 @@ _FORBIDDEN_NAME = re.compile(
     re.IGNORECASE,
 )
 
-signs_of: Callable[[os.stat_result], Signs] = attrgetter(
+signs_of: Callable[[os.stat_result], StatFields] = attrgetter(
     "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino", "st_file_attributes"
 )
 
@@ -76,7 +76,7 @@ def status_of_listed(item: Listed) -> os.stat_result:
     return listed if is_cloud_only(listed) else status_of(item.path)
 
 
-def signs_in(folder: str) -> tuple[dict[str, Signs], list[str]]:
+def signs_in(folder: str) -> tuple[dict[str, StatFields], list[str]]:
     """The signs of every name, and the names that are real folders and here to be listed."""
     signs, folders = {}, []
     with os.scandir(folder) as listing:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from timemachine.errors import TimeMachineError
 from timemachine.model import Saved
 from timemachine.service.describe import count_files
-from timemachine.service.jobs import Lane
+from timemachine.service.jobs import Queue
 from timemachine.service.library import Estimate
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.sample.story import CHECKPOINT, open_sample
@@ -40,7 +40,7 @@ class Protecting(QObject):
         if self.is_busy:
             return
         job = self._session.jobs.start(
-            Lane.READ,
+            Queue.READ,
             lambda progress: self._session.library.estimate(path, progress),
             lambda estimate: self._check_room(path, estimate),
             self._fail,

@@ -13,11 +13,11 @@ from timemachine.model import (
     Alarm,
     Branch,
     ChangeKind,
-    Left,
     Outcome,
     Request,
     Run,
     Snapshot,
+    Untouched,
     ancestors,
     join,
     name_of,
@@ -255,7 +255,7 @@ class Restoring(QObject):
         self._session.post(Notice("result", tone, headline, text, tuple(buttons), folder.id))
         self.finished.emit(outcome)
 
-    def _show_left(self, leftovers: list[Left]) -> None:
+    def _show_left(self, leftovers: list[Untouched]) -> None:
         lead = _("These were not touched, so nothing in them was lost.")
         ListDialog(
             self._window,

@@ -15,7 +15,7 @@ from timemachine.system.processes.frozen import is_frozen
 from timemachine.ui.app.language import speak_chosen_language
 from timemachine.ui.app.launch import missing_library_message, no_display_message
 from timemachine.ui.app.lifecycle import AlwaysOn
-from timemachine.ui.app.single_instance import Instance, NoAnswer, Wish
+from timemachine.ui.app.single_instance import Instance, NoAnswer, StartRequest
 from timemachine.ui.session import Session
 from timemachine.ui.style.icons import icon
 from timemachine.ui.window.main_window import MainWindow
@@ -27,7 +27,7 @@ _REOPEN = 100  # how the event loop ends when the window is to be built again in
 
 def run(sample: bool, at_login: bool) -> int:
     app = _start_qt()
-    wish = Wish.BACKGROUND if at_login else Wish.SAMPLE if sample else Wish.WINDOW
+    wish = StartRequest.BACKGROUND if at_login else StartRequest.SAMPLE if sample else StartRequest.WINDOW
     instance = Instance()
     try:
         if not instance.claim(wish):
@@ -48,13 +48,13 @@ def run(sample: bool, at_login: bool) -> int:
     try:
         while (code := _run_window(app, instance, wish)) == _REOPEN:
             speak_chosen_language(app)
-            wish = Wish.WINDOW
+            wish = StartRequest.WINDOW
         return code
     finally:
         instance.release()
 
 
-def _run_window(app: QApplication, instance: Instance, wish: Wish) -> int:
+def _run_window(app: QApplication, instance: Instance, wish: StartRequest) -> int:
     session, code = Session(), 1
     try:
         window = MainWindow(session)

@@ -11,7 +11,7 @@ from timemachine.errors import TimeMachineError
 from timemachine.service.watching import pause
 from timemachine.system.desktop import autostart
 from timemachine.system.language import _
-from timemachine.ui.app.single_instance import Wish
+from timemachine.ui.app.single_instance import StartRequest
 from timemachine.ui.app.tray import Tray
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.notices.bar import Notice, Tone
@@ -60,10 +60,10 @@ class AlwaysOn(QObject):
         self._read_start_at_login()
         self.tray.show()
 
-    def grant(self, wish: Wish) -> None:
-        if wish is not Wish.BACKGROUND:
+    def grant(self, wish: StartRequest) -> None:
+        if wish is not StartRequest.BACKGROUND:
             self.open()
-        if wish is Wish.SAMPLE:
+        if wish is StartRequest.SAMPLE:
             self._window.protecting.try_sample()
 
     def open(self, folder_id: str | None = None) -> None:

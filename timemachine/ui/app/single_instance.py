@@ -19,7 +19,7 @@ _RETRY_SECONDS = 0.1
 _HEARD = b"heard\n"
 
 
-class Wish(Enum):
+class StartRequest(Enum):
     WINDOW = b"window"
     SAMPLE = b"sample"
     BACKGROUND = b"background"
@@ -41,7 +41,7 @@ class Instance(QObject):
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
         self._server.newConnection.connect(self._accept)
 
-    def claim(self, wish: Wish, patience: float = _PATIENCE_SECONDS) -> bool:
+    def claim(self, wish: StartRequest, patience: float = _PATIENCE_SECONDS) -> bool:
         """True if this start is the first. Otherwise the first has been given the wish."""
         deadline = time.monotonic() + patience
         while not self._take_lock():
@@ -76,7 +76,7 @@ class Instance(QObject):
             record_failure("Whether a window is already open could not be told", error)
             return True
 
-    def _tell_the_first(self, wish: Wish, patience: float) -> bool:
+    def _tell_the_first(self, wish: StartRequest, patience: float) -> bool:
         socket, wait = QLocalSocket(), round(patience * 1000)
         socket.connectToServer(self._name)
         if not socket.waitForConnected(wait):
@@ -98,4 +98,4 @@ class Instance(QObject):
             said = bytes(socket.readLine().data()).strip()
             socket.write(_HEARD)
             socket.flush()
-            self.wished.emit(next((wish for wish in Wish if wish.value == said), Wish.WINDOW))
+            self.wished.emit(next((wish for wish in StartRequest if wish.value == said), StartRequest.WINDOW))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from timemachine.compare.values import Op
 
 
-class Speck(NamedTuple):
+class OverviewMark(NamedTuple):
     """A change on the overview. `top` and `bottom` run from 0 to 1."""
 
     top: float
@@ -16,9 +16,9 @@ class Speck(NamedTuple):
     change: int
 
 
-def specks(count: int, speck: Callable[[int], Speck], resolution: int = 200) -> list[Speck]:
+def specks(count: int, speck: Callable[[int], OverviewMark], resolution: int = 200) -> list[OverviewMark]:
     """Leaves out changes that would be drawn over their neighbour, so the cost hardly grows with `count`."""
-    found: list[Speck] = []
+    found: list[OverviewMark] = []
     index = 0
     while index < count:
         found.append(speck(index))

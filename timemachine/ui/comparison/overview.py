@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from timemachine.system.language import _
 from timemachine.ui.comparison.colours import faded, signal_colour
-from timemachine.ui.comparison.navigation import Speck
+from timemachine.ui.comparison.navigation import OverviewMark
 from timemachine.ui.style.theme import theme
 
 _SMALLEST_THUMB = 24
@@ -20,13 +20,13 @@ class Overview(QWidget):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.specks: list[Speck] = []
+        self.specks: list[OverviewMark] = []
         self._visible = (0.0, 1.0)
         self._grip: float | None = None
         self.setAccessibleName(_("Overview of the changes"))
         self.setCursor(Qt.CursorShape.ArrowCursor)
 
-    def show_specks(self, specks: list[Speck]) -> None:
+    def show_specks(self, specks: list[OverviewMark]) -> None:
         self.specks = specks
         self.update()
 
@@ -66,7 +66,7 @@ class Overview(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._grip = None
 
-    def _speck_at(self, y: float) -> Speck | None:
+    def _speck_at(self, y: float) -> OverviewMark | None:
         """Only a small one: a click on a long change means that part of it."""
         areas = [(self._area(speck.top, speck.bottom, _SMALLEST_SPECK), speck) for speck in self.specks]
         near = [

@@ -7,7 +7,7 @@ from msgspec import Struct
 from timemachine.model import Change, ChangeKind, Entry, EntryKind, Snapshot, join
 from timemachine.search.queries import DeletedFile
 from timemachine.service.describe import count_files, where_moved, why_skipped
-from timemachine.service.protected_folder import ProtectedFolder, View
+from timemachine.service.protected_folder import FolderView, ProtectedFolder
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.ui import times
@@ -81,7 +81,7 @@ class FileListing(Struct, frozen=True):
         )
 
 
-def file_rows(view: View, folder: Entry, path: str, opened: frozenset[str]) -> Iterator[FileRow]:
+def file_rows(view: FolderView, folder: Entry, path: str, opened: frozenset[str]) -> Iterator[FileRow]:
     children = view.load(folder)
     for name in sorted(children, key=lambda name: (not children[name].is_folder, name.casefold())):
         entry, child = children[name], join(path, name)

@@ -12,7 +12,7 @@ from timemachine.errors import Cancelled, TimeMachineError
 from timemachine.history.versions.temp_copies import Version, version_of
 from timemachine.model import Entry, EntryKind, Snapshot, name_of
 from timemachine.service.describe import count_files, why_skipped
-from timemachine.service.jobs import Job, Lane
+from timemachine.service.jobs import Job, Queue
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import files
 from timemachine.system.display import printable, size_text
@@ -120,7 +120,7 @@ class FilePreview(QWidget):
         done: Callable[[T], object],
         failed: Callable[[TimeMachineError], object],
     ) -> None:
-        self._jobs.append(self._session.jobs.start(Lane.COMPARE, work, done, failed))
+        self._jobs.append(self._session.jobs.start(Queue.COMPARE, work, done, failed))
 
     def _render_pages(self, pages: Pairing) -> None:
         self._start(

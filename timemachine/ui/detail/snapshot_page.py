@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabBar
 from timemachine.model import Snapshot
 from timemachine.search import queries
 from timemachine.service.describe import in_reading_order
-from timemachine.service.protected_folder import ProtectedFolder, View, changes_between
+from timemachine.service.protected_folder import FolderView, ProtectedFolder, changes_between
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui import times
@@ -60,7 +60,7 @@ class SnapshotPage(Page):
         self._stories, self._summaries = stories, summaries
         self._against = Against()
         self._opened: frozenset[str] = frozenset()
-        self._now: View | None = None
+        self._now: FolderView | None = None
         self._tab_is_ours = False  # we left Changes for want of any, so we go back to it
         self._naming: Snapshot | None = None
         self._build()
@@ -296,7 +296,7 @@ class SnapshotPage(Page):
         )
         opened, now = self._opened, self._now
 
-        def work(progress: Progress) -> tuple[Listing, int, View | None]:
+        def work(progress: Progress) -> tuple[Listing, int, FolderView | None]:
             present = now or (folder.view_now(progress) if against.now or not selection.snapshot else None)
             changes = _changes(folder, selection, against, present)
             if tab == Tab.CHANGES:
@@ -319,7 +319,7 @@ class SnapshotPage(Page):
         else:
             self.loading.start(work, lambda result: self._show_counted(*result), self.show_failure)
 
-    def _show_counted(self, listing: Listing, count: int, now: View | None) -> None:
+    def _show_counted(self, listing: Listing, count: int, now: FolderView | None) -> None:
         self._now = now
         self.tabs.setTabText(Tab.CHANGES, _("Changes ({n:,})").format(n=count) if count else _("Changes"))
         self._show(listing)
@@ -359,7 +359,7 @@ def _the_one_before(folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot
 
 
 def _changes(
-    folder: ProtectedFolder, selection: Selection, against: Against, now: View | None
+    folder: ProtectedFolder, selection: Selection, against: Against, now: FolderView | None
 ) -> ChangeListing:
     """The earlier of the two is always on the left."""
     snapshot = selection.snapshot

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from timemachine.cleanup import clean_up
-from timemachine.cleanup.clean_up import Forgotten, Reach, some_names
+from timemachine.cleanup.clean_up import ForgetPreview, Forgotten, some_names
 from timemachine.model import Snapshot, name_of
 from timemachine.second_copy import refresh
 from timemachine.system.display import printable
@@ -89,7 +89,7 @@ class ForgetFileDialog(_ForgetDialog):
             lambda progress: clean_up.reach_of(state.folder, path, progress), self._show, self.show_problem
         )
 
-    def _show(self, reach: Reach) -> None:
+    def _show(self, reach: ForgetPreview) -> None:
         message = _("It also goes under its other names: {paths}.")
         renamed = [message.format(paths=some_names(reach.other_names))] if reach.other_names else []
         self.skip.setVisible(reach.is_in_folder)

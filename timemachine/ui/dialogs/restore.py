@@ -12,11 +12,11 @@ from timemachine.model import (
     Action,
     Change,
     ChangeKind,
-    Left,
     Outcome,
     Preview,
     Request,
     Snapshot,
+    Untouched,
 )
 from timemachine.service.describe import count_files
 from timemachine.service.protected_folder import ProtectedFolder
@@ -128,7 +128,7 @@ class RestoreDialog(Dialog):
 
     def _show(self, look: _Look) -> None:
         preview = self.preview = look.preview
-        rows: list[Change | Left] = in_order_of_concern(preview)
+        rows: list[Change | Untouched] = in_order_of_concern(preview)
         self._flipped &= {row.path for row in rows}
         self.list.tick_boxes = not self._is_switch()
         self.list.show_values(rows, self._present, lambda row: row.path)
@@ -147,10 +147,10 @@ class RestoreDialog(Dialog):
             self.confirm_button.setFocus()
         self.fit()
 
-    def _present(self, row: Change | Left) -> Item:
+    def _present(self, row: Change | Untouched) -> Item:
         return present(row, row.path in self._flipped, self._is_switch(), self._proposal.source)
 
-    def _toggle(self, row: Change | Left) -> None:
+    def _toggle(self, row: Change | Untouched) -> None:
         self._flipped ^= {row.path}
         self.list.repaint_rows()
         self._update_button()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from timemachine.model import Action, Change, ChangeKind, Left, LeftReason, Preview, Snapshot
+from timemachine.model import Action, Change, ChangeKind, Preview, Snapshot, Untouched, UntouchedReason
 from timemachine.service.describe import why_left
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -10,7 +10,7 @@ from timemachine.ui import times
 from timemachine.ui.widgets.item_list import Item, name_and_place
 
 
-def in_order_of_concern(preview: Preview) -> list[Change | Left]:
+def in_order_of_concern(preview: Preview) -> list[Change | Untouched]:
     """What replaces or removes the user's present work must not be scrolled out of sight by what merely returns."""
     order = (ChangeKind.CHANGED, ChangeKind.REMOVED, ChangeKind.MOVED, ChangeKind.ADDED)
     return [*sorted(preview.changes, key=lambda change: order.index(change.kind)), *preview.left]
@@ -30,11 +30,11 @@ def overview(preview: Preview, rows_shown: int) -> str:
     return "  ·  ".join(_("{what}: {n:,}").format(what=what, n=count) for what, count in counts.items())
 
 
-def present(row: Change | Left, flipped: bool, is_switch: bool, source: Snapshot | None) -> Item:
+def present(row: Change | Untouched, flipped: bool, is_switch: bool, source: Snapshot | None) -> Item:
     """`flipped` means that the user unticked a change, or ticked a file that would be left."""
-    if isinstance(row, Left):
+    if isinstance(row, Untouched):
         kind = ChangeKind.CHANGED if flipped else None
-        ticked = flipped if row.reason is LeftReason.EDITED_SINCE else None
+        ticked = flipped if row.reason is UntouchedReason.EDITED_SINCE else None
         return Item(*name_and_place(row.path), why_left(row), _pill(kind, is_switch), kind, ticked=ticked)
     note, kind = "", None if flipped else row.kind
     if row.moved_from is not None:

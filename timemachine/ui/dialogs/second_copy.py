@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from timemachine.errors import TimeMachineError
 from timemachine.second_copy import refresh
 from timemachine.second_copy.refresh import CopyInfo, Refreshed
-from timemachine.service.jobs import Lane
+from timemachine.service.jobs import Queue
 from timemachine.system.display import size_text
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, ask, choose_folder
@@ -67,7 +67,7 @@ class SecondCopyDialog(Dialog):
 
     def _look(self) -> None:
         self._looking.start(
-            lambda progress: refresh.describe(self._state.folder), self._show, self.show_problem
+            lambda progress: refresh.probe_state(self._state.folder), self._show, self.show_problem
         )
 
     def _show(self, info: CopyInfo | None) -> None:
@@ -108,7 +108,7 @@ class SecondCopyDialog(Dialog):
                 self._refresh()
 
         self._session.jobs.start(
-            Lane.READ,
+            Queue.READ,
             lambda progress: refresh.set_up(library, folder, place, progress),
             start,
             self._fail,
@@ -119,7 +119,7 @@ class SecondCopyDialog(Dialog):
     def _refresh(self) -> None:
         folder = self._state.folder
         job = self._session.jobs.start(
-            Lane.READ, lambda progress: refresh.refresh(folder, progress), self._finish, self._fail
+            Queue.READ, lambda progress: refresh.refresh(folder, progress), self._finish, self._fail
         )
         self._is_copying = True
         self.meter.follow(job.progress, self._state.status.stored_bytes, _("Finishing…"))
@@ -163,6 +163,6 @@ class SecondCopyDialog(Dialog):
             _("What it holds stays there until you delete it. New changes will be only on this computer."),
             _("Stop copying"),
             lambda: self._session.jobs.start(
-                Lane.READ, lambda progress: refresh.stop(folder, progress), stopped, self._fail
+                Queue.READ, lambda progress: refresh.stop(folder, progress), stopped, self._fail
             ),
         )

@@ -11,10 +11,10 @@ from timemachine.system import places
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
-from timemachine.ui.actions.save_copy import show_on_desktop
 from timemachine.ui.actions.folder import Managing
-from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.actions.restore import Restoring
+from timemachine.ui.actions.save_copy import show_on_desktop
+from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.session import FolderState, Session
 
 _MOST_ALARMS = 2  # the newest; the others show as these are answered

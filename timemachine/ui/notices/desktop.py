@@ -3,15 +3,15 @@
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from timemachine.service.jobs import Lane
+from timemachine.service.jobs import Queue
 from timemachine.service.status.alert_memory import Announcer, alert_key, file_keys
 from timemachine.system import places
 from timemachine.system.desktop import notifications
 from timemachine.system.language import _
+from timemachine.ui.app.tray import Tray
+from timemachine.ui.notices.alerts import StandingNotices
 from timemachine.ui.notices.bar import Notice
 from timemachine.ui.session import Session
-from timemachine.ui.notices.alerts import StandingNotices
-from timemachine.ui.app.tray import Tray
 
 
 class Notifying(QObject):
@@ -42,7 +42,7 @@ class Notifying(QObject):
             self.looked.emit()
 
         self._session.jobs.start(
-            Lane.STATUS,
+            Queue.STATUS,
             lambda progress: self._announcer.news(set(problems)),
             announce,
             lambda error: self._session.report(_("A problem could not be announced."), error),

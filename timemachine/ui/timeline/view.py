@@ -10,11 +10,11 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 from timemachine.history.versions.temp_copies import version_of
 from timemachine.model import Run, Snapshot, SnapshotKind
 from timemachine.service.describe import Story, story_of
-from timemachine.service.jobs import Lane as JobLane
+from timemachine.service.jobs import Queue
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
-from timemachine.ui.cached_jobs import Background, Summaries
+from timemachine.ui.cached_jobs import CachedJobs, Summaries
 from timemachine.ui.session import Session
 from timemachine.ui.style.icons import paint_icon
 from timemachine.ui.style.theme import theme
@@ -35,9 +35,9 @@ class Selection(Struct, frozen=True):
         return self.snapshot.ended_run if self.snapshot and not self.since else None
 
 
-class Stories(Background[Story]):
+class Stories(CachedJobs[Story]):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, JobLane.READ, lambda error: Story(_("Cannot be read"), str(error)))
+        super().__init__(session, Queue.READ, lambda error: Story(_("Cannot be read"), str(error)))
 
     def of(
         self, folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot | None, context: object = None

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from timemachine.system.language import _
 from timemachine.ui.comparison.overview import Overview
-from timemachine.ui.comparison.picture.decoded import Prints
+from timemachine.ui.comparison.picture.decoded import DecodedPictures
 from timemachine.ui.comparison.picture.painting import Mode, Scene, ScenePainter
 from timemachine.ui.comparison.versions import AFTER, BEFORE
 from timemachine.ui.comparison.view import came_by_keyboard, overview_width, paint_focus
@@ -61,7 +61,7 @@ class PictureCanvas(QWidget):
         self._restyle()
         theme().changed.connect(self._restyle)
 
-    def add_prints(self, index: int, prints: Prints) -> None:
+    def add_prints(self, index: int, prints: DecodedPictures) -> None:
         self.scene.prints[index] = prints
         if prints.aspect:
             self.scene.stack.set_aspect(index, prints.aspect)

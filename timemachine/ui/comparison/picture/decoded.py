@@ -26,7 +26,7 @@ def _decoded(layer: int, data: bytes) -> QImage:
     return image
 
 
-class Prints:
+class DecodedPictures:
     def __init__(self, comparison: PictureComparison) -> None:
         self.comparison = comparison
         self.pictures = (comparison.before, comparison.after)

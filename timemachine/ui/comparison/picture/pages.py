@@ -7,9 +7,9 @@ from PySide6.QtGui import QShowEvent
 
 from timemachine.compare.values import Op, Pairing, PictureComparison
 from timemachine.system.language import _
-from timemachine.ui.comparison.navigation import Speck, next_stop, specks
+from timemachine.ui.comparison.navigation import OverviewMark, next_stop, specks
 from timemachine.ui.comparison.picture.canvas import PictureCanvas
-from timemachine.ui.comparison.picture.decoded import Prints
+from timemachine.ui.comparison.picture.decoded import DecodedPictures
 from timemachine.ui.comparison.picture.painting import Scene, page_title
 from timemachine.ui.comparison.picture.stack import Stack
 from timemachine.ui.comparison.versions import Versions
@@ -72,7 +72,7 @@ class PagesView(View):
         index = self._awaited.pop(pairing, None)
         if index is None:
             return
-        self.canvas.add_prints(index, Prints(pictures))
+        self.canvas.add_prints(index, DecodedPictures(pictures))
         # The words of a page can be the same while its pictures or layout are not.
         if pictures.regions and index not in self._stops:
             self._current += bool(self._stops) and index < self._stops[self._current]
@@ -136,8 +136,8 @@ class PagesView(View):
                 self.pages_requested.emit(self._pages[index])
 
     def _stops_changed(self) -> None:
-        def speck(change: int) -> Speck:
-            return Speck(
+        def speck(change: int) -> OverviewMark:
+            return OverviewMark(
                 *self._stack.shares(self._stops[change]), self._pages[self._stops[change]].op, change
             )
 

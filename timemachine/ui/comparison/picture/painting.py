@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from timemachine.compare.values import Op, Pairing, Region
 from timemachine.system.language import _
 from timemachine.ui.comparison.colours import faded, paint_absence, signal_colour
-from timemachine.ui.comparison.picture.decoded import MASK, Prints
+from timemachine.ui.comparison.picture.decoded import MASK, DecodedPictures
 from timemachine.ui.comparison.picture.stack import Stack
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
 from timemachine.ui.comparison.view import overview_width, side_columns
@@ -28,7 +28,7 @@ class Scene:
     versions: Versions
     stack: Stack
     pages: list[Pairing] = field(default_factory=list)  # none for a lone picture
-    prints: dict[int, Prints] = field(default_factory=dict)
+    prints: dict[int, DecodedPictures] = field(default_factory=dict)
     mode: Mode = Mode.SIDE_BY_SIDE
     swipe: float = 0.5  # how far across the view the divider is
     current: Region | None = None

@@ -4,7 +4,7 @@ from timemachine.compare.values import PictureComparison, Region
 from timemachine.system.language import _
 from timemachine.ui.comparison.controls import Choice, Toolbar
 from timemachine.ui.comparison.picture.canvas import PictureCanvas
-from timemachine.ui.comparison.picture.decoded import Prints
+from timemachine.ui.comparison.picture.decoded import DecodedPictures
 from timemachine.ui.comparison.picture.painting import Scene
 from timemachine.ui.comparison.picture.stack import Stack
 from timemachine.ui.comparison.versions import Versions
@@ -34,7 +34,7 @@ def whereabouts(region: Region) -> str:
 class PictureView(View):
     def __init__(self, comparison: PictureComparison, versions: Versions) -> None:
         super().__init__()
-        prints = Prints(comparison)
+        prints = DecodedPictures(comparison)
         comparable = all(prints.pictures) and not versions.alone
         self._regions = comparison.regions if comparable else []
         self._current = 0

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 from timemachine.compare.values import Op
 from timemachine.system.language import _
 from timemachine.ui.comparison.colours import faded, paint_absence, signal_colour
+from timemachine.ui.comparison.navigation import OverviewMark, specks
 from timemachine.ui.comparison.overview import Overview
-from timemachine.ui.comparison.navigation import Speck, specks
 from timemachine.ui.comparison.table.grid import CELL_PADDING, Grid, one_line
 from timemachine.ui.comparison.table.sheet import Sheet
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
@@ -167,11 +167,11 @@ class Grids(QWidget):
         lead = header if length > len(self.rows) else 0
         scale = (1 - lead) / length
 
-        def speck(index: int) -> Speck:
+        def speck(index: int) -> OverviewMark:
             start, end = sheet.row_starts[index], sheet.row_ends[index]
             top, bottom = bisect_left(self.rows, start), bisect_right(self.rows, end - 1)
             op = sheet.comparison.op if sheet.whole else sheet.rows[start].op
-            return Speck(lead + top * scale, lead + bottom * scale, op, first + index)
+            return OverviewMark(lead + top * scale, lead + bottom * scale, op, first + index)
 
         self.overview.show_specks(specks(len(sheet.row_starts), speck))
 

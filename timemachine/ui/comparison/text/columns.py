@@ -10,7 +10,7 @@ from PySide6.QtGui import QFontMetricsF
 
 from timemachine.compare.values import Op, TextComparison
 from timemachine.system.language import _
-from timemachine.ui.comparison.navigation import Speck, specks
+from timemachine.ui.comparison.navigation import OverviewMark, specks
 from timemachine.ui.comparison.text.folds import Fold, Folds
 from timemachine.ui.comparison.text.heights import Heights
 from timemachine.ui.comparison.text.rows import Rows, span
@@ -182,12 +182,12 @@ class Spread:
             return paragraph, start + column.lengths[nearest.row]
         return paragraph, start + nearest.content.offset_at(point - nearest.area.topLeft())
 
-    def specks(self) -> list[Speck]:
-        def speck(change: int) -> Speck:
+    def specks(self) -> list[OverviewMark]:
+        def speck(change: int) -> OverviewMark:
             index = self.stops[change]
             extents = [self.scrolling.extent(side, index) for side in self.versions.sides]
             top, bottom = (self.scrolling.share(list(ys)) for ys in zip(*extents, strict=True))
-            return Speck(top, bottom, self.rows.blocks[index].op, change)
+            return OverviewMark(top, bottom, self.rows.blocks[index].op, change)
 
         return specks(len(self.stops), speck, resolution=max(1, self.scrolling.viewport // 4))
 
