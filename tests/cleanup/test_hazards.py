@@ -8,8 +8,8 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from tests.service.test_upkeep import clean, ids, noise
 
+from tests.cleanup.test_clean_up import clean, ids, noise
 from tests.second_copy.support import desk_of, new_computer, recover, refresh, start_copy
 from tests.support import posix_only, wait_until
 from timemachine.cleanup import clean_up

@@ -4,8 +4,8 @@ import errno
 import shutil
 
 import pytest
-from tests.service.test_upkeep import clean, noise
 
+from tests.cleanup.test_clean_up import clean, noise
 from tests.second_copy.support import recovered_timeline, refresh, start_copy, timeline
 from tests.support import picture
 from timemachine.cleanup import clean_up
