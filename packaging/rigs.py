@@ -11,7 +11,20 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
 ENGINE_TESTS = [
-    f"tests/{name}" for name in ("system", "store", "folder", "history", "service", "cli", "faults")
+    f"tests/{name}"
+    for name in (
+        "system",
+        "store",
+        "folder",
+        "history",
+        "check",
+        "second_copy",
+        "search",
+        "cleanup",
+        "service",
+        "cli",
+        "faults",
+    )
 ]
 DISK_PROGRAMS = ("losetup", "mount", "umount", "mkfs.ext4", "mkfs.exfat", "mount.exfat-fuse")
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
@@ -29,7 +42,7 @@ def exfat(options: list[str]) -> int:
 
     with tempfile.TemporaryDirectory() as scratch, Drive(Path(scratch), "exfat", megabytes=512) as drive:
         return subprocess.call(
-            [sys.executable, *PYTEST, "tests/history", "tests/service/test_checking.py", *options],
+            [sys.executable, *PYTEST, "tests/history", "tests/check", *options],
             cwd=PROJECT,
             env=os.environ | {"TMPDIR": str(drive.path)},
         )

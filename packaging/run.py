@@ -3,7 +3,8 @@
 
 python packaging/run.py              open the window
 python packaging/run.py COMMAND ...  any `timemachine` command, such as `demo` or `status`
-python packaging/run.py test ...     the tests; further arguments go to pytest
+python packaging/run.py test ...     the tests, except the slow ones; further arguments go to pytest
+python packaging/run.py test --slow  only the slow tests, such as the whole fault sweep
 python packaging/run.py lint         ruff, mypy and import-linter
 python packaging/run.py screenshots  take the pictures of the guide and the README again
 python packaging/run.py translations bring the translations in step with the source
@@ -52,10 +53,9 @@ def main(arguments: list[str]) -> int:
     if task == "test":
         # Many tests start the app, which would compile itself each time where Python may not cache.
         subprocess.call([program("python"), "-m", "compileall", "-q", "timemachine"], cwd=PROJECT)
-        return subprocess.call(
-            [program("python"), "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]],
-            cwd=PROJECT,
-        )
+        options = ["-n", "auto", "--maxprocesses", "4", "-m", "slow" if "--slow" in arguments else "not slow"]
+        options += [each for each in arguments[1:] if each != "--slow"]
+        return subprocess.call([program("python"), "-m", "pytest", *options], cwd=PROJECT)
     if task in DEVELOPER_TOOLS:
         return subprocess.call([program("python"), *DEVELOPER_TOOLS[task], *arguments[1:]], cwd=PROJECT)
     if task == "lint":

@@ -36,6 +36,13 @@ jobs:
         run: python packaging/run.py lint
       - name: Test
         run: python packaging/run.py test
+      - name: Install LibreOffice
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes --no-install-recommends libreoffice-writer libreoffice-calc libreoffice-impress
+      - name: Slow tests
+        run: python packaging/run.py test --slow
       - name: Install from a wheel and from git
         run: python packaging/check_install.py
 

@@ -14,7 +14,11 @@ from timemachine.folder.apply import PlanApplier
 from timemachine.store import packs
 from timemachine.system import durable
 
-each_scenario = pytest.mark.parametrize("scenario", SCENARIOS)
+_QUICK_SAMPLE = ("snapshot", "restore")  # the rest of the sweep runs with the slow tests
+each_scenario = pytest.mark.parametrize(
+    "scenario",
+    [pytest.param(name, marks=() if name in _QUICK_SAMPLE else pytest.mark.slow) for name in SCENARIOS],
+)
 _FEWEST_POINTS = 3  # fewer would mean that the engine reaches the disk by a way that we do not intercept
 
 
