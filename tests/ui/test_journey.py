@@ -102,5 +102,5 @@ def test_the_sample_has_days_of_history_a_checkpoint_a_branch_and_every_kind_of_
             )
         )
     app.menu("Try a sample folder")
-    app.wait(lambda: not app.window.protecting.is_busy)
+    app.wait(lambda: not app.window.add_folder_actions.is_busy)
     assert len(app.session.states) == 1

@@ -15,7 +15,7 @@ CHOOSE_GERMAN = """
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
-from timemachine.ui import application
+from timemachine.ui.app import application, launch
 
 def look():
     (window,) = [each for each in QApplication.topLevelWidgets() if each.isVisible()]
@@ -23,9 +23,9 @@ def look():
     german = next(each for each in window.findChildren(QAction) if each.text().startswith("Deutsch"))
     (window.menus.quit_action if german.isChecked() else german).trigger()
 
-grant = application.AlwaysOn.grant
-application.AlwaysOn.grant = lambda self, wish: (grant(self, wish), QTimer.singleShot(0, look))
-raise SystemExit(application.run(False, False))
+handle_start = application.Lifecycle.handle_start
+application.Lifecycle.handle_start = lambda self, request: (handle_start(self, request), QTimer.singleShot(0, look))
+raise SystemExit(launch.launch(False))
 """
 
 

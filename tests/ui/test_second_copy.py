@@ -9,7 +9,7 @@ from timemachine.ui.dialogs.second_copy import SecondCopyDialog
 def test_a_second_copy_is_set_up_missed_and_stopped(app, desk, tmp_path):
     (tmp_path / "usb").mkdir()
     app.start()
-    app.space.managing.open_second_copy(app.space.state)
+    app.space.folder_actions.open_second_copy(app.space.state)
     dialog = app.dialog(SecondCopyDialog)
     app.says("not encrypted", dialog)
     app.click("Choose a place…", dialog)

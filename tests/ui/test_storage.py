@@ -53,7 +53,7 @@ def test_removing_a_file_first_shows_what_goes_and_what_stays(app, desk, tmp_pat
     desk.save()
     start_copy(desk, tmp_path / "usb")
     app.start()
-    app.space.managing.forget_file(app.space.state, "final.txt")
+    app.space.snapshot_actions.forget_file(app.space.state, "final.txt")
     dialog = app.dialog()
     app.says("other names: plan.txt", dialog)
     app.says("usb keeps it until its next refresh", dialog)

@@ -9,8 +9,7 @@ from pathlib import Path
 from timemachine.agents.hook_call import Call, Step
 from timemachine.agents.hook_state import Notes
 from timemachine.errors import Cancelled, NotProtected, TimeMachineError
-from timemachine.history.runs import markers as run_markers
-from timemachine.history.runs.markers import RunMarkers
+from timemachine.history.runs.markers import RunMarkers, sweep
 from timemachine.service import runs
 from timemachine.service.jobs import as_user_error
 from timemachine.service.library import Library
@@ -44,7 +43,7 @@ def attend(call: Call, markers: RunMarkers) -> None:
         library = held.enter_context(closing(Library(_log)))
         try:
             places.make_private(markers.folder)
-            run_markers.sweep()
+            sweep()
             held.enter_context(Lock(markers.turn))  # tools run side by side, and all must wait for the save
         except OSError as error:  # a full disk, say; the history may be on another
             record_failure("The hook's markers cannot be used", error)

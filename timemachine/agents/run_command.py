@@ -15,8 +15,7 @@ from timemachine.system import files
 from timemachine.system.display import printable
 from timemachine.system.flag_file import Marker
 from timemachine.system.language import _
-from timemachine.system.processes import command as processes
-from timemachine.system.processes.command import Ending
+from timemachine.system.processes.command import Command, Ending, handling_stops
 from timemachine.system.progress import Progress
 
 _HEARTBEAT_SECONDS = 30
@@ -46,9 +45,9 @@ def run_command(
             before = runs.begin(folder, os.path.basename(arguments[0]), markers.owner, progress)
         environment = os.environ | {runs.INSIDE: before.id} | ({"PWD": str(start_in)} if start_in else {})
         caught: list[int] = []
-        with processes.handling_stops(caught.append):
+        with handling_stops(caught.append):
             try:
-                command = processes.Command(arguments, start_in, environment, output)
+                command = Command(arguments, start_in, environment, output)
             except OSError as error:
                 runs.end(folder, markers.owner, Progress())
                 message = _("{name} could not be started ({cause}). Check its name, and that it may be run.")
@@ -69,7 +68,7 @@ def _save_afterwards(
     def cancel(_number: int) -> None:
         progress.cancelled |= time.monotonic() - began > _STUBBORN_SECONDS
 
-    with showing_progress() as progress, processes.handling_stops(cancel):
+    with showing_progress() as progress, handling_stops(cancel):
         return runs.end(folder, owner, progress)
 
 

@@ -15,11 +15,11 @@ from timemachine.system.language import _
 # The commands in each module's COMMANDS. Only the module that is asked for is loaded.
 MODULES = {
     "agents": ("run", "undo-run", "hook", "connect", "to-git"),
-    "watch": ("pause", "resume", "autostart", "that-was-me"),
+    "watch": ("watch", "pause", "resume", "autostart", "that-was-me"),
     "branches": ("branch", "switch"),
     "check": ("check",),
     "search": ("search",),
-    "folders": ("demo", "protect", "unprotect", "relocate", "watch", "config"),
+    "folders": ("demo", "protect", "unprotect", "relocate", "config"),
     "language": ("language",),
     "restore": ("restore", "undo"),
     "second_copy": ("copy", "recover"),

@@ -2,14 +2,24 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from datetime import date
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import (
+    QObject,
+    QTimer,
+    Signal,
+)
 
 from timemachine.errors import TimeMachineError
 from timemachine.history.versions.temp_copies import Version
+from timemachine.model import Snapshot
+from timemachine.service.describe import Story, story_of
 from timemachine.service.jobs import Queue
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.system.language import _
 from timemachine.system.progress import Progress
+from timemachine.ui import times
 from timemachine.ui.session import Session
 
 T = TypeVar("T")
@@ -20,10 +30,10 @@ _WAITING = 80  # more than fit on a screen; older wishes were scrolled past
 class CachedJobs(QObject, Generic[T]):
     ready = Signal()
 
-    def __init__(self, session: Session, lane: Queue, on_failure: Callable[[TimeMachineError], T]) -> None:
+    def __init__(self, session: Session, queue: Queue, on_failure: Callable[[TimeMachineError], T]) -> None:
         super().__init__(session)
         self._session = session
-        self._lane = lane
+        self._queue = queue
         self._on_failure = on_failure
         self._known: OrderedDict[Hashable, T] = OrderedDict()
         self._wanted: OrderedDict[Hashable, Callable[[Progress], T]] = OrderedDict()
@@ -46,7 +56,7 @@ class CachedJobs(QObject, Generic[T]):
         if self._working_on is None and self._wanted:
             self._working_on, compute = self._wanted.popitem(last=len(self._wanted) > _WAITING // 2)
             self._session.jobs.start(
-                self._lane, compute, self._learn, lambda error: self._learn(self._on_failure(error))
+                self._queue, compute, self._learn, lambda error: self._learn(self._on_failure(error))
             )
 
     def _learn(self, value: T) -> None:
@@ -70,3 +80,15 @@ class Summaries(CachedJobs[str]):
             return ""
         key = (present.path.rpartition(".")[2], before and before.entry.ref, after and after.entry.ref)
         return self.get(key, lambda progress: self._comparisons.summarise(before, after, progress)) or ""
+
+
+class Stories(CachedJobs[Story]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, Queue.READ, lambda error: Story(_("Cannot be read"), str(error)))
+
+    def of(
+        self, folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot | None, context: object = None
+    ) -> Story | None:
+        """`context` is anything else that the words depend on, such as the branches' names."""
+        key = (snapshot, since, snapshot.operation and (date.today(), context))
+        return self.get(key, lambda progress: story_of(folder, snapshot, times.when_in_sentence, since))

@@ -49,7 +49,7 @@ class Session(QObject):
         self.jobs = Jobs(self._from_worker.emit)
         self.library = Library(self._warn)
         self._timing = timing or _TIMING
-        self._protector = WatchSupervisor(
+        self._supervisor = WatchSupervisor(
             self.library, self._timing, lambda *news: self._from_worker.emit(self.refresh)
         )
         self.indexer = Indexer(self.library)
@@ -60,7 +60,7 @@ class Session(QObject):
         self._timer.timeout.connect(self.refresh)
 
     def start(self) -> None:
-        self._protector.start()
+        self._supervisor.start()
         self.indexer.start(self._timing.head_start)
         self._timer.start()
         self.refresh()
@@ -71,7 +71,7 @@ class Session(QObject):
         for comparisons in self._comparisons:
             comparisons.cancel()
         self.indexer.stop()
-        self._protector.stop()
+        self._supervisor.stop()
         self.jobs.close()
         for comparisons in self._comparisons:
             comparisons.close()
@@ -109,6 +109,10 @@ class Session(QObject):
             lambda error: self._after_change(lambda: failed(error)),
         )
 
+    def write_or_report(self, what_failed: str, work: Callable[[Progress], object]) -> None:
+        """Runs a write whose result nobody needs. A failure becomes a notice titled `what_failed`."""
+        self.write(work, lambda result: None, lambda error: self.report(what_failed, error))
+
     def refresh(self) -> None:
         if self._polling:
             return
@@ -134,21 +138,21 @@ class Session(QObject):
         self.jobs.start(
             Queue.STATUS,
             self._look,
-            lambda states: finish(states, self._protector.failure or ""),
+            lambda states: finish(states, self._supervisor.failure or ""),
             lambda error: finish(None, str(error)),
         )
 
     def _look(self, _progress: Progress) -> dict[str, FolderState]:
         return {
             folder.id: FolderState(
-                folder, folder.name, status_of(folder), self._protector.is_catching_up(folder)
+                folder, folder.name, status_of(folder), self._supervisor.is_catching_up(folder)
             )
             for folder in self.library.folders()
         }
 
     def _after_change(self, call: Callable[[], object]) -> None:
         self._after_poll.append(call)
-        self._protector.refresh()
+        self._supervisor.refresh()
         self.refresh()
 
     def _warn(self, message: str) -> None:
@@ -159,12 +163,12 @@ class Session(QObject):
         call()
 
 
-class Latest:
+class LatestJob:
     """Runs reads of which only the newest matters."""
 
-    def __init__(self, session: Session, lane: Queue = Queue.READ) -> None:
+    def __init__(self, session: Session, queue: Queue = Queue.READ) -> None:
         self._session = session
-        self._lane = lane
+        self._queue = queue
         self._job: Job | None = None
 
     def start(
@@ -174,7 +178,7 @@ class Latest:
         failed: Callable[[TimeMachineError], object],
     ) -> None:
         self.abandon()
-        self._job = self._session.jobs.start(self._lane, work, done, failed)
+        self._job = self._session.jobs.start(self._queue, work, done, failed)
 
     def abandon(self) -> None:
         if self._job:

@@ -55,16 +55,16 @@ def comparing(window, _place):
 
 def protecting(window, place):
     yield from until(lambda: window.session.is_loaded)
-    window.protecting.protect(Path(place))
+    window.add_folder_actions.protect(Path(place))
     yield from until(lambda: window.workspace.detail.snapshot.list.values)
 
 
-def drive(always_on, wish):
+def drive(lifecycle, request):
     """Each step is one turn of the event loop, so the longest gap between two is the longest stall."""
     from PySide6.QtCore import Qt, QTimer
 
-    grant(always_on, wish)
-    window = always_on.parent()
+    handle_start(lifecycle, request)
+    window = lifecycle.parent()
     steps, turns = globals()[task](window, place), []
     timer = QTimer(window, interval=4, timerType=Qt.TimerType.PreciseTimer)
 
@@ -77,7 +77,7 @@ def drive(always_on, wish):
                 flush=True,
             )
             timer.stop()
-            always_on.quit()
+            lifecycle.quit()
 
     def give_up(*failure):
         """The app would show the error and carry on, and a task that ended early would pass for a quick one."""
@@ -93,7 +93,7 @@ if __name__ == "__main__":
     task, place = sys.argv[1:]
     del sys.argv[1:]
     launch.load_qt()
-    from timemachine.ui.app.lifecycle import AlwaysOn
+    from timemachine.ui.app.lifecycle import Lifecycle
 
-    grant, AlwaysOn.grant = AlwaysOn.grant, drive
+    handle_start, Lifecycle.handle_start = Lifecycle.handle_start, drive
     timemachine.__main__.main()

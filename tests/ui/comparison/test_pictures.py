@@ -16,7 +16,7 @@ ORANGE, TEAL = QColor("orange"), QColor("teal")
 def show_picture(show, qtbot):
     def show_picture(comparison, **versions):
         view = show(Comparison(Kind.IMAGE, picture=comparison), **versions)
-        qtbot.waitUntil(lambda: view.canvas.scene.prints[0].ready)
+        qtbot.waitUntil(lambda: view.canvas.scene.decoded[0].ready)
         return view
 
     return show_picture
@@ -119,7 +119,7 @@ def test_a_new_picture_has_nothing_to_swipe_against(show_picture):
 
 def test_a_picture_that_cannot_be_decoded_leaves_the_other_on_show(show_picture):
     view = show_picture(PictureComparison(Picture(b"not a picture", 400, 300), pictures().after))
-    assert not view.canvas.scene.prints[0].has(0)
+    assert not view.canvas.scene.decoded[0].has(0)
     assert colour_at(view.canvas, 1, 0.5, 0.5) == TEAL
 
 
@@ -142,7 +142,7 @@ def test_a_scan_opens_on_its_pages_and_draws_the_answer(show, pane, requests, qt
     pane.next_change()
     qtbot.waitUntil(lambda: len(requests) > 1)
     assert [page.after for page in requests] == [3, 150]
-    assert view.pages.canvas.scene.prints == {}
+    assert view.pages.canvas.scene.decoded == {}
 
 
 def test_a_page_that_only_looks_different_becomes_a_change_once_drawn(show, pane, requests, qtbot):
@@ -162,7 +162,7 @@ def test_a_page_that_was_awaited_during_a_refresh_is_asked_for_again(show, reque
 def test_pages_that_were_not_asked_for_are_ignored(show, pane):
     view = show(scan())
     pane.show_pages(Pairing(Op.SAME, 99, 99), pictures(CORNER))
-    assert (view.pages.canvas.scene.prints, view.change_count()) == ({}, 0)
+    assert (view.pages.canvas.scene.decoded, view.change_count()) == ({}, 0)
 
 
 def test_finding_in_a_pdf_goes_back_to_its_text(show, find):

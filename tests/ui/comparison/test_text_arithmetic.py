@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.ui.comparison.builders import added, changed, filler, moved_away, moved_here, removed, same, text
 from timemachine.compare.values import Op
-from timemachine.ui.comparison.navigation import OverviewMark, next_stop, specks
+from timemachine.ui.comparison.navigation import OverviewMark, next_stop, overview_marks
 from timemachine.ui.comparison.text.folds import Folds
 from timemachine.ui.comparison.text.heights import Heights
 from timemachine.ui.comparison.text.rows import LONGEST_ROW, Rows, span
@@ -144,9 +144,9 @@ def test_dragging_the_overview_lands_where_it_was_asked():
     assert view.visible_share()[0] == pytest.approx(0.6, abs=0.001)
 
 
-def test_a_lone_change_among_thousands_still_gets_its_speck():
+def test_a_lone_change_among_thousands_still_gets_its_mark():
     places = [index / 100_000 for index in range(30_000)] + [0.9]
-    found = specks(
+    found = overview_marks(
         len(places), lambda at: OverviewMark(places[at], places[at] + 1e-6, Op.ADDED, at), resolution=100
     )
     assert found[-1].change == 30_000

@@ -24,7 +24,9 @@ SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 
 def rows(view, side=1):
-    return [each for each in view.spread.placed if each.side == side and isinstance(each.content, SetRow)]
+    return [
+        each for each in view.column_layout.placed if each.side == side and isinstance(each.content, SetRow)
+    ]
 
 
 def on_screen(view, side=1):
@@ -103,7 +105,7 @@ def test_a_fold_opens_by_click_and_leaves_what_is_above_in_place(show, qtbot):
     view = show(plan())
     heading = area_of(view, "Stalls")
     assert not in_sight(view, "Paragraph 5 ")
-    fold = next(each for each in view.spread.placed if isinstance(each.content, Fold))
+    fold = next(each for each in view.column_layout.placed if isinstance(each.content, Fold))
     qtbot.mouseClick(view, LEFT, pos=fold.area.center().toPoint())
     assert in_sight(view, "Paragraph 5 ", 0) and in_sight(view, "Paragraph 5 ", 1)
     assert area_of(view, "Stalls") == heading
@@ -112,9 +114,9 @@ def test_a_fold_opens_by_click_and_leaves_what_is_above_in_place(show, qtbot):
 def test_enter_opens_one_fold_and_with_shift_all(show, qtbot):
     view = show(document(filler(30), added("[a]"), filler(30), added("[b]"), filler(30)))
     qtbot.keyClick(view, Qt.Key.Key_Return)
-    assert len(view.spread.folds.closed) == 2
+    assert len(view.column_layout.folds.closed) == 2
     qtbot.keyClick(view, Qt.Key.Key_Return, SHIFT)
-    assert view.spread.folds.closed == []
+    assert view.column_layout.folds.closed == []
 
 
 def test_next_and_previous_visit_every_change_and_go_round(show, pane):
@@ -139,9 +141,9 @@ def test_scrolling_by_keyboard_moves_the_current_change_along(show, qtbot):
 
 def test_a_click_on_the_overview_goes_to_that_change(show, qtbot):
     view = show(many_changes())
-    qtbot.waitUntil(lambda: len(view.overview.specks) == 40)
-    speck = view.overview.specks[30]
-    y = round((speck.top + speck.bottom) / 2 * view.overview.height())
+    qtbot.waitUntil(lambda: len(view.overview.marks) == 40)
+    mark = view.overview.marks[30]
+    y = round((mark.top + mark.bottom) / 2 * view.overview.height())
     qtbot.mouseClick(view.overview, LEFT, pos=QPoint(7, y))
     assert view.current_change() == 30
     assert in_sight(view, "new30")
@@ -157,7 +159,7 @@ def test_marks_far_down_a_tall_paragraph_are_each_brought_into_sight(show, pane)
 
 def test_copy_old_text_is_offered_on_each_change_that_had_any(show, pane, qtbot, clipboard):
     view = show(plan())
-    links = list(view.spread.links())
+    links = list(view.column_layout.links())
     assert [link.text for link in links] == ["Copy old text"] * 2
     qtbot.mouseClick(view, LEFT, pos=links[1].area.center().toPoint())
     assert clipboard.text() == "Face painting is cancelled."
@@ -168,14 +170,14 @@ def test_copy_old_text_is_offered_on_each_change_that_had_any(show, pane, qtbot,
 
 def test_copy_old_text_stays_in_view_on_a_change_taller_than_the_view(show):
     view = show(document((Op.REMOVED, ["[gone]"] * 200, [], None), same("end")))
-    (link,) = view.spread.links()
+    (link,) = view.column_layout.links()
     assert view.rect().contains(link.area.toRect())
 
 
 def test_a_moved_paragraph_leads_to_where_it_went(show, qtbot):
     view = show(document(moved_away("Traveller"), filler(200), moved_here("Traveller")))
     view.open_all_folds()
-    link = next(view.spread.links())
+    link = next(view.column_layout.links())
     assert (link.text, in_sight(view, "Traveller", 1)) == ("Moved down", False)
     qtbot.mouseClick(view, LEFT, pos=link.area.center().toPoint())
     assert in_sight(view, "Traveller", 1)
@@ -216,7 +218,7 @@ def test_find_looks_inside_folds_and_opens_only_a_little(show, pane, find, qtbot
     assert in_sight(view, "Paragraph 150 ")
     qtbot.keyClick(pane.find_bar.field, Qt.Key.Key_Return, SHIFT)
     assert in_sight(view, "Paragraph 1509 ")
-    assert sum(fold.size for fold in view.spread.folds.closed) > 2900
+    assert sum(fold.size for fold in view.column_layout.folds.closed) > 2900
     find("(", "Not found")
     qtbot.keyClick(pane.find_bar.field, Qt.Key.Key_Escape)
     assert pane.find_bar.isHidden() and view.hasFocus() and view.emphasis.pattern is None
@@ -232,7 +234,7 @@ def test_a_screen_reader_is_told_the_changes(show):
 
 def test_one_version_alone_is_full_width_and_unfolded(show, pane):
     view = show(document(filler(50)), before=None)
-    assert (on_screen(view, 0), view.spread.folds.closed) == ([], [])
+    assert (on_screen(view, 0), view.column_layout.folds.closed) == ([], [])
     assert rows(view)[0].area.width() > 700
     assert pane.counter.isHidden()
 
@@ -265,5 +267,5 @@ def test_only_what_is_on_screen_is_laid_out(show, qtbot, monkeypatch, paragraphs
     monkeypatch.setattr(Typesetter, "set", lambda self, row: laid_out.append(row) or typeset(self, row))
     view = show(document(same(*paragraphs)))
     qtbot.keyClick(view, Qt.Key.Key_End)
-    assert rows(view)[-1].row == len(view.spread.rows.columns[1]) - 1
+    assert rows(view)[-1].row == len(view.column_layout.rows.columns[1]) - 1
     assert len(laid_out) < 150

@@ -10,12 +10,13 @@ import click
 
 from timemachine.agents import git_export, hook, install, run_command
 from timemachine.agents.hook_call import NAMES
-from timemachine.cli.commands.restore import answer_outcome, carry_out, dry_run_option
 from timemachine.cli.context import Context, Json, absolute, command
-from timemachine.cli.output import lines as shapes
+from timemachine.cli.output.lines import answer_outcome, change_line, short_id, skip_lines
+from timemachine.cli.requests import carry_out, dry_run_option
 from timemachine.errors import CannotStart, Unavailable
 from timemachine.model import LATEST, Change
 from timemachine.service import runs
+from timemachine.service.as_json import change_json
 from timemachine.service.describe import in_reading_order, tally
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
@@ -72,7 +73,7 @@ def run(parser: click.Context, time_limit: float | None, as_json: bool, argument
 def _summary(
     context: Context, folder: ProtectedFolder, finished: run_command.Finished, changes: list[Change]
 ) -> Iterator[str]:
-    run_id = shapes.short_id(finished.before)
+    run_id = short_id(finished.before)
     if finished.ending.timed_out:
         yield _("The command reached its time limit, and was stopped.")
     if finished.failure:
@@ -83,11 +84,11 @@ def _summary(
         yield _("Run {id} in {folder}: {changes}.").format(
             id=run_id, folder=folder.name, changes=tally(changes)
         )
-        yield from (f"  {shapes.change_line(each)}" for each in in_reading_order(changes)[:_CHANGES_SHOWN])
+        yield from (f"  {change_line(each)}" for each in in_reading_order(changes)[:_CHANGES_SHOWN])
         if (more := len(changes) - _CHANGES_SHOWN) > 0:
             yield "  " + ngettext("and {n:,} more", "and {n:,} more", more).format(n=more)
     unsaved = [skip for skip in folder.skips_of(finished.before) if skip.reason.needs_attention]
-    yield from shapes.skip_lines(_("These could not be saved first, so no undo brings them back:"), unsaved)
+    yield from skip_lines(_("These could not be saved first, so no undo brings them back:"), unsaved)
     if changes or finished.failure:
         undo = "restore" if isinstance(finished.failure, Unavailable) else "undo-run"
         where = f'-C "{printable(str(folder.path))}" ' if context.where else ""
@@ -102,7 +103,7 @@ def _run_json(
         "run": finished.before.id if finished.after or failure else None,
         "exit_code": code,
         "timed_out": finished.ending.timed_out,
-        "changes": [shapes.change_json(change) for change in changes],
+        "changes": [change_json(change) for change in changes],
         **({"error": {"kind": failure.kind, "message": str(failure)}} if failure else {}),
     }
 
@@ -159,7 +160,7 @@ def to_git(context: Context, ref: str) -> None:
             "snapshot": snapshot.id,
             "created": exported.created,
         },
-        lambda: [_("Snapshot {id} is at {ref}.").format(id=shapes.short_id(snapshot), ref=exported.ref)],
+        lambda: [_("Snapshot {id} is at {ref}.").format(id=short_id(snapshot), ref=exported.ref)],
     )
 
 

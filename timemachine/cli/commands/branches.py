@@ -2,9 +2,9 @@
 
 import click
 
-from timemachine.cli.commands.restore import answer_outcome, carry_out, dry_run_option
 from timemachine.cli.context import Context, Json, command
-from timemachine.cli.output import lines
+from timemachine.cli.output.lines import answer_outcome, short_id, when
+from timemachine.cli.requests import carry_out, dry_run_option
 from timemachine.model import Branch
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
@@ -45,7 +45,7 @@ def branch(
 
     def line(each: Branch) -> str:
         tip = folder.tip(each)
-        latest = f"  {lines.short_id(tip)}  {lines.when(tip.time)}" if tip else ""
+        latest = f"  {short_id(tip)}  {when(tip.time)}" if tip else ""
         return f"{'*' if each == current else ' '} {each.name}{latest}"
 
     context.answer(lambda: _branches_json(folder), lambda: map(line, folder.branches()))

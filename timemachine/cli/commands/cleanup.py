@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from timemachine.cli.context import Context, absolute, command
-from timemachine.cli.output import lines
+from timemachine.cli.output.lines import short_id
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 
@@ -68,7 +68,7 @@ def forget(context: Context, ref: str | None, path_text: str | None, skip: bool,
         if path_text is None:
             snapshot = folder.resolve(ref or "")
             forgotten = clean_up.forget_snapshot(folder, snapshot, progress)
-            headline = _("Snapshot {id} is deleted.").format(id=lines.short_id(snapshot))
+            headline = _("Snapshot {id} is deleted.").format(id=short_id(snapshot))
         else:
             forgotten = clean_up.forget_file(folder, folder.relative_path(path_text), progress, skip=skip)
             headline = ngettext(

@@ -1,19 +1,14 @@
 """Commands about which folders are protected, and how."""
 
-import signal
-import threading
 from pathlib import Path
 
 import click
 
-from timemachine.cli.commands.snapshots import answer_saved
 from timemachine.cli.context import Context, absolute, command
-from timemachine.cli.output import lines
-from timemachine.errors import BadInput, TimeMachineError
-from timemachine.model import Saved
+from timemachine.cli.output.lines import answer_saved
+from timemachine.errors import BadInput
 from timemachine.service import settings
 from timemachine.service.events import commands
-from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import places
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -75,59 +70,6 @@ def relocate(context: Context, new: str) -> None:
     )
 
 
-@command("watch")
-def watch(context: Context) -> None:
-    """Protect all folders with no window, until interrupted."""
-    from timemachine.cli.commands.watch import AlertPrinter
-    from timemachine.service.watching.indexer import Indexer
-    from timemachine.service.watching.supervisor import WatchSupervisor
-
-    failures: dict[str, str] = {}
-
-    def report(folder: ProtectedFolder, news: Saved | TimeMachineError) -> None:
-        if isinstance(news, TimeMachineError):
-            if failures.get(folder.id) != str(news):
-                context.remark(f"{folder.name}: {news}")
-            failures[folder.id] = str(news)
-            return
-        failures.pop(folder.id, None)
-        if news.created:
-            saved = _("{time}  {folder}: saved {id}")
-            snapshot = news.snapshot
-            context.remark(
-                saved.format(time=lines.when(snapshot.time), folder=folder.name, id=lines.short_id(snapshot))
-            )
-
-    stopped = threading.Event()
-    for stop_signal in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop_signal, lambda *ignored: stopped.set())
-    if not context.library.folders():
-        context.remark(
-            _("No folder is protected yet. Run “timemachine protect FOLDER”; it is picked up at once.")
-        )
-    if is_locked(places.watch_lock()):
-        context.remark(
-            _("Another Folder Time Machine is already watching. This one takes over when that one stops.")
-        )
-    else:
-        context.remark(_("Watching. Press Ctrl+C to stop."))
-    protector = WatchSupervisor(context.library, report=report)
-    indexer = Indexer(context.library)
-    teller = AlertPrinter(context)
-    protector.start()
-    indexer.start()
-    try:
-        while not stopped.wait(1):
-            if protector.failure and failures.get("") != protector.failure:
-                context.remark(protector.failure)
-            failures[""] = protector.failure or ""
-            teller.tell()
-    finally:
-        indexer.stop()
-        protector.stop()
-    context.answer(lambda: {"stopped": True}, list)
-
-
 @command("config")
 @click.argument("key", required=False)
 @click.argument("value", required=False)
@@ -160,4 +102,4 @@ def _named_folder(text: str) -> Path:
     return absolute(Path(text))
 
 
-COMMANDS = (demo, protect, unprotect, relocate, watch, config)
+COMMANDS = (demo, protect, unprotect, relocate, config)

@@ -1,74 +1,15 @@
 """Commands that change the folder."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, absolute, command
-from timemachine.cli.output import lines as shapes
-from timemachine.model import Action, Outcome, Request, SkipReason
-from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.cli.context import Context, absolute, command
+from timemachine.cli.output.lines import answer_outcome, when
+from timemachine.cli.requests import carry_out, dry_run_option
+from timemachine.model import Action, Request
 from timemachine.system.display import printable
-from timemachine.system.language import _, ngettext
-
-dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what would change.")
-
-
-def carry_out(context: Context, folder: ProtectedFolder, request: Request, dry_run: bool) -> Outcome:
-    with context.progress() as progress:
-        if not dry_run:
-            return folder.perform(request, progress)
-        preview = folder.preview(request, progress)
-    return Outcome(preview.changes, preview.left)
-
-
-def answer_outcome(
-    context: Context, outcome: Outcome, headline: str, dry_run: bool = False, extra: Json | None = None
-) -> int:
-    def lines() -> Iterator[str]:
-        yield from map(shapes.change_line, outcome.changes)
-        yield from shapes.skip_lines(_("Left as it is:"), outcome.left, everything=not outcome.verified)
-        if any(left.reason is SkipReason.CLOUD_ONLY for left in outcome.left):
-            yield _(
-                "A file that is only in the cloud is never replaced. Add --to DIR for a copy of its saved version."
-            )
-        if dry_run:
-            yield (
-                _("This was a preview; nothing was changed.")
-                if outcome.changes
-                else _("Nothing would change.")
-            )
-            return
-        missed = sum(left.missed for left in outcome.left)
-        if missed:
-            check = ngettext(
-                "{n:,} file could not be put back; deal with the reason above, then run this again.",
-                "{n:,} files could not be put back; deal with the reasons above, then run this again.",
-                missed,
-            ).format(n=missed)
-        else:
-            check = (
-                _("Checked: everything that was to change now matches.")
-                if outcome.changes
-                else _("No file had to change.")
-            )
-        yield f"{headline} {check}"
-        if outcome.safety:
-            yield _("The folder was saved first, as {id}. “timemachine undo” takes this back.").format(
-                id=shapes.short_id(outcome.safety)
-            )
-
-    context.answer(
-        lambda: {
-            **shapes.outcome_json(outcome),
-            "verified": outcome.verified and not (dry_run and outcome.changes),
-            **(extra or {}),
-        },
-        lines,
-    )
-    unsaved = any(isinstance(left.reason, SkipReason) and left.reason.is_failure for left in outcome.left)
-    return DONE if dry_run or (outcome.verified and not unsaved) else INCOMPLETE
+from timemachine.system.language import _
 
 
 @command("restore")
@@ -119,7 +60,7 @@ def restore(
             context, outcome, _("Copied to {place}.").format(place=printable(str(destination))), dry_run
         )
     outcome = carry_out(context, folder, request, dry_run)
-    label = f"“{snapshot.name}”" if snapshot.name else shapes.when(snapshot.time)
+    label = f"“{snapshot.name}”" if snapshot.name else when(snapshot.time)
     return answer_outcome(context, outcome, _("Restored to {snapshot}.").format(snapshot=label), dry_run)
 
 

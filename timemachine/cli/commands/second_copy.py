@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, absolute, command
-from timemachine.cli.output import lines as shapes
+from timemachine.cli.context import DONE, INCOMPLETE, Context, absolute, command
+from timemachine.cli.output.lines import skip_lines, when
 from timemachine.errors import BadInput
+from timemachine.service.as_json import skip_json, snapshot_json
 from timemachine.service.describe import count_files
-from timemachine.service.status.status import Status
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
@@ -55,24 +55,24 @@ def copy(context: Context, place: str | None, verify: bool, stop: bool) -> None:
 @click.argument("place", metavar="DIR")
 @click.option("--to", "target", metavar="FOLDER", required=True, help="A new or empty folder for the files.")
 @click.option("--folder", "name", metavar="NAME", help="Which folder, if DIR has copies of several.")
-def recover(context: Context, place: str, target: str, name: str | None) -> int:
+def recover_folder(context: Context, place: str, target: str, name: str | None) -> int:
     """Rebuild a folder and its history from the second copy in DIR, and protect it."""
-    from timemachine.service import recover as recovering
+    from timemachine.service.recover import choose, find_copies, recover
 
-    chosen = recovering.choose(recovering.find_copies(_path(place)), name)
+    chosen = choose(find_copies(_path(place)), name)
     with context.progress() as progress:
-        done = recovering.recover(context.library, chosen, _path(target), progress)
+        done = recover(context.library, chosen, _path(target), progress)
 
     def lines() -> Iterator[str]:
         yield from (problem.message for problem in done.problems)
-        yield from shapes.skip_lines(_("Not recovered:"), done.left, everything=not done.verified)
+        yield from skip_lines(_("Not recovered:"), done.left, everything=not done.verified)
         yield ngettext(
             "{folder} is recovered as it was on {time} ({files}), with {n:,} snapshot, and is protected.",
             "{folder} is recovered as it was on {time} ({files}), with {n:,} snapshots, and is protected.",
             done.snapshots,
         ).format(
             folder=printable(str(done.folder.path)),
-            time=shapes.when(done.snapshot.time),
+            time=when(done.snapshot.time),
             files=count_files(done.files),
             n=done.snapshots,
         )
@@ -81,39 +81,15 @@ def recover(context: Context, place: str, target: str, name: str | None) -> int:
     context.answer(
         lambda: {
             "path": str(done.folder.path),
-            "snapshot": shapes.snapshot_json(done.snapshot, done.folder.every_branch()),
+            "snapshot": snapshot_json(done.snapshot, done.folder.every_branch()),
             "snapshots": done.snapshots,
             "verified": done.verified,
-            "left": [shapes.skip_json(left) for left in done.left],
+            "left": [skip_json(left) for left in done.left],
             "problems": [{"message": problem.message} for problem in done.problems],
         },
         lines,
     )
     return DONE if done.verified and not done.problems else INCOMPLETE
-
-
-def status_json(status: Status) -> Json | None:
-    if (info := status.second_copy) is None:
-        return None
-    return {
-        "path": str(info.path),
-        "refreshed": None if info.refreshed is None else local_time(info.refreshed).isoformat(),
-        "up_to_date": info.is_current,
-    }
-
-
-def status_line(status: Status) -> str:
-    if (info := status.second_copy) is None:
-        return _("No second copy: the history is only on this computer. Run “timemachine copy --to DIR”.")
-    if info.refreshed is None:
-        line = _("Second copy in {place}: not complete yet.")
-    elif info.is_current:
-        line = _("Second copy in {place}: up to date, refreshed {time}.")
-    elif info.is_connected:
-        line = _("Second copy in {place}: refreshed {time}; newer changes are not in it yet.")
-    else:
-        line = _("Second copy in {place}: refreshed {time}. Connect its drive to add the newer changes.")
-    return line.format(place=printable(str(info.path)), time=shapes.when(info.refreshed or 0))
 
 
 def _path(text: str) -> Path:
@@ -122,4 +98,4 @@ def _path(text: str) -> Path:
     return absolute(Path(text))
 
 
-COMMANDS = (copy, recover)
+COMMANDS = (copy, recover_folder)

@@ -7,40 +7,25 @@ from typing import TYPE_CHECKING
 import click
 
 from timemachine.cleanup.space import keep_within_bounds
-from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
-from timemachine.cli.output import lines
-from timemachine.model import Change, Saved, Snapshot
-from timemachine.service.describe import count_files, story_of
+from timemachine.cli.context import Context, Json, command
+from timemachine.cli.output.lines import (
+    answer_saved,
+    change_line,
+    change_word,
+    file_line,
+    log_line,
+    short_id,
+    when,
+)
+from timemachine.model import Change, Snapshot
+from timemachine.service.as_json import change_json, snapshot_json
+from timemachine.service.describe import story_of
 from timemachine.service.protected_folder import FolderView, ProtectedFolder, changes_between
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
 if TYPE_CHECKING:
     from timemachine.compare.values import Comparison
-
-
-def answer_saved(context: Context, folder: ProtectedFolder, saved: Saved) -> int:
-    snapshot = saved.snapshot
-    if not saved.created:
-        message = _("Nothing has changed since snapshot {id} ({files}).")
-    else:
-        message = (
-            _("Saved checkpoint “{name}” ({id}, {files}).")
-            if snapshot.name
-            else _("Saved snapshot {id} ({files}).")
-        )
-    headline = message.format(
-        name=snapshot.name, id=lines.short_id(snapshot), files=count_files(snapshot.root.files)
-    )
-    context.answer(
-        lambda: {
-            "snapshot": lines.snapshot_json(snapshot, folder.every_branch()),
-            "created": saved.created,
-            "skipped": [lines.skip_json(skip) for skip in saved.skipped],
-        },
-        lambda: [headline, *lines.unsaved_lines(saved.skipped)],
-    )
-    return INCOMPLETE if any(skip.reason.is_failure for skip in saved.skipped) else DONE
 
 
 @command("snapshot")
@@ -75,8 +60,8 @@ def name(context: Context, ref: str, text: str) -> None:
         else _("Snapshot {id} has no name now.")
     )
     context.answer(
-        lambda: {"snapshot": lines.snapshot_json(named, folder.every_branch())},
-        lambda: [message.format(id=lines.short_id(named), name=named.name)],
+        lambda: {"snapshot": snapshot_json(named, folder.every_branch())},
+        lambda: [message.format(id=short_id(named), name=named.name)],
     )
 
 
@@ -89,25 +74,23 @@ def log(context: Context, every_branch: bool, path_text: str | None, deleted: bo
     folder = context.folder()
     path = "" if path_text is None else folder.relative_path(path_text)
     if deleted or path:
-        from timemachine.cli.commands.search import list_deleted, list_versions
-
         return (
-            list_deleted(context, folder, path)
+            _list_deleted(context, folder, path)
             if deleted
-            else list_versions(context, folder, path, every_branch)
+            else _list_versions(context, folder, path, every_branch)
         )
     snapshots = folder.log_all() if every_branch else folder.log()
     branches = folder.every_branch()
 
     def line(snapshot: Snapshot) -> str:
-        story = story_of(folder, snapshot, lines.when)
+        story = story_of(folder, snapshot, when)
         title = click.style(f"★ {story.title}", bold=True) if snapshot.name else story.title
         branch = f"[{branches[snapshot.branch].name}] " if every_branch and len(branches) > 1 else ""
         detail = f" — {story.detail}" if story.detail else ""
-        return lines.log_line(snapshot, f"{branch}{title}{detail}")
+        return log_line(snapshot, f"{branch}{title}{detail}")
 
     context.answer(
-        lambda: {"snapshots": [lines.snapshot_json(each, branches) for each in snapshots]},
+        lambda: {"snapshots": [snapshot_json(each, branches) for each in snapshots]},
         lambda: map(line, snapshots),
     )
     return None
@@ -133,12 +116,12 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
         from timemachine.cli.output.comparison import content_json
 
         content = {"content": content_json(comparison)} if comparison else {}
-        return {"changes": [lines.change_json(change) for change in changes], **content}
+        return {"changes": [change_json(change) for change in changes], **content}
 
     def as_lines() -> Iterator[str]:
         from timemachine.cli.output.comparison import content_lines
 
-        yield from map(lines.change_line, changes) if changes else [_("No changes.")]
+        yield from map(change_line, changes) if changes else [_("No changes.")]
         if comparison and changes:
             yield from content_lines(comparison)
 
@@ -169,6 +152,49 @@ def _compare_file(
         return None
     with closing(Comparisons()) as comparisons:
         return comparisons.compare(old, new, progress)
+
+
+def _list_versions(context: Context, folder: ProtectedFolder, path: str, every_branch: bool) -> None:
+    from timemachine.search import queries
+
+    with context.progress() as progress:
+        versions = queries.history_of(folder, path, progress, every_branch=every_branch)
+    branches = folder.every_branch()
+    context.answer(
+        lambda: {
+            "snapshots": [
+                snapshot_json(each.snapshot, branches) | {"path": each.path, "change": each.kind.value}
+                for each in versions
+            ]
+        },
+        lambda: (
+            [file_line(each.snapshot, f"{change_word(each.kind):<8} {each.path}") for each in versions]
+            or [_("It has not been saved yet.")]
+        ),
+    )
+
+
+def _list_deleted(context: Context, folder: ProtectedFolder, within: str) -> None:
+    from timemachine.search import queries
+
+    with context.progress() as progress:
+        deleted = [
+            each
+            for each in queries.deleted_files(folder, progress)
+            if not each.lives_on and (not within or (each.path + "/").startswith(within + "/"))
+        ]
+
+    def lines() -> Iterator[str]:
+        yield from (file_line(each.last, each.path, each.deleted_at) for each in deleted)
+        yield (
+            _("Bring one back with “timemachine restore ID --path PATH”.")
+            if deleted
+            else _("Nothing has been deleted.")
+        )
+
+    context.answer(
+        lambda: {"files": [{"path": each.path, "snapshot": each.last.id} for each in deleted]}, lines
+    )
 
 
 COMMANDS = (snapshot, name, log, diff)

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 import click
 
-from timemachine.cli.commands import second_copy, watch
 from timemachine.cli.context import Context, Json, command
-from timemachine.cli.output import lines
+from timemachine.cli.output.lines import iso_time, paused_line, short_id, unsaved_lines, when
+from timemachine.model import SkipReason
+from timemachine.service import alarms
+from timemachine.service.as_json import skip_json, snapshot_json
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.status.status import Health, Status, status_of
+from timemachine.service.status.status import Health, Status, cloud_only_words, status_of
+from timemachine.system.clock import local_time
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 
@@ -34,13 +37,13 @@ def _status_json(folder: ProtectedFolder, status: Status) -> Json:
         "health": status.health.value,
         "watching": status.watching,
         "branch": status.branch.name if status.branch else None,
-        "last_snapshot": lines.snapshot_json(last, folder.every_branch()) if last else None,
+        "last_snapshot": snapshot_json(last, folder.every_branch()) if last else None,
         "history_path": str(folder.listing.history),
         "history_bytes": status.used_bytes,
-        "skipped": [lines.skip_json(skip) for skip in status.skipped],
+        "skipped": [skip_json(skip) for skip in status.skipped],
         "alerts": [{"kind": alert.kind.value, "message": alert.message} for alert in status.alerts],
-        "second_copy": second_copy.status_json(status),
-        **watch.status_json(status),
+        "second_copy": _second_copy_json(status),
+        **_watching_json(status),
     }
 
 
@@ -55,13 +58,81 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
     yield f"{click.style(printable(str(folder.path)), bold=True)}: {health[status.health]}"
     if status.last_snapshot and status.branch:
         yield "  " + _("Last saved {time}, on branch {branch}. The history uses {size}.").format(
-            time=lines.when(status.last_snapshot.time),
+            time=when(status.last_snapshot.time),
             branch=status.branch.name,
             size=size_text(status.used_bytes),
         )
-        yield "  " + second_copy.status_line(status)
-    yield from (f"  {line}" for line in watch.status_lines(status))
-    yield from (f"  {line}" for line in lines.unsaved_lines(status.skipped, everything=True))
+        yield "  " + _second_copy_line(status)
+    yield from (f"  {line}" for line in _watching_lines(status))
+    yield from (f"  {line}" for line in unsaved_lines(status.skipped, everything=True))
+
+
+def _watching_json(status: Status) -> Json:
+    """This part of `status`."""
+    move = status.mass_move
+    return {
+        "last_checked": iso_time(status.last_checked),
+        "paused_until": iso_time(status.paused_until),
+        "waiting": list(status.waiting),
+        "cloud_only": len(status.cloud_only),
+        "notices": [{"kind": "mass-move", "message": alarms.what_moved(move, _at(move.time))}]
+        if move
+        else [],
+    }
+
+
+def _watching_lines(status: Status) -> Iterator[str]:
+    if status.last_checked:
+        yield _("Last checked {time}.").format(time=when(status.last_checked))
+    if status.waiting:
+        yield _("Waiting to be saved: {paths}.").format(paths=printable(", ".join(status.waiting)))
+    if status.paused_until:
+        yield paused_line(status.paused_until)
+    for alert in status.alerts:
+        yield alert.message
+        if alert.alarm:
+            yield _(
+                "“timemachine diff {id}” shows the changes, and “timemachine restore {id}” goes back. "
+                "If you meant them, run “timemachine that-was-me”."
+            ).format(id=short_id(alert.alarm))
+    if status.bring_back_from:
+        yield _(
+            "“timemachine relocate NEW” says where the folder is now, and “timemachine restore {id}” brings it back."
+        ).format(id=short_id(status.bring_back_from))
+    if status.mass_move:
+        yield alarms.what_moved(status.mass_move, _at(status.mass_move.time))
+    if any(skip.reason is SkipReason.TOO_LARGE for skip in status.skipped):
+        yield _("To save a large file anyway, add it to the list in “timemachine config include”.")
+    if status.cloud_only:
+        yield " ".join(cloud_only_words(status))
+
+
+def _at(moment: int) -> str:
+    return _("at {time}").format(time=when(moment))
+
+
+def _second_copy_json(status: Status) -> Json | None:
+    if (info := status.second_copy) is None:
+        return None
+    return {
+        "path": str(info.path),
+        "refreshed": None if info.refreshed is None else local_time(info.refreshed).isoformat(),
+        "up_to_date": info.is_current,
+    }
+
+
+def _second_copy_line(status: Status) -> str:
+    if (info := status.second_copy) is None:
+        return _("No second copy: the history is only on this computer. Run “timemachine copy --to DIR”.")
+    if info.refreshed is None:
+        line = _("Second copy in {place}: not complete yet.")
+    elif info.is_current:
+        line = _("Second copy in {place}: up to date, refreshed {time}.")
+    elif info.is_connected:
+        line = _("Second copy in {place}: refreshed {time}; newer changes are not in it yet.")
+    else:
+        line = _("Second copy in {place}: refreshed {time}. Connect its drive to add the newer changes.")
+    return line.format(place=printable(str(info.path)), time=when(info.refreshed or 0))
 
 
 COMMANDS = (status,)

@@ -1,24 +1,76 @@
 """Commands about the watching itself: pausing it, starting it at login, and answering an alarm."""
 
+import signal
+import threading
 import time
-from collections.abc import Iterator
 
 import click
 
-from timemachine.cli.context import Context, Json, command
-from timemachine.cli.output import lines as shapes
+from timemachine.cli.context import Context, command
+from timemachine.cli.output.lines import iso_time, paused_line, short_id, when
 from timemachine.errors import TimeMachineError
-from timemachine.model import SkipReason
+from timemachine.model import Saved
 from timemachine.service import alarms
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.alert_memory import Announcer, alert_key
-from timemachine.service.status.status import AlertKind, Status, cloud_only_words, status_of
+from timemachine.service.status.status import AlertKind, status_of
 from timemachine.service.watching import pause
-from timemachine.system.clock import local_time
+from timemachine.system import places
 from timemachine.system.desktop import autostart
-from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.system.locks import is_locked
 
-_LOOK_SECONDS = 3
+_POLL_SECONDS = 3
+
+
+@command("watch")
+def watch(context: Context) -> None:
+    """Protect all folders with no window, until interrupted."""
+    from timemachine.service.watching.indexer import Indexer
+    from timemachine.service.watching.supervisor import WatchSupervisor
+
+    failures: dict[str, str] = {}
+
+    def report(folder: ProtectedFolder, news: Saved | TimeMachineError) -> None:
+        if isinstance(news, TimeMachineError):
+            if failures.get(folder.id) != str(news):
+                context.remark(f"{folder.name}: {news}")
+            failures[folder.id] = str(news)
+            return
+        failures.pop(folder.id, None)
+        if news.created:
+            saved = _("{time}  {folder}: saved {id}")
+            snapshot = news.snapshot
+            context.remark(saved.format(time=when(snapshot.time), folder=folder.name, id=short_id(snapshot)))
+
+    stopped = threading.Event()
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *ignored: stopped.set())
+    if not context.library.folders():
+        context.remark(
+            _("No folder is protected yet. Run “timemachine protect FOLDER”; it is picked up at once.")
+        )
+    if is_locked(places.watch_lock()):
+        context.remark(
+            _("Another Folder Time Machine is already watching. This one takes over when that one stops.")
+        )
+    else:
+        context.remark(_("Watching. Press Ctrl+C to stop."))
+    supervisor = WatchSupervisor(context.library, report=report)
+    indexer = Indexer(context.library)
+    alert_printer = AlertPrinter(context)
+    supervisor.start()
+    indexer.start()
+    try:
+        while not stopped.wait(1):
+            if supervisor.failure and failures.get("") != supervisor.failure:
+                context.remark(supervisor.failure)
+            failures[""] = supervisor.failure or ""
+            alert_printer.print_new()
+    finally:
+        indexer.stop()
+        supervisor.stop()
+    context.answer(lambda: {"stopped": True}, list)
 
 
 @command("pause")
@@ -32,7 +84,7 @@ _LOOK_SECONDS = 3
 def pause_saving(context: Context, minutes: int) -> None:
     """Stop saving all folders automatically for a while."""
     end = pause.pause(minutes)
-    context.answer(lambda: {"paused_until": _iso(end)}, lambda: [_paused(end)])
+    context.answer(lambda: {"paused_until": iso_time(end)}, lambda: [paused_line(end)])
 
 
 @command("resume")
@@ -75,10 +127,10 @@ class AlertPrinter:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._announcer = Announcer(None)
-        self._next_look = 0.0
+        self._next_poll = 0.0
 
-    def tell(self) -> None:
-        if time.monotonic() < self._next_look:
+    def print_new(self) -> None:
+        if time.monotonic() < self._next_poll:
             return
         try:
             folders = self._context.library.folders()
@@ -92,61 +144,7 @@ class AlertPrinter:
         }
         for key in sorted(self._announcer.news(set(lines))):
             self._context.remark(lines[key])
-        self._next_look = time.monotonic() + _LOOK_SECONDS
+        self._next_poll = time.monotonic() + _POLL_SECONDS
 
 
-def status_json(status: Status) -> Json:
-    """This part of `status`."""
-    move = status.mass_move
-    return {
-        "last_checked": _iso(status.last_checked),
-        "paused_until": _iso(status.paused_until),
-        "waiting": list(status.waiting),
-        "cloud_only": len(status.cloud_only),
-        "notices": [{"kind": "mass-move", "message": alarms.what_moved(move, _at(move.time))}]
-        if move
-        else [],
-    }
-
-
-def status_lines(status: Status) -> Iterator[str]:
-    if status.last_checked:
-        yield _("Last checked {time}.").format(time=shapes.when(status.last_checked))
-    if status.waiting:
-        yield _("Waiting to be saved: {paths}.").format(paths=printable(", ".join(status.waiting)))
-    if status.paused_until:
-        yield _paused(status.paused_until)
-    for alert in status.alerts:
-        yield alert.message
-        if alert.alarm:
-            yield _(
-                "“timemachine diff {id}” shows the changes, and “timemachine restore {id}” goes back. "
-                "If you meant them, run “timemachine that-was-me”."
-            ).format(id=shapes.short_id(alert.alarm))
-    if status.bring_back_from:
-        yield _(
-            "“timemachine relocate NEW” says where the folder is now, and “timemachine restore {id}” brings it back."
-        ).format(id=shapes.short_id(status.bring_back_from))
-    if status.mass_move:
-        yield alarms.what_moved(status.mass_move, _at(status.mass_move.time))
-    if any(skip.reason is SkipReason.TOO_LARGE for skip in status.skipped):
-        yield _("To save a large file anyway, add it to the list in “timemachine config include”.")
-    if status.cloud_only:
-        yield " ".join(cloud_only_words(status))
-
-
-def _paused(end: int) -> str:
-    return _("Saving is paused until {time}. “timemachine resume” ends the pause.").format(
-        time=shapes.when(end)
-    )
-
-
-def _at(moment: int) -> str:
-    return _("at {time}").format(time=shapes.when(moment))
-
-
-def _iso(moment: int | None) -> str | None:
-    return None if moment is None else local_time(moment).isoformat()
-
-
-COMMANDS = (pause_saving, resume, start_at_login, that_was_me)
+COMMANDS = (watch, pause_saving, resume, start_at_login, that_was_me)

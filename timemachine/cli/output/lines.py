@@ -4,18 +4,26 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from timemachine.model import SHORT_ID, Alarm, Change, ChangeKind, Run, Skip, Snapshot, Untouched
-from timemachine.service.as_json import change_json, outcome_json, skip_json, snapshot_json, why
+from timemachine.cli.context import DONE, INCOMPLETE, Context, Json
+from timemachine.model import (
+    SHORT_ID,
+    Alarm,
+    Change,
+    ChangeKind,
+    Outcome,
+    Run,
+    Saved,
+    Skip,
+    SkipReason,
+    Snapshot,
+    Untouched,
+)
+from timemachine.service.as_json import outcome_json, skip_json, snapshot_json, why
+from timemachine.service.describe import count_files
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
-
-__all__ = [
-    "change_json",
-    "outcome_json",
-    "skip_json",
-    "snapshot_json",
-]  # the service's, which its events share
 
 _LONGEST_LIST = 20
 
@@ -66,3 +74,87 @@ def unsaved_lines(skips: Iterable[Skip], *, everything: bool = False) -> Iterato
     yield from skip_lines(
         _("Skipped:"), (s for s in skips if not s.reason.needs_attention), everything=everything
     )
+
+
+def paused_line(end: int) -> str:
+    return _("Saving is paused until {time}. “timemachine resume” ends the pause.").format(time=when(end))
+
+
+def iso_time(moment: int | None) -> str | None:
+    return None if moment is None else local_time(moment).isoformat()
+
+
+def file_line(snapshot: Snapshot, text: str, moment: int | None = None) -> str:
+    return log_line(snapshot, printable(text), moment)
+
+
+def answer_saved(context: Context, folder: ProtectedFolder, saved: Saved) -> int:
+    snapshot = saved.snapshot
+    if not saved.created:
+        message = _("Nothing has changed since snapshot {id} ({files}).")
+    else:
+        message = (
+            _("Saved checkpoint “{name}” ({id}, {files}).")
+            if snapshot.name
+            else _("Saved snapshot {id} ({files}).")
+        )
+    headline = message.format(
+        name=snapshot.name, id=short_id(snapshot), files=count_files(snapshot.root.files)
+    )
+    context.answer(
+        lambda: {
+            "snapshot": snapshot_json(snapshot, folder.every_branch()),
+            "created": saved.created,
+            "skipped": [skip_json(skip) for skip in saved.skipped],
+        },
+        lambda: [headline, *unsaved_lines(saved.skipped)],
+    )
+    return INCOMPLETE if any(skip.reason.is_failure for skip in saved.skipped) else DONE
+
+
+def answer_outcome(
+    context: Context, outcome: Outcome, headline: str, dry_run: bool = False, extra: Json | None = None
+) -> int:
+    def lines() -> Iterator[str]:
+        yield from map(change_line, outcome.changes)
+        yield from skip_lines(_("Left as it is:"), outcome.left, everything=not outcome.verified)
+        if any(left.reason is SkipReason.CLOUD_ONLY for left in outcome.left):
+            yield _(
+                "A file that is only in the cloud is never replaced. Add --to DIR for a copy of its saved version."
+            )
+        if dry_run:
+            yield (
+                _("This was a preview; nothing was changed.")
+                if outcome.changes
+                else _("Nothing would change.")
+            )
+            return
+        missed = sum(left.missed for left in outcome.left)
+        if missed:
+            check = ngettext(
+                "{n:,} file could not be put back; deal with the reason above, then run this again.",
+                "{n:,} files could not be put back; deal with the reasons above, then run this again.",
+                missed,
+            ).format(n=missed)
+        else:
+            check = (
+                _("Checked: everything that was to change now matches.")
+                if outcome.changes
+                else _("No file had to change.")
+            )
+        yield f"{headline} {check}"
+        if outcome.safety:
+            yield _("The folder was saved first, as {id}. “timemachine undo” takes this back.").format(
+                id=short_id(outcome.safety)
+            )
+
+    context.answer(
+        lambda: {
+            **outcome_json(outcome),
+            "verified": outcome.verified and not (dry_run and outcome.changes),
+            **(extra or {}),
+        },
+        lines,
+    )
+    unsaved = any(isinstance(left.reason, SkipReason) and left.reason.is_failure for left in outcome.left)
+    return DONE if dry_run or (outcome.verified and not unsaved) else INCOMPLETE

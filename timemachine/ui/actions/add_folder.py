@@ -21,7 +21,7 @@ from timemachine.ui.session import Session
 from timemachine.ui.window.welcome import FirstSnapshot
 
 
-class Protecting(QObject):
+class AddFolderActions(QObject):
     busy_changed = Signal()
     added = Signal()  # a folder of the user's own, as against the sample
     protected = Signal(object, object)  # the folder's id, and the name of a checkpoint to show or None
@@ -45,7 +45,7 @@ class Protecting(QObject):
             lambda estimate: self._check_room(path, estimate),
             self._fail,
         )
-        self.page.follow(_protecting(path), job.progress)
+        self.page.follow(_progress_title(path), job.progress)
         self._set_busy(True)
 
     def try_sample(self) -> None:
@@ -79,7 +79,7 @@ class Protecting(QObject):
             self._finish,
             self._fail,
         )
-        self.page.follow(_protecting(path), job.progress, (estimate.files, estimate.bytes))
+        self.page.follow(_progress_title(path), job.progress, (estimate.files, estimate.bytes))
 
     def _finish(self, result: tuple[ProtectedFolder, Saved]) -> None:
         folder, saved = result
@@ -106,5 +106,5 @@ class Protecting(QObject):
         self.busy_changed.emit()
 
 
-def _protecting(path: Path) -> str:
+def _progress_title(path: Path) -> str:
     return _("Protecting {name}").format(name=printable(path.name or str(path)))

@@ -29,7 +29,7 @@ from timemachine.service.protected_folder import FINISH, GO_BACK
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
-from timemachine.ui.actions.save_copy import Copying
+from timemachine.ui.actions.save_copy import SaveCopyActions
 from timemachine.ui.detail.preview import FilePreview, Side
 from timemachine.ui.dialogs.basic import Dialog, ListDialog
 from timemachine.ui.dialogs.restore import Proposal, RestoreDialog
@@ -49,12 +49,12 @@ def _saved_first() -> str:
     return _("The folder as it is now is saved first, so you can undo this.")
 
 
-class Restoring(QObject):
+class RestoreActions(QObject):
     finished = Signal(object)  # the Outcome
 
-    def __init__(self, session: Session, window: QWidget, copying: Copying) -> None:
+    def __init__(self, session: Session, window: QWidget, save_copy_actions: SaveCopyActions) -> None:
         super().__init__(window)
-        self._session, self._window, self._copying = session, window, copying
+        self._session, self._window, self._save_copy_actions = session, window, save_copy_actions
 
     @cached_property
     def _comparison(self) -> FilePreview:
@@ -70,7 +70,7 @@ class Restoring(QObject):
             _saved_first(),
             lambda: Request(action=Action.RESTORE, source=snapshot.id),
             snapshot,
-            save_copy=lambda: self._copying.save_folder(state.folder, snapshot),
+            save_copy=lambda: self._save_copy_actions.save_folder(state.folder, snapshot),
         )
         self._propose(state, proposal, _("Restored to {snapshot}.").format(snapshot=called(snapshot)))
 
@@ -81,7 +81,7 @@ class Restoring(QObject):
             lead.format(when=times.at(snapshot.time)),
             lambda: Request(action=Action.RESTORE, source=snapshot.id),
             snapshot,
-            save_copy=lambda: self._copying.save_folder(state.folder, snapshot),
+            save_copy=lambda: self._save_copy_actions.save_folder(state.folder, snapshot),
         )
         self._propose(state, proposal, _("{folder} is back.").format(folder=state.name))
 
@@ -96,7 +96,7 @@ class Restoring(QObject):
                 lead,
                 lambda: alarms.undo_request(state.folder, alarm.id),
                 before,
-                save_copy=lambda: self._copying.save_folder(state.folder, before),
+                save_copy=lambda: self._save_copy_actions.save_folder(state.folder, before),
             )
             self._propose(state, proposal, _("Undone."))
 
@@ -138,7 +138,7 @@ class Restoring(QObject):
                 _saved_first(),
                 lambda: request,
                 snapshot,
-                save_copy=lambda: self._copying.save_version(folder, first),
+                save_copy=lambda: self._save_copy_actions.save_version(folder, first),
                 keep_both=None if first.entry.is_folder else keep_both,
             )
         self._propose(state, proposal, _("Restored {files}.").format(files=what))
@@ -227,7 +227,7 @@ class Restoring(QObject):
             "Save a copy of this version instead, or download the file and then restore it."
         )
         dialog = Dialog(self._window, title, lead, _("Save a copy…"))
-        dialog.accepted.connect(lambda: self._copying.save_version(state.folder, side))
+        dialog.accepted.connect(lambda: self._save_copy_actions.save_version(state.folder, side))
         dialog.open()
 
     def _propose(self, state: FolderState, proposal: Proposal, headline: str) -> None:

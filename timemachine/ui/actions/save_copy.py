@@ -36,7 +36,7 @@ def show_on_desktop(session: Session, path: Path) -> None:
         )
 
 
-class Copying:
+class SaveCopyActions:
     def __init__(self, session: Session, window: QWidget) -> None:
         self._session, self._window = session, window
 

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Callable
 from types import TracebackType
 
 from PySide6.QtCore import QEvent, QLibraryInfo, QTimer, QtMsgType, qInstallMessageHandler
@@ -13,9 +14,8 @@ from timemachine.service.jobs import as_user_error
 from timemachine.system.language import _
 from timemachine.system.processes.frozen import is_frozen
 from timemachine.ui.app.language import speak_chosen_language
-from timemachine.ui.app.launch import missing_library_message, no_display_message
-from timemachine.ui.app.lifecycle import AlwaysOn
-from timemachine.ui.app.single_instance import Instance, NoAnswer, StartRequest
+from timemachine.ui.app.lifecycle import Lifecycle
+from timemachine.ui.app.single_instance import NoAnswer, SingleInstance, StartRequest
 from timemachine.ui.session import Session
 from timemachine.ui.style.icons import icon
 from timemachine.ui.window.main_window import MainWindow
@@ -25,12 +25,18 @@ _SWITCH_SECONDS = 0.001  # how long a busy thread may keep the GUI thread waitin
 _REOPEN = 100  # how the event loop ends when the window is to be built again in another language
 
 
-def run(sample: bool, at_login: bool) -> int:
-    app = _start_qt()
-    wish = StartRequest.BACKGROUND if at_login else StartRequest.SAMPLE if sample else StartRequest.WINDOW
-    instance = Instance()
+def run(
+    sample: bool,
+    at_login: bool,
+    no_display_message: Callable[[], str],
+    missing_library_message: Callable[[str], str],
+) -> int:
+    """Runs the app until it quits, and returns its exit code. The messages explain why Qt could not start."""
+    app = _start_qt(no_display_message, missing_library_message)
+    request = StartRequest.BACKGROUND if at_login else StartRequest.SAMPLE if sample else StartRequest.WINDOW
+    instance = SingleInstance()
     try:
-        if not instance.claim(wish):
+        if not instance.claim(request):
             return 0
     except NoAnswer as error:
         if (
@@ -46,24 +52,24 @@ def run(sample: bool, at_login: bool) -> int:
     housekeeping.timeout.connect(_collect_garbage)
     housekeeping.start()
     try:
-        while (code := _run_window(app, instance, wish)) == _REOPEN:
+        while (code := _run_window(app, instance, request)) == _REOPEN:
             speak_chosen_language(app)
-            wish = StartRequest.WINDOW
+            request = StartRequest.WINDOW
         return code
     finally:
         instance.release()
 
 
-def _run_window(app: QApplication, instance: Instance, wish: StartRequest) -> int:
+def _run_window(app: QApplication, instance: SingleInstance, request: StartRequest) -> int:
     session, code = Session(), 1
     try:
         window = MainWindow(session)
-        always_on = AlwaysOn(window)
+        lifecycle = Lifecycle(window)
         # `quit` would ask the windows, and a busy dialog says no.
-        always_on.finished.connect(lambda: app.exit(0))
+        lifecycle.finished.connect(lambda: app.exit(0))
         window.menus.language_changed.connect(lambda: app.exit(_REOPEN))
         app.aboutToQuit.connect(window.remember)
-        instance.wished.connect(always_on.grant)
+        instance.start_requested.connect(lifecycle.handle_start)
 
         def report(_type: type[BaseException], error: BaseException, _trace: TracebackType | None) -> None:
             if isinstance(error, Exception):
@@ -71,9 +77,9 @@ def _run_window(app: QApplication, instance: Instance, wish: StartRequest) -> in
 
         sys.excepthook = report
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop_signal, lambda *ignored: QTimer.singleShot(0, always_on.quit))
+            signal.signal(stop_signal, lambda *ignored: QTimer.singleShot(0, lifecycle.quit))
         gc.freeze()
-        always_on.grant(wish)
+        lifecycle.handle_start(request)
         code = app.exec()
     finally:
         if code != _REOPEN:
@@ -86,7 +92,9 @@ def _run_window(app: QApplication, instance: Instance, wish: StartRequest) -> in
     return code
 
 
-def _start_qt() -> QApplication:
+def _start_qt(
+    no_display_message: Callable[[], str], missing_library_message: Callable[[str], str]
+) -> QApplication:
     said: list[str] = []
 
     def explain_failure(kind: QtMsgType, _context: object, message: str) -> None:

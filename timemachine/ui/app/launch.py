@@ -35,7 +35,7 @@ def launch(sample: bool, *, at_login: bool = False) -> int:
     load_qt()
     from timemachine.ui.app.application import run
 
-    return run(sample, at_login)
+    return run(sample, at_login, no_display_message, missing_library_message)
 
 
 def load_qt() -> None:

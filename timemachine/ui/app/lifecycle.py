@@ -15,7 +15,7 @@ from timemachine.ui.app.single_instance import StartRequest
 from timemachine.ui.app.tray import Tray
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.notices.bar import Notice, Tone
-from timemachine.ui.notices.desktop import Notifying
+from timemachine.ui.notices.desktop import DesktopNotifier
 from timemachine.ui.session import FolderState
 from timemachine.ui.widgets.basic import Button
 from timemachine.ui.window.main_window import MainWindow
@@ -24,7 +24,7 @@ _AGEING_MS = 20_000
 _EXPLAINED = {True: "closing-explained-with-tray", False: "closing-explained-without-tray"}
 
 
-class AlwaysOn(QObject):
+class Lifecycle(QObject):
     finished = Signal()  # the app should end
 
     def __init__(self, window: MainWindow) -> None:
@@ -46,12 +46,14 @@ class AlwaysOn(QObject):
 
         self.tray = Tray(self, self._session, self.pause_action, quit_action)
         self.tray.open_requested.connect(self.open)
-        managing = window.workspace.managing
-        self.tray.checkpoint_requested.connect(partial(self._open_dialog, managing.save_checkpoint))
-        self.tray.unsaved_requested.connect(partial(self._open_dialog, managing.show_skipped))
-        self.notifying = Notifying(self._session, window, window.workspace.standing, self.tray)
+        space = window.workspace
+        self.tray.checkpoint_requested.connect(
+            partial(self._open_dialog, space.snapshot_actions.save_checkpoint)
+        )
+        self.tray.unsaved_requested.connect(partial(self._open_dialog, space.folder_actions.show_skipped))
+        self.notifier = DesktopNotifier(self._session, window, window.workspace.alert_notices, self.tray)
         self._session.changed.connect(self._refresh)
-        window.protecting.added.connect(self._offer_start_at_login)
+        window.add_folder_actions.added.connect(self._offer_start_at_login)
         window.installEventFilter(self)
         ageing = QTimer(self, interval=_AGEING_MS)
         ageing.timeout.connect(self._refresh)
@@ -60,11 +62,11 @@ class AlwaysOn(QObject):
         self._read_start_at_login()
         self.tray.show()
 
-    def grant(self, wish: StartRequest) -> None:
-        if wish is not StartRequest.BACKGROUND:
+    def handle_start(self, request: StartRequest) -> None:
+        if request is not StartRequest.BACKGROUND:
             self.open()
-        if wish is StartRequest.SAMPLE:
-            self._window.protecting.try_sample()
+        if request is StartRequest.SAMPLE:
+            self._window.add_folder_actions.try_sample()
 
     def open(self, folder_id: str | None = None) -> None:
         window = self._window
@@ -92,7 +94,11 @@ class AlwaysOn(QObject):
         app = QApplication.instance()
         if isinstance(app, QApplication) and app.isSavingSession():  # a question would hold up the logout
             return True
-        if self._session.is_loaded and not self._session.states and not self._window.protecting.is_busy:
+        if (
+            self._session.is_loaded
+            and not self._session.states
+            and not self._window.add_folder_actions.is_busy
+        ):
             self.quit()  # there is nothing to stay for
             return True
         has_tray, memory = self.tray.is_there(), self._window.memory
@@ -100,7 +106,7 @@ class AlwaysOn(QObject):
             return True
         if has_tray:
             memory.setValue(_EXPLAINED[True], True)
-            self.notifying.say(
+            self.notifier.say(
                 _("Folder Time Machine is still running."),
                 _("It keeps saving your changes. Use its icon to open it or to quit."),
             )
@@ -128,7 +134,7 @@ class AlwaysOn(QObject):
         self.pause_action.setText(_("&Resume saving") if self._is_paused() else _("Pause for an &hour"))
         self.pause_action.setEnabled(bool(self._session.states))
         self.tray.refresh()
-        self.notifying.look()
+        self.notifier.look()
 
     def _is_paused(self) -> bool:
         return any(state.status.paused_until for state in self._session.states.values())

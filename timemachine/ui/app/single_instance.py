@@ -29,8 +29,8 @@ class NoAnswer(TimeMachineError):
     kind = "already-running"
 
 
-class Instance(QObject):
-    wished = Signal(object)  # a later start's Wish
+class SingleInstance(QObject):
+    start_requested = Signal(object)  # a later start's Wish
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,11 +41,11 @@ class Instance(QObject):
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
         self._server.newConnection.connect(self._accept)
 
-    def claim(self, wish: StartRequest, patience: float = _PATIENCE_SECONDS) -> bool:
+    def claim(self, request: StartRequest, patience: float = _PATIENCE_SECONDS) -> bool:
         """True if this start is the first. Otherwise the first has been given the wish."""
         deadline = time.monotonic() + patience
         while not self._take_lock():
-            if self._tell_the_first(wish, patience):
+            if self._tell_the_first(request, patience):
                 return False
             if time.monotonic() > deadline:
                 raise NoAnswer(
@@ -76,12 +76,12 @@ class Instance(QObject):
             record_failure("Whether a window is already open could not be told", error)
             return True
 
-    def _tell_the_first(self, wish: StartRequest, patience: float) -> bool:
+    def _tell_the_first(self, request: StartRequest, patience: float) -> bool:
         socket, wait = QLocalSocket(), round(patience * 1000)
         socket.connectToServer(self._name)
         if not socket.waitForConnected(wait):
             return False
-        socket.write(wish.value + b"\n")
+        socket.write(request.value + b"\n")
         socket.flush()
         heard = socket.waitForReadyRead(wait)
         socket.abort()
@@ -98,4 +98,6 @@ class Instance(QObject):
             said = bytes(socket.readLine().data()).strip()
             socket.write(_HEARD)
             socket.flush()
-            self.wished.emit(next((wish for wish in StartRequest if wish.value == said), StartRequest.WINDOW))
+            self.start_requested.emit(
+                next((request for request in StartRequest if request.value == said), StartRequest.WINDOW)
+            )

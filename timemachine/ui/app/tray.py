@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 from timemachine.model import Availability
 from timemachine.service.status.status import Health
 from timemachine.system.language import _
+from timemachine.ui.notices.status_text import checked_line, status_line
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.style.icons import paint_icon
 from timemachine.ui.widgets.basic import no_mnemonic
-from timemachine.ui.window.sidebar import checked_line, status_line
 
 _MESSAGE_MS = 15_000
 

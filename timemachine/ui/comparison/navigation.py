@@ -16,19 +16,21 @@ class OverviewMark(NamedTuple):
     change: int
 
 
-def specks(count: int, speck: Callable[[int], OverviewMark], resolution: int = 200) -> list[OverviewMark]:
+def overview_marks(
+    count: int, mark_of: Callable[[int], OverviewMark], resolution: int = 200
+) -> list[OverviewMark]:
     """Leaves out changes that would be drawn over their neighbour, so the cost hardly grows with `count`."""
     found: list[OverviewMark] = []
     index = 0
     while index < count:
-        found.append(speck(index))
+        found.append(mark_of(index))
         covered = found[-1].top + 1 / resolution
         # Gallop before bisecting: the next one to draw is usually near.
         reach = 1
-        while index + reach < count and speck(index + reach).bottom <= covered:
+        while index + reach < count and mark_of(index + reach).bottom <= covered:
             reach *= 2
         low, high = index + reach // 2 + 1, min(count, index + reach)
-        index = bisect_right(range(count), covered, low, high, key=lambda each: speck(each).bottom)
+        index = bisect_right(range(count), covered, low, high, key=lambda each: mark_of(each).bottom)
     return found
 
 

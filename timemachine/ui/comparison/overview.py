@@ -10,7 +10,7 @@ from timemachine.ui.comparison.navigation import OverviewMark
 from timemachine.ui.style.theme import theme
 
 _SMALLEST_THUMB = 24
-_SMALLEST_SPECK = 4
+_SMALLEST_MARK = 4
 _REACH = 4
 
 
@@ -20,14 +20,14 @@ class Overview(QWidget):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.specks: list[OverviewMark] = []
+        self.marks: list[OverviewMark] = []
         self._visible = (0.0, 1.0)
         self._grip: float | None = None
         self.setAccessibleName(_("Overview of the changes"))
         self.setCursor(Qt.CursorShape.ArrowCursor)
 
-    def show_specks(self, specks: list[OverviewMark]) -> None:
-        self.specks = specks
+    def show_marks(self, marks: list[OverviewMark]) -> None:
+        self.marks = marks
         self.update()
 
     def show_visible(self, top: float, bottom: float) -> None:
@@ -39,9 +39,9 @@ class Overview(QWidget):
         painter.fillRect(self.rect(), QColor(colours.panel))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        for speck in self.specks:
-            painter.setBrush(signal_colour(speck.op))
-            area = self._area(speck.top, speck.bottom, _SMALLEST_SPECK)
+        for mark in self.marks:
+            painter.setBrush(signal_colour(mark.op))
+            area = self._area(mark.top, mark.bottom, _SMALLEST_MARK)
             painter.drawRoundedRect(area.adjusted(4, 0, -4, 0), 1.5, 1.5)
         if self._scrolls():
             painter.setPen(QColor(colours.muted))
@@ -53,8 +53,8 @@ class Overview(QWidget):
             return
         y = event.position().y()
         if not (self._scrolls() and self._thumb().top() <= y <= self._thumb().bottom()):
-            if speck := self._speck_at(y):
-                self.change_chosen.emit(speck.change)
+            if mark := self._mark_at(y):
+                self.change_chosen.emit(mark.change)
             else:
                 self.scrolled.emit(y / self.height() - (self._visible[1] - self._visible[0]) / 2)
         self._grip = y / self.height() - self._visible[0]
@@ -66,12 +66,12 @@ class Overview(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._grip = None
 
-    def _speck_at(self, y: float) -> OverviewMark | None:
+    def _mark_at(self, y: float) -> OverviewMark | None:
         """Only a small one: a click on a long change means that part of it."""
-        areas = [(self._area(speck.top, speck.bottom, _SMALLEST_SPECK), speck) for speck in self.specks]
+        areas = [(self._area(mark.top, mark.bottom, _SMALLEST_MARK), mark) for mark in self.marks]
         near = [
-            (abs(area.center().y() - y), speck)
-            for area, speck in areas
+            (abs(area.center().y() - y), mark)
+            for area, mark in areas
             if area.top() - _REACH <= y <= area.bottom() + _REACH and area.height() <= self._thumb().height()
         ]
         return min(near)[1] if near else None

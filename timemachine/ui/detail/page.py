@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from timemachine.errors import TimeMachineError
 from timemachine.system.language import _
 from timemachine.ui.detail.preview import Pair
-from timemachine.ui.session import Latest, Session
+from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.widgets.basic import EmptyState
 from timemachine.ui.widgets.item_list import Item, ItemList
 
@@ -24,7 +24,7 @@ class Page(QWidget):
         self.body.addWidget(self.list)
         self.body.addWidget(self.message)
         self.body.setMinimumHeight(self.list.row_height())
-        self.loading = Latest(session)
+        self.loading = LatestJob(session)
         self._outdated = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._outdated.timeout.connect(lambda: self.say("", _("Looking…")))
         self.list.chosen.connect(self.changed)

@@ -7,16 +7,16 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 from timemachine.model import Entry, Snapshot, same
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.cached_jobs import Summaries
+from timemachine.ui.cached_jobs import Stories, Summaries
 from timemachine.ui.detail.history_page import HistoryPage
 from timemachine.ui.detail.listings import DeletedListing
 from timemachine.ui.detail.page import Page
 from timemachine.ui.detail.preview import FilePreview, Pair, Side
 from timemachine.ui.detail.search_page import SearchPage
 from timemachine.ui.detail.snapshot_page import CRAMPED, SnapshotPage, Tab
-from timemachine.ui.session import FolderState, Latest, Session
+from timemachine.ui.session import FolderState, LatestJob, Session
 from timemachine.ui.style.theme import theme
-from timemachine.ui.timeline.view import Selection, Stories
+from timemachine.ui.timeline.view import Selection
 from timemachine.ui.widgets.basic import Button
 
 _LIST_HEIGHT = 232
@@ -35,7 +35,7 @@ class DetailPanel(QSplitter):
         self.file_menu = QMenu(self)
         self.was_resized = False
         self._state: FolderState | None = None
-        self._asking = Latest(session)
+        self._asking = LatestJob(session)
         self._current: dict[tuple[str, Entry | None], bool] = {}  # whether the folder has these versions now
         self._behind_history: Page = self.snapshot
         self._pages = QStackedWidget()

@@ -15,7 +15,7 @@ from timemachine.service.protected_folder import FolderView, ProtectedFolder, ch
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui import times
-from timemachine.ui.cached_jobs import Summaries
+from timemachine.ui.cached_jobs import Stories, Summaries
 from timemachine.ui.detail.listings import (
     ChangeListing,
     DeletedListing,
@@ -28,7 +28,7 @@ from timemachine.ui.detail.page import Page
 from timemachine.ui.detail.preview import Pair
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.style.theme import theme
-from timemachine.ui.timeline.view import Selection, Stories
+from timemachine.ui.timeline.view import Selection
 from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, MenuButton, column, frame, row
 from timemachine.ui.widgets.item_list import ItemList
 

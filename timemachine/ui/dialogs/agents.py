@@ -11,7 +11,7 @@ from timemachine.errors import TimeMachineError
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.dialogs.basic import Dialog
-from timemachine.ui.session import Latest, Session
+from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import Button, Label, column, frame, row, set_role
 
@@ -27,7 +27,7 @@ class AgentsDialog(Dialog):
         super().__init__(parent, _("AI agents"), lead, _("Close"), width=520)
         self._session = session
         self._found: _Found = {}
-        self._looking = Latest(session)
+        self._looking = LatestJob(session)
         self.finished.connect(self._looking.abandon)
         self.states = {agent: Label(_("Looking…"), "small", wrap=True) for agent in NAMES}
         self.switches = {agent: Button(_("Connect"), partial(self._toggle, agent)) for agent in NAMES}
@@ -73,10 +73,10 @@ class AgentsDialog(Dialog):
         }
         for agent, state in found.items():
             is_known = isinstance(state, Connection)
-            standing, action, spoken = words[state if isinstance(state, Connection) else Connection.NONE]
+            state_text, action, spoken = words[state if isinstance(state, Connection) else Connection.NONE]
             if agent == just_connected:
-                standing = _("Connected. {next_step}").format(next_step=install.next_step(agent))
-            self.states[agent].setText(standing if is_known else str(state))
+                state_text = _("Connected. {next_step}").format(next_step=install.next_step(agent))
+            self.states[agent].setText(state_text if is_known else str(state))
             set_role(self.states[agent], "small" if is_known else "error")
             self.switches[agent].set_label(action)
             self.switches[agent].setAccessibleName(spoken.format(name=NAMES[agent]))

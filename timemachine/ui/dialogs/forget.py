@@ -14,7 +14,7 @@ from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.notices.bar import Notice, Tone
-from timemachine.ui.session import FolderState, Latest, Session
+from timemachine.ui.session import FolderState, LatestJob, Session
 from timemachine.ui.widgets.basic import Label, column, frame, set_role
 
 
@@ -29,7 +29,7 @@ class _ForgetDialog(Dialog):
         self.cancel_button.setDefault(True)
         self.cancel_button.setFocus()
         set_role(self.confirm_button, "danger")
-        self._looking = Latest(session)
+        self._looking = LatestJob(session)
         self.finished.connect(lambda: self._looking.abandon())
         self.facts = Label(wrap=True)
         self._card = frame(Tone.WARNING, column(self.facts, margins=(14, 10, 14, 10)))

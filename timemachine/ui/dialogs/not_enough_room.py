@@ -10,7 +10,7 @@ from timemachine.service.settings import pattern_for_subfolder
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, choose_folder
-from timemachine.ui.session import Latest, Session
+from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import Button, Label, set_role
 from timemachine.ui.widgets.item_list import Item, ItemList
@@ -25,7 +25,7 @@ class SpaceDialog(Dialog):
         self._whole = estimate
         self._free = estimate.free_bytes
         self._unticked: set[str] = set()
-        self._asking = Latest(session, Queue.READ)
+        self._asking = LatestJob(session, Queue.READ)
         self.finished.connect(lambda: self._asking.abandon())
         self.list = ItemList(_("Subfolders"), inset=8, tick_boxes=True)
         self.list.show_values(

@@ -16,7 +16,7 @@ from timemachine.ui import times
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, choose_folder, documents_folder
 from timemachine.ui.dialogs.second_copy import open_second_copy
 from timemachine.ui.notices.bar import Choice, Notice, Tone
-from timemachine.ui.session import Latest, Session
+from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.widgets.basic import Button, Label, column, row
 from timemachine.ui.widgets.item_list import Item, ItemList
 from timemachine.ui.widgets.progress_meter import Meter
@@ -51,7 +51,7 @@ class RecoverDialog(Dialog):
         self._session, self._then = session, then
         self._parent = documents_folder()
         self._running: Progress | None = None
-        self._naming = Latest(session)
+        self._naming = LatestJob(session)
         self.finished.connect(lambda: self._naming.abandon())
         self.list = ItemList(_("Folders in the second copy"), inset=8, lines=2)
         self.list.setSelectionMode(self.list.SelectionMode.SingleSelection)

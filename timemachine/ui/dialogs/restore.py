@@ -27,7 +27,7 @@ from timemachine.ui.detail.preview import FilePreview, Pair, Side
 from timemachine.ui.dialogs.basic import Dialog, name_field
 from timemachine.ui.dialogs.restore_rows import in_order_of_concern, overview, present
 from timemachine.ui.notices.bar import Notice, NoticeCard, Tone
-from timemachine.ui.session import Latest, Session
+from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import Button, Label, column
 from timemachine.ui.widgets.item_list import Item, ItemList, name_and_place
@@ -67,7 +67,7 @@ class RestoreDialog(Dialog):
         self.cards: dict[str, NoticeCard] = {}
         self._session, self._folder, self._proposal = session, folder, proposal
         self._flipped: set[str] = set()  # unticked changes, and ticked files that would be left
-        self._looking = Latest(session)
+        self._looking = LatestJob(session)
         self._comparison = comparison  # lent to us, so that its worker outlives the dialog
         self._cards = column(spacing=6)
         self.name: QLineEdit | None = None

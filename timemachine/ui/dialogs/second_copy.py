@@ -13,8 +13,8 @@ from timemachine.system.display import size_text
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, ask, choose_folder
 from timemachine.ui.notices.bar import Notice, Tone
-from timemachine.ui.notices.status_text import copy_standing
-from timemachine.ui.session import FolderState, Latest, Session
+from timemachine.ui.notices.status_text import copy_state_text
+from timemachine.ui.session import FolderState, LatestJob, Session
 from timemachine.ui.widgets.basic import Button, Label, column, frame, set_role
 from timemachine.ui.widgets.progress_meter import Meter
 
@@ -35,15 +35,15 @@ class SecondCopyDialog(Dialog):
         self._session, self._state = session, state
         self._info = state.status.second_copy
         self._is_open, self._is_copying = True, False
-        self._looking = Latest(session)
+        self._looking = LatestJob(session)
         self.finished.connect(self._let_go)
-        self.standing = Label(role="strong", wrap=True)
+        self.headline = Label(role="strong", wrap=True)
         self.place = Label(wrap=True)
         self.place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.meter = Meter()
         self.remarks = Label(role="muted", wrap=True)
         self.card = frame(
-            Tone.INFO, column(self.standing, self.place, self.meter, spacing=4, margins=(14, 12, 14, 12))
+            Tone.INFO, column(self.headline, self.place, self.meter, spacing=4, margins=(14, 12, 14, 12))
         )
         self.stop_button = Button(_("Stop copying…"), self._ask_to_stop)
         self.change_button = Button(_("Change place…"), self._choose)
@@ -73,11 +73,11 @@ class SecondCopyDialog(Dialog):
     def _show(self, info: CopyInfo | None) -> None:
         self._info = info
         if info:
-            headline, detail = copy_standing(info)
-            self.standing.setText(_("Being refreshed…") if self._is_copying else headline)
+            headline, detail = copy_state_text(info)
+            self.headline.setText(_("Being refreshed…") if self._is_copying else headline)
             self.place.setText(detail)
         else:
-            self.standing.setText(_("There is no second copy yet."))
+            self.headline.setText(_("There is no second copy yet."))
             size = size_text(self._state.status.stored_bytes)
             self.place.setText(
                 _("The history is only on this computer. A copy takes {size}.").format(size=size)

@@ -17,7 +17,7 @@ from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, ask, choose_folder
 from timemachine.ui.dialogs.forget import ForgetFileDialog
-from timemachine.ui.session import FolderState, Latest, Session
+from timemachine.ui.session import FolderState, LatestJob, Session
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, Label, column, frame, row
 from timemachine.ui.widgets.item_list import Item, ItemList, name_and_place
@@ -35,7 +35,7 @@ class StorageDialog(Dialog):
         self._session, self._state, self._folder = session, state, state.folder
         self._stored: dict[str, str] = {}
         self._doomed: list[Snapshot] = []
-        self._measuring, self._previewing = Latest(session), Latest(session)
+        self._measuring, self._previewing = LatestJob(session), LatestJob(session)
         self.finished.connect(self._let_go)
         self.cancel_button.hide()
         self.list = ItemList(_("What takes the room"), inset=6)

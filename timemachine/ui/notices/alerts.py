@@ -11,8 +11,9 @@ from timemachine.system import places
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
-from timemachine.ui.actions.folder import Managing
-from timemachine.ui.actions.restore import Restoring
+from timemachine.ui.actions.check import CheckActions
+from timemachine.ui.actions.folder import FolderActions
+from timemachine.ui.actions.restore import RestoreActions
 from timemachine.ui.actions.save_copy import show_on_desktop
 from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.session import FolderState, Session
@@ -20,9 +21,18 @@ from timemachine.ui.session import FolderState, Session
 _MOST_ALARMS = 2  # the newest; the others show as these are answered
 
 
-class StandingNotices:
-    def __init__(self, session: Session, managing: Managing, restoring: Restoring) -> None:
-        self._session, self._managing, self._restoring = session, managing, restoring
+class AlertNotices:
+    def __init__(
+        self,
+        session: Session,
+        folder_actions: FolderActions,
+        check_actions: CheckActions,
+        restore_actions: RestoreActions,
+    ) -> None:
+        self._session = session
+        self._folder_actions = folder_actions
+        self._check_actions = check_actions
+        self._restore_actions = restore_actions
 
     def of(self, state: FolderState) -> Iterator[Notice]:
         status, folder_id = state.status, state.folder.id
@@ -73,32 +83,28 @@ class StandingNotices:
         return Notice("cloud", Tone.WARNING, title, text, (self._details(state),), state.folder.id)
 
     def _details(self, state: FolderState) -> Choice:
-        return _("Details"), lambda: self._managing.show_skipped(self._fresh(state))
+        return _("Details"), lambda: self._folder_actions.show_skipped(self._fresh(state))
 
     def _write(self, what_failed: str, work: Callable[[], object]) -> None:
-        self._session.write(
-            lambda progress: work(),
-            lambda result: None,
-            lambda error: self._session.report(what_failed, error),
-        )
+        self._session.write_or_report(what_failed, lambda progress: work())
 
     def _fresh(self, state: FolderState) -> FolderState:
         """A notice may stand for days."""
         return self._session.states.get(state.folder.id, state)
 
     def _words(self, state: FolderState, alert: Alert) -> tuple[Tone, str, str, tuple[Choice, ...]]:
-        managing, restoring = self._managing, self._restoring
+        folder_actions, restore_actions = self._folder_actions, self._restore_actions
         if alert.alarm:
             return self._alarm(state, alert.alarm)
         if alert.kind is AlertKind.UNAVAILABLE:
             return self._unavailable(state, alert)
         if alert.kind is AlertKind.INTERRUPTED_RESTORE:
             text = _("Nothing is lost, but some files are restored and others are not.")
-            go_back = (_("Go back"), lambda: restoring.take_back_interrupted(self._fresh(state)))
-            finish = (_("Finish"), lambda: restoring.finish_interrupted(self._fresh(state)))
+            go_back = (_("Go back"), lambda: restore_actions.take_back_interrupted(self._fresh(state)))
+            finish = (_("Finish"), lambda: restore_actions.finish_interrupted(self._fresh(state)))
             return Tone.WARNING, _("A restore was interrupted."), text, (go_back, finish)
         if alert.kind is AlertKind.DAMAGED:
-            repair = (_("Repair"), lambda: managing.check_history(state, repair=True))
+            repair = (_("Repair"), lambda: self._check_actions.check_history(state, repair=True))
             return (
                 Tone.PROBLEM,
                 _("Part of the history is damaged."),
@@ -107,12 +113,12 @@ class StandingNotices:
             )
         open_log = (_("Open the log"), lambda: show_on_desktop(self._session, places.log_file()))
         if alert.kind is AlertKind.SAVE_FAILED:
-            try_again = (_("Try again"), lambda: managing.save_now(state))
+            try_again = (_("Try again"), lambda: folder_actions.save_now(state))
             return Tone.PROBLEM, _("New changes are not being saved."), alert.message, (open_log, try_again)
         if alert.kind is AlertKind.SECOND_COPY:
-            show = (_("Second copy…"), lambda: managing.open_second_copy(state))
+            show = (_("Second copy…"), lambda: folder_actions.open_second_copy(state))
             return Tone.WARNING, _("The second copy is not up to date."), alert.message, (show,)
-        storage = (_("Storage…"), lambda: managing.open_storage(self._fresh(state)))
+        storage = (_("Storage…"), lambda: folder_actions.open_storage(self._fresh(state)))
         if alert.kind is AlertKind.OVER_LIMIT:
             return Tone.WARNING, _("The history is too large."), alert.message, (storage,)
         if alert.kind is AlertKind.LOW_SPACE:
@@ -121,7 +127,7 @@ class StandingNotices:
             seen = (_("Dismiss"), lambda: self._write(_("The notice stays."), state.folder.missed_run.clear))
             return Tone.WARNING, _("An AI run is not protected."), alert.message, (seen,)
         if alert.kind is AlertKind.HISTORY_UNREADABLE:
-            check = (_("Repair"), lambda: managing.check_history(state, repair=True))
+            check = (_("Repair"), lambda: self._check_actions.check_history(state, repair=True))
             return Tone.PROBLEM, _("The history cannot be opened."), alert.message, (check,)
         return Tone.WARNING, _("{name} needs attention.").format(name=state.name), alert.message, ()
 
@@ -135,14 +141,14 @@ class StandingNotices:
         newest = [alert.alarm for alert in status.alerts if alert.alarm][-1]
         if status.bring_back_from and _is_present(state) and alarm == newest:
             title = _("{name} was emptied.").format(name=state.name)
-            find = (_("Find folder…"), lambda: self._managing.find_folder(state))
+            find = (_("Find folder…"), lambda: self._folder_actions.find_folder(state))
             bring_back = (_("Bring it back…"), lambda: self._bring_back(state))
             return Tone.PROBLEM, title, f"{happened} {kept}", (mine, find, bring_back)
-        review = (_("Review"), lambda: self._restoring.review(self._fresh(state), alarm))
+        review = (_("Review"), lambda: self._restore_actions.review(self._fresh(state), alarm))
         return Tone.PROBLEM, happened, kept, (mine, review)
 
     def _unavailable(self, state: FolderState, alert: Alert) -> tuple[Tone, str, str, tuple[Choice, ...]]:
-        find = (_("Find folder…"), lambda: self._managing.find_folder(state))
+        find = (_("Find folder…"), lambda: self._folder_actions.find_folder(state))
         availability = state.status.availability
         if availability is Availability.MISSING:
             title = _("{name} was moved or deleted.").format(name=state.name)
@@ -164,7 +170,7 @@ class StandingNotices:
 
     def _bring_back(self, state: FolderState) -> None:
         if snapshot := self._fresh(state).status.bring_back_from:
-            self._restoring.bring_back(state, snapshot)
+            self._restore_actions.bring_back(state, snapshot)
 
 
 def _is_present(state: FolderState) -> bool:

@@ -61,7 +61,7 @@ class NoticeBar(QWidget):
         super().__init__()
         self.cards: list[NoticeCard] = []
         self._posted: dict[tuple[str | None, str], Notice] = {}
-        self._standing: list[Notice] = []
+        self._ongoing: list[Notice] = []
         self._dismissed: set[Notice] = set()
         self._folder_id: str | None = None
         self._layout = column(spacing=6, margins=(10, 8, 10, 8))
@@ -78,12 +78,10 @@ class NoticeBar(QWidget):
         if self._posted.pop((None, topic), None):
             self._redraw()
 
-    def show_folder(self, folder_id: str | None, standing: list[Notice]) -> None:
+    def show_folder(self, folder_id: str | None, ongoing: list[Notice]) -> None:
         """Standing notices tell how things are, and go when that changes."""
-        self._folder_id, self._standing = folder_id, standing
-        self._dismissed = {
-            each for each in self._dismissed if each.folder_id != folder_id or each in standing
-        }
+        self._folder_id, self._ongoing = folder_id, ongoing
+        self._dismissed = {each for each in self._dismissed if each.folder_id != folder_id or each in ongoing}
         self._redraw()
 
     def _dismiss(self, notice: Notice) -> None:
@@ -92,7 +90,7 @@ class NoticeBar(QWidget):
         self._redraw()
 
     def _redraw(self, anew: bool = False) -> None:
-        wanted = [notice for notice in self._standing if notice not in self._dismissed]
+        wanted = [notice for notice in self._ongoing if notice not in self._dismissed]
         wanted += [notice for notice in self._posted.values() if notice.folder_id in (None, self._folder_id)]
         shown = [card.notice for card in self.cards]
         if wanted == shown and not anew:

@@ -9,17 +9,17 @@ from timemachine.system import places
 from timemachine.system.desktop import notifications
 from timemachine.system.language import _
 from timemachine.ui.app.tray import Tray
-from timemachine.ui.notices.alerts import StandingNotices
+from timemachine.ui.notices.alerts import AlertNotices
 from timemachine.ui.notices.bar import Notice
 from timemachine.ui.session import Session
 
 
-class Notifying(QObject):
+class DesktopNotifier(QObject):
     looked = Signal()  # every problem known at the last `look` has now been dealt with
 
-    def __init__(self, session: Session, window: QWidget, standing: StandingNotices, tray: Tray) -> None:
+    def __init__(self, session: Session, window: QWidget, alert_notices: AlertNotices, tray: Tray) -> None:
         super().__init__(window)
-        self._session, self._window, self._standing, self._tray = session, window, standing, tray
+        self._session, self._window, self._alert_notices, self._tray = session, window, alert_notices, tray
         self._announcer = Announcer(places.data_folder() / "announced.json")
 
     def look(self) -> None:
@@ -30,10 +30,10 @@ class Notifying(QObject):
             problems[trouble.topic] = trouble
         for folder_id, state in self._session.states.items():
             for alert in state.status.alerts:
-                problems[alert_key(folder_id, alert)] = self._standing.of_alert(state, alert)
-            if notice := self._standing.of_unsaved_files(state):
+                problems[alert_key(folder_id, alert)] = self._alert_notices.of_alert(state, alert)
+            if notice := self._alert_notices.of_unsaved_files(state):
                 problems |= dict.fromkeys(file_keys(folder_id, state.status), notice)
-            if notice := self._standing.of_cloud_files(state):  # one problem, however many come and go
+            if notice := self._alert_notices.of_cloud_files(state):  # one problem, however many come and go
                 problems[f"{folder_id} cloud"] = notice
 
         def announce(news: set[str]) -> None:

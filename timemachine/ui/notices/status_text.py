@@ -1,9 +1,12 @@
 """A second copy's age, as the window says it."""
 
+from timemachine.model import Availability
 from timemachine.second_copy.refresh import CopyInfo
+from timemachine.service.status.status import AlertKind, Health
 from timemachine.system.display import printable
-from timemachine.system.language import _
+from timemachine.system.language import _, ngettext
 from timemachine.ui import times
+from timemachine.ui.session import FolderState
 
 
 def copy_age(info: CopyInfo | None) -> str:
@@ -14,7 +17,7 @@ def copy_age(info: CopyInfo | None) -> str:
     return _("Second copy from {time}").format(time=times.when_in_sentence(info.refreshed))
 
 
-def copy_standing(info: CopyInfo) -> tuple[str, str]:
+def copy_state_text(info: CopyInfo) -> tuple[str, str]:
     """A headline, and what is behind it."""
     if info.refreshed is None:
         headline, detail = _("It is not complete yet."), _("It is being made in {place}.")
@@ -30,3 +33,49 @@ def copy_standing(info: CopyInfo) -> tuple[str, str]:
         )
         headline = f"{headline} {advice}"
     return headline, detail
+
+
+def status_line(state: FolderState) -> str:
+    status = state.status
+    if status.health is Health.UNAVAILABLE:
+        lines = {
+            Availability.DISCONNECTED: _("Drive not connected"),
+            Availability.UNREADABLE: _("Cannot be opened"),
+        }
+        return lines.get(status.availability, _("Folder not found"))
+    if status.alerts:
+        alerts = {
+            AlertKind.INTERRUPTED_RESTORE: _("Restore interrupted"),
+            AlertKind.SAVE_FAILED: _("Saving failed"),
+            AlertKind.MASS_CHANGE: _("Many files changed"),
+        }
+        if status.bring_back_from:
+            return _("Folder was emptied")
+        named = (alerts[alert.kind] for alert in status.alerts if alert.kind in alerts)
+        return next(named, _("Needs attention"))
+    if status.paused_until:
+        return _("Paused until {time}").format(time=times.clock_time(status.paused_until))
+    if count := len(status.not_protected):
+        return ngettext("{n:,} file not protected", "{n:,} files not protected", count).format(n=count)
+    if status.health is Health.NOT_WATCHING:
+        return _("Not being watched")
+    if state.saving or not status.last_snapshot:
+        return _("Saving…")
+    if count := len(status.waiting):
+        return ngettext("{n:,} change waiting", "{n:,} changes waiting", count).format(n=count)
+    return times.saved_ago(status.last_snapshot.time)
+
+
+def checked_line(state: FolderState) -> str:
+    """Also when it was last saved, if the status line has something else to say."""
+    copy = [copy_age(state.status.second_copy)] if state.status.last_snapshot else []
+    return " · ".join(last_times(state) + copy)
+
+
+def last_times(state: FolderState) -> list[str]:
+    status, said = state.status, []
+    if status.last_snapshot and (saved := times.saved_ago(status.last_snapshot.time)) != status_line(state):
+        said.append(saved)
+    if status.last_checked:
+        said.append(_("Checked {time}").format(time=times.when_in_sentence(status.last_checked)))
+    return said

@@ -15,11 +15,12 @@ from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.status import Health
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.cached_jobs import Summaries
-from timemachine.ui.session import FolderState, Latest, Session
+from timemachine.ui.cached_jobs import Stories, Summaries
+from timemachine.ui.notices.status_text import status_line
+from timemachine.ui.session import FolderState, LatestJob, Session
 from timemachine.ui.style.theme import theme
 from timemachine.ui.timeline.layout import NOW, Layout, Options, RowKind, lay_out
-from timemachine.ui.timeline.view import Selection, Stories, TimelineView
+from timemachine.ui.timeline.view import Selection, TimelineView
 from timemachine.ui.widgets.basic import (
     Button,
     ElidedLabel,
@@ -30,7 +31,6 @@ from timemachine.ui.widgets.basic import (
     frame,
     row,
 )
-from timemachine.ui.window.sidebar import status_line
 
 _FIRST_PAGE = 400  # shown at once, while the rest loads
 
@@ -69,7 +69,7 @@ class TimelinePanel(QWidget):
         self._announced: Selection | None = None
         self._laid_out_on = date.today()
         self._is_refreshing = False
-        self._loading = Latest(session)
+        self._loading = LatestJob(session)
 
         self.title = ElidedLabel(role="title")
         self.branch_button = MenuButton(role="compact")

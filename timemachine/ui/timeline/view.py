@@ -1,7 +1,6 @@
 """The timeline's list: rows in plain words, with branches drawn as lanes."""
 
 from collections.abc import Callable
-from datetime import date
 
 from msgspec import Struct
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPointF, QRect, QRectF, Qt, Signal
@@ -9,13 +8,11 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 
 from timemachine.history.versions.temp_copies import version_of
 from timemachine.model import Run, Snapshot, SnapshotKind
-from timemachine.service.describe import Story, story_of
-from timemachine.service.jobs import Queue
+from timemachine.service.describe import Story
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
-from timemachine.ui.cached_jobs import CachedJobs, Summaries
-from timemachine.ui.session import Session
+from timemachine.ui.cached_jobs import Stories, Summaries
 from timemachine.ui.style.icons import paint_icon
 from timemachine.ui.style.theme import theme
 from timemachine.ui.timeline.layout import Lane, Layout, Row, RowKind
@@ -33,18 +30,6 @@ class Selection(Struct, frozen=True):
     @property
     def run(self) -> Run | None:
         return self.snapshot.ended_run if self.snapshot and not self.since else None
-
-
-class Stories(CachedJobs[Story]):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session, Queue.READ, lambda error: Story(_("Cannot be read"), str(error)))
-
-    def of(
-        self, folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot | None, context: object = None
-    ) -> Story | None:
-        """`context` is anything else that the words depend on, such as the branches' names."""
-        key = (snapshot, since, snapshot.operation and (date.today(), context))
-        return self.get(key, lambda progress: story_of(folder, snapshot, times.when_in_sentence, since))
 
 
 class TimelineView(RowList):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from timemachine.system import places
 from timemachine.system.language import _
-from timemachine.ui.actions.add_folder import Protecting
+from timemachine.ui.actions.add_folder import AddFolderActions
 from timemachine.ui.notices.bar import NoticeBar
 from timemachine.ui.session import Session
 from timemachine.ui.style.theme import ZOOM_STEPS, Theme, theme
@@ -35,11 +35,11 @@ class MainWindow(QMainWindow):
         with Theme.building():
             self._recall_appearance()
             self._build()
-        self.welcome.choose_button.clicked.connect(self.protecting.choose)
-        self.welcome.sample_button.clicked.connect(self.protecting.try_sample)
+        self.welcome.choose_button.clicked.connect(self.add_folder_actions.choose)
+        self.welcome.sample_button.clicked.connect(self.add_folder_actions.try_sample)
         self.welcome.recover_button.clicked.connect(self.menus.recover)
-        self.protecting.busy_changed.connect(self._choose_page)
-        self.protecting.protected.connect(self._show_new_folder)
+        self.add_folder_actions.busy_changed.connect(self._choose_page)
+        self.add_folder_actions.protected.connect(self._show_new_folder)
         session.notice_posted.connect(self.notices.post)
         session.notice_withdrawn.connect(self.notices.withdraw)
         self.workspace.changed.connect(self._choose_page)
@@ -54,12 +54,12 @@ class MainWindow(QMainWindow):
         session = self.session
         self.notices = NoticeBar()
         self.welcome = Welcome()
-        self.protecting = Protecting(session, self)
+        self.add_folder_actions = AddFolderActions(session, self)
         self.workspace = Workspace(session, self, self.notices)
-        self.menus = Menus(self, session, self.workspace, self.protecting)
+        self.menus = Menus(self, session, self.workspace, self.add_folder_actions)
         self._blank = QWidget()  # until we know whether there are folders
         self.pages = QStackedWidget()
-        for page in (self._blank, self.welcome, self.protecting.page, self.workspace):
+        for page in (self._blank, self.welcome, self.add_folder_actions.page, self.workspace):
             self.pages.addWidget(page)
         self._notice_place = column(spacing=0)
         central = QWidget()
@@ -67,7 +67,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(central)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped_path(event.mimeData()) and not self.protecting.is_busy:
+        if _dropped_path(event.mimeData()) and not self.add_folder_actions.is_busy:
             self.welcome.show_drop(True)
             event.setDropAction(Qt.DropAction.CopyAction)  # a move would let the source delete it
             event.accept()
@@ -81,7 +81,7 @@ class MainWindow(QMainWindow):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
             if os.path.isdir(path) or not self.workspace.show_file_history(path.parent.resolve() / path.name):
-                self.protecting.protect(path)
+                self.add_folder_actions.protect(path)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._was_shown = True
@@ -140,8 +140,8 @@ class MainWindow(QMainWindow):
     def _choose_page(self) -> None:
         state = self.workspace.state
         page: QWidget = self.workspace if state else self.welcome if self.session.is_loaded else self._blank
-        if self.protecting.is_busy:
-            page = self.protecting.page
+        if self.add_folder_actions.is_busy:
+            page = self.add_folder_actions.page
         self.setWindowTitle(
             _("{folder} — Folder Time Machine").format(folder=state.name) if state else "Folder Time Machine"
         )
@@ -152,7 +152,7 @@ class MainWindow(QMainWindow):
         if page is not self.pages.currentWidget():
             self.pages.setCurrentWidget(page)
             first = {self.workspace: self.workspace.timeline.view, self.welcome: self.welcome.choose_button}
-            first.get(page, self.protecting.page.cancel_button).setFocus()
+            first.get(page, self.add_folder_actions.page.cancel_button).setFocus()
 
 
 def _dropped_path(data: QMimeData) -> Path | None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QMainWindow, QMenu
 
 from timemachine.system import places
 from timemachine.system.language import _
-from timemachine.ui.actions.add_folder import Protecting
+from timemachine.ui.actions.add_folder import AddFolderActions
 from timemachine.ui.actions.save_copy import show_on_desktop
 from timemachine.ui.app.language import add_language_menu
 from timemachine.ui.detail.snapshot_page import Against, Tab
@@ -29,10 +29,19 @@ class Menus(QObject):
     language_changed = Signal()
 
     def __init__(
-        self, window: QMainWindow, session: Session, workspace: Workspace, protecting: Protecting
+        self,
+        window: QMainWindow,
+        session: Session,
+        workspace: Workspace,
+        add_folder_actions: AddFolderActions,
     ) -> None:
         super().__init__(window)
-        self._window, self._session, self._space, self._protecting = window, session, workspace, protecting
+        self._window, self._session, self._space, self._add_folder_actions = (
+            window,
+            session,
+            workspace,
+            add_folder_actions,
+        )
         self._conditions: list[tuple[QAction, Callable[[], object]]] = []
         bar = window.menuBar()
         self.folder_menu = bar.addMenu(_("&Folder"))
@@ -51,7 +60,7 @@ class Menus(QObject):
     def recover(self) -> None:
         from timemachine.ui.dialogs.recover import start_recovery
 
-        protected = self._protecting.protected
+        protected = self._add_folder_actions.protected
         start_recovery(self._window, self._session, lambda folder_id: protected.emit(folder_id, None))
 
     def update(self) -> None:
@@ -84,19 +93,19 @@ class Menus(QObject):
 
     def _folder_menu(self, menu: QMenu) -> None:
         space, add = self._space, partial(self._add, menu)
-        managing = space.managing
+        folder_actions = space.folder_actions
 
         def on_folder(action: Callable[..., object]) -> Callable[[], None]:
             return lambda: space.act(action)
 
         add(
             _("&Protect a folder…"),
-            self._protecting.choose,
+            self._add_folder_actions.choose,
             Key.Open,
             when=None,
             button=space.sidebar.protect_button,
         )
-        add(_("Try a sa&mple folder"), self._protecting.try_sample, when=None)
+        add(_("Try a sa&mple folder"), self._add_folder_actions.try_sample, when=None)
         add(_("Reco&ver from a second copy…"), self.recover, when=None)
         menu.addSeparator()
         shown = [
@@ -104,17 +113,17 @@ class Menus(QObject):
                 _("&Open the folder"),
                 on_folder(lambda state: show_on_desktop(self._session, state.folder.path)),
             ),
-            add(_("What is &not saved…"), on_folder(managing.show_skipped)),
-            add(_("Stor&age…"), on_folder(managing.open_storage)),
-            add(_("Secon&d copy…"), on_folder(managing.open_second_copy)),
-            add(_("&Check the history"), on_folder(managing.check_history)),
+            add(_("What is &not saved…"), on_folder(folder_actions.show_skipped)),
+            add(_("Stor&age…"), on_folder(folder_actions.open_storage)),
+            add(_("Secon&d copy…"), on_folder(folder_actions.open_second_copy)),
+            add(_("&Check the history"), on_folder(space.check_actions.check_history)),
             add(
                 _("&Settings…"),
-                on_folder(managing.open_settings),
+                on_folder(folder_actions.open_settings),
                 "Ctrl+,",
                 button=space.sidebar.settings_button,
             ),
-            add(_("S&top protecting…"), on_folder(managing.stop_protecting)),
+            add(_("S&top protecting…"), on_folder(folder_actions.stop_protecting)),
         ]
         menu.addSeparator()
         self.quit_action = add(_("&Quit"), self.quit_requested.emit, Key.Quit, "Ctrl+Q", when=None)
@@ -127,7 +136,7 @@ class Menus(QObject):
         space, add, pane = self._space, partial(self._add, menu), self._space.detail.preview.pane
         add(
             _("&Undo the last restore or switch…"),
-            lambda: space.act(space.restoring.undo, Selection()),
+            lambda: space.act(space.restore_actions.undo, Selection()),
             Key.Undo,
         )
         menu.addSeparator()
@@ -137,7 +146,7 @@ class Menus(QObject):
 
     def _snapshot_menu(self, menu: QMenu) -> None:
         space, add, page = self._space, partial(self._add, menu), self._space.detail.snapshot
-        restoring = space.restoring
+        restore_actions = space.restore_actions
 
         def is_one() -> object:
             return space.selection.snapshot and not space.selection.since
@@ -158,7 +167,7 @@ class Menus(QObject):
 
         add(
             _("&Save checkpoint…"),
-            lambda: space.act(space.managing.save_checkpoint),
+            lambda: space.act(space.snapshot_actions.save_checkpoint),
             Key.Save,
             button=space.timeline.checkpoint_button,
         )
@@ -167,7 +176,7 @@ class Menus(QObject):
         add(_("&Name it"), name_it, "F2", when=is_one)
         add(
             _("Remove its na&me"),
-            on_snapshot(space.managing.name_snapshot, ""),
+            on_snapshot(space.snapshot_actions.name_snapshot, ""),
             when=lambda: is_one() and space.selection.snapshot and space.selection.snapshot.name,
         )
         add(_("Compare with no&w"), lambda: page.compare_with(Against(now=True)), when=any_snapshot)
@@ -175,26 +184,31 @@ class Menus(QObject):
         menu.addSeparator()
         add(
             _("&Undo these changes…"),
-            lambda: space.act(restoring.undo, space.selection),
+            lambda: space.act(restore_actions.undo, space.selection),
             "Ctrl+U",
             when=can_undo,
             button=page.undo_button,
         )
         add(
             _("&Restore folder…"),
-            on_snapshot(restoring.restore_folder),
+            on_snapshot(restore_actions.restore_folder),
             "Ctrl+Shift+R",
             when=any_snapshot,
             button=page.restore_button,
         )
         add(
             _("Save a co&py of the folder…"),
-            on_snapshot(lambda state, snapshot: space.copying.save_folder(state.folder, snapshot)),
+            on_snapshot(lambda state, snapshot: space.save_copy_actions.save_folder(state.folder, snapshot)),
             when=any_snapshot,
         )
-        add(_("&Branch from here…"), on_snapshot(restoring.start_branch), "Ctrl+B", button=page.branch_button)
+        add(
+            _("&Branch from here…"),
+            on_snapshot(restore_actions.start_branch),
+            "Ctrl+B",
+            button=page.branch_button,
+        )
         menu.addSeparator()
-        add(_("&Delete this snapshot…"), on_snapshot(space.managing.delete_snapshot), when=is_one)
+        add(_("&Delete this snapshot…"), on_snapshot(space.snapshot_actions.delete_snapshot), when=is_one)
         context = QMenu(self._window)
         context.addActions(menu.actions()[first_of_context:])
         space.timeline.view.menu_requested.connect(lambda where: context.popup(where))
@@ -204,7 +218,7 @@ class Menus(QObject):
 
         def forget() -> None:
             if side := space.shown_side():
-                space.act(space.managing.forget_file, side.path)
+                space.act(space.snapshot_actions.forget_file, side.path)
 
         def is_file() -> object:
             side = space.shown_side()
@@ -258,22 +272,22 @@ class Menus(QObject):
             action.setChecked(branch not in others)
             if branch in others:
                 action.triggered.connect(
-                    lambda _checked, branch=branch: space.act(space.restoring.switch, branch)
+                    lambda _checked, branch=branch: space.act(space.restore_actions.switch, branch)
                 )
         menu.addSeparator()
         menu.addAction(
-            _("&New branch from now…"), lambda: space.act(space.restoring.start_branch, None)
+            _("&New branch from now…"), lambda: space.act(space.restore_actions.start_branch, None)
         ).setEnabled(bool(branches))
         if branches:
             current = timeline.branches[timeline.current]
             menu.addAction(
-                _("&Rename this branch…"), lambda: space.act(space.managing.rename_branch, current)
+                _("&Rename this branch…"), lambda: space.act(space.snapshot_actions.rename_branch, current)
             )
         if others:
             delete = menu.addMenu(_("&Delete a branch"))
             for branch in others:
                 delete.addAction(
-                    no_mnemonic(branch.name), partial(space.act, space.managing.delete_branch, branch)
+                    no_mnemonic(branch.name), partial(space.act, space.snapshot_actions.delete_branch, branch)
                 )
 
     def _view_menu(self, menu: QMenu) -> None:

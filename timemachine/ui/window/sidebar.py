@@ -4,12 +4,10 @@ from PySide6.QtCore import QRect, QSize, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from timemachine.model import Availability
-from timemachine.service.status.status import AlertKind, Health
+from timemachine.service.status.status import Health
 from timemachine.system.display import printable, size_text
-from timemachine.system.language import _, ngettext
-from timemachine.ui import times
-from timemachine.ui.notices.status_text import copy_age
+from timemachine.system.language import _
+from timemachine.ui.notices.status_text import copy_age, last_times, status_line
 from timemachine.ui.session import FolderState
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import (
@@ -23,52 +21,6 @@ from timemachine.ui.widgets.basic import (
     row,
 )
 from timemachine.ui.widgets.row_list import RowList, draw_text, fill_rounded
-
-
-def status_line(state: FolderState) -> str:
-    status = state.status
-    if status.health is Health.UNAVAILABLE:
-        lines = {
-            Availability.DISCONNECTED: _("Drive not connected"),
-            Availability.UNREADABLE: _("Cannot be opened"),
-        }
-        return lines.get(status.availability, _("Folder not found"))
-    if status.alerts:
-        alerts = {
-            AlertKind.INTERRUPTED_RESTORE: _("Restore interrupted"),
-            AlertKind.SAVE_FAILED: _("Saving failed"),
-            AlertKind.MASS_CHANGE: _("Many files changed"),
-        }
-        if status.bring_back_from:
-            return _("Folder was emptied")
-        named = (alerts[alert.kind] for alert in status.alerts if alert.kind in alerts)
-        return next(named, _("Needs attention"))
-    if status.paused_until:
-        return _("Paused until {time}").format(time=times.clock_time(status.paused_until))
-    if count := len(status.not_protected):
-        return ngettext("{n:,} file not protected", "{n:,} files not protected", count).format(n=count)
-    if status.health is Health.NOT_WATCHING:
-        return _("Not being watched")
-    if state.saving or not status.last_snapshot:
-        return _("Saving…")
-    if count := len(status.waiting):
-        return ngettext("{n:,} change waiting", "{n:,} changes waiting", count).format(n=count)
-    return times.saved_ago(status.last_snapshot.time)
-
-
-def checked_line(state: FolderState) -> str:
-    """Also when it was last saved, if the status line has something else to say."""
-    copy = [copy_age(state.status.second_copy)] if state.status.last_snapshot else []
-    return " · ".join(_last_times(state) + copy)
-
-
-def _last_times(state: FolderState) -> list[str]:
-    status, said = state.status, []
-    if status.last_snapshot and (saved := times.saved_ago(status.last_snapshot.time)) != status_line(state):
-        said.append(saved)
-    if status.last_checked:
-        said.append(_("Checked {time}").format(time=times.when_in_sentence(status.last_checked)))
-    return said
 
 
 class FolderList(RowList):
@@ -102,7 +54,7 @@ class FolderList(RowList):
     def tooltip(self, row: int) -> str:
         state = self.states[row]
         return plain_tooltip(
-            "\n".join([printable(str(state.folder.path)), status_line(state), *_last_times(state)])
+            "\n".join([printable(str(state.folder.path)), status_line(state), *last_times(state)])
         )
 
     def paint_row(self, painter: QPainter, area: QRect, row: int, selected: bool) -> None:
@@ -164,7 +116,7 @@ class Sidebar(QFrame):
             folders.row_model.endResetModel()
         if current:
             folders.go_to(states.index(current))
-            self.last_times.setText("\n".join(_last_times(current)))
+            self.last_times.setText("\n".join(last_times(current)))
             self.copy_button.set_label(copy_age(current.status.second_copy))
             size = size_text(current.status.used_bytes)
             self.storage_button.set_label(_("History uses {size}").format(size=size))

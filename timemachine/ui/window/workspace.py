@@ -9,19 +9,21 @@ from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 from timemachine.model import EntryKind, Outcome, Snapshot
 from timemachine.search.queries import DeletedFile
 from timemachine.system.language import _
-from timemachine.ui.actions.folder import Managing
-from timemachine.ui.actions.restore import Restoring
-from timemachine.ui.actions.save_copy import Copying
-from timemachine.ui.cached_jobs import Summaries
+from timemachine.ui.actions.check import CheckActions
+from timemachine.ui.actions.folder import FolderActions
+from timemachine.ui.actions.restore import RestoreActions
+from timemachine.ui.actions.save_copy import SaveCopyActions
+from timemachine.ui.actions.snapshots import SnapshotActions
+from timemachine.ui.cached_jobs import Stories, Summaries
 from timemachine.ui.detail.panel import DetailPanel
 from timemachine.ui.detail.preview import Side
 from timemachine.ui.detail.snapshot_page import Against
-from timemachine.ui.notices.alerts import StandingNotices
+from timemachine.ui.notices.alerts import AlertNotices
 from timemachine.ui.notices.bar import NoticeBar
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.timeline.layout import NOW
 from timemachine.ui.timeline.panel import TimelinePanel
-from timemachine.ui.timeline.view import Selection, Stories
+from timemachine.ui.timeline.view import Selection
 from timemachine.ui.widgets.basic import column
 from timemachine.ui.window.sidebar import Sidebar
 
@@ -38,10 +40,14 @@ class Workspace(QSplitter):
         self.sidebar = Sidebar()
         self.timeline = TimelinePanel(session, self._stories, self._summaries)
         self.detail = DetailPanel(session, self._stories, self._summaries)
-        self.copying = Copying(session, window)
-        self.restoring = Restoring(session, window, self.copying)
-        self.managing = Managing(session, window)
-        self.standing = StandingNotices(session, self.managing, self.restoring)
+        self.save_copy_actions = SaveCopyActions(session, window)
+        self.restore_actions = RestoreActions(session, window, self.save_copy_actions)
+        self.folder_actions = FolderActions(session, window)
+        self.snapshot_actions = SnapshotActions(session, window)
+        self.check_actions = CheckActions(session, window)
+        self.alert_notices = AlertNotices(
+            session, self.folder_actions, self.check_actions, self.restore_actions
+        )
 
         self.panes = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.panes.addWidget(self.timeline)
@@ -64,8 +70,8 @@ class Workspace(QSplitter):
         timeline, detail, page = self.timeline, self.detail, self.detail.snapshot
         self._session.changed.connect(self.refresh)
         self.sidebar.folder_chosen.connect(self.show_folder)
-        self.sidebar.copy_button.clicked.connect(lambda: self.act(self.managing.open_second_copy))
-        self.sidebar.storage_button.clicked.connect(lambda: self.act(self.managing.open_storage))
+        self.sidebar.copy_button.clicked.connect(lambda: self.act(self.folder_actions.open_second_copy))
+        self.sidebar.storage_button.clicked.connect(lambda: self.act(self.folder_actions.open_storage))
         timeline.chosen.connect(self._show_selection)
         timeline.user_moved.connect(self._leave_other_pages)
         timeline.view.pressed.connect(self._leave_other_pages)
@@ -79,13 +85,13 @@ class Workspace(QSplitter):
         detail.preview.restore_requested.connect(lambda side: self.restore_versions([side]))
         page.list.link_clicked.connect(self._bring_back)
         page.name_entered.connect(
-            lambda snapshot, name: self.act(self.managing.name_snapshot, snapshot, name)
+            lambda snapshot, name: self.act(self.snapshot_actions.name_snapshot, snapshot, name)
         )
         page.against_button.choices.addAction(_("Another snapshot…"), self.pick_what_to_compare_with)
         for each in (page, detail.history, detail.search):
             each.list.opened.connect(lambda: self.open_version(self.shown_side()))
-        self.managing.saved.connect(self.reveal)
-        self.restoring.finished.connect(self._show_outcome)
+        self.snapshot_actions.saved.connect(self.reveal)
+        self.restore_actions.finished.connect(self._show_outcome)
 
     def act(self, action: Callable[..., object], *arguments: object) -> None:
         """Runs an action on the folder that is on show."""
@@ -103,7 +109,7 @@ class Workspace(QSplitter):
         self.detail.show_folder(state)
         self.timeline.show_folder(state)
         self._notices.show_folder(
-            state.folder.id if state else None, list(self.standing.of(state)) if state else []
+            state.folder.id if state else None, list(self.alert_notices.of(state)) if state else []
         )
         self.changed.emit()
 
@@ -133,17 +139,17 @@ class Workspace(QSplitter):
 
     def open_version(self, side: Side | None) -> None:
         if self.state and side and side.entry and side.entry.kind is EntryKind.FILE:
-            self.copying.open_version(self.state.folder, side)
+            self.save_copy_actions.open_version(self.state.folder, side)
 
     def save_version(self, side: Side | None) -> None:
         if self.state and side:
-            self.copying.save_version(self.state.folder, side)
+            self.save_copy_actions.save_version(self.state.folder, side)
 
     def restore_versions(self, sides: list[Side]) -> None:
         in_history = self.detail.page() is self.detail.history
         if sides:
             self.act(
-                self.restoring.restore_versions,
+                self.restore_actions.restore_versions,
                 sides,
                 self.detail.history.present_path() if in_history else None,
             )

@@ -61,10 +61,10 @@ class PictureCanvas(QWidget):
         self._restyle()
         theme().changed.connect(self._restyle)
 
-    def add_prints(self, index: int, prints: DecodedPictures) -> None:
-        self.scene.prints[index] = prints
-        if prints.aspect:
-            self.scene.stack.set_aspect(index, prints.aspect)
+    def add_decoded(self, index: int, decoded: DecodedPictures) -> None:
+        self.scene.decoded[index] = decoded
+        if decoded.aspect:
+            self.scene.stack.set_aspect(index, decoded.aspect)
         self._decoding.start()
 
     def set_mode(self, mode: int) -> None:
@@ -217,8 +217,8 @@ class PictureCanvas(QWidget):
         self.refresh()
 
     def _collect_decoded(self) -> None:
-        arrived = [prints for prints in self.scene.prints.values() if prints.collect()]
-        if all(prints.ready for prints in self.scene.prints.values()):
+        arrived = [decoded for decoded in self.scene.decoded.values() if decoded.collect()]
+        if all(decoded.ready for decoded in self.scene.decoded.values()):
             self._decoding.stop()
         if arrived:
             self.refresh()

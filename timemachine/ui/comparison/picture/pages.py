@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 
 from timemachine.compare.values import Op, Pairing, PictureComparison
 from timemachine.system.language import _
-from timemachine.ui.comparison.navigation import OverviewMark, next_stop, specks
+from timemachine.ui.comparison.navigation import OverviewMark, next_stop, overview_marks
 from timemachine.ui.comparison.picture.canvas import PictureCanvas
 from timemachine.ui.comparison.picture.decoded import DecodedPictures
 from timemachine.ui.comparison.picture.painting import Scene, page_title
@@ -64,7 +64,7 @@ class PagesView(View):
         self._stack.show_top(page)
         self._show_first_difference(page)
         self.canvas.refresh()
-        self._to_centre = None if page in self._scene.prints else page
+        self._to_centre = None if page in self._scene.decoded else page
         self.state_changed.emit()
         announce(self, self._describe(index))
 
@@ -72,7 +72,7 @@ class PagesView(View):
         index = self._awaited.pop(pairing, None)
         if index is None:
             return
-        self.canvas.add_prints(index, DecodedPictures(pictures))
+        self.canvas.add_decoded(index, DecodedPictures(pictures))
         # The words of a page can be the same while its pictures or layout are not.
         if pictures.regions and index not in self._stops:
             self._current += bool(self._stops) and index < self._stops[self._current]
@@ -94,8 +94,8 @@ class PagesView(View):
         self._rest.start()
 
     def _show_first_difference(self, page: int) -> None:
-        if prints := self._scene.prints.get(page):
-            first = min(prints.comparison.regions, key=lambda region: region.y, default=None)
+        if decoded := self._scene.decoded.get(page):
+            first = min(decoded.comparison.regions, key=lambda region: region.y, default=None)
             _left, top, _width, height = self._stack.slot(page)
             if first and top + first.y * height > self.canvas.height() * 0.85:
                 self._stack.centre_on(page, first)
@@ -103,9 +103,9 @@ class PagesView(View):
     def _show_difference_below(self) -> bool:
         """A page can be taller than the view: visit the rest of its differences before leaving it."""
         page = self._stops[self._current]
-        prints = self._scene.prints.get(page)
+        decoded = self._scene.decoded.get(page)
         _left, top, _width, height = self._stack.slot(page)
-        regions = prints.comparison.regions if prints else []
+        regions = decoded.comparison.regions if decoded else []
         below = [region for region in regions if top + region.y * height > self.canvas.height()]
         if below:
             self._stack.centre_on(page, min(below, key=lambda region: region.y))
@@ -126,22 +126,22 @@ class PagesView(View):
     def _ask_for_pages(self) -> None:
         if not self.isVisible():
             return
-        on_screen, prints = self._stack.on_screen(), self._scene.prints
+        on_screen, decoded = self._stack.on_screen(), self._scene.decoded
         kept = range(on_screen.start - _PAGES_KEPT_AROUND, on_screen.stop + _PAGES_KEPT_AROUND)
-        for index in [index for index in prints if index not in kept]:
-            del prints[index]
+        for index in [index for index in decoded if index not in kept]:
+            del decoded[index]
         for index in on_screen:
-            if index not in prints and self._pages[index] not in self._awaited:
+            if index not in decoded and self._pages[index] not in self._awaited:
                 self._awaited[self._pages[index]] = index
                 self.pages_requested.emit(self._pages[index])
 
     def _stops_changed(self) -> None:
-        def speck(change: int) -> OverviewMark:
+        def mark_of(change: int) -> OverviewMark:
             return OverviewMark(
                 *self._stack.shares(self._stops[change]), self._pages[self._stops[change]].op, change
             )
 
-        self.canvas.overview.show_specks(specks(len(self._stops), speck))
+        self.canvas.overview.show_marks(overview_marks(len(self._stops), mark_of))
         self.canvas.setAccessibleDescription("\n".join(map(self._describe, range(min(10, len(self._stops))))))
         self.state_changed.emit()
 

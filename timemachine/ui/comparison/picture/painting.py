@@ -28,7 +28,7 @@ class Scene:
     versions: Versions
     stack: Stack
     pages: list[Pairing] = field(default_factory=list)  # none for a lone picture
-    prints: dict[int, DecodedPictures] = field(default_factory=dict)
+    decoded: dict[int, DecodedPictures] = field(default_factory=dict)
     mode: Mode = Mode.SIDE_BY_SIDE
     swipe: float = 0.5  # how far across the view the divider is
     current: Region | None = None
@@ -84,7 +84,7 @@ class ScenePainter:
 
     def _slot(self, side: int, index: int, slot: QRectF) -> None:
         painter, scene = self._painter, self._scene
-        prints = scene.prints.get(index)
+        decoded = scene.decoded.get(index)
         page = scene.pages[index] if scene.pages else None
         number = (page.before, page.after)[side] if page else None
         if page and number is None:
@@ -92,24 +92,24 @@ class ScenePainter:
                 slot, _("This page was not there") if side == BEFORE else _("This page is no longer there")
             )
             return
-        if prints is None or not prints.ready:
+        if decoded is None or not decoded.ready:
             self._blank(slot, _("Drawing the page…") if page else "")
-        elif not prints.has(side):
+        elif not decoded.has(side):
             failure = _("This page could not be drawn") if page else _("This picture could not be shown")
-            self._blank(slot, prints.comparison.note or failure)
+            self._blank(slot, decoded.comparison.note or failure)
         else:
-            area = prints.area(side, slot)
+            area = decoded.area(side, slot)
             # Line drawings are often black on nothing, whatever the theme.
             painter.fillRect(area, Qt.GlobalColor.white)
-            prints.draw(painter, side, area)
-            if scene.mode is Mode.HIGHLIGHT and prints.has(MASK):
+            decoded.draw(painter, side, area)
+            if scene.mode is Mode.HIGHLIGHT and decoded.has(MASK):
                 painter.fillRect(area, faded("#ffffff", 0.6))
                 painter.setOpacity(0.75)
-                prints.draw(painter, MASK, area)
+                decoded.draw(painter, MASK, area)
                 painter.setOpacity(1)
             self._outline(area, QPen(QColor(self._colours.control_line)))
             if scene.mode is not Mode.SWIPE:
-                for region in prints.comparison.regions if all(prints.pictures) else ():
+                for region in decoded.comparison.regions if all(decoded.pictures) else ():
                     self._region(side, region, area)
         if page and number is not None:
             self._page_number(slot, number, page.op)

@@ -34,15 +34,15 @@ def whereabouts(region: Region) -> str:
 class PictureView(View):
     def __init__(self, comparison: PictureComparison, versions: Versions) -> None:
         super().__init__()
-        prints = DecodedPictures(comparison)
-        comparable = all(prints.pictures) and not versions.alone
+        decoded = DecodedPictures(comparison)
+        comparable = all(decoded.pictures) and not versions.alone
         self._regions = comparison.regions if comparable else []
         self._current = 0
-        widest = max([_SMALLEST_SHOWN, *(each.width for each in prints.pictures if each)])
-        self.canvas = PictureCanvas(Scene(versions, Stack([prints.aspect or 1], paged=False, widest=widest)))
-        self.canvas.add_prints(0, prints)
+        widest = max([_SMALLEST_SHOWN, *(each.width for each in decoded.pictures if each)])
+        self.canvas = PictureCanvas(Scene(versions, Stack([decoded.aspect or 1], paged=False, widest=widest)))
+        self.canvas.add_decoded(0, decoded)
         self.modes = mode_choice(self.canvas)
-        sizes = [f"{each.width} × {each.height}" for each in prints.pictures if each]
+        sizes = [f"{each.width} × {each.height}" for each in decoded.pictures if each]
         self.size_label = ElidedLabel(
             _("{size} pixels").format(size=" → ".join(dict.fromkeys(sizes))), "small"
         )

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from timemachine.compare.values import Op
 from timemachine.system.language import _
 from timemachine.ui.comparison.colours import faded, paint_absence, signal_colour
-from timemachine.ui.comparison.navigation import OverviewMark, specks
+from timemachine.ui.comparison.navigation import OverviewMark, overview_marks
 from timemachine.ui.comparison.overview import Overview
 from timemachine.ui.comparison.table.grid import CELL_PADDING, Grid, one_line
 from timemachine.ui.comparison.table.sheet import Sheet
@@ -133,7 +133,7 @@ class Grids(QWidget):
         ):
             grid.setGeometry(left, 0, width, self.height())
         self.overview.setGeometry(self.width() - overview_width(), 0, overview_width(), self.height())
-        self._draw_specks()
+        self._draw_overview()
         self._show_position()
 
     def _restyle(self) -> None:
@@ -160,20 +160,20 @@ class Grids(QWidget):
         grid = self.leading
         return max(len(self.rows), grid.viewport().height() / grid.verticalHeader().defaultSectionSize(), 1)
 
-    def _draw_specks(self) -> None:
+    def _draw_overview(self) -> None:
         sheet, length = self.sheet, self._length()
         first = len(sheet.column_changes)
         header = self.leading.horizontalHeader().height() / max(1, self.height())
         lead = header if length > len(self.rows) else 0
         scale = (1 - lead) / length
 
-        def speck(index: int) -> OverviewMark:
+        def mark_of(index: int) -> OverviewMark:
             start, end = sheet.row_starts[index], sheet.row_ends[index]
             top, bottom = bisect_left(self.rows, start), bisect_right(self.rows, end - 1)
             op = sheet.comparison.op if sheet.whole else sheet.rows[start].op
             return OverviewMark(lead + top * scale, lead + bottom * scale, op, first + index)
 
-        self.overview.show_specks(specks(len(sheet.row_starts), speck))
+        self.overview.show_marks(overview_marks(len(sheet.row_starts), mark_of))
 
     def _follow(self, grid: Grid, other: Grid, _value: int) -> None:
         if not grid.isHidden():

@@ -7,9 +7,9 @@ from timemachine.compare.values import Op, Span, TextComparison
 from timemachine.system.language import _
 from timemachine.ui.comparison.navigation import next_stop
 from timemachine.ui.comparison.overview import Overview
-from timemachine.ui.comparison.text.columns import Spread
+from timemachine.ui.comparison.text.columns import ColumnLayout
 from timemachine.ui.comparison.text.folds import Fold
-from timemachine.ui.comparison.text.painting import Emphasis, SpreadPainter
+from timemachine.ui.comparison.text.painting import ColumnPainter, Emphasis
 from timemachine.ui.comparison.text.rows import span
 from timemachine.ui.comparison.text.selection import describe, old_paragraphs
 from timemachine.ui.comparison.versions import AFTER, Versions
@@ -24,7 +24,7 @@ _ROWS_SEARCHED_FOR_MARKS = 4
 class TextCanvas(View):
     def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool) -> None:
         super().__init__()
-        self.spread = Spread(text, versions, spacious=spacious)
+        self.column_layout = ColumnLayout(text, versions, spacious=spacious)
         self.emphasis = Emphasis()
         self.overview = Overview(self)
         self.overview.scrolled.connect(self._scroll_to_share)
@@ -32,9 +32,9 @@ class TextCanvas(View):
         self._current = 0
         self._by_keyboard = False
         self._fitted_width = 0
-        self._specks_drawn_for = 0
-        self._specks_due = QTimer(self, singleShot=True, interval=0)
-        self._specks_due.timeout.connect(self._draw_specks)
+        self._marks_drawn_for = 0
+        self._marks_due = QTimer(self, singleShot=True, interval=0)
+        self._marks_due.timeout.connect(self._draw_overview)
         self._copied = QTimer(self, singleShot=True, interval=_COPIED_MS)
         self._copied.timeout.connect(self._forget_copied)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -43,79 +43,79 @@ class TextCanvas(View):
         theme().changed.connect(self.refit)
 
     def change_count(self) -> int:
-        return len(self.spread.stops)
+        return len(self.column_layout.stops)
 
     def current_change(self) -> int:
         return self._current
 
     def go_to_change(self, index: int) -> None:
         self._set_current(index)
-        self.reveal_block(self.spread.stops[index])
+        self.reveal_block(self.column_layout.stops[index])
         announce(self, self._describe(index))
 
     def step(self, direction: int) -> None:
-        if not self.spread.stops or not self._fitted_width:
+        if not self.column_layout.stops or not self._fitted_width:
             return
-        on_screen = self.spread.stops_on_screen()
+        on_screen = self.column_layout.stops_on_screen()
         # A paragraph can be taller than the view: visit the rest of its marks before leaving it.
         if direction > 0 and self._current in on_screen:
-            for side, row, mark in self._marks(self.spread.stops[self._current]):
+            for side, row, mark in self._marks(self.column_layout.stops[self._current]):
                 if self._y_in_view(side, row, mark)[1] > self.height():
                     self.reveal_text(side, row, mark)
                     return
         self.go_to_change(next_stop(self.change_count(), self._current, on_screen, direction))
 
     def copy_old_text(self) -> None:
-        if self.spread.stops:
-            self.copy_block(self.spread.stops[self._current])
+        if self.column_layout.stops:
+            self.copy_block(self.column_layout.stops[self._current])
 
     def old_text(self, index: int) -> str:
-        rows = self.spread.rows
-        halves = [half for half in (index, self.spread.other_half(index)) if half is not None]
+        rows = self.column_layout.rows
+        halves = [half for half in (index, self.column_layout.other_half(index)) if half is not None]
         return "\n".join(text for half in halves for text in old_paragraphs(rows, rows.blocks[half]))
 
     def copy_block(self, index: int) -> None:
         if text := self.old_text(index):
             QGuiApplication.clipboard().setText(text)
-            self._set_current(self.spread.stop_of(index))
+            self._set_current(self.column_layout.stop_of(index))
             self.emphasis.copied = index
             self._copied.start()
             announce(self, _("Copied"))
 
     def scroll_by(self, pixels: float) -> None:
-        self.spread.scroll_by(pixels)
+        self.column_layout.scroll_by(pixels)
         self.settle(follow=True)
 
     def scroll_to(self, place: float) -> None:
-        self.spread.scrolling.place = place
+        self.column_layout.scrolling.place = place
         self.settle(follow=True)
 
     def open_fold(self, fold: Fold) -> None:
-        self.spread.open_fold(fold)
+        self.column_layout.open_fold(fold)
         self.settle()
 
     def open_all_folds(self) -> None:
-        self.spread.folds.closed.clear()
+        self.column_layout.folds.closed.clear()
         self.refit()
 
     def reveal_block(self, index: int) -> None:
         if not self._fitted_width:
             return
-        spread = self.spread
-        extents = [spread.extent(side, index) for side in spread.versions.sides]
+        column_layout = self.column_layout
+        extents = [column_layout.extent(side, index) for side in column_layout.versions.sides]
         if any(top < 0 or bottom > self.height() for top, bottom in extents):
-            spread.scrolling.place = index
+            column_layout.scrolling.place = index
         self.settle()
         firsts = {side: (side, row, mark) for side, row, mark in reversed(self._marks(index))}
         if firsts and all(self._y_in_view(*first)[1] > self.height() for first in firsts.values()):
             self.reveal_text(*min(firsts.values(), key=lambda first: self._y_in_view(*first)))
 
     def reveal_text(self, side: int, row: int, covered: Span) -> None:
-        spread, scrolling = self.spread, self.spread.scrolling
-        if fold := spread.folds.hiding(side, row):
-            spread.open_fold(fold, around=row - fold[side])
-        spread.set_row(side, row)
-        spread.settle()
+        column_layout, scrolling = self.column_layout, self.column_layout.scrolling
+        if fold := column_layout.folds.hiding(side, row):
+            column_layout.open_fold(fold, around=row - fold[side])
+        column_layout.set_row(side, row)
+        column_layout.settle()
         top, bottom = self._y_in_view(side, row, covered)
         if top < 0 or bottom > self.height():
             scrolling.place = scrolling.place_at(side, top + scrolling.top(side))
@@ -124,101 +124,103 @@ class TextCanvas(View):
     def refit(self) -> None:
         if self._fitted_width:
             self._fitted_width = self.width()
-            self._specks_drawn_for = 0
-            self.spread.fit(self.width())
+            self._marks_drawn_for = 0
+            self.column_layout.fit(self.width())
             self.settle()
 
     def settle(self, *, follow: bool = False) -> None:
         """With `follow`, a change that was scrolled away stops being the current one."""
-        spread = self.spread
-        spread.settle()
-        on_screen = spread.stops_on_screen()
+        column_layout = self.column_layout
+        column_layout.settle()
+        on_screen = column_layout.stops_on_screen()
         if follow and on_screen and self._current not in on_screen:
             self._set_current(on_screen[0] if self._current < on_screen[0] else on_screen[-1])
-        self.overview.show_visible(*spread.scrolling.visible_share())
-        if abs(self._length() - self._specks_drawn_for) * self.height() > self._length():
-            self._specks_due.start()
+        self.overview.show_visible(*column_layout.scrolling.visible_share())
+        if abs(self._length() - self._marks_drawn_for) * self.height() > self._length():
+            self._marks_due.start()
         self.update()
 
     def fold_for_keyboard(self) -> Fold | None:
-        return next((each.content for each in self.spread.placed if isinstance(each.content, Fold)), None)
+        return next(
+            (each.content for each in self.column_layout.placed if isinstance(each.content, Fold)), None
+        )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.overview.setGeometry(self.width() - overview_width(), 0, overview_width(), self.height())
-        scrolling = self.spread.scrolling
+        scrolling = self.column_layout.scrolling
         if scrolling.visible_share()[0] <= 0:
             scrolling.place = 0
         scrolling.viewport = self.height()
-        self._specks_drawn_for = 0
+        self._marks_drawn_for = 0
         first_time = not self._fitted_width
         if self.width() != self._fitted_width:
             self._fitted_width = self.width()
-            self.spread.fit(self.width())
+            self.column_layout.fit(self.width())
         self.settle()
-        if first_time and self.spread.stops:
-            self.reveal_block(self.spread.stops[self._current])
+        if first_time and self.column_layout.stops:
+            self.reveal_block(self.column_layout.stops[self._current])
 
     def paintEvent(self, event: QPaintEvent) -> None:
         painter = QPainter(self)
         painter.fillRect(self.rect(), QColor(theme().colours.surface))
         by_keyboard = self.hasFocus() and self._by_keyboard
         self.emphasis.keyboard_fold = self.fold_for_keyboard() if by_keyboard else None
-        SpreadPainter(painter, self.spread, self.emphasis).paint()
+        ColumnPainter(painter, self.column_layout, self.emphasis).paint()
         if by_keyboard:
             paint_focus(painter, self)
 
     def _set_current(self, index: int) -> None:
         self._current = index
-        stops = self.spread.stops
+        stops = self.column_layout.stops
         if stops:
             self.emphasis.change = stops[index]
             following = range(index, min(len(stops), index + _CHANGES_DESCRIBED))
             self.setAccessibleDescription("\n".join(map(self._describe, following)))
         else:
-            column = self.spread.rows.columns[AFTER]
+            column = self.column_layout.rows.columns[AFTER]
             self.setAccessibleDescription("\n".join(map(column.text, range(min(len(column), 50)))))
         self.state_changed.emit()
         self.update()
 
     def _describe(self, index: int) -> str:
-        rows = self.spread.rows
-        return self.change_title(index, describe(rows, rows.blocks[self.spread.stops[index]]))
+        rows = self.column_layout.rows
+        return self.change_title(index, describe(rows, rows.blocks[self.column_layout.stops[index]]))
 
     def _marks(self, index: int) -> list[tuple[int, int, Span]]:
         """The start of each mark in an edit of a few paragraphs. Longer changes are read by scrolling."""
-        rows = self.spread.rows
+        rows = self.column_layout.rows
         block = rows.blocks[index]
-        ranges = [range(*span(block, side)) for side in self.spread.versions.sides]
+        ranges = [range(*span(block, side)) for side in self.column_layout.versions.sides]
         if block.op is not Op.CHANGED or max(map(len, ranges)) > _ROWS_SEARCHED_FOR_MARKS:
             return []
         return [
             (side, row, (start, start + 1))
-            for side in self.spread.versions.sides
+            for side in self.column_layout.versions.sides
             for row in range(*span(block, side))
             for start, _end in rows.columns[side].marks(row)
         ]
 
     def _y_in_view(self, side: int, row: int, covered: Span) -> tuple[float, float]:
-        scrolling, typeset = self.spread.scrolling, self.spread.set_row(side, row)
+        scrolling, typeset = self.column_layout.scrolling, self.column_layout.set_row(side, row)
         y = scrolling.heights[side].top(row) - scrolling.top(side)
         areas = typeset.rectangles(covered) or [typeset.runs[0].area]
         return y + areas[0].top(), y + areas[0].bottom()
 
     def _scroll_to_share(self, share: float) -> None:
-        scrolling = self.spread.scrolling
+        scrolling = self.column_layout.scrolling
         top, bottom = scrolling.visible_share()
         if share >= 1 - (bottom - top):
-            self.scroll_to(len(self.spread.rows.blocks))
+            self.scroll_to(len(self.column_layout.rows.blocks))
         else:
             scrolling.move_to_share(share)
             self.settle(follow=True)
 
     def _length(self) -> int:
-        return sum(heights.total for heights in self.spread.scrolling.heights)
+        return sum(heights.total for heights in self.column_layout.scrolling.heights)
 
-    def _draw_specks(self) -> None:
-        self._specks_drawn_for = self._length()
-        self.overview.show_specks(self.spread.specks())
+    def _draw_overview(self) -> None:
+        self._marks_drawn_for = self._length()
+        self.overview.show_marks(self.column_layout.overview_marks())
 
     def _forget_copied(self) -> None:
         self.emphasis.copied = None

@@ -10,7 +10,7 @@ from PySide6.QtGui import QFontMetricsF
 
 from timemachine.compare.values import Op, TextComparison
 from timemachine.system.language import _
-from timemachine.ui.comparison.navigation import OverviewMark, specks
+from timemachine.ui.comparison.navigation import OverviewMark, overview_marks
 from timemachine.ui.comparison.text.folds import Fold, Folds
 from timemachine.ui.comparison.text.heights import Heights
 from timemachine.ui.comparison.text.rows import Rows, span
@@ -52,7 +52,7 @@ def _collapse(heights: list[int], folds: list[Fold], side: int, first_row: int =
         heights[first] = fold_height
 
 
-class Spread:
+class ColumnLayout:
     def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool) -> None:
         self.in_lines = text.code or not spacious
         self.rows = Rows(text, in_lines=self.in_lines)
@@ -182,14 +182,14 @@ class Spread:
             return paragraph, start + column.lengths[nearest.row]
         return paragraph, start + nearest.content.offset_at(point - nearest.area.topLeft())
 
-    def specks(self) -> list[OverviewMark]:
-        def speck(change: int) -> OverviewMark:
+    def overview_marks(self) -> list[OverviewMark]:
+        def mark_of(change: int) -> OverviewMark:
             index = self.stops[change]
             extents = [self.scrolling.extent(side, index) for side in self.versions.sides]
             top, bottom = (self.scrolling.share(list(ys)) for ys in zip(*extents, strict=True))
             return OverviewMark(top, bottom, self.rows.blocks[index].op, change)
 
-        return specks(len(self.stops), speck, resolution=max(1, self.scrolling.viewport // 4))
+        return overview_marks(len(self.stops), mark_of, resolution=max(1, self.scrolling.viewport // 4))
 
     def _offer(self, side: int, index: int) -> tuple[str, str] | None:
         block = self.rows.blocks[index]

@@ -17,7 +17,7 @@ from timemachine.ui.comparison.colours import (
     signal_colour,
     wash,
 )
-from timemachine.ui.comparison.text.columns import Link, Placed, Spread
+from timemachine.ui.comparison.text.columns import ColumnLayout, Link, Placed
 from timemachine.ui.comparison.text.folds import Fold
 from timemachine.ui.comparison.text.selection import Selection
 from timemachine.ui.comparison.text.typeset import SetRow
@@ -39,8 +39,8 @@ class Emphasis:
     copied: int | None = None  # the block whose old text was copied a moment ago
 
 
-def fold_text(spread: Spread, fold: Fold) -> str:
-    column = spread.rows.columns[AFTER]
+def fold_text(column_layout: ColumnLayout, fold: Fold) -> str:
+    column = column_layout.rows.columns[AFTER]
     (first, offset), (last, last_offset) = (
         column.locate(fold.after),
         column.locate(fold.after + fold.size - 1),
@@ -48,32 +48,32 @@ def fold_text(spread: Spread, fold: Fold) -> str:
     if first == last and (offset or last_offset):
         return _("Unchanged text")
     count = last - first + 1
-    if spread.in_lines:
+    if column_layout.in_lines:
         wording = ngettext("{n} unchanged line", "{n} unchanged lines", count)
     else:
         wording = ngettext("{n} unchanged paragraph", "{n} unchanged paragraphs", count)
     return wording.format(n=QLocale().toString(count))
 
 
-class SpreadPainter:
-    def __init__(self, painter: QPainter, spread: Spread, emphasis: Emphasis) -> None:
+class ColumnPainter:
+    def __init__(self, painter: QPainter, column_layout: ColumnLayout, emphasis: Emphasis) -> None:
         self._painter = painter
-        self._spread = spread
+        self._column_layout = column_layout
         self._emphasis = emphasis
         self._colours = theme().colours
-        self._height = spread.scrolling.viewport
+        self._height = column_layout.scrolling.viewport
 
     def paint(self) -> None:
-        spread, painter = self._spread, self._painter
+        column_layout, painter = self._column_layout, self._painter
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        blank = [side for side in spread.versions.sides if not spread.rows.columns[side]]
-        for index in spread.visible_changes():
+        blank = [side for side in column_layout.versions.sides if not column_layout.rows.columns[side]]
+        for index in column_layout.visible_changes():
             self._change(index, with_ribbon=not blank)
         for side in blank:
-            left, width = spread.columns[side]
-            text = spread.versions.absence(side) or _("There is no text in this version")
+            left, width = column_layout.columns[side]
+            text = column_layout.versions.absence(side) or _("There is no text in this version")
             paint_absence(painter, QRect(left, 0, width, self._height), text)
-        for placed in spread.placed:
+        for placed in column_layout.placed:
             if isinstance(placed.content, Fold):
                 self._fold(placed.area, placed.content)
             else:
@@ -81,22 +81,24 @@ class SpreadPainter:
                 painter.translate(placed.area.topLeft())
                 self._row(placed, placed.content)
                 painter.restore()
-        for link in spread.links():
+        for link in column_layout.links():
             self._link(link)
 
     def _extent(self, side: int, index: int) -> tuple[float, float]:
         """Kept near the view: the far end of a change can be millions of pixels away."""
-        top, bottom = (min(max(y, -self._height), 2 * self._height) for y in self._spread.extent(side, index))
+        top, bottom = (
+            min(max(y, -self._height), 2 * self._height) for y in self._column_layout.extent(side, index)
+        )
         return (top, bottom) if bottom > top else (top - 0.5, top + 0.5)
 
     def _change(self, index: int, *, with_ribbon: bool) -> None:
-        spread, painter = self._spread, self._painter
-        op, partner = spread.rows.blocks[index].op, spread.other_half(index)
-        current = len(spread.stops) > 1 and self._emphasis.change in (index, partner)
+        column_layout, painter = self._column_layout, self._painter
+        op, partner = column_layout.rows.blocks[index].op, column_layout.other_half(index)
+        current = len(column_layout.stops) > 1 and self._emphasis.change in (index, partner)
         strong = signal_colour(op)
         extents = [self._extent(side, index) for side in (BEFORE, AFTER)]
         for side, (top, bottom) in enumerate(extents):
-            left, width = spread.columns[side]
+            left, width = column_layout.columns[side]
             if bottom - top <= 1:
                 painter.fillRect(QRectF(left, top - 0.5, width, 1), faded(strong, 0.8 if current else 0.35))
                 continue
@@ -108,7 +110,7 @@ class SpreadPainter:
             self._ribbon(extents[BEFORE], extents[AFTER], faded(strong, 0.3 if current else 0.15))
 
     def _ribbon(self, before: tuple[float, float], after: tuple[float, float], colour: QColor) -> None:
-        left, right = sum(self._spread.columns[BEFORE]), self._spread.columns[AFTER][0]
+        left, right = sum(self._column_layout.columns[BEFORE]), self._column_layout.columns[AFTER][0]
         middle = (left + right) / 2
         path = QPainterPath(QPointF(left, before[0]))
         path.cubicTo(middle, before[0], middle, after[0], right, after[0])
@@ -118,7 +120,7 @@ class SpreadPainter:
 
     def _row(self, placed: Placed, row: SetRow) -> None:
         painter, colours = self._painter, self._colours
-        setter = self._spread.typesetters[placed.side]
+        setter = self._column_layout.typesetters[placed.side]
         painter.setPen(QColor(colours.control_line))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for cell in row.cells:
@@ -152,7 +154,7 @@ class SpreadPainter:
 
     def _picked_out(self, placed: Placed, row: SetRow) -> None:
         emphasis = self._emphasis
-        paragraph, offset = self._spread.rows.columns[placed.side].locate(placed.row)
+        paragraph, offset = self._column_layout.rows.columns[placed.side].locate(placed.row)
 
         def areas(selection: Selection | None) -> list[QRectF]:
             on_this_side = selection and selection.side == placed.side
@@ -179,12 +181,15 @@ class SpreadPainter:
         painter.drawRoundedRect(band, 6, 6)
         painter.setFont(theme().font(0.9))
         self._caption(
-            band, "unfold", fold_text(self._spread, fold), colours.accent_text if active else colours.muted
+            band,
+            "unfold",
+            fold_text(self._column_layout, fold),
+            colours.accent_text if active else colours.muted,
         )
 
     def _link(self, link: Link) -> None:
         painter, colours = self._painter, self._colours
-        moved = self._spread.rows.blocks[link.block].op is Op.MOVED
+        moved = self._column_layout.rows.blocks[link.block].op is Op.MOVED
         if link.floating or link == self._emphasis.hovered:
             painter.setPen(QColor(colours.control_line))
             painter.setBrush(QColor(colours.surface))

@@ -32,7 +32,7 @@ Standard = QKeySequence.StandardKey
 class TextView(TextCanvas):
     def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool = True) -> None:
         super().__init__(text, versions, spacious=spacious)
-        self._with_text = [side for side in versions.sides if self.spread.rows.columns[side]]
+        self._with_text = [side for side in versions.sides if self.column_layout.rows.columns[side]]
         self._side = self._with_text[-1] if self._with_text else AFTER
         self._dragged_to: QPointF | None = None
         self._drag_scroll = QTimer(self, interval=30)
@@ -43,7 +43,7 @@ class TextView(TextCanvas):
         return bool(self._with_text)
 
     def search(self, pattern: re.Pattern[str]) -> Iterator[list[Match]]:
-        return search(self.spread.rows.text, self.spread.versions.sides, pattern)
+        return search(self.column_layout.rows.text, self.column_layout.versions.sides, pattern)
 
     def highlight(self, pattern: re.Pattern[str] | None) -> None:
         self.emphasis.pattern, self.emphasis.match = pattern, None
@@ -52,36 +52,36 @@ class TextView(TextCanvas):
     def show_match(self, match: Match) -> None:
         side, paragraph, start, end = match
         self.emphasis.match = Selection(side, (paragraph, start), (paragraph, end))
-        column = self.spread.rows.columns[side]
+        column = self.column_layout.rows.columns[side]
         row = column.row_of(paragraph, start)
         offset = column.locate(row)[1]
-        if self.spread.typesetters:
+        if self.column_layout.typesetters:
             self.reveal_text(side, row, (start - offset, end - offset))
 
     def selected_text(self) -> str:
         selection = self.emphasis.selection
-        return selection.text(self.spread.rows.columns[selection.side].content) if selection else ""
+        return selection.text(self.column_layout.rows.columns[selection.side].content) if selection else ""
 
     def copy(self) -> None:
         if text := self.selected_text():
             QGuiApplication.clipboard().setText(text)
 
     def select_all(self) -> None:
-        if paragraphs := self.spread.rows.columns[self._side].content.paragraphs:
+        if paragraphs := self.column_layout.rows.columns[self._side].content.paragraphs:
             self._select(Selection(self._side, (0, 0), (len(paragraphs) - 1, len(paragraphs[-1]))))
 
     def context_menu(self, point: QPointF | None) -> QMenu:
         """For the change under a point, or for the current one."""
-        spread, menu = self.spread, QMenu(self)
+        column_layout, menu = self.column_layout, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(_("Copy"), self.copy).setEnabled(bool(self.selected_text()))
         menu.addAction(_("Select all"), self.select_all).setEnabled(bool(self._with_text))
         index = self._change_at(point) if point else self.emphasis.change
         if index is not None and self.old_text(index):
             menu.addAction(_("Copy old text"), lambda: self.copy_block(index))
-        if index is not None and (other := spread.other_half(index)) is not None:
+        if index is not None and (other := column_layout.other_half(index)) is not None:
             menu.addAction(_("Show the other end of this move"), lambda: self.reveal_block(other))
-        if spread.folds.closed:
+        if column_layout.folds.closed:
             menu.addSeparator()
             menu.addAction(_("Show all unchanged text"), self.open_all_folds)
         return menu
@@ -108,16 +108,16 @@ class TextView(TextCanvas):
         target = self._target_at(point)
         if isinstance(target, Fold):
             self.open_fold(target)
-        elif target and (other := self.spread.other_half(target.block)) is not None:
+        elif target and (other := self.column_layout.other_half(target.block)) is not None:
             self.reveal_block(other)
         elif target:
             self.copy_block(target.block)
         elif self._with_text:
             if (index := self._change_at(point)) is not None:
-                self._set_current(self.spread.stop_of(index))
+                self._set_current(self.column_layout.stop_of(index))
             if not (event.modifiers() & Qt.KeyboardModifier.ShiftModifier and self.emphasis.selection):
                 self._side = self._side_at(point)
-                position = self.spread.position_at(self._side, point)
+                position = self.column_layout.position_at(self._side, point)
                 self._select(Selection(self._side, position, position))
             self._drag_to(point)
         self._hover(point)
@@ -126,8 +126,10 @@ class TextView(TextCanvas):
         point = event.position()
         if event.button() == Qt.MouseButton.LeftButton and self._with_text and not self._target_at(point):
             self._side = self._side_at(point)
-            paragraph, offset = self.spread.position_at(self._side, point)
-            start, end = word_at(self.spread.rows.columns[self._side].content.paragraphs[paragraph], offset)
+            paragraph, offset = self.column_layout.position_at(self._side, point)
+            start, end = word_at(
+                self.column_layout.rows.columns[self._side].content.paragraphs[paragraph], offset
+            )
             self._select(Selection(self._side, (paragraph, start), (paragraph, end)))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -175,7 +177,7 @@ class TextView(TextCanvas):
         elif key in distances:
             self.scroll_by(distances[key])
         elif key in (Key.Key_Home, Key.Key_End):
-            self.scroll_to(0 if key == Key.Key_Home else len(self.spread.rows.blocks))
+            self.scroll_to(0 if key == Key.Key_Home else len(self.column_layout.rows.blocks))
         elif key in (Key.Key_Left, Key.Key_Right) and self._with_text:
             self._side = self._with_text[0 if key == Key.Key_Left else -1]
             self._select(None)
@@ -191,7 +193,7 @@ class TextView(TextCanvas):
         self.update()
 
     def _line(self) -> int:
-        return self.spread.typesetters[AFTER].leading
+        return self.column_layout.typesetters[AFTER].leading
 
     def _select(self, selection: Selection | None) -> None:
         self.emphasis.selection = selection
@@ -203,9 +205,9 @@ class TextView(TextCanvas):
             return
         selection = self.emphasis.selection
         if selection is None:
-            start = (self.spread.position_at(self._side, QPointF())[0], 0)
+            start = (self.column_layout.position_at(self._side, QPointF())[0], 0)
             selection = Selection(self._side, start, start)
-        column = self.spread.rows.columns[selection.side]
+        column = self.column_layout.rows.columns[selection.side]
         paragraphs = column.content.paragraphs
         paragraph, offset = selection.cursor
         paragraph = max(0, paragraph + (0 if direction < 0 and offset else direction))
@@ -214,21 +216,23 @@ class TextView(TextCanvas):
         self.reveal_text(selection.side, column.row_of(*cursor), (0, 1))
 
     def _side_at(self, point: QPointF) -> int:
-        side = BEFORE if point.x() < self.spread.columns[AFTER][0] else AFTER
+        side = BEFORE if point.x() < self.column_layout.columns[AFTER][0] else AFTER
         return side if side in self._with_text else self._side
 
     def _change_at(self, point: QPointF) -> int | None:
-        rows = self.spread.rows
+        rows = self.column_layout.rows
         under = [
-            rows.block_of(each.side, each.row) for each in self.spread.placed if each.area.contains(point)
+            rows.block_of(each.side, each.row)
+            for each in self.column_layout.placed
+            if each.area.contains(point)
         ]
         return next((index for index in under if rows.blocks[index].op is not Op.SAME), None)
 
     def _target_at(self, point: QPointF) -> Link | Fold | None:
-        for link in self.spread.links():
+        for link in self.column_layout.links():
             if link.area.contains(point):
                 return link
-        under = (each.content for each in self.spread.placed if each.area.contains(point))
+        under = (each.content for each in self.column_layout.placed if each.area.contains(point))
         return next((content for content in under if isinstance(content, Fold)), None)
 
     def _hover(self, point: QPointF) -> None:
@@ -241,7 +245,7 @@ class TextView(TextCanvas):
     def _drag_to(self, point: QPointF) -> None:
         self._dragged_to = point
         if selection := self.emphasis.selection:
-            self._select(replace(selection, cursor=self.spread.position_at(selection.side, point)))
+            self._select(replace(selection, cursor=self.column_layout.position_at(selection.side, point)))
         if 0 <= point.y() <= self.height():
             self._drag_scroll.stop()
         elif not self._drag_scroll.isActive():

@@ -13,8 +13,8 @@ from timemachine.service.watching import pause
 from timemachine.system import files, places
 from timemachine.system.desktop import autostart, notifications
 from timemachine.system.locks import Lock, is_locked
-from timemachine.ui.app.lifecycle import AlwaysOn
-from timemachine.ui.app.single_instance import Instance, NoAnswer, StartRequest
+from timemachine.ui.app.lifecycle import Lifecycle
+from timemachine.ui.app.single_instance import NoAnswer, SingleInstance, StartRequest
 from timemachine.ui.app.tray import Tray
 
 MANY = {f"docs/{number}.txt": str(number) for number in range(30)}
@@ -33,7 +33,7 @@ def start(app, monkeypatch):
 
     def start(tray=True):
         monkeypatch.setattr(Tray, "is_there", lambda _tray: tray)
-        app.on = AlwaysOn(app.start().window)
+        app.on = Lifecycle(app.start().window)
         app.on.finished.connect(lambda: setattr(app, "has_ended", True))
 
     return start
@@ -48,8 +48,8 @@ def tray_entry(app, text):
 
 
 def told_after_another_look(app):
-    with app.qtbot.waitSignal(app.on.notifying.looked, timeout=30_000):
-        app.on.notifying.look()
+    with app.qtbot.waitSignal(app.on.notifier.looked, timeout=30_000):
+        app.on.notifier.look()
     app.wait(lambda: not app.session.jobs.is_busy(Queue.READ))
     return app.told
 
@@ -79,7 +79,7 @@ def test_with_no_tray_closing_explains_itself_once(app, start, desk):
     app.says("no tray", app.dialog())
     app.confirm("Keep protecting")
     app.wait(lambda: not app.window.isVisible())
-    app.on.grant(StartRequest.WINDOW)
+    app.on.handle_start(StartRequest.WINDOW)
     assert app.window.isVisible() and app.window.close() and not app.has_ended
 
 
@@ -253,15 +253,15 @@ def test_an_unplugged_drive_is_asked_for_and_caught_up_with(app, start, desk, tm
 def test_every_kind_of_alert_has_a_title_and_words(app, start, desk):
     start()
     for kind in AlertKind:
-        notice = app.space.standing.of_alert(app.space.state, Alert(kind, "The cause."))
+        notice = app.space.alert_notices.of_alert(app.space.state, Alert(kind, "The cause."))
         assert notice.title and notice.text, kind
 
 
 def test_a_second_start_raises_the_first_and_demo_opens_the_sample_there(app, start, desk):
     start()
-    first = Instance()
+    first = SingleInstance()
     assert first.claim(StartRequest.WINDOW)
-    first.wished.connect(app.on.grant)
+    first.start_requested.connect(app.on.handle_start)
     try:
         for arguments, is_shown in ((["--at-login"], False), ([], True), (["demo"], True)):
             app.window.close()
@@ -275,7 +275,7 @@ def test_a_second_start_raises_the_first_and_demo_opens_the_sample_there(app, st
 
 def test_the_lock_decides_who_is_first_and_not_the_socket(qapp):
     with Lock(places.make_private(places.data_folder()) / "window.lock"), pytest.raises(NoAnswer):
-        Instance().claim(StartRequest.WINDOW, patience=0)
+        SingleInstance().claim(StartRequest.WINDOW, patience=0)
 
 
 @posix_only

@@ -108,7 +108,8 @@ def test_the_time_limit_stops_even_orphans_and_those_that_will_not_listen(projec
     orphan = f"(trap '' TERM; setsid sleep 600 & echo $! > {tmp_path}/orphan)"
     script = f"{orphan}; echo new > new.txt; trap '' TERM; while :; do sleep 0.1; done"
     hasty = (
-        "import timemachine.system.processes as p, timemachine.__main__ as m; p.GRACE_SECONDS = 0.2; m.main()"
+        "import timemachine.system.processes.command as p, timemachine.__main__ as m; "
+        "p.GRACE_SECONDS = 0.2; m.main()"
     )
     command = [sys.executable, "-c", hasty, "run", "--time-limit", "1", "--", "sh", "-c", script]
     done = subprocess.run(command, cwd=project.path, capture_output=True, text=True)

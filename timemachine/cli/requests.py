@@ -1,0 +1,17 @@
+"""What the commands that change the folder share: the `--dry-run` option, and running a request."""
+
+import click
+
+from timemachine.cli.context import Context
+from timemachine.model import Outcome, Request
+from timemachine.service.protected_folder import ProtectedFolder
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what would change.")
+
+
+def carry_out(context: Context, folder: ProtectedFolder, request: Request, dry_run: bool) -> Outcome:
+    with context.progress() as progress:
+        if not dry_run:
+            return folder.perform(request, progress)
+        preview = folder.preview(request, progress)
+    return Outcome(preview.changes, preview.left)
