@@ -8,9 +8,9 @@ def main() -> None:
     if sys.stdout is None or sys.stderr is None:  # a windowed program on Windows
         sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
     if sys.argv[1:] == ["--compare-worker"]:
-        from timemachine.compare.worker.client import serve
+        from timemachine.compare.worker.server import serve_requests
 
-        serve()
+        serve_requests()
         return
     if len(sys.argv) == 3 and sys.argv[1] == "--watch-worker":
         from timemachine.folder.watch import subprocess_hints
@@ -21,7 +21,7 @@ def main() -> None:
         from timemachine.agents import hook
 
         sys.exit(hook.main(sys.argv[2:]))
-    at_login = sys.argv[1:2] == ["--at-login"]  # as `system.autostart` has it
+    at_login = sys.argv[1:2] == ["--at-login"]  # as `system.desktop.autostart` has it
     if at_login and sys.argv[2:]:
         os.environ["TIMEMACHINE_HOME"] = sys.argv[2]
     if at_login or not sys.argv[1:]:

@@ -6,8 +6,9 @@ import pytest
 
 from tests.compare import builders
 from tests.compare.builders import compound_file, open_document, pdf, saved, scene, unzipped, word, zipped
+from timemachine.compare.limits import MAX_FILE_BYTES
 from timemachine.compare.values import Kind, Status
-from timemachine.compare.worker.client import MAX_FILE_BYTES, too_large
+from timemachine.compare.worker.client import too_large
 
 GOOD = {
     "a.docx": word("Plan"),

@@ -2,8 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from timemachine.folder.watch.debounce import BusyFileThrottle
-from timemachine.folder.watch.hints import Debouncer
+from timemachine.folder.watch.debounce import BusyFileThrottle, Debouncer
 from timemachine.service.watching.folder_watcher import Timing
 
 

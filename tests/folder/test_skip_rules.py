@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import reasons
 from timemachine.folder.skip_rules import Rules
-from timemachine.folder.watch.hints import Debouncer
+from timemachine.folder.watch.debounce import Debouncer
 from timemachine.model import FolderSettings, name_of
 
 

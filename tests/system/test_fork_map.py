@@ -48,7 +48,7 @@ def sharing(scratch, fate):
     ("fate", "outcome"),
     [("all is well", "2"), ("it fails", "1"), ("it is killed", "1"), ("our own work fails", "raised")],
 )
-def test_every_item_is_done_whatever_becomes_of_the_twin_and_no_process_is_left(tmp_path, fate, outcome):
+def test_every_item_is_done_whatever_becomes_of_the_child_and_no_process_is_left(tmp_path, fate, outcome):
     done = in_a_process_of_its_own(sharing, tmp_path, fate)
     assert (done.stdout.strip(), done.stderr) == (outcome, "")
 
@@ -67,7 +67,7 @@ def dying_with_the_lock(lock):
         fork_map.share(work, range(2))
 
 
-def test_a_twin_does_not_keep_the_lock_of_a_process_that_died(tmp_path):
+def test_a_child_does_not_keep_the_lock_of_a_process_that_died(tmp_path):
     assert in_a_process_of_its_own(dying_with_the_lock, tmp_path / "lock").returncode == -signal.SIGKILL
     assert not is_locked(tmp_path / "lock")
     (tmp_path / "lock.seen").touch()
@@ -77,7 +77,7 @@ def test_a_shared_scan_finds_every_change(tmp_path, library, monkeypatch):
     monkeypatch.setattr("timemachine.folder.stable_read._COARSE_TICK", 0)
     desk = Desk(tmp_path / "work", library, {f"{number}/inner/file": "one" for number in range(60)})
     desk.write({f"{number}/inner/file": "two" for number in range(0, 60, 2)})
-    code = "from timemachine import __main__; import timemachine.folder.glance as glance\n"
-    code += "glance._WORTH_A_TWIN = 0; __main__.main()"
+    code = "from timemachine import __main__; from timemachine.folder import changed_directories\n"
+    code += "changed_directories._WORTH_FORKING = 0; __main__.main()"
     subprocess.run([sys.executable, "-c", code, "-C", desk.path, "snapshot"], check=True, capture_output=True)
     assert desk.copy_of(desk.folder.tip()) == desk.picture()

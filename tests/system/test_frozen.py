@@ -15,7 +15,7 @@ def seen_by_a_child(users, from_the_launcher, from_the_hooks):
     """The environment of a program that a desktop build starts."""
     code = f"""
 import os, subprocess, sys
-from timemachine.system import frozen
+from timemachine.system.processes import frozen
 at_start = dict(os.environ)
 os.environ.pop("VIRTUAL_ENV", None)
 os.environ.update({from_the_hooks!r})

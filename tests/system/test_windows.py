@@ -15,7 +15,7 @@ pytestmark = windows_only
 if os.name == "nt":
     import _winapi
 
-    from timemachine.system import windows_api as calls
+    from timemachine.system import windows_api
 
 not_under_wine = pytest.mark.skipif(
     os.name == "nt" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"), reason="Wine does not do this"
@@ -24,7 +24,7 @@ not_under_wine = pytest.mark.skipif(
 
 def test_a_file_held_exclusively_is_listed_left_alone_and_saved_later(desk):
     desk.write({"plan.txt": "two", "notes.txt": "two"})
-    with calls.opened(desk / "plan.txt", calls.READ | calls.WRITE, sharing=0):
+    with windows_api.opened(desk / "plan.txt", windows_api.READ | windows_api.WRITE, sharing=0):
         saved = desk.save()
         assert reasons(saved.skipped) == {"plan.txt": "in-use"}
         assert listed(desk.folder.changes_made_by(saved.snapshot)) == {"notes.txt": "changed"}
@@ -90,14 +90,14 @@ def test_read_only_files_are_replaced_and_removed_and_return_read_only(desk):
 
 def test_a_replaced_file_stays_hidden(desk):
     desk.write({"plan.txt": "two"})
-    calls.set_attributes(str(desk / "plan.txt"), stat.FILE_ATTRIBUTE_HIDDEN)
+    windows_api.set_attributes(str(desk / "plan.txt"), stat.FILE_ATTRIBUTE_HIDDEN)
     assert desk.restore(desk.first).exact
     assert (desk / "plan.txt").stat().st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN
 
 
 @not_under_wine
 def test_an_offline_file_is_cloud_only(desk):
-    calls.set_attributes(str(desk / "plan.txt"), stat.FILE_ATTRIBUTE_OFFLINE)
+    windows_api.set_attributes(str(desk / "plan.txt"), stat.FILE_ATTRIBUTE_OFFLINE)
     saved = desk.save()
     assert not saved.created and reasons(saved.skipped) == {"plan.txt": "cloud-only"}
 

@@ -13,7 +13,7 @@ from timemachine.service import runs
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import files
 from timemachine.system.display import printable
-from timemachine.system.flag_file import Marker
+from timemachine.system.flag_file import FlagFile
 from timemachine.system.language import _
 from timemachine.system.processes.command import Command, Ending, handling_stops
 from timemachine.system.progress import Progress
@@ -53,7 +53,7 @@ def run_command(
                 message = _("{name} could not be started ({cause}). Check its name, and that it may be run.")
                 name = printable(str(error.filename or arguments[0]))
                 raise CannotStart(message.format(name=name, cause=files.explain(error))) from error
-            ending = command.wait(caught, time_limit, _heartbeat(Marker(markers.heard)))
+            ending = command.wait(caught, time_limit, _heartbeat(FlagFile(markers.heard)))
             try:
                 return Finished(ending, before, _save_afterwards(folder, markers.owner, showing_progress))
             except TimeMachineError as error:
@@ -72,7 +72,7 @@ def _save_afterwards(
         return runs.end(folder, owner, progress)
 
 
-def _heartbeat(heard: Marker) -> Callable[[], None]:
+def _heartbeat(heard: FlagFile) -> Callable[[], None]:
     """Should we be killed, this tells when."""
     due = 0.0
 

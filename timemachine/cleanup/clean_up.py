@@ -28,7 +28,7 @@ from timemachine.store.store import StorageErrors
 from timemachine.store.writer import writing
 from timemachine.system import places
 from timemachine.system.display import printable
-from timemachine.system.flag_file import Marker
+from timemachine.system.flag_file import FlagFile
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
@@ -232,7 +232,7 @@ def _pressure(space: Space) -> Pressure:
     return Pressure(over_limit, min(space.shortfall, space.used - space.last.used) if space.has_grown else 0)
 
 
-def _unfinished_purge(history: History) -> Marker:
+def _unfinished_purge(history: History) -> FlagFile:
     return history.store.condition.unfinished_purge
 
 

@@ -53,7 +53,7 @@ class PlanApplier:
         progress: Progress,
     ) -> None:
         """`owner` is the history's id: it marks our temporary files."""
-        self._at = Locations(root, trusted_stamps)
+        self._locations = Locations(root, trusted_stamps)
         self._owner = owner[:6]
         self._read = read
         self._progress = progress
@@ -92,7 +92,7 @@ class PlanApplier:
         self._flush_folders()
 
     def _remove_leftover(self, path: str) -> None:
-        files.remove(self._at.of(path))
+        files.remove(self._locations.of(path))
         self._touched.add(parent_of(path))
 
     def _each(self, do: Callable[[Step], None], steps: Iterable[Step]) -> None:
@@ -121,7 +121,7 @@ class PlanApplier:
         """A read-only folder that is itself to change must let us in first."""
         assert step.before
         if step.before.mode & stat.S_IRWXU != stat.S_IRWXU:
-            os.chmod(self._at.folder(step.path), step.before.mode | stat.S_IRWXU)
+            os.chmod(self._locations.folder(step.path), step.before.mode | stat.S_IRWXU)
 
     def _stage(self, steps: list[Step]) -> None:
         steps = [step for step in steps if step.path not in self.left]
@@ -142,7 +142,7 @@ class PlanApplier:
         check_name(step.path)
         folder = self._nearest_there(parent_of(step.path))
         name = f".tm-{self._owner}-{next(self._serials) % 2**32:08x}.tmp"
-        temporary = inside(self._at.folder(folder), name)
+        temporary = inside(self._locations.folder(folder), name)
         self._touched.add(folder)
         self._staged[step.path] = temporary
         try:
@@ -167,7 +167,7 @@ class PlanApplier:
     def _leads_to_folder(self, path: str, target: str) -> bool:
         """Windows has to be told, and the folder may be one that is yet to be made."""
         within = os.path.normpath(os.path.join(parent_of(path), target)).replace(os.sep, "/")
-        location = os.path.join(os.path.dirname(self._at.unchecked(path)), target)
+        location = os.path.join(os.path.dirname(self._locations.unchecked(path)), target)
         return within in self._new_folders or os.path.isdir(os.path.normpath(location))
 
     def _write_file(
@@ -184,7 +184,7 @@ class PlanApplier:
             file.flush()
             if step.before and step.before.kind is EntryKind.FILE:
                 try:
-                    files.carry_over_attributes(self._at.of(step.path), temporary)
+                    files.carry_over_attributes(self._locations.of(step.path), temporary)
                 except FileNotFoundError:
                     raise Refused(UntouchedReason.CHANGED_MEANWHILE) from None
             opened = file.fileno() if _TAKES_DESCRIPTORS else temporary
@@ -199,9 +199,9 @@ class PlanApplier:
 
     def _remove(self, step: Step) -> None:
         if _is_folder(step.before):
-            files.remove_folder(self._at.folder(step.path))
+            files.remove_folder(self._locations.folder(step.path))
         else:
-            files.remove(self._at.unchanged(step), lambda: self._at.unchanged(step))
+            files.remove(self._locations.unchanged(step), lambda: self._locations.unchanged(step))
         self._touched.add(parent_of(step.path))
 
     def _put_in_place(self, step: Step) -> None:
@@ -214,30 +214,34 @@ class PlanApplier:
             self._make_folder(step)
         elif step.path in self._staged:
             if step.before is None or step.before.is_folder:
-                files.rename_new(self._staged[step.path], self._at.of(step.path))
+                files.rename_new(self._staged[step.path], self._locations.of(step.path))
             else:
                 files.replace(
-                    self._staged[step.path], self._at.unchanged(step), lambda: self._at.unchanged(step)
+                    self._staged[step.path],
+                    self._locations.unchanged(step),
+                    lambda: self._locations.unchanged(step),
                 )
             del self._staged[step.path]
         elif step.after.kind is EntryKind.FILE:
-            self._set_mode(step.path, self._at.unchanged(step), step.after.mode)
+            self._set_mode(step.path, self._locations.unchanged(step), step.after.mode)
         self._touched.add(parent_of(step.path))
 
     def _make_folder(self, step: Step) -> None:
         assert step.after
         check_name(step.path)
         try:
-            os.mkdir(self._at.of(step.path), step.after.mode | stat.S_IRWXU)
+            os.mkdir(self._locations.of(step.path), step.after.mode | stat.S_IRWXU)
         except FileExistsError:
-            location = self._at.folder(step.path)
+            location = self._locations.folder(step.path)
             parent, name = os.path.split(location)
             listed = path_case.as_listed(parent, name)
             if listed == name:  # made meanwhile; its files are still safe
                 return
             # To this disk both spellings are one folder. Unless the other was to go, the two must not mix.
-            twin = join(parent_of(step.path), listed)
-            unwanted = [folder for folder in self._unwanted_folders if path_case.are_alike(folder, twin)]
+            other_spelling = join(parent_of(step.path), listed)
+            unwanted = [
+                folder for folder in self._unwanted_folders if path_case.are_alike(folder, other_spelling)
+            ]
             if not unwanted:
                 raise
             os.rename(os.path.join(parent, listed), location)
@@ -259,10 +263,10 @@ class PlanApplier:
     def _close_folder(self, step: Step) -> None:
         folder = step.before if step.path in self.left else step.after
         if folder and folder.is_folder:
-            self._set_mode(step.path, self._at.folder(step.path), folder.mode)
+            self._set_mode(step.path, self._locations.folder(step.path), folder.mode)
 
     def _flush_folders(self) -> None:
-        durable.flush_folders([self._at.unchecked(path) for path in self._touched])
+        durable.flush_folders([self._locations.unchecked(path) for path in self._touched])
 
     def _set_mode(self, path: str, location: str, mode: int) -> None:
         _ask_for_mode(location, mode, is_ours=path in self._new_folders)

@@ -16,7 +16,7 @@ from timemachine.folder import stable_read
 from timemachine.folder.changed_directories import DEEPEST, changed_directories
 from timemachine.folder.skip_rules import OUR_TEMPORARY_FILE, Rules
 from timemachine.folder.stable_read import PutFile, Stamp
-from timemachine.folder.stat_cache import StatCache, file_mark, listing_mark
+from timemachine.folder.stat_cache import StatCache, file_fingerprint, listing_fingerprint
 from timemachine.model import Entry, EntryKind, SkipReason, Tree, join
 from timemachine.system import files
 from timemachine.system.files.dir_entry import Listed, StatFields
@@ -50,8 +50,8 @@ class _Directory:
     earlier: Tree
     thorough: bool  # nothing below it is taken as it was
     trusted: Collection[bytes] = ()
-    marks: list[bytes] = field(default_factory=list)
-    signs: dict[str, StatFields] = field(
+    fingerprints: list[bytes] = field(default_factory=list)
+    fields: dict[str, StatFields] = field(
         default_factory=dict
     )  # of the names whose entries follow from these alone
     names: set[str] | None = None  # listed again, once something could not be found
@@ -59,12 +59,12 @@ class _Directory:
 
 class Scan:
     def __init__(
-        self, root: str, rules: Rules, keeper: ScanSink, progress: Progress, reread: Iterable[str] = ()
+        self, root: str, rules: Rules, sink: ScanSink, progress: Progress, reread: Iterable[str] = ()
     ) -> None:
         """The files in `reread` are read whatever the stat cache says."""
         self._root = files.long_path(root)
         self._rules = rules
-        self._put_file, self._trees, self._cache = keeper.put_file, keeper.trees, keeper.cache
+        self._put_file, self._trees, self._cache = sink.put_file, sink.trees, sink.cache
         self._progress = progress
         self._hinted = set(reread)
         self._changed: dict[str, bool] = {}  # directories in which every name is to be looked at
@@ -120,10 +120,10 @@ class Scan:
                 tree[name] = entry
         for name in earlier.keys() - tree.keys():
             self._forget(join(path, name), earlier[name])
-        if set(here.marks) != set(here.trusted):
-            self._cache.set_files(path, here.marks)
-        if len(here.signs) == len(items):
-            self._cache.set_listing(path, listing_mark({name: here.signs[name] for name in items}))
+        if set(here.fingerprints) != set(here.trusted):
+            self._cache.set_files(path, here.fingerprints)
+        if len(here.fields) == len(items):
+            self._cache.set_listing(path, listing_fingerprint({name: here.fields[name] for name in items}))
         return self._trees.save(tree, mode)
 
     def _part_of(self, location: str, path: str, mode: int, last: Entry) -> Entry:
@@ -144,8 +144,8 @@ class Scan:
         here = _Directory(location, path, earlier, thorough=False)
         for name in sorted(names):
             edits[name] = self._child(here, items[name])
-        if here.marks:
-            self._cache.add_files(path, here.marks)
+        if here.fingerprints:
+            self._cache.add_files(path, here.fingerprints)
         for name, entry in edits.items():
             if not (_is_open_folder(entry) and _is_open_folder(earlier.get(name))):
                 self._cache.set_listing(path, None)
@@ -154,7 +154,7 @@ class Scan:
         return self._trees.update(last, edits, mode)
 
     def _forget(self, path: str, gone: Entry) -> None:
-        """Only to keep the cache small: marks that are left behind mislead no one."""
+        """Only to keep the cache small: fingerprints that are left behind mislead no one."""
         if gone.is_folder:
             self._cache.forget(path)
             with suppress(Damaged):
@@ -183,7 +183,7 @@ class Scan:
         if reason := self._rules.reason(path, name, item.is_dir(follow_symlinks=False)):
             if not OUR_TEMPORARY_FILE.fullmatch(name):  # a restore leaves those out of the tree
                 with suppress(OSError):  # it is skipped all the same
-                    here.signs[name] = files.signs_of(files.status_of_listed(item))
+                    here.fields[name] = files.stat_fields_of(files.status_of_listed(item))
             return Entry(EntryKind.UNSAVED, skip=reason)
         status = files.status_of_listed(item)
         if files.is_link(status):
@@ -206,15 +206,15 @@ class Scan:
             entry = _stale(known, SkipReason.TOO_LARGE, _has_moved_on(item, known))
         else:
             return self._file(here, item, path, known, status)
-        here.signs[name] = files.signs_of(status)
+        here.fields[name] = files.stat_fields_of(status)
         return entry
 
     def _file(
         self, here: _Directory, item: Listed, path: str, known: Entry | None, status: os.stat_result
     ) -> Entry:
         stamp, is_hinted = stable_read.stamp_of(status), path in self._hinted
-        mark = file_mark(stamp, known.ref) if known and here.trusted and not is_hinted else None
-        if known and mark in here.trusted:
+        fingerprint = file_fingerprint(stamp, known.ref) if known and here.trusted and not is_hinted else None
+        if known and fingerprint in here.trusted:
             file_id = known.ref
         else:
             now = time.time_ns()
@@ -224,12 +224,12 @@ class Scan:
             ):
                 file_id, status = stable_read.read_stable(item.path, self._put_file, self._progress)
                 is_settled = stable_read.is_past_racy_window(stamp := stable_read.stamp_of(status), now)
-            mark = file_mark(stamp, file_id) if is_settled else None
+            fingerprint = file_fingerprint(stamp, file_id) if is_settled else None
             if is_settled and is_hinted:
                 self.trusted_stamps[path] = stamp
-        if mark:
-            here.marks.append(mark)
-            here.signs[item.name] = files.signs_of(status)
+        if fingerprint:
+            here.fingerprints.append(fingerprint)
+            here.fields[item.name] = files.stat_fields_of(status)
         self._progress.files += 1
         self._progress.bytes += stamp[0]
         return Entry(_FILE, files.permission_bits(status), stamp[0], stamp[1], file_id)

@@ -48,7 +48,7 @@ def read_settled(path: str, listed: os.stat_result, now: int, put: PutFile) -> b
         return b""
     _outlast_tick(listed, now)
     data, after = files.read_start(path, listed.st_size)
-    if len(data) != listed.st_size or files.signs_of(after) != files.signs_of(listed):
+    if len(data) != listed.st_size or files.stat_fields_of(after) != files.stat_fields_of(listed):
         return b""
     return put(BytesIO(data), len(data))[0]
 

@@ -1,8 +1,8 @@
-"""What lets a scan pass over files, and whole directories, that have not changed since the last look.
+"""The stat cache, which lets a scan pass over files and whole directories that have not changed.
 
-It holds no names and no ids, only marks. A file's mark says that with this stamp it has the content that the last
-look found. A directory's says that the last look's tree is right for this listing. A mark that is lost or damaged
-matches nothing, so the file is read again.
+It holds no names and no ids, only fingerprints. A file's fingerprint says that with this stamp the file has the
+content that the last scan found. A directory's says that the last scan's tree is right for this listing. A
+fingerprint that is lost or damaged matches nothing, so the file is read again.
 """
 
 import hashlib
@@ -14,26 +14,26 @@ from timemachine.system import files
 from timemachine.system.files.dir_entry import StatFields
 
 _FILES, _LISTING = b"f/", b"l/"
-_MARK_BYTES = 8
+_FINGERPRINT_BYTES = 8
 
 
-def file_mark(stamp: Stamp, file_id: bytes) -> bytes:
+def file_fingerprint(stamp: Stamp, file_id: bytes) -> bytes:
     return hashlib.blake2s(
-        marshal.dumps(stamp, 2) + file_id, digest_size=_MARK_BYTES
+        marshal.dumps(stamp, 2) + file_id, digest_size=_FINGERPRINT_BYTES
     ).digest()  # quicker to start
 
 
-def listing_mark(signs: dict[str, StatFields]) -> bytes:
+def listing_fingerprint(fields: dict[str, StatFields]) -> bytes:
     """Of every name in a directory, in the order of its listing."""
-    return _mark(marshal.dumps(signs, 2))  # later versions write equal values in more than one way
+    return _fingerprint(marshal.dumps(fields, 2))  # later versions write equal values in more than one way
 
 
-def _mark(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()[:_MARK_BYTES]
+def _fingerprint(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:_FINGERPRINT_BYTES]
 
 
 def _key(kind: bytes, folder: str) -> bytes:
-    return kind + _mark(files.encode_name(folder))
+    return kind + _fingerprint(files.encode_name(folder))
 
 
 class StatCache:
@@ -51,19 +51,22 @@ class StatCache:
     def listing(self, folder: str) -> bytes | None:
         return self._listings.get(_key(_LISTING, folder))
 
-    def set_listing(self, folder: str, mark: bytes | None) -> None:
-        self.changes[_key(_LISTING, folder)] = mark
+    def set_listing(self, folder: str, fingerprint: bytes | None) -> None:
+        self.changes[_key(_LISTING, folder)] = fingerprint
 
     def files_in(self, folder: str) -> set[bytes]:
-        marks = self.stored(_key(_FILES, folder)) or b""
-        return {marks[start : start + _MARK_BYTES] for start in range(0, len(marks), _MARK_BYTES)}
+        fingerprints = self.stored(_key(_FILES, folder)) or b""
+        return {
+            fingerprints[start : start + _FINGERPRINT_BYTES]
+            for start in range(0, len(fingerprints), _FINGERPRINT_BYTES)
+        }
 
-    def set_files(self, folder: str, marks: Iterable[bytes]) -> None:
-        self.changes[_key(_FILES, folder)] = b"".join(marks) or None
+    def set_files(self, folder: str, fingerprints: Iterable[bytes]) -> None:
+        self.changes[_key(_FILES, folder)] = b"".join(fingerprints) or None
 
-    def add_files(self, folder: str, marks: Iterable[bytes]) -> None:
+    def add_files(self, folder: str, fingerprints: Iterable[bytes]) -> None:
         """Those that they replace no longer match, and go when the whole directory is next looked at."""
-        self.set_files(folder, [self.stored(_key(_FILES, folder)) or b"", *marks])
+        self.set_files(folder, [self.stored(_key(_FILES, folder)) or b"", *fingerprints])
 
     def forget(self, folder: str) -> None:
         self.changes[_key(_FILES, folder)] = self.changes[_key(_LISTING, folder)] = None

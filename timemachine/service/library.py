@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import AlreadyProtected, BadInput, Damaged, NotProtected, StorageFailed
-from timemachine.folder.changed_directories import measure
+from timemachine.folder.estimate import measure
 from timemachine.folder.skip_rules import Rules
 from timemachine.history.history import History, new_id, place_of
 from timemachine.model import FolderSettings, Saved, SkipReason

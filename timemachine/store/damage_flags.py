@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from timemachine.system.flag_file import Marker
+from timemachine.system.flag_file import FlagFile
 
 
 class DamageFlags:
     def __init__(self, history: Path) -> None:
-        self._checked = Marker(history / "checked")
-        self._unrepaired = Marker(history / "needs-repair")
-        self._lasting = Marker(history / "has-losses")
+        self._checked = FlagFile(history / "checked")
+        self._unrepaired = FlagFile(history / "needs-repair")
+        self._lasting = FlagFile(history / "has-losses")
         # Packs may hold what the user deleted for good.
-        self.unfinished_purge = Marker(history / "needs-purge")
+        self.unfinished_purge = FlagFile(history / "needs-purge")
 
     def last_checked(self) -> float | None:
         return self._checked.time()

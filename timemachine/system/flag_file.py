@@ -6,7 +6,7 @@ from pathlib import Path
 from timemachine.system.log import record_failure
 
 
-class Marker:
+class FlagFile:
     """Failing to keep it never fails the work in hand: it is logged, and this process still knows."""
 
     def __init__(self, path: Path) -> None:

@@ -1,6 +1,5 @@
 """The window's link to the service: it hosts the watchers, runs jobs, and keeps each folder's status fresh."""
 
-import sys
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -13,7 +12,7 @@ from timemachine.service.jobs import Job, Jobs, Queue
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.status import Status, status_of
-from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.folder_watcher import WINDOW_TIMING, Timing
 from timemachine.service.watching.indexer import Indexer
 from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.system.language import _
@@ -23,8 +22,6 @@ from timemachine.ui.notices.bar import Notice, Tone
 T = TypeVar("T")
 _POLL_MS = 700
 _UNSEEN_POLL_MS = 2500
-_APART_FROM = 5_000 if sys.platform == "linux" else None  # or the window would freeze
-_TIMING = Timing(head_start=0.3, apart_from=_APART_FROM)
 
 
 class FolderState(Struct, frozen=True):
@@ -48,7 +45,7 @@ class Session(QObject):
         self._from_worker.connect(self._run_here, Qt.ConnectionType.QueuedConnection)
         self.jobs = Jobs(self._from_worker.emit)
         self.library = Library(self._warn)
-        self._timing = timing or _TIMING
+        self._timing = timing or WINDOW_TIMING
         self._supervisor = WatchSupervisor(
             self.library, self._timing, lambda *news: self._from_worker.emit(self.refresh)
         )

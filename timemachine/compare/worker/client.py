@@ -23,22 +23,13 @@ from timemachine.system.log import capture_logging
 from timemachine.system.processes.frozen import own_command
 from timemachine.system.processes.limits import NO_CONSOLE_FLAGS, OUT_OF_MEMORY_EXIT
 
-__all__ = ["MAX_FILE_BYTES", "Comparer", "serve", "too_large"]
-
 _log = logging.getLogger(__name__)
-capture_logging()  # here, since both the app and the worker process load this module
+capture_logging()
 
 
 def too_large(name: str) -> Comparison:
     """What `Comparer.compare` answers for a file of more than MAX_FILE_BYTES."""
     return limits.too_many_bytes(MAX_FILE_BYTES).as_comparison(kind_by_name(name))
-
-
-def serve() -> None:
-    """The worker process's whole life."""
-    from timemachine.compare.worker.server import serve_requests
-
-    serve_requests()
 
 
 class Comparer:

@@ -16,12 +16,15 @@ from timemachine.compare.limits import Unreadable
 from timemachine.compare.values import Comparison, Kind, Status
 from timemachine.compare.worker.protocol import Reply, Request, Task, receive, send_reply
 from timemachine.system.language import _
+from timemachine.system.log import capture_logging
 from timemachine.system.processes.limits import OUT_OF_MEMORY_EXIT, limit_memory, take_standard_streams
 
 _NICE = 5
 
 
 def serve_requests() -> None:
+    """Answers requests from standard input, one at a time, until the parent process goes."""
+    capture_logging()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, whose exit ends this process
     if sys.platform != "win32":
         os.nice(_NICE)  # the window must stay quick meanwhile

@@ -1,7 +1,7 @@
 """Files that change all the time, such as a mailbox, a database or a download, are saved less and less often."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 _SAVES_IN_A_ROW = 5  # before a file counts as restless
 
@@ -49,3 +49,23 @@ class BusyFileThrottle:
     def _hold(self, file: _File) -> float:
         doublings = min(file.saves - _SAVES_IN_A_ROW, 16)
         return 0 if doublings < 0 else min(self._calm * (1 << doublings), self._longest_hold)
+
+
+@dataclass
+class Debouncer:
+    """Hints that wait for the folder to go quiet. Times are seconds on any one steady clock."""
+
+    quiet: float
+    longest_wait: float
+    paths: set[str] = field(default_factory=set)
+    _first: float = 0.0
+    _last: float = 0.0
+
+    def add(self, paths: set[str], now: float) -> None:
+        if paths:
+            self._first = self._first if self.paths else now
+            self._last = now
+            self.paths |= paths
+
+    def is_due(self, now: float) -> bool:
+        return bool(self.paths) and (now - self._last >= self.quiet or now - self._first >= self.longest_wait)

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Generator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 _STEP_MS = 200
@@ -44,23 +43,3 @@ def _relative(root: str, where: str) -> str | None:
     real = os.path.join(os.path.realpath(folder), name)
     inside = root.rstrip(os.sep) + os.sep
     return real.removeprefix(inside).replace(os.sep, "/") if real.startswith(inside) else None
-
-
-@dataclass
-class Debouncer:
-    """Hints that wait for the folder to go quiet. Times are seconds on any one steady clock."""
-
-    quiet: float
-    longest_wait: float
-    paths: set[str] = field(default_factory=set)
-    _first: float = 0.0
-    _last: float = 0.0
-
-    def add(self, paths: set[str], now: float) -> None:
-        if paths:
-            self._first = self._first if self.paths else now
-            self._last = now
-            self.paths |= paths
-
-    def is_due(self, now: float) -> bool:
-        return bool(self.paths) and (now - self._last >= self.quiet or now - self._first >= self.longest_wait)

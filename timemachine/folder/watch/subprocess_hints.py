@@ -7,16 +7,20 @@ that would freeze the window.
 import json
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Generator
 from pathlib import Path
 
-from timemachine.folder.watch import hints as watch
+from timemachine.folder.watch.hints import WatcherFailed, hints
 from timemachine.system.processes.frozen import own_command
 
+# From this many files on, the pause would be long enough to notice.
+SUBPROCESS_FROM_FILES = 5_000 if sys.platform == "linux" else None
 
-def hints(folder: Path, stop: threading.Event) -> Generator[set[str], None, None]:
-    """As `watch.hints`."""
+
+def hints_from_subprocess(folder: Path, stop: threading.Event) -> Generator[set[str], None, None]:
+    """The batches of changed paths that `hints` gives, heard by a child process."""
     try:
         worker = subprocess.Popen(
             [*own_command(), "--watch-worker", folder],
@@ -25,7 +29,7 @@ def hints(folder: Path, stop: threading.Event) -> Generator[set[str], None, None
             start_new_session=True,
         )
     except OSError as error:
-        raise watch.WatcherFailed(str(error)) from error
+        raise WatcherFailed(str(error)) from error
     with worker:
         try:
             for line in worker.stdout or ():
@@ -34,9 +38,9 @@ def hints(folder: Path, stop: threading.Event) -> Generator[set[str], None, None
                 if not line.endswith(b"\n"):
                     break
                 if isinstance(batch := json.loads(line), str):
-                    raise watch.WatcherFailed(batch)
+                    raise WatcherFailed(batch)
                 yield set(batch)
-            raise watch.WatcherFailed(f"The watcher ended with code {worker.wait()}")
+            raise WatcherFailed(f"The watcher ended with code {worker.wait()}")
         finally:
             worker.kill()
 
@@ -46,7 +50,7 @@ def serve(folder: str) -> None:
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
-        for batch in watch.hints(Path(folder), threading.Event()):
+        for batch in hints(Path(folder), threading.Event()):
             print(json.dumps(list(batch)), flush=True)
-    except watch.WatcherFailed as error:
+    except WatcherFailed as error:
         print(json.dumps(str(error)), flush=True)

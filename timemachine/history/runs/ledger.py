@@ -19,7 +19,7 @@ from timemachine.model import Alarm, Entry, EntryKind, OpenRun, Run, Snapshot, S
 from timemachine.store.records import OpenRuns, Record
 from timemachine.store.writer import Writer, writing
 from timemachine.system.clock import SECOND
-from timemachine.system.flag_file import Marker
+from timemachine.system.flag_file import FlagFile
 from timemachine.system.progress import Progress
 
 LONGEST_SILENCE = 15 * 60 * SECOND  # more than agents allow one tool; later changes are a person's
@@ -72,7 +72,7 @@ class Ledger:
         after, records = self._ending(entry, reported=False)
         self._commit(owner, replace(entry, is_presumed_over=True, end=after.id if after else None), *records)
         if markers.notes.exists():
-            Marker(markers.doubted).set()
+            FlagFile(markers.doubted).set()
         return after
 
     def resume(self, owner: str) -> bool:

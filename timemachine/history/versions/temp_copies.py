@@ -9,8 +9,9 @@ from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
+from timemachine.compare.limits import MAX_FILE_BYTES
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
-from timemachine.compare.worker.client import MAX_FILE_BYTES, Comparer, too_large
+from timemachine.compare.worker.client import Comparer, too_large
 from timemachine.errors import Damaged, Unavailable
 from timemachine.model import Entry, EntryKind, name_of
 from timemachine.service.protected_folder import ProtectedFolder

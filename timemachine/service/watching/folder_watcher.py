@@ -9,8 +9,8 @@ from itertools import islice
 from msgspec import Struct
 
 from timemachine.errors import Cancelled, TimeMachineError, Unavailable
+from timemachine.folder.watch import debounce, subprocess_hints
 from timemachine.folder.watch import hints as watch
-from timemachine.folder.watch import subprocess_hints
 from timemachine.folder.watch.debounce import BusyFileThrottle
 from timemachine.history import availability
 from timemachine.history.history import place_of
@@ -48,6 +48,9 @@ class Timing(Struct, frozen=True):
         return max(self.full_scan, unfelt, scan_took / _SCAN_SHARE)
 
 
+WINDOW_TIMING = Timing(head_start=0.3, apart_from=subprocess_hints.SUBPROCESS_FROM_FILES)
+
+
 _BURST = 1000  # so many hints at once may have overflowed the system's queue
 _SCAN_SHARE = 0.05  # timed scans take at most this share of the time
 _UNFELT_SHARE = 0.001
@@ -63,7 +66,7 @@ class FolderWatcher(BackgroundThread):
         self.has_caught_up = False
         self._timing = timing
         self._report = report
-        self._pending = watch.Debouncer(timing.quiet, timing.longest_wait)
+        self._pending = debounce.Debouncer(timing.quiet, timing.longest_wait)
         self._restless = BusyFileThrottle(timing.calm, timing.longest_hold)
         self._note = WaitingNote(folder)
         self._ignored: set[str] = set()
@@ -121,7 +124,9 @@ class FolderWatcher(BackgroundThread):
         tip, apart_from = self.folder.tip(), self._timing.apart_from
         is_large = tip is not None and apart_from is not None and tip.root.files >= apart_from
         with closing(
-            (subprocess_hints if is_large else watch).hints(self.folder.path, self._stop)
+            (subprocess_hints.hints_from_subprocess if is_large else watch.hints)(
+                self.folder.path, self._stop
+            )
         ) as batches:
             for batch in batches:
                 now = time.monotonic()

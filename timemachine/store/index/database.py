@@ -10,7 +10,7 @@ from typing import Any
 
 from timemachine.errors import StorageFailed
 from timemachine.system import files
-from timemachine.system.flag_file import Marker
+from timemachine.system.flag_file import FlagFile
 from timemachine.system.language import _
 
 _BUSY_SECONDS = 30
@@ -34,7 +34,7 @@ class Database:
         """With no path it is kept in memory, until `close`."""
         self._path = path
         self._name = str(path) if path else f"file:{os.urandom(8).hex()}?mode=memory&cache=shared"
-        self._damaged = Marker(path.with_suffix(".damaged")) if path else None
+        self._damaged = FlagFile(path.with_suffix(".damaged")) if path else None
         self._idle: list[sqlite3.Connection] = []
         self._generation = 0
         self._file_id: int | None = None

@@ -34,8 +34,8 @@ remove_tree = _native.remove_tree
 rename_folder = _native.rename_folder
 rename_new = _native.rename_new
 replace = _native.replace
-signs_of = _native.signs_of
-signs_in = _native.signs_in
+stat_fields_of = _native.stat_fields_of
+stat_fields_in = _native.stat_fields_in
 # Each is `lstat` or `fstat`, with the time of the last change of any kind in `st_ctime_ns`.
 status_of = _native.status_of
 status_of_listed = _native.status_of_listed

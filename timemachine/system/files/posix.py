@@ -23,7 +23,7 @@ _NOT_OURS_TO_SET = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL, errn
 _NAME_ENCODING = sys.getfilesystemencoding()
 _HAS_FLAGS = hasattr(os.stat_result, "st_flags")
 
-signs_of: Callable[[os.stat_result], StatFields] = attrgetter(
+stat_fields_of: Callable[[os.stat_result], StatFields] = attrgetter(
     "st_size", "st_mode", "st_mtime_ns", "st_ctime_ns", "st_ino", *(["st_flags"] if _HAS_FLAGS else [])
 )
 
@@ -48,17 +48,17 @@ def status_of_listed(item: Listed) -> os.stat_result:
     return os.lstat(item.path)
 
 
-def signs_in(folder: str) -> tuple[dict[str, StatFields], list[str]]:
-    """The signs of every name, and the names that are real folders and here to be listed."""
+def stat_fields_in(folder: str) -> tuple[dict[str, StatFields], list[str]]:
+    """The stat fields of every name, and the names that are real folders and here to be listed."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # spares the system the path to each name
     try:
         lstat = os.lstat
-        signs = {name: signs_of(lstat(name, dir_fd=descriptor)) for name in os.listdir(descriptor)}
+        fields = {name: stat_fields_of(lstat(name, dir_fd=descriptor)) for name in os.listdir(descriptor)}
     finally:
         os.close(descriptor)
     is_folder = stat.S_ISDIR
-    folders = [name for name, each in signs.items() if is_folder(each[1])]
-    return signs, [name for name in folders if not signs[name][-1] & _DATALESS] if _HAS_FLAGS else folders
+    folders = [name for name, each in fields.items() if is_folder(each[1])]
+    return fields, [name for name in folders if not fields[name][-1] & _DATALESS] if _HAS_FLAGS else folders
 
 
 class _LookedUp:

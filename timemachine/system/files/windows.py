@@ -18,7 +18,7 @@ assert sys.platform == "win32"
 import _winapi
 import msvcrt
 
-from timemachine.system import windows_api as calls
+from timemachine.system import windows_api
 from timemachine.system.files.dir_entry import Listed, StatFields
 
 _CLOUD_ONLY = 0x400000 | 0x40000 | 0x1000
@@ -37,7 +37,7 @@ _FORBIDDEN_NAME = re.compile(
     re.IGNORECASE,
 )
 
-signs_of: Callable[[os.stat_result], StatFields] = attrgetter(
+stat_fields_of: Callable[[os.stat_result], StatFields] = attrgetter(
     "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino", "st_file_attributes"
 )
 
@@ -66,7 +66,7 @@ def status_of(path: str) -> os.stat_result:
     if not stat.S_ISREG(status.st_mode) or is_cloud_only(status):
         return status
     # Asking only for attributes is never refused as "in use", and stands in no one's way.
-    with calls.opened(path, calls.READ_ATTRIBUTES, flags=calls.NOT_THROUGH_LINKS) as handle:
+    with windows_api.opened(path, windows_api.READ_ATTRIBUTES, flags=windows_api.NOT_THROUGH_LINKS) as handle:
         return _with_change_time(status, handle)
 
 
@@ -76,15 +76,15 @@ def status_of_listed(item: Listed) -> os.stat_result:
     return listed if is_cloud_only(listed) else status_of(item.path)
 
 
-def signs_in(folder: str) -> tuple[dict[str, StatFields], list[str]]:
-    """The signs of every name, and the names that are real folders and here to be listed."""
-    signs, folders = {}, []
+def stat_fields_in(folder: str) -> tuple[dict[str, StatFields], list[str]]:
+    """The stat fields of every name, and the names that are real folders and here to be listed."""
+    fields, folders = {}, []
     with os.scandir(folder) as listing:
         for item in listing:
-            signs[item.name] = signs_of(status := status_of_listed(item))
+            fields[item.name] = stat_fields_of(status := status_of_listed(item))
             if stat.S_ISDIR(status.st_mode) and not (is_link(status) or is_cloud_only(status)):
                 folders.append(item.name)
-    return signs, folders
+    return fields, folders
 
 
 def look_up(folder: str, names: Collection[str]) -> Mapping[str, Listed] | None:
@@ -101,7 +101,7 @@ def status_of_open(descriptor: int) -> os.stat_result:
 def _with_change_time(status: os.stat_result, handle: int) -> os.stat_result:
     """Python gives the creation time as `st_ctime` here, which an edit that keeps the size and date leaves alone."""
     try:
-        changed = calls.change_time(handle)
+        changed = windows_api.change_time(handle)
     except OSError as error:
         _unless_not_on_this_disk(error)
         changed = 0
@@ -144,7 +144,7 @@ def volume_id(path: str | Path) -> int:
 
 def open_shared(path: str | Path) -> FileIO:
     """Python's own `open` would stop the file's owner from saving it while we read."""
-    handle = calls.open_handle(long_path(path), calls.READ)
+    handle = windows_api.open_handle(long_path(path), windows_api.READ)
     return FileIO(msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT))
 
 
@@ -156,8 +156,10 @@ def read_start(path: str, size: int) -> tuple[bytes, os.stat_result]:
 def flush_folder(folder: str | Path) -> None:
     """NTFS can; on the rest, the flush of the next file must do."""
     try:
-        with calls.opened(long_path(folder), calls.WRITE, flags=calls.FOLDERS_TOO) as handle:
-            calls.flush(handle)
+        with windows_api.opened(
+            long_path(folder), windows_api.WRITE, flags=windows_api.FOLDERS_TOO
+        ) as handle:
+            windows_api.flush(handle)
     except OSError as error:
         if not is_in_use_error(error):
             _unless_not_on_this_disk(error)
@@ -244,8 +246,8 @@ def carry_over_attributes(old: str, new: str) -> None:
     """Give a replacement the ACL and attributes of the file that it replaces, where the disk has them."""
     try:
         if attributes := os.lstat(old).st_file_attributes & _KEPT_ATTRIBUTES:
-            calls.set_attributes(new, attributes | stat.FILE_ATTRIBUTE_ARCHIVE)
-        calls.copy_access_list(old, new)
+            windows_api.set_attributes(new, attributes | stat.FILE_ATTRIBUTE_ARCHIVE)
+        windows_api.copy_access_list(old, new)
     except OSError as error:
         _unless_not_on_this_disk(error)
 
@@ -259,7 +261,7 @@ def open_elsewhere(paths: Collection[str]) -> set[str]:
     found = set()
     for path in paths:
         try:
-            calls.close(calls.open_handle(path, calls.READ, sharing=0))
+            windows_api.close(windows_api.open_handle(path, windows_api.READ, sharing=0))
         except OSError as error:  # any other trouble is met, and reported, by the restore itself
             if is_in_use_error(error):
                 found.add(path)

@@ -62,8 +62,8 @@ class Command:
             arguments = [shutil.which(arguments[0]) or arguments[0], *arguments[1:]]
         else:
             _adopt_orphans()
-            self._mend_terminal = _remember_terminal()
-            self._bystanders = set(_children_by_parent()[os.getpid()])
+            self._restore_terminal = _remember_terminal()
+            self._bystanders = _own_children()
         self._child = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=output, close_fds=False)
 
     def wait(self, caught: list[int], time_limit: float | None, tick: Callable[[], object]) -> Ending:
@@ -83,7 +83,7 @@ class Command:
             self._stop_all()  # or they would go on writing after the folder was saved
         code = self._child.wait()
         if sys.platform != "win32" and code < 0:
-            self._mend_terminal()
+            self._restore_terminal()
         return Ending(code if code >= 0 else 128 - code, timed_out, is_by_keyboard and code == -signal.SIGINT)
 
     def _stop_all(self) -> None:
@@ -162,7 +162,7 @@ if sys.platform != "win32":
     def _remember_terminal() -> Callable[[], None]:
         """A shell resets the terminal after a program that was killed, but it sees only us, ending normally."""
 
-        def mend() -> None:
+        def restore_modes() -> None:
             with (
                 suppress(OSError, termios.error),
                 open("/dev/tty", "rb", buffering=0) as terminal,
@@ -174,7 +174,24 @@ if sys.platform != "win32":
         if _is_in_foreground():
             with open("/dev/tty", "rb", buffering=0) as terminal:
                 modes = termios.tcgetattr(terminal)
-        return mend
+        return restore_modes
+
+    def _children_by_parent() -> defaultdict[int, list[int]]:
+        """The ids of all living processes, under their parents' ids."""
+        import psutil  # late, since most commands end without being stopped
+
+        children = defaultdict(list)
+        for process in psutil.process_iter(["ppid", "status"]):
+            if process.info["status"] != psutil.STATUS_ZOMBIE:
+                children[process.info["ppid"]].append(process.pid)
+        return children
+
+    def _own_children() -> set[int]:
+        try:
+            os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:  # none, as is usual, so there is no need to list every process
+            return set()
+        return set(_children_by_parent()[os.getpid()])
 
 
 if sys.platform == "linux":
@@ -204,15 +221,6 @@ if sys.platform == "linux":
 
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
-    def _children_by_parent() -> defaultdict[int, list[int]]:
-        children = defaultdict(list)
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            with suppress(OSError, ValueError):  # it has just ended
-                state, parent = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()[:2]
-                if state != b"Z":
-                    children[int(parent)].append(int(name))
-        return children
-
 else:
 
     @contextmanager
@@ -225,11 +233,3 @@ else:
 
     def _adopt_orphans() -> None:
         """Not possible here: a program whose parent had ended before the stop is left running."""
-
-    def _children_by_parent() -> defaultdict[int, list[int]]:
-        children = defaultdict(list)
-        with subprocess.Popen(["/bin/ps", "-A", "-o", "pid=,ppid=,stat="], stdout=subprocess.PIPE) as lister:
-            for process, parent, state in map(bytes.split, lister.communicate()[0].splitlines()):
-                if int(process) != lister.pid and not state.startswith(b"Z"):
-                    children[int(parent)].append(int(process))
-        return children

@@ -25,13 +25,13 @@ def is_possible() -> bool:
 def share(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`work` for each item, in either process. It must only read, take no lock, and return plain values.
 
-    Whatever the twin does not deliver is done here, so its errors are raised here too.
+    Whatever the child does not deliver is done here, so its errors are raised here too.
     """
     done: dict[int, R] = {}
     if sys.platform == "linux":
         with ExitStack() as afterwards:
             try:
-                tickets, answer = _start_twin(work, items, afterwards)
+                tickets, answer = _start_child(work, items, afterwards)
             except OSError:  # no room for another process
                 pass
             else:
@@ -58,7 +58,7 @@ def _received(answer: int) -> Any:
 
 if sys.platform == "linux":
 
-    def _start_twin(work: Callable[[T], R], items: Sequence[T], afterwards: ExitStack) -> tuple[int, int]:
+    def _start_child(work: Callable[[T], R], items: Sequence[T], afterwards: ExitStack) -> tuple[int, int]:
         """Each of the two takes a ticket from a pipe whenever it is free."""
         tickets, issuing = os.pipe()
         afterwards.callback(os.close, tickets)
@@ -67,7 +67,7 @@ if sys.platform == "linux":
         answer, answering = os.pipe()
         afterwards.callback(os.close, answer)
         with open(answering, "wb") as file:
-            if not (twin := os.fork()):
+            if not (child := os.fork()):
                 try:
                     gc.disable()  # or it might close a database that is not its own
                     # Above all the history's lock, which must end with the process that took it.
@@ -78,13 +78,13 @@ if sys.platform == "linux":
                     file.flush()
                 finally:
                     os._exit(0)
-        afterwards.callback(_end, twin)
+        afterwards.callback(_end, child)
         return tickets, answer
 
-    def _end(twin: int) -> None:
+    def _end(child: int) -> None:
         try:
-            if not os.waitpid(twin, os.WNOHANG)[0]:
-                os.kill(twin, signal.SIGKILL)
-                os.waitpid(twin, 0)
+            if not os.waitpid(child, os.WNOHANG)[0]:
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
         except ChildProcessError:  # whoever started us has asked the system to do this
             pass

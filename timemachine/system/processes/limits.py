@@ -10,25 +10,12 @@ OUT_OF_MEMORY_EXIT = 86
 _WATCH_SECONDS = 0.2
 
 if sys.platform == "win32":
-    import ctypes
-    from ctypes import wintypes
-
     NO_CONSOLE_FLAGS = subprocess.CREATE_NO_WINDOW
 
-    class _MemoryCounters(ctypes.Structure):
-        _fields_ = (
-            ("size", wintypes.DWORD),
-            ("page_faults", wintypes.DWORD),
-            ("peak_working_set", ctypes.c_size_t),
-            ("others", ctypes.c_size_t * 7),
-        )
-
     def _peak_memory() -> int:
-        counters, this_process = _MemoryCounters(), wintypes.HANDLE(-1)
-        ask = ctypes.windll.kernel32.K32GetProcessMemoryInfo
-        if not ask(this_process, ctypes.byref(counters), ctypes.sizeof(counters)):
-            raise ctypes.WinError()
-        return int(counters.peak_working_set)
+        import psutil
+
+        return int(psutil.Process().memory_info().peak_wset)
 
 else:
     import resource
