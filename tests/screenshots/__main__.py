@@ -23,7 +23,7 @@ from tests.screenshots import scenes
 from tests.ui.driver import Driver
 from timemachine.system import language
 from timemachine.system.resources import resource
-from timemachine.ui.app.language import speak_chosen_language
+from timemachine.ui.app.language import apply_chosen_language
 from timemachine.ui.style.theme import theme
 from timemachine.ui.window.guide import Guide
 
@@ -55,7 +55,7 @@ def take(options, home):
     )
     qt = QApplication([])
     qt_api.set_qt_api("pyside6")
-    speak_chosen_language(qt)
+    apply_chosen_language(qt)
     QLocale.setDefault(QLocale("en_GB" if options.language == language.ENGLISH else options.language))
     gc.disable()  # as the app does
     app = Driver(QtBot(None)).start()

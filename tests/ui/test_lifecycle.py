@@ -32,24 +32,24 @@ def start(app, monkeypatch):
     )
 
     def start(tray=True):
-        monkeypatch.setattr(Tray, "is_there", lambda _tray: tray)
-        app.on = Lifecycle(app.start().window)
-        app.on.finished.connect(lambda: setattr(app, "has_ended", True))
+        monkeypatch.setattr(Tray, "is_available", lambda _tray: tray)
+        app.lifecycle = Lifecycle(app.start().window)
+        app.lifecycle.finished.connect(lambda: setattr(app, "has_ended", True))
 
     return start
 
 
 def tray_entry(app, text):
     def find():
-        actions = app.on.tray.menu.actions()
+        actions = app.lifecycle.tray.menu.actions()
         return next((each for each in actions if text in each.text().replace("&", "")), None)
 
     return app.wait(find)
 
 
-def told_after_another_look(app):
-    with app.qtbot.waitSignal(app.on.notifier.looked, timeout=30_000):
-        app.on.notifier.look()
+def told_after_another_check(app):
+    with app.qtbot.waitSignal(app.lifecycle.notifier.checked, timeout=30_000):
+        app.lifecycle.notifier.check()
     app.wait(lambda: not app.session.jobs.is_busy(Queue.READ))
     return app.told
 
@@ -79,7 +79,7 @@ def test_with_no_tray_closing_explains_itself_once(app, start, desk):
     app.says("no tray", app.dialog())
     app.confirm("Keep protecting")
     app.wait(lambda: not app.window.isVisible())
-    app.on.handle_start(StartRequest.WINDOW)
+    app.lifecycle.handle_start(StartRequest.WINDOW)
     assert app.window.isVisible() and app.window.close() and not app.has_ended
 
 
@@ -101,7 +101,7 @@ def test_a_pause_shows_everywhere_and_resuming_catches_up(app, start, desk):
     app.row(app.space.sidebar.folders, "Paused until")
     tray_entry(app, "work: Paused until")
     tray_entry(app, "Resume saving")
-    assert (status_of(desk.folder).health, app.on.tray.badge) == ("paused", "pause")
+    assert (status_of(desk.folder).health, app.lifecycle.tray.badge) == ("paused", "pause")
     desk.write({"plan.txt": "two"})
     app.click("Resume", app.notice("Saving is paused"))
     app.wait(lambda: not pause.paused_until() and not desk.unsaved())
@@ -128,12 +128,12 @@ def test_an_alarm_is_announced_and_reviewed(app, start, desk):
     shutil.rmtree(desk / "docs")
     notice = app.notice("30 files were deleted at")
     tray_entry(app, "work: Many files changed")
-    assert app.on.tray.badge == "!"
+    assert app.lifecycle.tray.badge == "!"
     app.click("Review", notice)
     app.row(app.dialog().list, "Comes back, 7.txt")
     app.confirm("Undo changes to 30 files")
     app.row(app.space.sidebar.folders, "Saved just now")
-    assert desk.picture() == wanted and len(told_after_another_look(app)) == 1
+    assert desk.picture() == wanted and len(told_after_another_check(app)) == 1
     assert app.told[0].endswith("The snapshot from just before is being kept.")
 
 
@@ -145,7 +145,7 @@ def test_that_was_me_and_a_quiet_move(app, start, desk):
     app.wait(lambda: app.notices() == [])
     (desk / "docs").rename(desk / "papers")
     app.notice("30 files were moved or renamed")
-    assert len(told_after_another_look(app)) == 1 and desk.alerts() == []
+    assert len(told_after_another_check(app)) == 1 and desk.alerts() == []
 
 
 def test_an_emptied_folder_is_brought_back_from_before_the_deletions(app, start, desk):
@@ -194,7 +194,7 @@ def test_failing_saves_show_from_the_first_and_are_announced_once(app, start, de
         for number in range(first + 1, first + 6):
             app.click("Try again")
             app.notice(f"Failure {number}.")
-        assert len(told_after_another_look(app)) == 1 and "not being saved" in app.told[0]
+        assert len(told_after_another_check(app)) == 1 and "not being saved" in app.told[0]
         app.menu("Quit")
         app.quit()
 
@@ -221,7 +221,7 @@ def test_a_cloud_only_file_is_explained_and_restored_as_a_copy(app, start, libra
     app.notice("Saved a copy")
     assert (tmp_path / "copy.txt").read_text() == "one" and desk.read("plan.txt") == "two"
     assert desk.copy_of(desk.folder.tip())["plan.txt"][2] == b"two"
-    assert downloads == [] and len(told_after_another_look(app)) == 1
+    assert downloads == [] and len(told_after_another_check(app)) == 1
 
 
 def test_the_tray_leads_to_what_is_not_protected(app, start, desk):
@@ -233,7 +233,7 @@ def test_the_tray_leads_to_what_is_not_protected(app, start, desk):
     app.row(app.dialog().list, "larger than the size limit")
     desk.write({"other.mov": b"x" * 1_100_000})
     tray_entry(app, "work: 2 files not protected")
-    assert len(told_after_another_look(app)) == 2
+    assert len(told_after_another_check(app)) == 2
 
 
 def test_an_unplugged_drive_is_asked_for_and_caught_up_with(app, start, desk, tmp_path, monkeypatch):
@@ -261,7 +261,7 @@ def test_a_second_start_raises_the_first_and_demo_opens_the_sample_there(app, st
     start()
     first = SingleInstance()
     assert first.claim(StartRequest.WINDOW)
-    first.start_requested.connect(app.on.handle_start)
+    first.start_requested.connect(app.lifecycle.handle_start)
     try:
         for arguments, is_shown in ((["--at-login"], False), ([], True), (["demo"], True)):
             app.window.close()
@@ -275,7 +275,7 @@ def test_a_second_start_raises_the_first_and_demo_opens_the_sample_there(app, st
 
 def test_the_lock_decides_who_is_first_and_not_the_socket(qapp):
     with Lock(places.make_private(places.data_folder()) / "window.lock"), pytest.raises(NoAnswer):
-        SingleInstance().claim(StartRequest.WINDOW, patience=0)
+        SingleInstance().claim(StartRequest.WINDOW, timeout=0)
 
 
 @posix_only

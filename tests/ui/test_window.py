@@ -10,7 +10,6 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLineEdit
 
 from tests.support import Desk, linux_only, posix_only, write
-from timemachine.service import library as library_module
 from timemachine.system import places
 from timemachine.system.progress import Progress
 from timemachine.ui.style.theme import DARK, LIGHT, high_contrast, theme
@@ -93,7 +92,7 @@ def test_a_dropped_folder_is_protected_and_bad_ones_are_explained(app, tmp_path)
 
 def test_a_tight_disk_offers_fewer_subfolders_or_another_drive(app, tmp_path, monkeypatch):
     write(tmp_path, {"work/Films/a.mov": b"x" * 5000, "work/a.txt": "a", "drive": None})
-    monkeypatch.setattr(library_module, "free_space", lambda place: 1000)
+    monkeypatch.setattr("timemachine.service.library.free_space", lambda place: 1000)
     app.start()
     app.drop(tmp_path / "work")
     dialog = app.dialog()

@@ -1,1 +1,5 @@
-"""Working with AI agents and scripts: their hooks and settings, the wrapper around a command, and git."""
+"""Makes the work of an AI agent or a script undoable, by saving the folder before and after each run.
+
+A run is noticed in one of two ways: the agent calls `hook`, which `install` adds to its settings, or the user
+starts it through `run_command`. `git_export` writes a snapshot to a git repository.
+"""

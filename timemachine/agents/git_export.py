@@ -29,13 +29,18 @@ _REDIRECTIONS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIREC
 
 @dataclass(frozen=True)
 class Exported:
+    """The result of an export. `created` is false if the ref already held that snapshot."""
+
     ref: str
     commit: str
     created: bool
 
 
 def export(folder: ProtectedFolder, snapshot: Snapshot, progress: Progress) -> Exported:
-    """Each export follows the last on the ref; the same snapshot twice makes nothing new."""
+    """Commits a snapshot on top of the last export.
+
+    Exporting the same one twice in a row makes no new commit.
+    """
     git = _Git(folder.path)
     prefix = git.ask("rev-parse", "--show-prefix").removesuffix(b"\n").removesuffix(b"/")
     ref = "refs/timemachine/" + _ref_name(folder.every_branch()[snapshot.branch].name)
@@ -87,6 +92,8 @@ def _quoted(path: bytes) -> bytes:
 
 
 class _Git:
+    """Runs git in one folder, and turns its failures into `GitFailed`."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}

@@ -1,25 +1,28 @@
-"""`timemachine hook AGENT`. It runs before every tool of an agent's, so it loads the engine only when it must."""
+"""The entry point of `timemachine hook AGENT`.
+
+An agent calls it before every tool that it uses, so it loads the engine only when there is something to save.
+"""
 
 import os
 import sys
 from contextlib import suppress
 
 from timemachine.agents import hook_call
-from timemachine.agents.hook_call import Call, Step
-from timemachine.agents.hook_state import Notes
+from timemachine.agents.hook_call import HookCall, Step
+from timemachine.agents.hook_state import HookState
 from timemachine.history.runs.markers import RunMarkers
 
 HOME_FLAG = "--home"  # for an agent that is started without our TIMEMACHINE_HOME
 
 
 def main(arguments: list[str]) -> int:
-    """Always 0: an agent takes any other code for a refusal, or shows it as its own failure."""
+    """Handles one call. Always returns 0: an agent takes any other code for a refusal or a failure."""
     agent = arguments[0] if arguments else ""
     if arguments[1:2] == [HOME_FLAG] and arguments[2:]:
         os.environ["TIMEMACHINE_HOME"] = arguments[2]
     try:
         if agent in hook_call.NAMES and not sys.stdin.isatty():
-            _attend(Call(agent, sys.stdin.buffer.read()))
+            _handle(HookCall(agent, sys.stdin.buffer.read()))
         else:
             _explain()
     except BaseException as error:
@@ -32,18 +35,18 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _attend(call: Call) -> None:
+def _handle(call: HookCall) -> None:
     if call.step is None:
         return
     markers = RunMarkers(call.owner)
     if call.step is Step.MAY_WRITE:
-        is_seen_to = all(map(Notes(markers).covers, call.places)) and not markers.doubted.exists()
+        is_handled = all(map(HookState(markers).covers, call.places)) and not markers.doubted.exists()
     else:
-        is_seen_to = not call.opens_run and not markers.notes.exists()
-    if not is_seen_to:
-        from timemachine.agents.hook_runs import attend
+        is_handled = not call.opens_run and not markers.notes.exists()
+    if not is_handled:
+        from timemachine.agents.hook_runs import handle_call
 
-        attend(call, markers)
+        handle_call(call, markers)
     if call.step is Step.MAY_WRITE:
         markers.heard.touch(0o600)
 

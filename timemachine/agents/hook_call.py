@@ -1,4 +1,7 @@
-"""What each agent sends to a hook, and what it wants back. Loaded at every call, so it imports next to nothing."""
+"""Parses what each agent sends to its hook, and gives the answer that it expects.
+
+This module is loaded at every call, so it imports very little.
+"""
 
 import json
 import os
@@ -15,6 +18,8 @@ NAMES = {
 
 
 class Step(Enum):
+    """The point that an agent has reached when it calls the hook, in terms common to all agents."""
+
     PROMPT = "prompt"  # so any earlier run of the session is over
     MAY_WRITE = "may-write"
     FINISHED = "finished"
@@ -39,8 +44,8 @@ _FILE_KEYS = ("file_path", "filePath", "notebook_path", "path")
 _FOLDER_KEYS = ("workdir", "dir_path")
 
 
-class Call:
-    """Raises ValueError for input that is not a JSON object."""
+class HookCall:
+    """One call of the hook, parsed from the agent's JSON. Raises ValueError if that is not an object."""
 
     def __init__(self, agent: str, data: bytes) -> None:
         given = json.loads(data.decode("utf-8-sig", "surrogateescape"))
@@ -59,7 +64,7 @@ class Call:
 
 
 def answer(agent: str) -> bytes:
-    """One that neither refuses nor allows anything that the agent would not have done anyway."""
+    """The hook's output for this agent. It neither refuses nor allows anything that the agent would not."""
     return {"gemini": b"{}\n", "cursor": b'{"continue": true}\n'}.get(agent, b"")
 
 

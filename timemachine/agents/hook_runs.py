@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from timemachine.agents.hook_call import Call, Step
-from timemachine.agents.hook_state import Notes
+from timemachine.agents.hook_call import HookCall, Step
+from timemachine.agents.hook_state import HookState
 from timemachine.errors import Cancelled, NotProtected, TimeMachineError
 from timemachine.history.runs.markers import RunMarkers, sweep
 from timemachine.service import runs
@@ -24,8 +24,8 @@ from timemachine.system.progress import Progress
 LOCK_SECONDS = 10.0
 
 
-class _Impatient(Progress):
-    """Gives up waiting for another writer, but never its own scan."""
+class _LockTimeout(Progress):
+    """A `Progress` that gives up waiting for another writer after a time, but never times out its own scan."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,7 +38,8 @@ class _Impatient(Progress):
             raise Cancelled(_took_too_long())
 
 
-def attend(call: Call, markers: RunMarkers) -> None:
+def handle_call(call: HookCall, markers: RunMarkers) -> None:
+    """Ends the agent session's open runs, begins new ones, or both, as the call's step requires."""
     with ExitStack() as held:
         library = held.enter_context(closing(Library(_log)))
         try:
@@ -53,45 +54,45 @@ def attend(call: Call, markers: RunMarkers) -> None:
             _open(library, call, markers)
 
 
-def _open(library: Library, call: Call, markers: RunMarkers) -> None:
-    notes = Notes(markers)
-    notes.protected = [str(folder.path) for folder in library.folders()]
-    if notes.saving:
-        for folder in _folders(library, [notes.saving]):
+def _open(library: Library, call: HookCall, markers: RunMarkers) -> None:
+    state = HookState(markers)
+    state.protected = [str(folder.path) for folder in library.folders()]
+    if state.saving:
+        for folder in _folders(library, [state.saving]):
             _note_missed(folder, call, _took_too_long())
-        notes.saved.append(notes.saving)
+        state.saved.append(state.saving)
     if markers.doubted.exists():
         markers.doubted.unlink()
-        for folder in _folders(library, notes.saved):
+        for folder in _folders(library, state.saved):
             with _noting_a_miss(folder, call) as progress:
                 if not runs.resume(folder, call.owner, progress):
                     runs.begin(folder, call.name, call.owner, progress)
     for folder in _folders(library, call.places):
-        if str(folder.path) not in notes.saved:
-            notes.saving = str(folder.path)
-            _store(notes)
+        if str(folder.path) not in state.saved:
+            state.saving = str(folder.path)
+            _store(state)
             with _noting_a_miss(folder, call) as progress:
                 runs.begin(folder, call.name, call.owner, progress)
-            notes.saved.append(str(folder.path))
-    notes.saving = None
-    notes.places = list({*notes.places, *call.places})
-    _store(notes)
+            state.saved.append(str(folder.path))
+    state.saving = None
+    state.places = list({*state.places, *call.places})
+    _store(state)
 
 
-def _close(library: Library, call: Call, markers: RunMarkers) -> None:
-    notes = Notes(markers)
-    for folder in _folders(library, [*notes.saved, *filter(None, [notes.saving])]):
+def _close(library: Library, call: HookCall, markers: RunMarkers) -> None:
+    state = HookState(markers)
+    for folder in _folders(library, [*state.saved, *filter(None, [state.saving])]):
         try:
-            runs.end(folder, call.owner, _Impatient(), reported=call.step is Step.FINISHED)
+            runs.end(folder, call.owner, _LockTimeout(), reported=call.step is Step.FINISHED)
         except TimeMachineError as error:  # it stays open; the next run, or an undo, ends it
             record_failure(f"The run in {folder.path} could not be ended", error)
     markers.clear()
 
 
 @contextmanager
-def _noting_a_miss(folder: ProtectedFolder, call: Call) -> Iterator[Progress]:
-    """The agent goes ahead whatever happens here, so the status must say if it does so unprotected."""
-    progress = _Impatient()
+def _noting_a_miss(folder: ProtectedFolder, call: HookCall) -> Iterator[Progress]:
+    """Records a failure to save in the folder's status, because the agent goes ahead unprotected."""
+    progress = _LockTimeout()
     usual = signal.signal(signal.SIGTERM, lambda *_ignored: setattr(progress, "cancelled", True))
     try:
         yield progress
@@ -101,7 +102,7 @@ def _noting_a_miss(folder: ProtectedFolder, call: Call) -> Iterator[Progress]:
         signal.signal(signal.SIGTERM, usual)
 
 
-def _note_missed(folder: ProtectedFolder, call: Call, cause: str) -> None:
+def _note_missed(folder: ProtectedFolder, call: HookCall, cause: str) -> None:
     message = _(
         "The run by {name} at {time} is unprotected: the folder could not be saved before it. {cause} "
         "Earlier snapshots can still be restored."
@@ -125,9 +126,9 @@ def _folders(library: Library, paths: list[str]) -> list[ProtectedFolder]:
     return list(found.values())
 
 
-def _store(notes: Notes) -> None:
+def _store(state: HookState) -> None:
     try:
-        notes.store()
+        state.store()
     except OSError as error:  # then each call starts a run of its own
         record_failure("The hook's notes could not be stored", error)
 

@@ -1,4 +1,4 @@
-"""What the hooks of one session have seen to since its last prompt, so that most calls need look no further."""
+"""The state that the hook keeps on disk between calls, so that most calls need not load the engine."""
 
 import json
 import os
@@ -6,7 +6,9 @@ import os
 from timemachine.history.runs.markers import RunMarkers
 
 
-class Notes:
+class HookState:
+    """Which directories and folders the hook has dealt with since an agent session's last prompt."""
+
     def __init__(self, markers: RunMarkers) -> None:
         self._file = markers.notes
         try:
@@ -14,18 +16,19 @@ class Notes:
         except (FileNotFoundError, ValueError):  # a power cut may empty it; the history has what matters
             stored = {}
         self.places: list[str] = stored.get("places", [])  # as the calls named them
-        self.protected: list[str] = stored.get("protected", [])  # all such folders
+        self.protected: list[str] = stored.get("protected", [])  # every protected folder
         self.saved: list[str] = stored.get("saved", [])  # those that were saved first, or could not be
         self.saving: str | None = stored.get("saving")  # still set if the hook was killed meanwhile
 
     def covers(self, place: str) -> bool:
+        """Whether an earlier call named this directory, or dealt with the protected folder that holds it."""
         holders = [
             each for each in self.protected if os.path.join(place, "").startswith(os.path.join(each, ""))
         ]
         return place in self.places or max(holders, key=len, default=None) in self.saved
 
     def store(self) -> None:
-        """Whole or not at all, but not flushed: no session outlives a power cut."""
+        """Writes the state atomically. It is not flushed, because no agent session outlives a power cut."""
         from timemachine.system.files import replace
 
         fields = {name: value for name, value in vars(self).items() if not name.startswith("_")}

@@ -31,6 +31,8 @@ _EVENTS = {
 
 
 class Connection(StrEnum):
+    """Whether an agent's settings hold our hook."""
+
     NONE = "none"
     CONNECTED = "connected"
     OUTDATED = "outdated"  # it starts another installation, or one that has moved
@@ -56,7 +58,7 @@ def connection(agent: str) -> Connection:
 
 
 def set_connected(agent: str, wanted: bool) -> bool:
-    """Says whether anything had to change."""
+    """Adds or removes the hook, and returns whether the settings file had to change."""
     present = _read(agent)
     edited = _edited(agent, present, wanted)
     if edited == present:
@@ -89,7 +91,7 @@ def _read(agent: str) -> bytes | None:
 
 
 def _replace(file: Path, content: bytes) -> None:
-    """All at once, and keeping its owner and permissions."""
+    """Replaces the file atomically, keeping its owner and permissions."""
     temporary = file.with_name(f".{file.name}.{os.urandom(4).hex()}")
     try:
         durable.write_atomically(temporary, content)
@@ -156,7 +158,7 @@ def _entry(agent: str, event: str) -> dict[str, Any]:
 
 
 def _without_ours(agent: str, entries: list[Any]) -> list[Any]:
-    """The user may have put hooks of their own into a group of ours."""
+    """The entries without our hook. Hooks that the user added to a group of ours stay."""
     kept = []
     for entry in entries:
         if isinstance(entry, dict) and isinstance(group := entry.get("hooks"), list) and group:
@@ -168,7 +170,7 @@ def _without_ours(agent: str, entries: list[Any]) -> list[Any]:
 
 
 def _is_ours(agent: str, line: object) -> bool:
-    """Of this installation or any other; but not a longer line of the user's that has ours in it."""
+    """Whether a command line is the hook of any installation, and not a user's longer line that contains it."""
     if line == _command_line(agent):
         return True
     try:

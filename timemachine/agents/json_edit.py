@@ -10,7 +10,7 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 
 
 def parse(text: str) -> dict[str, Any]:
-    """Raises ValueError for anything but one object, and for a key that is given twice."""
+    """Parses a JSON object. Raises ValueError for any other value, and for a key that is given twice."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) != len(pairs):
@@ -27,7 +27,7 @@ def parse(text: str) -> dict[str, Any]:
 
 
 def with_member(text: str, key: str, value: object) -> str:
-    """`text` has passed `parse`. A value of None removes the member."""
+    """Returns `text` with one member set, or removed if `value` is None. `text` must have passed `parse`."""
     members = _members(text)
     opening, closing = text.index("{") + 1, text.rindex("}")
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -51,7 +51,7 @@ def with_member(text: str, key: str, value: object) -> str:
 
 
 def _members(text: str) -> list[tuple[str, int, int]]:
-    """Each one's key, start and end."""
+    """The key, start offset and end offset of each top-level member."""
 
     def past_space(position: int) -> int:
         space = _SPACE.match(text, position)

@@ -1,4 +1,4 @@
-"""`timemachine run`: a command between two snapshots."""
+"""The work of `timemachine run`: it saves the folder, runs a command, and saves the folder again."""
 
 import os
 import time
@@ -23,7 +23,9 @@ _STUBBORN_SECONDS = 3  # Ctrl+C is often pressed again and again; that must not 
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedRun:
+    """How a command ended, and the snapshots from before and after it."""
+
     ending: Ending
     before: Snapshot
     after: Snapshot | None = None  # none if it changed nothing, or with a failure
@@ -38,8 +40,11 @@ def run_command(
     start_in: Path | None = None,
     time_limit: float | None = None,
     output: int | None = None,
-) -> Finished:
-    """If the first save fails, it raises and the command does not start. `output` replaces its standard output."""
+) -> FinishedRun:
+    """Runs a command between two snapshots. `output` replaces its standard output.
+
+    If the first save fails, the error is raised and the command does not start.
+    """
     with runs.overseeing() as markers:
         with showing_progress() as progress:
             before = runs.begin(folder, os.path.basename(arguments[0]), markers.owner, progress)
@@ -55,9 +60,9 @@ def run_command(
                 raise CannotStart(message.format(name=name, cause=files.explain(error))) from error
             ending = command.wait(caught, time_limit, _heartbeat(FlagFile(markers.heard)))
             try:
-                return Finished(ending, before, _save_afterwards(folder, markers.owner, showing_progress))
+                return FinishedRun(ending, before, _save_afterwards(folder, markers.owner, showing_progress))
             except TimeMachineError as error:
-                return Finished(ending, before, failure=error)
+                return FinishedRun(ending, before, failure=error)
 
 
 def _save_afterwards(
@@ -73,7 +78,7 @@ def _save_afterwards(
 
 
 def _heartbeat(heard: FlagFile) -> Callable[[], None]:
-    """Should we be killed, this tells when."""
+    """Returns a callback that touches `heard` now and then, so that the run has an end time if we are killed."""
     due = 0.0
 
     def tick() -> None:

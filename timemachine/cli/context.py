@@ -30,7 +30,7 @@ Json = dict[str, Any]
 
 
 def command(name: str) -> Callable[[Callable[..., int | None]], click.Command]:
-    """A command that takes `--json`, and gets the Context as its first argument."""
+    """Declares a command that takes `--json` and gets the `Context` as its first argument."""
 
     def decorate(function: Callable[..., int | None]) -> click.Command:
         takes_json = click.option("--json", is_flag=True, expose_value=False, help="Print one JSON object.")
@@ -40,6 +40,8 @@ def command(name: str) -> Callable[[Callable[..., int | None]], click.Command]:
 
 
 class Context:
+    """The state of one command: its global options, the library of folders, and its output."""
+
     def __init__(self, as_json: bool, open_window: Callable[[bool], int]) -> None:
         self.as_json = as_json
         self.open_window = open_window
@@ -62,6 +64,7 @@ class Context:
         return self.library.find(absolute(self.where or Path()), even_unprotected=even_unprotected)
 
     def answer(self, value: Callable[[], Json], lines: Callable[[], Iterable[str]]) -> None:
+        """Prints the command's result as JSON or as lines. Only the form that was asked for is computed."""
         if self.as_json:
             print(json.dumps(value()))
         else:
@@ -70,6 +73,7 @@ class Context:
                 click.echo("\n".join(some))
 
     def remark(self, message: str) -> None:
+        """Prints a message on standard error, where it does not disturb the JSON."""
         click.echo(message, err=True)
 
     def fail(self, kind: str, message: str) -> None:
@@ -79,6 +83,7 @@ class Context:
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:
+        """Yields a `Progress` whose counts are shown on standard error, if that is a terminal."""
         progress, finished = Progress(may_fork=True), threading.Event()
         if not sys.stderr.isatty():
             yield progress
@@ -93,7 +98,7 @@ class Context:
 
 
 def absolute(path: Path) -> Path:
-    """Works from a current directory that has been deleted, too: that is when people need their files back."""
+    """Makes a path absolute, even if the current directory was deleted, as it may be before a restore."""
     try:
         return path.absolute()
     except FileNotFoundError:

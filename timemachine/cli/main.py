@@ -30,6 +30,8 @@ MODULES = {
 
 
 class _LazyGroup(click.Group):
+    """A click group that imports a command's module only when that command is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(name for names in MODULES.values() for name in names)
 
@@ -56,6 +58,7 @@ def command_line(parser: click.Context, where: str | None, as_json: bool) -> int
 
 
 def run(arguments: list[str], open_window: Callable[[bool], int]) -> int:
+    """Runs one command line, reports any error, and returns the exit code."""
     # Known before parsing, so that wrong usage is answered in JSON too.
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     context = Context("--json" in options, open_window)

@@ -10,6 +10,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what wo
 
 
 def carry_out(context: Context, folder: ProtectedFolder, request: Request, dry_run: bool) -> Outcome:
+    """Performs a request while showing progress. With `dry_run`, returns what it would do instead."""
     with context.progress() as progress:
         if not dry_run:
             return folder.perform(request, progress)

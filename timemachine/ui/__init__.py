@@ -1,1 +1,6 @@
-"""The window. The only package that imports Qt."""
+"""The desktop window, and the only package that imports Qt.
+
+`app` starts it and `window` puts its panes together: `timeline`, `detail` and `comparison`. Buttons and menus
+call `actions`, which open `dialogs` and post `notices`. Slow work goes through the `Session`, which runs it
+on another thread and delivers the result on the GUI thread.
+"""

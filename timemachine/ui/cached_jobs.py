@@ -1,4 +1,4 @@
-"""Words for the rows on screen, worked out in the background and remembered."""
+"""Caches of the text for the rows on screen, which is computed in the background when first asked for."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -24,10 +24,12 @@ from timemachine.ui.session import Session
 
 T = TypeVar("T")
 _REMEMBERED = 20_000
-_WAITING = 80  # more than fit on a screen; older wishes were scrolled past
+_WAITING = 80  # more than fit on a screen; older requests were scrolled past
 
 
 class CachedJobs(QObject, Generic[T]):
+    """A cache whose missing values are computed one at a time on a job queue. `ready` announces each."""
+
     ready = Signal()
 
     def __init__(self, session: Session, queue: Queue, on_failure: Callable[[TimeMachineError], T]) -> None:
@@ -42,7 +44,7 @@ class CachedJobs(QObject, Generic[T]):
         self._soon.timeout.connect(self._work)
 
     def get(self, key: Hashable, compute: Callable[[Progress], T]) -> T | None:
-        """None until `ready` has announced it."""
+        """Returns the cached value, or else queues `compute` and returns None."""
         if key in self._known:
             return self._known[key]
         if key != self._working_on:
@@ -69,7 +71,10 @@ class CachedJobs(QObject, Generic[T]):
 
 
 class Summaries(CachedJobs[str]):
-    """One file's change in plain words. With none to be had it is "", and choosing the file tells why."""
+    """A one-line summary of each file's change.
+
+    It is empty if the comparison fails; choosing the file says why.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, Queue.SUMMARY, lambda error: "")
@@ -83,12 +88,17 @@ class Summaries(CachedJobs[str]):
 
 
 class Stories(CachedJobs[Story]):
+    """The title and detail that describe each snapshot, or range of snapshots, in the timeline."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session, Queue.READ, lambda error: Story(_("Cannot be read"), str(error)))
 
     def of(
         self, folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot | None, context: object = None
     ) -> Story | None:
-        """`context` is anything else that the words depend on, such as the branches' names."""
+        """The story, or None until it is ready.
+
+        `context` is whatever else it depends on, such as branch names.
+        """
         key = (snapshot, since, snapshot.operation and (date.today(), context))
         return self.get(key, lambda progress: story_of(folder, snapshot, times.when_in_sentence, since))

@@ -25,6 +25,8 @@ _UNSEEN_POLL_MS = 2500
 
 
 class FolderState(Struct, frozen=True):
+    """A protected folder with its status at the last poll. `saving` is true while its watcher catches up."""
+
     folder: ProtectedFolder
     name: str
     status: Status
@@ -32,6 +34,11 @@ class FolderState(Struct, frozen=True):
 
 
 class Session(QObject):
+    """Owns the library, the watchers and the job queues for one window, and polls each folder's status.
+
+    Every callback that it is given runs on the GUI thread. `changed` is emitted when `states` is different.
+    """
+
     changed = Signal()
     notice_posted = Signal(object)
     notice_withdrawn = Signal(object)  # its topic
@@ -75,7 +82,7 @@ class Session(QObject):
         self.library.close()
 
     def set_seen(self, seen: bool) -> None:
-        """With no window on show, the status is asked for less often."""
+        """Says whether the window is visible. While it is not, the status is polled less often."""
         self._timer.setInterval(_POLL_MS if seen else _UNSEEN_POLL_MS)
 
     def new_comparisons(self) -> Comparisons:
@@ -86,10 +93,12 @@ class Session(QObject):
         self.notice_posted.emit(notice)
 
     def report(self, what_failed: str, error: TimeMachineError) -> None:
+        """Shows an error as a notice titled `what_failed`, unless the user cancelled."""
         if not isinstance(error, Cancelled):
             self.post(Notice("problem", Tone.PROBLEM, what_failed, str(error)))
 
     def read(self, what_failed: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> Job:
+        """Runs a job that changes nothing. A failure becomes a notice titled `what_failed`."""
         return self.jobs.start(Queue.READ, work, done, lambda error: self.report(what_failed, error))
 
     def write(
@@ -98,7 +107,7 @@ class Session(QObject):
         done: Callable[[T], object],
         failed: Callable[[TimeMachineError], object],
     ) -> Job:
-        """The answer comes once `states` shows the effect."""
+        """Runs a job that changes something. `done` or `failed` is called once `states` shows the effect."""
         return self.jobs.start(
             Queue.WRITE,
             work,
@@ -111,6 +120,7 @@ class Session(QObject):
         self.write(work, lambda result: None, lambda error: self.report(what_failed, error))
 
     def refresh(self) -> None:
+        """Polls every folder's status in the background, unless a poll is already running."""
         if self._polling:
             return
         self._polling = True
@@ -134,12 +144,12 @@ class Session(QObject):
 
         self.jobs.start(
             Queue.STATUS,
-            self._look,
+            self._read_states,
             lambda states: finish(states, self._supervisor.failure or ""),
             lambda error: finish(None, str(error)),
         )
 
-    def _look(self, _progress: Progress) -> dict[str, FolderState]:
+    def _read_states(self, _progress: Progress) -> dict[str, FolderState]:
         return {
             folder.id: FolderState(
                 folder, folder.name, status_of(folder), self._supervisor.is_catching_up(folder)
@@ -161,7 +171,7 @@ class Session(QObject):
 
 
 class LatestJob:
-    """Runs reads of which only the newest matters."""
+    """Runs jobs of which only the newest matters: starting one abandons the one before."""
 
     def __init__(self, session: Session, queue: Queue = Queue.READ) -> None:
         self._session = session

@@ -34,12 +34,12 @@ def short_day(day: date) -> str:
 
 
 def when(moment: int) -> str:
-    """“Monday 09:14”"""
+    """A short day and time, such as “Monday 09:14”."""
     return _("{day} {time}").format(day=short_day(local_time(moment).date()), time=clock_time(moment))
 
 
 def when_exactly(moment: int) -> str:
-    """To the second, for two moments that would otherwise read the same."""
+    """A day and time to the second, for two moments that would otherwise read the same."""
     local, minutes = local_time(moment), clock_time(moment)
     exact = re.sub(r"(\D)\d\d(?=\D*$)", rf"\g<0>\g<1>{local:%S}", minutes)
     return when(moment).replace(minutes, exact)

@@ -15,7 +15,7 @@ from tests.ui.comparison.builders import (
 )
 from timemachine.compare.values import Op
 from timemachine.ui.comparison.text.folds import Fold
-from timemachine.ui.comparison.text.typeset import SetRow, Typesetter
+from timemachine.ui.comparison.text.typeset import TypesetRow, Typesetter
 from timemachine.ui.style.theme import theme
 
 LEFT = Qt.MouseButton.LeftButton
@@ -25,7 +25,9 @@ SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 def rows(view, side=1):
     return [
-        each for each in view.column_layout.placed if each.side == side and isinstance(each.content, SetRow)
+        each
+        for each in view.column_layout.placed
+        if each.side == side and isinstance(each.content, TypesetRow)
     ]
 
 

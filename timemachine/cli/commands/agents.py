@@ -71,7 +71,7 @@ def run(parser: click.Context, time_limit: float | None, as_json: bool, argument
 
 
 def _summary(
-    context: Context, folder: ProtectedFolder, finished: run_command.Finished, changes: list[Change]
+    context: Context, folder: ProtectedFolder, finished: run_command.FinishedRun, changes: list[Change]
 ) -> Iterator[str]:
     run_id = short_id(finished.before)
     if finished.ending.timed_out:
@@ -96,7 +96,7 @@ def _summary(
 
 
 def _run_json(
-    folder: ProtectedFolder, finished: run_command.Finished, changes: list[Change], code: int
+    folder: ProtectedFolder, finished: run_command.FinishedRun, changes: list[Change], code: int
 ) -> Json:
     failure = finished.failure
     return {

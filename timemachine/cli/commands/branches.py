@@ -1,4 +1,4 @@
-"""Commands about branches."""
+"""The commands that list, start, rename, delete and switch branches."""
 
 import click
 

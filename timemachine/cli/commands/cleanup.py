@@ -1,4 +1,4 @@
-"""Commands that take something out of a history. The service's side is imported late, to start quickly."""
+"""The commands that clean up a history, delete from it for good, and move it."""
 
 from pathlib import Path
 

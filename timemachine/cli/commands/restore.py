@@ -1,4 +1,4 @@
-"""Commands that change the folder."""
+"""The commands that restore a folder or its files, and that undo a change."""
 
 from pathlib import Path
 

@@ -1,7 +1,4 @@
-"""Finding what was lost: `search`, and the `--path` and `--deleted` of `log`.
-
-The service's side is imported late, so that the other commands start without it.
-"""
+"""The command that searches the names and the text of every saved version."""
 
 from collections.abc import Iterator
 from contextlib import closing

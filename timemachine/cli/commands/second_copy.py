@@ -1,4 +1,4 @@
-"""The commands that keep a second copy and recover from one. The service's side is imported late."""
+"""The commands that keep a second copy of a history, and recover a folder from one."""
 
 from collections.abc import Iterator
 from pathlib import Path

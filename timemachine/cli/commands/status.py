@@ -68,7 +68,7 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
 
 
 def _watching_json(status: Status) -> Json:
-    """This part of `status`."""
+    """The JSON fields that say when the folder was checked, and what is paused, waiting or moved."""
     move = status.mass_move
     return {
         "last_checked": iso_time(status.last_checked),

@@ -1,4 +1,4 @@
-"""Commands about the watching itself: pausing it, starting it at login, and answering an alarm."""
+"""The commands that watch folders with no window, pause that, start it at login, and answer an alarm."""
 
 import signal
 import threading
@@ -122,7 +122,7 @@ def that_was_me(context: Context) -> None:
 
 
 class AlertPrinter:
-    """Has `watch` print each new alert once."""
+    """Polls the status of every folder for `watch`, and prints each new alert once."""
 
     def __init__(self, context: Context) -> None:
         self._context = context

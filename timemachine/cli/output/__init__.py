@@ -1,0 +1,1 @@
+"""The output that several commands share: snapshots, changes, outcomes and file comparisons."""

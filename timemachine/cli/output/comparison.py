@@ -1,4 +1,4 @@
-"""One file's comparison, for a terminal and as JSON. Marks are spelled out, so colour is never the only cue."""
+"""Formats one file's comparison as text or JSON. Changes are marked with signs as well as with colour."""
 
 from collections.abc import Iterator
 

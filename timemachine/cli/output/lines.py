@@ -1,4 +1,4 @@
-"""Values as JSON and as lines of text."""
+"""Formats snapshots, changes and skipped files as text, and prints the result of a save or a restore."""
 
 from collections.abc import Iterable, Iterator
 
@@ -56,6 +56,7 @@ def change_line(change: Change) -> str:
 
 
 def skip_lines(heading: str, skips: Iterable[Skip | Untouched], *, everything: bool = False) -> Iterator[str]:
+    """Lists files with the reason for each under a heading. A long list is cut, unless `everything` is set."""
     listed = list(skips)
     if listed:
         yield heading
@@ -89,6 +90,7 @@ def file_line(snapshot: Snapshot, text: str, moment: int | None = None) -> str:
 
 
 def answer_saved(context: Context, folder: ProtectedFolder, saved: Saved) -> int:
+    """Prints the result of a save, and returns the exit code."""
     snapshot = saved.snapshot
     if not saved.created:
         message = _("Nothing has changed since snapshot {id} ({files}).")
@@ -115,6 +117,8 @@ def answer_saved(context: Context, folder: ProtectedFolder, saved: Saved) -> int
 def answer_outcome(
     context: Context, outcome: Outcome, headline: str, dry_run: bool = False, extra: Json | None = None
 ) -> int:
+    """Prints the result or the preview of a restore, and returns the exit code. `extra` joins the JSON."""
+
     def lines() -> Iterator[str]:
         yield from map(change_line, outcome.changes)
         yield from skip_lines(_("Left as it is:"), outcome.left, everything=not outcome.verified)

@@ -15,13 +15,15 @@ from timemachine.service.sample.story import CHECKPOINT, open_sample
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import choose_folder
-from timemachine.ui.dialogs.not_enough_room import SpaceDialog
+from timemachine.ui.dialogs.not_enough_room import NotEnoughRoomDialog
 from timemachine.ui.notices.bar import Notice, Tone
 from timemachine.ui.session import Session
 from timemachine.ui.window.welcome import FirstSnapshot
 
 
 class AddFolderActions(QObject):
+    """Protects a new folder or the sample: it checks for room, then takes the first snapshot."""
+
     busy_changed = Signal()
     added = Signal()  # a folder of the user's own, as against the sample
     protected = Signal(object, object)  # the folder's id, and the name of a checkpoint to show or None
@@ -64,7 +66,7 @@ class AddFolderActions(QObject):
         if not estimate.is_tight:
             self._save_first(path, estimate, None, ())
             return
-        dialog = SpaceDialog(self._window, self._session, printable(path.name), estimate)
+        dialog = NotEnoughRoomDialog(self._window, self._session, printable(path.name), estimate)
         dialog.accepted.connect(
             lambda: self._save_first(path, dialog.estimate(), dialog.keep_in, dialog.skip_patterns())
         )

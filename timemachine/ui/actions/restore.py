@@ -1,4 +1,4 @@
-"""Everything that changes the folder: each wish becomes a preview, and each result a notice with Undo."""
+"""The actions that change a folder: restoring, undoing, and starting or switching a branch."""
 
 from functools import cached_property
 from secrets import token_hex
@@ -50,6 +50,8 @@ def _saved_first() -> str:
 
 
 class RestoreActions(QObject):
+    """Shows each change to the folder as a preview to confirm, and its result as a notice that offers Undo."""
+
     finished = Signal(object)  # the Outcome
 
     def __init__(self, session: Session, window: QWidget, save_copy_actions: SaveCopyActions) -> None:
@@ -58,7 +60,7 @@ class RestoreActions(QObject):
 
     @cached_property
     def _comparison(self) -> FilePreview:
-        """One serves every dialog, since each has a worker process."""
+        """The file preview that every restore dialog shares, since each preview has a worker process."""
         preview = FilePreview(self._session, offers_actions=False)
         preview.setParent(self._window)
         preview.hide()
@@ -107,7 +109,10 @@ class RestoreActions(QObject):
     def restore_versions(
         self, state: FolderState, sides: list[Side], present_path: str | None = None
     ) -> None:
-        """`present_path` is where one file is now, if it was renamed since."""
+        """Offers to restore the given versions.
+
+        `present_path` is where a single file is now, if it was renamed.
+        """
         first, folder = sides[0], state.folder
         assert first.snapshot and first.entry
         snapshot, path = first.snapshot, present_path or first.path
@@ -144,7 +149,7 @@ class RestoreActions(QObject):
         self._propose(state, proposal, _("Restored {files}.").format(files=what))
 
     def undo(self, state: FolderState, selection: Selection) -> None:
-        """With nothing selected, the last restore, switch or undo."""
+        """Offers to undo the selected changes or, with nothing selected, the last restore, switch or undo."""
         if selection.run:
             self.undo_run(state, selection.run)
             return

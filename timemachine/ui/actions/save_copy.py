@@ -37,6 +37,8 @@ def show_on_desktop(session: Session, path: Path) -> None:
 
 
 class SaveCopyActions:
+    """Opens an old version in its usual program, or saves a copy of a version or of a whole snapshot."""
+
     def __init__(self, session: Session, window: QWidget) -> None:
         self._session, self._window = session, window
 

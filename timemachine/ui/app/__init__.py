@@ -1,0 +1,1 @@
+"""The application around the window: starting Qt, a single instance, the tray, the language, and quitting."""

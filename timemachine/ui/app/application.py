@@ -1,4 +1,4 @@
-"""The Qt application around the window."""
+"""Creates the Qt application and runs its event loop, building the window again when the language changes."""
 
 import gc
 import os
@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from timemachine.service.jobs import as_user_error
 from timemachine.system.language import _
 from timemachine.system.processes.frozen import is_frozen
-from timemachine.ui.app.language import speak_chosen_language
+from timemachine.ui.app.language import apply_chosen_language
 from timemachine.ui.app.lifecycle import Lifecycle
 from timemachine.ui.app.single_instance import NoAnswer, SingleInstance, StartRequest
 from timemachine.ui.session import Session
@@ -53,7 +53,7 @@ def run(
     housekeeping.start()
     try:
         while (code := _run_window(app, instance, request)) == _REOPEN:
-            speak_chosen_language(app)
+            apply_chosen_language(app)
             request = StartRequest.WINDOW
         return code
     finally:
@@ -114,7 +114,7 @@ def _start_qt(
     app.setApplicationName("Folder Time Machine")
     app.setQuitOnLastWindowClosed(False)
     app.setWindowIcon(icon("app"))
-    speak_chosen_language(app)
+    apply_chosen_language(app)
     return app
 
 

@@ -13,7 +13,8 @@ from timemachine.system.language import _
 from timemachine.ui.session import Session
 
 
-def speak_chosen_language(app: QCoreApplication) -> None:
+def apply_chosen_language(app: QCoreApplication) -> None:
+    """Loads the chosen language for our messages, for Qt's own, and for dates."""
     language.reload()
     system, ours = QLocale.system(), QLocale(language.in_use())
     # Someone whose language we lack reads English, but keeps their own way of writing dates.

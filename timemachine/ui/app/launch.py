@@ -1,4 +1,7 @@
-"""Starting the window, or saying plainly why it cannot start. Qt is only imported once that can be told."""
+"""Starts the window, or explains why it cannot start.
+
+Qt is imported late, so that its failure can be reported.
+"""
 
 import builtins
 import gc
@@ -10,6 +13,8 @@ from timemachine.system.language import _
 
 
 class NoWindow(TimeMachineError):
+    """The window cannot open, because there is no display or a system library is missing."""
+
     kind = "no-display"
 
 
@@ -28,6 +33,7 @@ def missing_library_message(cause: str) -> str:
 
 
 def launch(sample: bool, *, at_login: bool = False) -> int:
+    """Opens the window, on the sample folder if asked, and returns the exit code once the app has quit."""
     if sys.platform == "linux" and not any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     ):

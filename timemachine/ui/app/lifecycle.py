@@ -25,6 +25,8 @@ _EXPLAINED = {True: "closing-explained-with-tray", False: "closing-explained-wit
 
 
 class Lifecycle(QObject):
+    """Keeps the app running when its window closes, and owns the tray icon and the desktop notifications."""
+
     finished = Signal()  # the app should end
 
     def __init__(self, window: MainWindow) -> None:
@@ -63,6 +65,7 @@ class Lifecycle(QObject):
         self.tray.show()
 
     def handle_start(self, request: StartRequest) -> None:
+        """Does what this start of the app, or a later one, asked for."""
         if request is not StartRequest.BACKGROUND:
             self.open()
         if request is StartRequest.SAMPLE:
@@ -101,7 +104,7 @@ class Lifecycle(QObject):
         ):
             self.quit()  # there is nothing to stay for
             return True
-        has_tray, memory = self.tray.is_there(), self._window.memory
+        has_tray, memory = self.tray.is_available(), self._window.memory
         if memory.contains(_EXPLAINED[has_tray]):
             return True
         if has_tray:
@@ -134,7 +137,7 @@ class Lifecycle(QObject):
         self.pause_action.setText(_("&Resume saving") if self._is_paused() else _("Pause for an &hour"))
         self.pause_action.setEnabled(bool(self._session.states))
         self.tray.refresh()
-        self.notifier.look()
+        self.notifier.check()
 
     def _is_paused(self) -> bool:
         return any(state.status.paused_until for state in self._session.states.values())
@@ -165,7 +168,7 @@ class Lifecycle(QObject):
             title = _("Keep protecting after a restart?")
             text = _("Folder Time Machine can start by itself when you log in, with no window.")
             start = (_("Start at login"), lambda: self._set_start_at_login(True))
-            self._session.post(Notice("login", Tone.INFO, title, text, (start,), urges=True))
+            self._session.post(Notice("login", Tone.INFO, title, text, (start,), has_primary_button=True))
 
     def _set_start_at_login(self, enabled: bool) -> None:
         def done(_nothing: None) -> None:

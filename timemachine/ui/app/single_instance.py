@@ -1,4 +1,4 @@
-"""One window per user. A lock decides which start is the first; a socket only carries the later ones' wishes."""
+"""Keeps to one window per user. A lock decides which start is first; later ones send it a request by socket."""
 
 import hashlib
 import os
@@ -14,23 +14,29 @@ from timemachine.system.language import _
 from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
 
-_PATIENCE_SECONDS = 20  # the first may be just starting, or finishing a restore before it quits
+_TIMEOUT_SECONDS = 20  # the first may be just starting, or finishing a restore before it quits
 _RETRY_SECONDS = 0.1
 _HEARD = b"heard\n"
 
 
 class StartRequest(Enum):
+    """What a start of the app asks for: the window, the sample folder, or only to run in the background."""
+
     WINDOW = b"window"
     SAMPLE = b"sample"
     BACKGROUND = b"background"
 
 
 class NoAnswer(TimeMachineError):
+    """Another instance holds the lock, but does not answer."""
+
     kind = "already-running"
 
 
 class SingleInstance(QObject):
-    start_requested = Signal(object)  # a later start's Wish
+    """Makes this process the only instance, or hands its request to the one that is running."""
+
+    start_requested = Signal(object)  # a later start's StartRequest
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,11 +47,11 @@ class SingleInstance(QObject):
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
         self._server.newConnection.connect(self._accept)
 
-    def claim(self, request: StartRequest, patience: float = _PATIENCE_SECONDS) -> bool:
-        """True if this start is the first. Otherwise the first has been given the wish."""
-        deadline = time.monotonic() + patience
+    def claim(self, request: StartRequest, timeout: float = _TIMEOUT_SECONDS) -> bool:
+        """Returns True if this start is the first. Otherwise the first has been given the request."""
+        deadline = time.monotonic() + timeout
         while not self._take_lock():
-            if self._tell_the_first(request, patience):
+            if self._send_to_first(request, timeout):
                 return False
             if time.monotonic() > deadline:
                 raise NoAnswer(
@@ -61,7 +67,7 @@ class SingleInstance(QObject):
         return True
 
     def stop_answering(self) -> None:
-        """A start from now on waits for `release`, and is then the first."""
+        """Closes the socket, so that a new start waits for `release` and then becomes the first."""
         self._server.close()
 
     def release(self) -> None:
@@ -76,8 +82,8 @@ class SingleInstance(QObject):
             record_failure("Whether a window is already open could not be told", error)
             return True
 
-    def _tell_the_first(self, request: StartRequest, patience: float) -> bool:
-        socket, wait = QLocalSocket(), round(patience * 1000)
+    def _send_to_first(self, request: StartRequest, timeout: float) -> bool:
+        socket, wait = QLocalSocket(), round(timeout * 1000)
         socket.connectToServer(self._name)
         if not socket.waitForConnected(wait):
             return False
@@ -89,11 +95,11 @@ class SingleInstance(QObject):
 
     def _accept(self) -> None:
         while socket := self._server.nextPendingConnection():
-            socket.readyRead.connect(lambda socket=socket: self._hear(socket))
+            socket.readyRead.connect(lambda socket=socket: self._read_request(socket))
             socket.disconnected.connect(socket.deleteLater)
-            self._hear(socket)
+            self._read_request(socket)
 
-    def _hear(self, socket: QLocalSocket) -> None:
+    def _read_request(self, socket: QLocalSocket) -> None:
         if socket.canReadLine():
             said = bytes(socket.readLine().data()).strip()
             socket.write(_HEARD)

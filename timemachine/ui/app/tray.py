@@ -19,9 +19,11 @@ _MESSAGE_MS = 15_000
 
 
 class Tray(QSystemTrayIcon):
+    """The tray icon and its menu. Its badge shows when a folder needs attention or saving is paused."""
+
     open_requested = Signal(object)  # a folder's id, or None
-    checkpoint_requested = Signal(object)  # a folder's id, like the next
-    unsaved_requested = Signal(object)
+    checkpoint_requested = Signal(object)  # a folder's id
+    unsaved_requested = Signal(object)  # a folder's id
 
     def __init__(self, parent: QObject, session: Session, pause: QAction, quit_action: QAction) -> None:
         super().__init__(parent)
@@ -38,8 +40,8 @@ class Tray(QSystemTrayIcon):
         self.messageClicked.connect(lambda: self.open_requested.emit(self._folder_of_message))
         self.refresh()
 
-    def is_there(self) -> bool:
-        """Asked each time: at login, the desktop's tray may appear after we do."""
+    def is_available(self) -> bool:
+        """Whether the desktop has a tray now. At login, it may appear after this app has started."""
         return self.isSystemTrayAvailable()
 
     def say(self, title: str, text: str, folder_id: str | None) -> None:
@@ -108,7 +110,7 @@ def _lines(state: FolderState) -> tuple[str, str, str]:
 
 
 def _no_markup(text: str) -> str:
-    """Some trays read it as markup and others do not, so no escape would be right in both."""
+    """Replaces `<`. Some trays read text as markup and others do not, so no escape is right in both."""
     return text.replace("<", "‹")
 
 
@@ -121,7 +123,7 @@ def _badge(states: Sequence[FolderState]) -> str:
 
 @cache
 def _icon(badge: str) -> QIcon:
-    """A badge has a shape as well as a colour."""
+    """The app's icon with a badge, which differs in shape as well as in colour."""
     result = QIcon()
     for size in (16, 22, 24, 32, 48, 64):
         pixmap = QPixmap(size, size)

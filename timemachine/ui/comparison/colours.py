@@ -11,6 +11,8 @@ from timemachine.ui.style.theme import theme
 
 
 class MarkColours(NamedTuple):
+    """The colours for removed text, or for added text."""
+
     text: str
     wash: str  # behind a whole paragraph or row
     mark: str  # behind the words themselves
@@ -28,7 +30,7 @@ def wash(op: Op, side: int) -> QColor:
 
 
 def signal_colour(op: Op) -> QColor:
-    """Strong enough to notice as a speck on the overview."""
+    """The strong colour for a kind of change, which can be noticed even as a small mark on the overview."""
     colours = theme().colours
     red = "#f0716a" if colours.dark else "#d6403a"
     blue = colours.accent_text if colours.dark else colours.primary

@@ -10,13 +10,15 @@ from timemachine.ui.widgets.basic import STRETCH, Button, Item, row
 
 
 class Chip(Button):
+    """A small button that is either on or off."""
+
     def __init__(self, text: str) -> None:
         super().__init__(text, role="chip")
         self.setCheckable(True)
 
 
-class Choice(QWidget):
-    """Chips of which exactly one is on. The arrow keys move between them."""
+class ChipGroup(QWidget):
+    """A row of chips of which exactly one is on. The arrow keys move between them."""
 
     chosen = Signal(int)
 
@@ -40,6 +42,8 @@ class Choice(QWidget):
 
 
 class Toolbar(QWidget):
+    """A row of controls at the left and the right, with a line beneath it."""
+
     def __init__(self, left: Item, right: Item = 0) -> None:
         super().__init__()
         self.setLayout(row(left, STRETCH, right, spacing=6, margins=(margin(), 5, margin(), 6)))

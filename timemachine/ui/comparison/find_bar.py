@@ -18,6 +18,8 @@ _LONGEST_QUERY = 200
 
 
 class FindBar(QWidget):
+    """The field and buttons that find text in the attached view, and step through the matches."""
+
     def __init__(self) -> None:
         super().__init__()
         self._view: View | None = None

@@ -19,7 +19,10 @@ class OverviewMark(NamedTuple):
 def overview_marks(
     count: int, mark_of: Callable[[int], OverviewMark], resolution: int = 200
 ) -> list[OverviewMark]:
-    """Leaves out changes that would be drawn over their neighbour, so the cost hardly grows with `count`."""
+    """The marks to draw for `count` changes, leaving out those that would cover a neighbour.
+
+    The cost therefore hardly grows with `count`.
+    """
     found: list[OverviewMark] = []
     index = 0
     while index < count:

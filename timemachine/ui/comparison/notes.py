@@ -11,7 +11,7 @@ from timemachine.ui.widgets.basic import Label
 
 
 class Notes(QScrollArea):
-    """As tall as its text, up to a limit: many notes scroll, and do not push the comparison out."""
+    """The banner of notes above a comparison. It is as tall as its text up to a limit, and then scrolls."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -15,6 +15,8 @@ _REACH = 4
 
 
 class Overview(QWidget):
+    """A scroll bar with a mark for each change. Clicking a mark goes to that change."""
+
     scrolled = Signal(float)  # the share of the whole that should be above the view
     change_chosen = Signal(int)
 
@@ -67,7 +69,7 @@ class Overview(QWidget):
         self._grip = None
 
     def _mark_at(self, y: float) -> OverviewMark | None:
-        """Only a small one: a click on a long change means that part of it."""
+        """The small mark near `y`, if any. A click on a long change scrolls to that part of it instead."""
         areas = [(self._area(mark.top, mark.bottom, _SMALLEST_MARK), mark) for mark in self.marks]
         near = [
             (abs(area.center().y() - y), mark)

@@ -11,7 +11,7 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.comparison.find_bar import FindBar
 from timemachine.ui.comparison.notes import Notes
-from timemachine.ui.comparison.size_and_date import FactsView
+from timemachine.ui.comparison.size_and_date import SizeAndDateView
 from timemachine.ui.comparison.strip import VersionStrip
 from timemachine.ui.comparison.versions import VersionInfo, Versions
 from timemachine.ui.comparison.view import View, margin
@@ -20,14 +20,17 @@ from timemachine.ui.widgets.basic import Button, ElidedLabel, EmptyState, Label,
 
 __all__ = ["ComparisonPane", "VersionInfo"]
 
-# A result that comes sooner than this replaces the last one directly, with no "Comparing…" between.
 _VIEW_MODULES = ("text.typeset", "text.view", "table.view", "picture.view")
 _BETWEEN_LOADS_MS = 50
-_PATIENCE_MS = 200
+# A result that comes sooner than this replaces the last one directly, with no "Comparing…" between.
+_LOADING_DELAY_MS = 200
 
 
 class ComparisonPane(QWidget):
-    """Shows what it is given and asks for the rest: it reads no files and starts no threads."""
+    """Shows one file's comparison, with its header, find bar and notes.
+
+    It reads no files and starts no jobs: it shows what it is given, and asks for the rest through signals.
+    """
 
     open_requested = Signal(object)  # 0 for before, 1 for after
     copy_requested = Signal(object)
@@ -40,8 +43,8 @@ class ComparisonPane(QWidget):
         self._versions = Versions(None, VersionInfo("", "", 0, ""))
         self._comparison: Comparison | None = None
         self._view_made_from: object = None
-        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._patience.timeout.connect(self._show_waiting)
+        self._loading_delay = QTimer(self, singleShot=True, interval=_LOADING_DELAY_MS)
+        self._loading_delay.timeout.connect(self._show_waiting)
         self._views_to_load = list(_VIEW_MODULES)
 
         self._build_header()
@@ -90,7 +93,7 @@ class ComparisonPane(QWidget):
         self._update_header()
 
     def show_loading(self, name: str, before: VersionInfo | None, after: VersionInfo) -> None:
-        """With no `before`, one version is shown alone."""
+        """Shows the header for a comparison that is on its way. With no `before`, one version is shown alone."""
         if self._header.isHidden():
             self.message.say("")
         self._versions = Versions(before, after)
@@ -100,12 +103,12 @@ class ComparisonPane(QWidget):
         self.strip.show_versions(self._versions)
         self._header.show()
         self.strip.show()
-        if not self._patience.isActive():
-            self._patience.start()
+        if not self._loading_delay.isActive():
+            self._loading_delay.start()
         QTimer.singleShot(_BETWEEN_LOADS_MS, self, self._load_a_view)
 
     def show_comparison(self, comparison: Comparison) -> None:
-        self._patience.stop()
+        self._loading_delay.stop()
         self._comparison = comparison
         self.setAccessibleDescription(" ".join([comparison.summary, *comparison.notes]).strip())
         self.notes.say(comparison.notes, warning=comparison.status is not Status.OK)
@@ -123,7 +126,7 @@ class ComparisonPane(QWidget):
             self.view.show_pages(pairing, pictures)
 
     def show_message(self, title: str, hint: str = "") -> None:
-        self._patience.stop()
+        self._loading_delay.stop()
         self._comparison = self._view_made_from = None
         self.setAccessibleDescription(f"{title} {hint}".strip())
         self.message.say(title, hint)
@@ -179,13 +182,16 @@ class ComparisonPane(QWidget):
             self.pages_requested.emit(pairing)
 
     def _load_a_view(self) -> None:
-        """While the first comparison is worked out, and bit by bit, so that showing it is no long pause."""
+        """Imports the views one at a time while the first comparison is computed, to avoid a long pause."""
         if self._views_to_load:
             import_module(f"timemachine.ui.comparison.{self._views_to_load.pop(0)}")
             QTimer.singleShot(_BETWEEN_LOADS_MS, self, self._load_a_view)
 
     def _make_view(self, comparison: Comparison) -> View:
-        """None is loaded at the start, so that the window opens sooner."""
+        """Creates the view that suits a comparison.
+
+        The views are imported late, so that the window opens sooner.
+        """
         if comparison.pages:
             from timemachine.ui.comparison.pdf import PdfView
 
@@ -204,7 +210,7 @@ class ComparisonPane(QWidget):
             from timemachine.ui.comparison.text.view import TextView
 
             return TextView(comparison.text, self._versions, spacious=comparison.kind is not Kind.TEXT)
-        return FactsView(self._versions)
+        return SizeAndDateView(self._versions)
 
     def _set_view(self, view: View | None) -> None:
         old, self.view = self.view, view

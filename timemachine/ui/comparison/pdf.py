@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.system.language import _
-from timemachine.ui.comparison.controls import Choice, Toolbar
+from timemachine.ui.comparison.controls import ChipGroup, Toolbar
 from timemachine.ui.comparison.picture.pages import PagesView
 from timemachine.ui.comparison.picture.view import mode_choice
 from timemachine.ui.comparison.text.selection import has_words
@@ -20,12 +20,14 @@ TEXT, PAGES = 0, 1
 
 
 class PdfView(View):
+    """The view of a PDF, which switches between a `TextView` of its words and a `PagesView` of its pages."""
+
     def __init__(self, comparison: Comparison, versions: Versions) -> None:
         super().__init__()
         words = comparison.text
         self.text = TextView(words, versions) if words and has_words(words) else None
         self.pages = PagesView(comparison.pages, versions)
-        self.switch = Choice(_("What to compare"), _("Text"), _("Pages"))
+        self.switch = ChipGroup(_("What to compare"), _("Text"), _("Pages"))
         self.modes = mode_choice(self.pages.canvas)
         self._comparable = not versions.alone and not any(map(versions.absence, versions.sides))
         self._shown: View = self.pages

@@ -14,7 +14,9 @@ from timemachine.ui.style.theme import theme
 _CENTRED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
 
 
-class FactsView(View):
+class SizeAndDateView(View):
+    """The view that shows only each version's size and date."""
+
     def __init__(self, versions: Versions) -> None:
         super().__init__()
         self._versions = versions

@@ -14,6 +14,8 @@ from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, Label, pl
 
 
 class VersionStrip(QFrame):
+    """The strip that labels each side of a comparison, with buttons to open, copy or restore that version."""
+
     open_requested = Signal(object)
     copy_requested = Signal(object)
     restore_requested = Signal(object)
@@ -59,7 +61,7 @@ class VersionStrip(QFrame):
 
 
 class _DateLabel(ElidedLabel):
-    """Gives way in the middle, because the time at the end is often all that tells two versions apart."""
+    """A label that is shortened in the middle, because the time at its end often tells two versions apart."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width() + 1)

@@ -9,6 +9,8 @@ AFTER = 1
 
 
 class VersionInfo(Struct, frozen=True):
+    """What the pane shows about one version, and which actions it offers for it."""
+
     label: str  # "Before", "After", "Now"
     when: str  # "Today 10:48"
     size: int | None  # None: the file does not exist on this side
@@ -18,6 +20,8 @@ class VersionInfo(Struct, frozen=True):
 
 
 class Versions(Struct, frozen=True):
+    """The `VersionInfo` of both sides, indexed by `BEFORE` and `AFTER`."""
+
     before: VersionInfo | None  # None: one version is shown alone
     after: VersionInfo
 

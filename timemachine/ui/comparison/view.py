@@ -72,7 +72,10 @@ def is_copy_or_select_all(event: QEvent) -> bool:
 
 
 class View(QWidget):
-    """The defaults suit a view with no changes to step through and no text to search."""
+    """The base class of the views.
+
+    Its defaults suit one with no changes to step through and no text to search.
+    """
 
     state_changed = Signal()  # the current change, the number of changes or `searchable` is different
 

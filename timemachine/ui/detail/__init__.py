@@ -1,1 +1,1 @@
-"""The right of the window: a list of files or versions above, and the chosen one below."""
+"""The right pane of the window: a page that lists files or versions above, and the chosen one below."""

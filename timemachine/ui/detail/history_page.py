@@ -19,6 +19,8 @@ from timemachine.ui.widgets.item_list import Item, ItemList, pill_for
 
 
 class HistoryPage(Page):
+    """The page that lists one file's versions, with a slider to step through them."""
+
     def __init__(self, session: Session, summaries: Summaries) -> None:
         super().__init__(session, ItemList(_("Versions")))
         self._summaries = summaries

@@ -17,6 +17,8 @@ from timemachine.ui.widgets.item_list import Item, name_and_place, pill_for
 
 
 class ChangeListing(Struct, frozen=True):
+    """The files that differ between two snapshots, or between a snapshot and the folder now."""
+
     folder: ProtectedFolder
     before: Snapshot | None
     after: Snapshot | None  # None is the folder now
@@ -46,12 +48,16 @@ class ChangeListing(Struct, frozen=True):
 
 
 class FileRow(Struct, frozen=True):
+    """One file or subfolder in a `FileListing`."""
+
     path: str
     entry: Entry
     is_open: bool
 
 
 class FileListing(Struct, frozen=True):
+    """The files of a snapshot, or of the folder now, as a tree with only the opened subfolders listed."""
+
     folder: ProtectedFolder
     snapshot: Snapshot | None
     rows: list[FileRow]
@@ -92,6 +98,8 @@ def file_rows(view: FolderView, folder: Entry, path: str, opened: frozenset[str]
 
 
 class DeletedListing(Struct, frozen=True):
+    """The files that the history holds but the folder no longer does."""
+
     folder: ProtectedFolder
     rows: list[DeletedFile]
 

@@ -10,10 +10,12 @@ from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.widgets.basic import EmptyState
 from timemachine.ui.widgets.item_list import Item, ItemList
 
-_PATIENCE_MS = 250  # a quicker answer replaces the old one with no blank in between
+_LOADING_DELAY_MS = 250  # a quicker answer replaces the old one with no blank in between
 
 
 class Page(QWidget):
+    """The base class of the pages: a list that loads in the background, or a message in its place."""
+
     changed = Signal()  # `pair` or `empty_words` may be different
 
     def __init__(self, session: Session, items: ItemList) -> None:
@@ -25,12 +27,13 @@ class Page(QWidget):
         self.body.addWidget(self.message)
         self.body.setMinimumHeight(self.list.row_height())
         self.loading = LatestJob(session)
-        self._outdated = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._outdated = QTimer(self, singleShot=True, interval=_LOADING_DELAY_MS)
         self._outdated.timeout.connect(lambda: self.say("", _("Looking…")))
         self.list.chosen.connect(self.changed)
         self.setFocusProxy(self.list)
 
     def pair(self) -> Pair | None:
+        """The versions to show for the selected row, if there are any."""
         raise NotImplementedError
 
     def empty_words(self) -> tuple[str, str]:
@@ -39,11 +42,11 @@ class Page(QWidget):
 
     @property
     def is_empty(self) -> bool:
-        """For good, and not just while it loads."""
+        """Whether the page has finished loading and has nothing to list."""
         return not self.list.values and bool(self.message.title.text())
 
     def expect_other_list(self) -> None:
-        """What is on show answers an earlier question, so it must not stay for long under the new heading."""
+        """Marks the list as outdated, so that “Looking…” replaces it unless the new one comes quickly."""
         self._outdated.start()
 
     def show_list(self) -> None:

@@ -24,6 +24,8 @@ _TIGHT = 620
 
 
 class DetailPanel(QSplitter):
+    """Shows the snapshot, history or search page above a preview of the file that is chosen in it."""
+
     changed = Signal()  # what the file actions would act on
 
     def __init__(self, session: Session, stories: Stories, summaries: Summaries) -> None:
@@ -35,7 +37,7 @@ class DetailPanel(QSplitter):
         self.file_menu = QMenu(self)
         self.was_resized = False
         self._state: FolderState | None = None
-        self._asking = LatestJob(session)
+        self._loading = LatestJob(session)
         self._current: dict[tuple[str, Entry | None], bool] = {}  # whether the folder has these versions now
         self._behind_history: Page = self.snapshot
         self._pages = QStackedWidget()
@@ -136,7 +138,7 @@ class DetailPanel(QSplitter):
             self._current = current
             self._update_buttons()
 
-        self._asking.start(work, learn, lambda error: learn({}))  # the status tells of an unreadable history
+        self._loading.start(work, learn, lambda error: learn({}))  # the status tells of an unreadable history
 
     def _pairs(self) -> list[Pair]:
         return (
@@ -187,7 +189,10 @@ class DetailPanel(QSplitter):
         self.was_resized = True
 
     def _share_height(self) -> None:
-        """Until the user moves the divider. Changes get a steady height; other lists grow with their rows."""
+        """Places the divider, until the user moves it.
+
+        Changes get a steady height; other lists grow with their rows.
+        """
         if self.was_resized:
             return
         page, usual = self.page(), min(theme().px(_LIST_HEIGHT), round(self.height() * 0.38))

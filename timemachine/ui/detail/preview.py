@@ -27,6 +27,8 @@ T = TypeVar("T")
 
 
 class Side(Struct, frozen=True):
+    """One side of a comparison: a path in a snapshot or in the folder now, with its label."""
+
     label: str
     snapshot: Snapshot | None  # None is the folder now
     path: str
@@ -39,7 +41,7 @@ class Side(Struct, frozen=True):
 
 
 class Pair(Struct, frozen=True):
-    """With no `before`, one version is shown alone."""
+    """The two sides to compare. With no `before`, one version is shown alone."""
 
     folder: ProtectedFolder
     before: Side | None
@@ -51,6 +53,8 @@ class Pair(Struct, frozen=True):
 
 
 class FilePreview(QWidget):
+    """Compares a `Pair` in the background, and shows the result in a `ComparisonPane`."""
+
     open_requested = Signal(object)  # a Side
     copy_requested = Signal(object)
     restore_requested = Signal(object)

@@ -23,6 +23,8 @@ _WHILE_INCOMPLETE_MS = 700
 
 
 class SearchPage(Page):
+    """The page that lists the results of a search. It searches again while the index is incomplete."""
+
     checkpoint_chosen = Signal(object)
 
     def __init__(self, session: Session) -> None:
@@ -44,7 +46,7 @@ class SearchPage(Page):
         self.list.link_clicked.connect(self.checkpoint_chosen)
 
     def search(self, folder: ProtectedFolder | None, query: str) -> None:
-        """An empty query ends the search."""
+        """Searches once the typing pauses. An empty query ends the search."""
         if not self._query or not query:
             self.say("", _("Searching…"))
             self.subtitle.clear()

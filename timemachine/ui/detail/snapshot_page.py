@@ -37,6 +37,8 @@ CRAMPED = 490  # below this width, what the menus also offer gives way
 
 
 class Tab(IntEnum):
+    """The three lists that the snapshot page offers."""
+
     CHANGES = 0
     FILES = 1
     DELETED = 2
@@ -50,6 +52,8 @@ class Against(Struct, frozen=True):
 
 
 class SnapshotPage(Page):
+    """The page for the timeline's selection: a heading with its buttons, and a tab for each list of files."""
+
     name_entered = Signal(object, object)  # the snapshot, and its new name
 
     def __init__(self, session: Session, stories: Stories, summaries: Summaries) -> None:
@@ -361,7 +365,7 @@ def _the_one_before(folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot
 def _changes(
     folder: ProtectedFolder, selection: Selection, against: Against, now: FolderView | None
 ) -> ChangeListing:
-    """The earlier of the two is always on the left."""
+    """Lists the changes between the selection and what it is compared with, the earlier one on the left."""
     snapshot = selection.snapshot
     after: Snapshot | None = None
     if snapshot is None or against.now:

@@ -1,1 +1,1 @@
-"""Modal dialogs, which are for decisions only."""
+"""The modal dialogs, which ask the user for a decision. Results are told in notices instead."""

@@ -19,6 +19,8 @@ _Found = dict[str, Connection | TimeMachineError]
 
 
 class AgentsDialog(Dialog):
+    """Lists the supported AI agents, each with a button that installs or removes our hook."""
+
     def __init__(self, parent: QWidget, session: Session) -> None:
         lead = _(
             "When a connected agent works in any protected folder, the folder is saved before its first change. "
@@ -27,8 +29,8 @@ class AgentsDialog(Dialog):
         super().__init__(parent, _("AI agents"), lead, _("Close"), width=520)
         self._session = session
         self._found: _Found = {}
-        self._looking = LatestJob(session)
-        self.finished.connect(self._looking.abandon)
+        self._loading = LatestJob(session)
+        self.finished.connect(self._loading.abandon)
         self.states = {agent: Label(_("Looking…"), "small", wrap=True) for agent in NAMES}
         self.switches = {agent: Button(_("Connect"), partial(self._toggle, agent)) for agent in NAMES}
         self.body.setSpacing(8)
@@ -46,14 +48,14 @@ class AgentsDialog(Dialog):
         )
         self.body.addWidget(Label(limits, "small", wrap=True))
         self.cancel_button.hide()
-        self._looking.start(_look, self._show, self.show_problem)
+        self._loading.start(_load, self._show, self.show_problem)
 
     def _toggle(self, agent: str) -> None:
         wanted = self._found[agent] is not Connection.CONNECTED
 
         def work(progress: Progress) -> _Found:
             install.set_connected(agent, wanted)
-            return _look(progress)
+            return _load(progress)
 
         self.set_working(True)
         self._session.write(
@@ -84,7 +86,7 @@ class AgentsDialog(Dialog):
         self.show_problem(None)
 
 
-def _look(_progress: Progress) -> _Found:
+def _load(_progress: Progress) -> _Found:
     found: _Found = {}
     for agent in NAMES:
         try:

@@ -17,7 +17,10 @@ from timemachine.ui.widgets.item_list import Item, ItemList
 
 
 class Dialog(QDialog):
-    """A title, a sentence, a body, and buttons. Opened with `open`, so the window's event loop carries on."""
+    """The base class of the dialogs: a title, a sentence, a body, and buttons.
+
+    Show it with `open`, so that the window's event loop carries on.
+    """
 
     def __init__(self, parent: QWidget, title: str, lead: str, confirm: str, width: int = 460) -> None:
         super().__init__(parent)
@@ -78,7 +81,7 @@ class Dialog(QDialog):
             super().reject()
 
     def set_working(self, working: bool) -> None:
-        """While a job that will answer to this dialog runs, it cannot be closed."""
+        """Disables the buttons and prevents closing, while a job that will answer to this dialog runs."""
         self._is_working = working
         self.confirm_button.setEnabled(not working)
         self.cancel_button.setEnabled(not working)
@@ -90,7 +93,7 @@ class Dialog(QDialog):
         self.fit()
 
     def write(self, session: Session, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
-        """Closes on success; stays, with the reason, on failure."""
+        """Runs a write job. The dialog closes if it succeeds, and stays open with the reason if it fails."""
 
         def finish(result: Any) -> None:
             self.accept()
@@ -108,6 +111,8 @@ def name_field(text: str, example: str) -> QLineEdit:
 
 
 class NameDialog(Dialog):
+    """A dialog that asks for a name and passes it to `on_confirm`."""
+
     def __init__(self, parent: QWidget, title: str, lead: str, confirm: str, name: str = "") -> None:
         super().__init__(parent, title, lead, confirm)
         self.field = name_field(name, _("For example: planning v2"))
@@ -120,7 +125,7 @@ class NameDialog(Dialog):
 
 
 class ListDialog(Dialog):
-    """Shows a list, and asks nothing."""
+    """A dialog that shows a list and asks nothing."""
 
     def __init__(
         self, parent: QWidget, title: str, lead: str, values: Sequence[Any], present: Callable[[Any], Item]

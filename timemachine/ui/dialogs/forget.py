@@ -29,14 +29,14 @@ class _ForgetDialog(Dialog):
         self.cancel_button.setDefault(True)
         self.cancel_button.setFocus()
         set_role(self.confirm_button, "danger")
-        self._looking = LatestJob(session)
-        self.finished.connect(lambda: self._looking.abandon())
+        self._loading = LatestJob(session)
+        self.finished.connect(lambda: self._loading.abandon())
         self.facts = Label(wrap=True)
         self._card = frame(Tone.WARNING, column(self.facts, margins=(14, 10, 14, 10)))
         self._card.hide()
         self.body.addWidget(self._card)
 
-    def _tell(self, facts: list[str]) -> None:
+    def _show_facts(self, facts: list[str]) -> None:
         self.facts.setText("\n".join(facts))
         self._card.setVisible(bool(facts))
         self.fit()
@@ -54,15 +54,17 @@ class _ForgetDialog(Dialog):
 
 
 class ForgetSnapshotDialog(_ForgetDialog):
+    """Asks before deleting one snapshot for good, and then deletes it."""
+
     def __init__(self, parent: QWidget, session: Session, state: FolderState, snapshot: Snapshot) -> None:
         title = _("Delete the checkpoint “{name}”?") if snapshot.name else _("Delete the snapshot of {time}?")
         lead = _("Versions that only this snapshot holds are gone for good.")
         title = title.format(name=snapshot.name, time=times.when_in_sentence(snapshot.time))
         super().__init__(parent, session, state, title, lead, _("Delete snapshot"))
         self._snapshot = snapshot
-        self._looking.start(
+        self._loading.start(
             lambda progress: refresh.where_deleted_bytes_remain(state.folder),
-            self._tell,
+            self._show_facts,
             self.show_problem,
         )
 
@@ -75,6 +77,8 @@ class ForgetSnapshotDialog(_ForgetDialog):
 
 
 class ForgetFileDialog(_ForgetDialog):
+    """Asks before removing a file from every snapshot, and then removes it."""
+
     def __init__(self, parent: QWidget, session: Session, state: FolderState, path: str) -> None:
         title = _("Remove {name} from all history?").format(name=printable(name_of(path)))
         lead = _("Every saved version of it goes, from every snapshot, checkpoint and branch.")
@@ -85,16 +89,16 @@ class ForgetFileDialog(_ForgetDialog):
         self.skip.hide()
         self.body.addWidget(self.skip)
         self.confirm_button.setEnabled(False)  # until the user can see all that would go
-        self._looking.start(
+        self._loading.start(
             lambda progress: clean_up.reach_of(state.folder, path, progress), self._show, self.show_problem
         )
 
-    def _show(self, reach: ForgetPreview) -> None:
+    def _show(self, preview: ForgetPreview) -> None:
         message = _("It also goes under its other names: {paths}.")
-        renamed = [message.format(paths=some_names(reach.other_names))] if reach.other_names else []
-        self.skip.setVisible(reach.is_in_folder)
+        renamed = [message.format(paths=some_names(preview.other_names))] if preview.other_names else []
+        self.skip.setVisible(preview.is_in_folder)
         self.confirm_button.setEnabled(True)
-        self._tell(renamed + reach.remains)
+        self._show_facts(renamed + preview.remains)
 
     def confirm(self) -> None:
         folder, path, skip = self._folder, self._path, self.skip.isChecked()

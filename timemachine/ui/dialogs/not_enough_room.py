@@ -17,7 +17,9 @@ from timemachine.ui.widgets.item_list import Item, ItemList
 from timemachine.ui.widgets.size_bar import Part, SizeBar
 
 
-class SpaceDialog(Dialog):
+class NotEnoughRoomDialog(Dialog):
+    """Asks, before a first snapshot that may not fit, where to keep the history and what to leave out."""
+
     def __init__(self, parent: QWidget, session: Session, name: str, estimate: Estimate) -> None:
         lead = _("Keep its history on another drive, or untick subfolders that need no protection.")
         super().__init__(parent, _("There may not be room for {name}").format(name=name), lead, "", width=580)
@@ -25,8 +27,8 @@ class SpaceDialog(Dialog):
         self._whole = estimate
         self._free = estimate.free_bytes
         self._unticked: set[str] = set()
-        self._asking = LatestJob(session, Queue.READ)
-        self.finished.connect(lambda: self._asking.abandon())
+        self._loading = LatestJob(session, Queue.READ)
+        self.finished.connect(lambda: self._loading.abandon())
         self.list = ItemList(_("Subfolders"), inset=8, tick_boxes=True)
         self.list.show_values(
             sorted(estimate.parts, key=lambda part: -estimate.parts[part][1]), self._present
@@ -62,7 +64,7 @@ class SpaceDialog(Dialog):
 
     def _choose_drive(self) -> None:
         def measure(place: Path) -> None:
-            self._asking.start(
+            self._loading.start(
                 lambda progress: free_space(place), lambda free: use(place, free), self.show_problem
             )
 

@@ -15,6 +15,8 @@ from timemachine.ui.timeline.panel import TimelinePanel
 
 
 class SnapshotPicker(Dialog):
+    """A dialog for choosing the snapshot to compare with."""
+
     def __init__(
         self, parent: QWidget, timeline: TimelinePanel, then: Callable[[Snapshot | None], object]
     ) -> None:
@@ -35,6 +37,8 @@ class SnapshotPicker(Dialog):
 
 
 class DayPicker(Dialog):
+    """A dialog with a calendar, for choosing the day to jump to in the timeline."""
+
     def __init__(self, parent: QWidget, then: Callable[[date], object]) -> None:
         super().__init__(parent, _("Jump to a date"), "", _("Jump"), 380)
         self.calendar = QCalendarWidget(maximumDate=QDate.currentDate())

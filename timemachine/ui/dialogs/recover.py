@@ -19,13 +19,13 @@ from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.widgets.basic import Button, Label, column, row
 from timemachine.ui.widgets.item_list import Item, ItemList
-from timemachine.ui.widgets.progress_meter import Meter
+from timemachine.ui.widgets.progress_meter import ProgressMeter
 
 _MOST_ROWS = 6
 
 
 def start_recovery(window: QWidget, session: Session, show_folder: Callable[[str], object]) -> None:
-    """`show_folder` gets the recovered folder's id."""
+    """Asks where the second copy is, and opens the dialog. `show_folder` gets the recovered folder's id."""
 
     def finish(done: Recovered) -> None:
         show_folder(done.folder.id)
@@ -42,6 +42,8 @@ def start_recovery(window: QWidget, session: Session, show_folder: Callable[[str
 
 
 class RecoverDialog(Dialog):
+    """Asks which of the copies found to recover and where to, and shows the recovery's progress."""
+
     def __init__(
         self, parent: QWidget, session: Session, copies: list[FoundCopy], then: Callable[[Recovered], object]
     ) -> None:
@@ -59,7 +61,7 @@ class RecoverDialog(Dialog):
         self.list.chosen.connect(self._name_target)
         self.destination = Label(role="strong", wrap=True)
         self.change_button = Button(_("Change…"), self._choose_parent)
-        self.meter = Meter()
+        self.meter = ProgressMeter()
         where = row(column(Label(_("Recover to"), "muted"), self.destination, spacing=2), self.change_button)
         where.setStretch(0, 1)
         self.body.addWidget(self.list)

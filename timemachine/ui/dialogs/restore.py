@@ -36,6 +36,8 @@ _ROWS_SHOWN = 8
 
 
 class Proposal(Struct, frozen=True):
+    """A change to the folder that a `RestoreDialog` offers: its wording, its request, and any alternatives."""
+
     title: str
     lead: str
     request: Callable[[], Request]  # called in the background
@@ -46,12 +48,14 @@ class Proposal(Struct, frozen=True):
     named_request: Callable[[str], Request] | None = None  # asks for a name, and then makes the real request
 
 
-class _Look(Struct, frozen=True):
+class _LoadedPreview(Struct, frozen=True):
     preview: Preview
     synced_by: str | None
 
 
 class RestoreDialog(Dialog):
+    """Lists what a `Proposal` would do to each file, lets the user untick some, and carries out the rest."""
+
     carried_out = Signal(object)  # the Outcome
 
     def __init__(
@@ -67,7 +71,7 @@ class RestoreDialog(Dialog):
         self.cards: dict[str, NoticeCard] = {}
         self._session, self._folder, self._proposal = session, folder, proposal
         self._flipped: set[str] = set()  # unticked changes, and ticked files that would be left
-        self._looking = LatestJob(session)
+        self._loading = LatestJob(session)
         self._comparison = comparison  # lent to us, so that its worker outlives the dialog
         self._cards = column(spacing=6)
         self.name: QLineEdit | None = None
@@ -94,8 +98,8 @@ class RestoreDialog(Dialog):
         self.keep_both_button.hide()
         self.confirm_button.setEnabled(False)
         (self.name or self.cancel_button).setFocus()
-        self.finished.connect(self._let_go)
-        self._look()
+        self.finished.connect(self._release)
+        self._load()
 
     def confirm(self, even_if_open: bool = False) -> None:
         if not (preview := self.preview):
@@ -118,16 +122,16 @@ class RestoreDialog(Dialog):
     def _is_switch(self) -> bool:
         return self.preview is not None and self.preview.request.action is Action.SWITCH
 
-    def _look(self) -> None:
-        def work(progress: Progress) -> _Look:
-            return _Look(
+    def _load(self) -> None:
+        def work(progress: Progress) -> _LoadedPreview:
+            return _LoadedPreview(
                 self._folder.preview(self._proposal.request(), progress), sync_service(self._folder.path)
             )
 
-        self._looking.start(work, self._show, self._fail)
+        self._loading.start(work, self._show, self._fail)
 
-    def _show(self, look: _Look) -> None:
-        preview = self.preview = look.preview
+    def _show(self, loaded: _LoadedPreview) -> None:
+        preview = self.preview = loaded.preview
         rows: list[Change | Untouched] = in_order_of_concern(preview)
         self._flipped &= {row.path for row in rows}
         self.list.tick_boxes = not self._is_switch()
@@ -137,9 +141,9 @@ class RestoreDialog(Dialog):
         self._set_busy(False)
         replaces = any(change.kind is ChangeKind.CHANGED for change in preview.changes)
         self.keep_both_button.setVisible(self._proposal.keep_both is not None and replaces)
-        if look.synced_by and preview.changes:
-            title = _("This folder is synced with {service}.").format(service=look.synced_by)
-            self._say(
+        if loaded.synced_by and preview.changes:
+            title = _("This folder is synced with {service}.").format(service=loaded.synced_by)
+            self._show_card(
                 Notice("synced", Tone.INFO, title, _("Other devices and people will get these changes too."))
             )
         self._update_button()
@@ -189,7 +193,7 @@ class RestoreDialog(Dialog):
 
     def _run(self, work: Callable[[Progress], Outcome | list[str]]) -> None:
         self.show_problem(None)
-        self._unsay("open")
+        self._remove_card("open")
         self.status.setText(_("Saving the folder as it is now, then changing and checking it…"))
         self._set_busy(True)
         self._session.write(work, self._finish, self._fail)
@@ -206,15 +210,17 @@ class RestoreDialog(Dialog):
             else _("{name} and other files are open in another program.")
         ).format(name=name_and_place(result[0])[0])
         buttons = ((_("It is closed; go on"), lambda: self.confirm(even_if_open=True)),)
-        self._say(Notice("open", Tone.WARNING, title, _("Save and close it first, then try again."), buttons))
+        self._show_card(
+            Notice("open", Tone.WARNING, title, _("Save and close it first, then try again."), buttons)
+        )
 
     def _fail(self, error: TimeMachineError) -> None:
         self._set_busy(False)
         if isinstance(error, PlanChanged):
-            self._say(Notice("changed", Tone.WARNING, _("Nothing was done yet."), str(error)))
+            self._show_card(Notice("changed", Tone.WARNING, _("Nothing was done yet."), str(error)))
             self.preview = None
             self.confirm_button.setEnabled(False)
-            self._look()
+            self._load()
         else:
             self.show_problem(error)
             self.confirm_button.setEnabled(self.preview is not None)
@@ -230,20 +236,20 @@ class RestoreDialog(Dialog):
         self.activity.setVisible(busy)
         self.fit()
 
-    def _say(self, notice: Notice) -> None:
-        self._unsay(notice.topic)
+    def _show_card(self, notice: Notice) -> None:
+        self._remove_card(notice.topic)
         self.cards[notice.topic] = NoticeCard(notice)
         self._cards.addWidget(self.cards[notice.topic])
         self.cards[notice.topic].show()
         self.fit()
 
-    def _unsay(self, topic: str) -> None:
+    def _remove_card(self, topic: str) -> None:
         if card := self.cards.pop(topic, None):
             card.hide()
             card.deleteLater()
 
-    def _let_go(self) -> None:
-        self._looking.abandon()
+    def _release(self) -> None:
+        self._loading.abandon()
         self._comparison.show_nothing("")
         self._comparison.setParent(self.parentWidget())
         self._comparison.hide()

@@ -11,7 +11,7 @@ from timemachine.ui.widgets.item_list import Item, name_and_place
 
 
 def in_order_of_concern(preview: Preview) -> list[Change | Untouched]:
-    """What replaces or removes the user's present work must not be scrolled out of sight by what merely returns."""
+    """Orders the rows so that what replaces or removes present work comes first, where it is seen."""
     order = (ChangeKind.CHANGED, ChangeKind.REMOVED, ChangeKind.MOVED, ChangeKind.ADDED)
     return [*sorted(preview.changes, key=lambda change: order.index(change.kind)), *preview.left]
 
@@ -31,7 +31,7 @@ def overview(preview: Preview, rows_shown: int) -> str:
 
 
 def present(row: Change | Untouched, flipped: bool, is_switch: bool, source: Snapshot | None) -> Item:
-    """`flipped` means that the user unticked a change, or ticked a file that would be left."""
+    """One row of the preview. `flipped` means that the user unticked a change, or ticked a file to be left."""
     if isinstance(row, Untouched):
         kind = ChangeKind.CHANGED if flipped else None
         ticked = flipped if row.reason is UntouchedReason.EDITED_SINCE else None

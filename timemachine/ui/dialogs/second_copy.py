@@ -16,7 +16,7 @@ from timemachine.ui.notices.bar import Notice, Tone
 from timemachine.ui.notices.status_text import copy_state_text
 from timemachine.ui.session import FolderState, LatestJob, Session
 from timemachine.ui.widgets.basic import Button, Label, column, frame, set_role
-from timemachine.ui.widgets.progress_meter import Meter
+from timemachine.ui.widgets.progress_meter import ProgressMeter
 
 
 def open_second_copy(window: QWidget, session: Session, state: FolderState) -> None:
@@ -24,7 +24,10 @@ def open_second_copy(window: QWidget, session: Session, state: FolderState) -> N
 
 
 class SecondCopyDialog(Dialog):
-    """Its jobs run among the reads, so that a long first copy never holds up a restore."""
+    """Shows the state of a folder's second copy, and sets it up, refreshes it or stops it.
+
+    Its jobs run on the read queue, so that a long first copy never holds up a restore.
+    """
 
     def __init__(self, parent: QWidget, session: Session, state: FolderState) -> None:
         lead = _(
@@ -35,12 +38,12 @@ class SecondCopyDialog(Dialog):
         self._session, self._state = session, state
         self._info = state.status.second_copy
         self._is_open, self._is_copying = True, False
-        self._looking = LatestJob(session)
-        self.finished.connect(self._let_go)
+        self._loading = LatestJob(session)
+        self.finished.connect(self._release)
         self.headline = Label(role="strong", wrap=True)
         self.place = Label(wrap=True)
         self.place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.meter = Meter()
+        self.meter = ProgressMeter()
         self.remarks = Label(role="muted", wrap=True)
         self.card = frame(
             Tone.INFO, column(self.headline, self.place, self.meter, spacing=4, margins=(14, 12, 14, 12))
@@ -53,7 +56,7 @@ class SecondCopyDialog(Dialog):
         self.buttons.insertWidget(0, self.change_button)
         self._remark([refresh.not_encrypted()])
         self._show(self._info)
-        self._look()
+        self._load()
 
     def confirm(self) -> None:
         if self._info:
@@ -61,12 +64,12 @@ class SecondCopyDialog(Dialog):
         else:
             self._choose()
 
-    def _let_go(self) -> None:
+    def _release(self) -> None:
         self._is_open = False
-        self._looking.abandon()
+        self._loading.abandon()
 
-    def _look(self) -> None:
-        self._looking.start(
+    def _load(self) -> None:
+        self._loading.start(
             lambda progress: refresh.probe_state(self._state.folder), self._show, self.show_problem
         )
 
@@ -125,7 +128,7 @@ class SecondCopyDialog(Dialog):
         self.meter.follow(job.progress, self._state.status.stored_bytes, _("Finishing…"))
         self.show_problem(None)
         self._show(self._info)
-        self._look()
+        self._load()
 
     def _finish(self, done: Refreshed) -> None:
         if not self._is_open:
@@ -147,7 +150,7 @@ class SecondCopyDialog(Dialog):
         self._is_copying = False
         self.meter.stop()
         self._session.refresh()
-        self._look()
+        self._load()
 
     def _ask_to_stop(self) -> None:
         def stopped(_left_at: Path | None) -> None:

@@ -20,6 +20,8 @@ from timemachine.ui.widgets.item_list import Item, name_and_place
 
 
 class SettingsDialog(Dialog):
+    """Edits which files a folder skips, and leads to the dialogs for storage, the second copy and agents."""
+
     def __init__(
         self, parent: QWidget, session: Session, state: FolderState, current: FolderSettings
     ) -> None:
@@ -88,6 +90,8 @@ class SettingsDialog(Dialog):
 
 
 class SkippedDialog(ListDialog):
+    """Lists the files that are not saved, with the reasons, and offers to include those that a rule skips."""
+
     def __init__(self, parent: QWidget, session: Session | None, state: FolderState) -> None:
         """With no session, it only informs."""
         skipped = sorted(state.status.skipped, key=lambda skip: not skip.reason.needs_attention)

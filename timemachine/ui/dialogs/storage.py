@@ -28,15 +28,17 @@ _ROWS = 5
 
 
 class StorageDialog(Dialog):
+    """Shows what takes the room in a history, and lets the user set limits, clean up, or move it."""
+
     def __init__(self, parent: QWidget, session: Session, state: FolderState) -> None:
         super().__init__(
             parent, _("Storage for {name}").format(name=state.name), _("Measuring…"), _("Close"), width=700
         )
         self._session, self._state, self._folder = session, state, state.folder
         self._stored: dict[str, str] = {}
-        self._doomed: list[Snapshot] = []
+        self._to_remove: list[Snapshot] = []
         self._measuring, self._previewing = LatestJob(session), LatestJob(session)
-        self.finished.connect(self._let_go)
+        self.finished.connect(self._release)
         self.cancel_button.hide()
         self.list = ItemList(_("What takes the room"), inset=6)
         self.list.setMinimumHeight(self.list.row_height() * 2)  # large text on a small screen
@@ -143,7 +145,7 @@ class StorageDialog(Dialog):
             count,
         ).format(n=count, size=size_text(plan.freed_bytes))
         self.verdict.setText(would if count else done or _("A clean-up would remove no snapshot."))
-        self._doomed = plan.removed
+        self._to_remove = plan.removed
         self.which_button.setVisible(count > 0)
         self.clean_button.setEnabled(True)
 
@@ -152,7 +154,7 @@ class StorageDialog(Dialog):
             return Item(times.when_exactly(snapshot.time), note=count_files(snapshot.root.files))
 
         lead = _("To keep one of them, give it a name in the timeline.")
-        ListDialog(self, _("What a clean-up would remove"), lead, self._doomed, present).open()
+        ListDialog(self, _("What a clean-up would remove"), lead, self._to_remove, present).open()
 
     def _update_apply(self) -> None:
         self.apply_button.setEnabled(
@@ -163,7 +165,7 @@ class StorageDialog(Dialog):
         return {key: field.text().strip() for key, field in self.fields.items()}
 
     def _apply(self) -> None:
-        """A limit can remove snapshots by itself, so what it would remove is shown before it is set."""
+        """Stores the new limits, asking first if the next clean-up would then remove snapshots."""
         texts, folder = self._texts(), self._folder
 
         def change(current: FolderSettings) -> FolderSettings:
@@ -226,11 +228,11 @@ class StorageDialog(Dialog):
         dialog.open()
 
     def _run(self, work: Callable[[Progress], str | None]) -> None:
-        self._let_go()
+        self._release()
         self.set_working(True)
         self._session.write(work, lambda said: self._measure(said or ""), self.show_problem)
 
-    def _let_go(self) -> None:
+    def _release(self) -> None:
         self._measuring.abandon()
         self._previewing.abandon()
 

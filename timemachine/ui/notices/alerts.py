@@ -1,4 +1,4 @@
-"""The notices that stand for as long as something is wrong with a folder."""
+"""Turns a folder's status into the notices that stay for as long as something is wrong with it."""
 
 from collections.abc import Callable, Iterator
 
@@ -22,6 +22,8 @@ _MOST_ALARMS = 2  # the newest; the others show as these are answered
 
 
 class AlertNotices:
+    """Words each of a folder's alerts as a notice, with buttons for the actions that deal with it."""
+
     def __init__(
         self,
         session: Session,
@@ -54,8 +56,8 @@ class AlertNotices:
     def of_alert(self, state: FolderState, alert: Alert) -> Notice:
         tone, title, text, buttons = self._words(state, alert)
         closable = alert.kind is AlertKind.DAMAGED  # nothing may be left to do about it
-        urges = alert.alarm is not None
-        return Notice(alert.topic, tone, title, text, buttons, state.folder.id, closable, urges)
+        has_primary_button = alert.alarm is not None
+        return Notice(alert.topic, tone, title, text, buttons, state.folder.id, closable, has_primary_button)
 
     def of_unsaved_files(self, state: FolderState) -> Notice | None:
         unsaved = [skip for skip in state.status.not_protected if skip.reason is not SkipReason.CLOUD_ONLY]
@@ -89,7 +91,7 @@ class AlertNotices:
         self._session.write_or_report(what_failed, lambda progress: work())
 
     def _fresh(self, state: FolderState) -> FolderState:
-        """A notice may stand for days."""
+        """The folder's newest state. A notice's button may be pressed days after the notice was made."""
         return self._session.states.get(state.folder.id, state)
 
     def _words(self, state: FolderState, alert: Alert) -> tuple[Tone, str, str, tuple[Choice, ...]]:

@@ -16,6 +16,8 @@ Choice = tuple[str, Callable[[], object]]  # a button: its text, and what it doe
 
 
 class Tone(StrEnum):
+    """How good or bad a notice's news is. The value is also its role in the style sheet."""
+
     GOOD = "good"
     INFO = "info"
     WARNING = "warning"
@@ -24,6 +26,8 @@ class Tone(StrEnum):
 
 @dataclass(frozen=True)
 class Notice:
+    """A message for the user, with any buttons for the next step."""
+
     topic: str  # a newer notice on the same topic takes its place
     tone: Tone
     title: str
@@ -31,10 +35,12 @@ class Notice:
     buttons: tuple[Choice, ...] = field(default=(), compare=False)
     folder_id: str | None = None  # shown only with this folder
     closable: bool = True
-    urges: bool = False  # its last button is the step to take
+    has_primary_button: bool = False  # its last button is the step to take
 
 
 class NoticeCard(QFrame):
+    """The widget that shows one notice."""
+
     def __init__(self, notice: Notice, close: Callable[[], object] | None = None) -> None:
         super().__init__()
         self.notice = notice
@@ -47,7 +53,7 @@ class NoticeCard(QFrame):
         )
         words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons = {text: Button(text, act, "compact") for text, act in notice.buttons}
-        if notice.urges:
+        if notice.has_primary_button:
             set_role(self.buttons[notice.buttons[-1][0]], "compact-primary")
         layout = row(words, *self.buttons.values(), margins=(14, 7, 8, 7))
         layout.setStretch(0, 1)
@@ -57,6 +63,8 @@ class NoticeCard(QFrame):
 
 
 class NoticeBar(QWidget):
+    """The stack of notices at the top of the window: those of the folder on show, and those of no folder."""
+
     def __init__(self) -> None:
         super().__init__()
         self.cards: list[NoticeCard] = []
@@ -69,7 +77,7 @@ class NoticeBar(QWidget):
         self.hide()
 
     def post(self, notice: Notice) -> None:
-        """A notice of something that happened. It stays until it is dismissed or replaced."""
+        """Shows a notice of something that happened. It stays until it is dismissed or replaced."""
         self._posted.pop((None, "problem"), None)
         self._posted[notice.folder_id, notice.topic] = notice
         self._redraw(anew=True)
@@ -79,7 +87,10 @@ class NoticeBar(QWidget):
             self._redraw()
 
     def show_folder(self, folder_id: str | None, ongoing: list[Notice]) -> None:
-        """Standing notices tell how things are, and go when that changes."""
+        """Turns to a folder.
+
+        The `ongoing` notices describe its present state, and replace those given before.
+        """
         self._folder_id, self._ongoing = folder_id, ongoing
         self._dismissed = {each for each in self._dismissed if each.folder_id != folder_id or each in ongoing}
         self._redraw()

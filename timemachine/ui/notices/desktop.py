@@ -15,14 +15,16 @@ from timemachine.ui.session import Session
 
 
 class DesktopNotifier(QObject):
-    looked = Signal()  # every problem known at the last `look` has now been dealt with
+    """Announces each new problem once, through the tray or the desktop's notifications."""
+
+    checked = Signal()  # every problem known at the last `check` has now been dealt with
 
     def __init__(self, session: Session, window: QWidget, alert_notices: AlertNotices, tray: Tray) -> None:
         super().__init__(window)
         self._session, self._window, self._alert_notices, self._tray = session, window, alert_notices, tray
         self._announcer = Announcer(places.data_folder() / "announced.json")
 
-    def look(self) -> None:
+    def check(self) -> None:
         if not self._session.is_loaded:
             return
         problems: dict[str, Notice] = {}
@@ -39,7 +41,7 @@ class DesktopNotifier(QObject):
         def announce(news: set[str]) -> None:
             for notice in dict.fromkeys(notice for key, notice in problems.items() if key in news):
                 self._announce(notice)
-            self.looked.emit()
+            self.checked.emit()
 
         self._session.jobs.start(
             Queue.STATUS,
@@ -49,7 +51,7 @@ class DesktopNotifier(QObject):
         )
 
     def say(self, title: str, text: str, folder_id: str | None = None) -> None:
-        if self._tray.is_there():
+        if self._tray.is_available():
             self._tray.say(title, text, folder_id)
             return
         self._session.read(
@@ -66,7 +68,7 @@ class DesktopNotifier(QObject):
         self.say(title, notice.text, notice.folder_id)
 
     def _draw_attention(self) -> None:
-        """With neither a tray nor notifications, the window is the only way to be heard."""
+        """Flashes the window's taskbar entry, for a desktop with neither a tray nor notifications."""
         if not self._window.isVisible():
             self._window.showMinimized()
         QApplication.alert(self._window)

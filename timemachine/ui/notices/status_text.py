@@ -1,4 +1,4 @@
-"""A second copy's age, as the window says it."""
+"""The status lines of a folder and of its second copy, for the sidebar, the tray and the timeline."""
 
 from timemachine.model import Availability
 from timemachine.second_copy.refresh import CopyInfo
@@ -18,7 +18,7 @@ def copy_age(info: CopyInfo | None) -> str:
 
 
 def copy_state_text(info: CopyInfo) -> tuple[str, str]:
-    """A headline, and what is behind it."""
+    """A headline that says whether the second copy is up to date, and a line with its time and place."""
     if info.refreshed is None:
         headline, detail = _("It is not complete yet."), _("It is being made in {place}.")
     else:
@@ -36,6 +36,7 @@ def copy_state_text(info: CopyInfo) -> tuple[str, str]:
 
 
 def status_line(state: FolderState) -> str:
+    """The most important thing to say about a folder, in a few words."""
     status = state.status
     if status.health is Health.UNAVAILABLE:
         lines = {
@@ -67,12 +68,13 @@ def status_line(state: FolderState) -> str:
 
 
 def checked_line(state: FolderState) -> str:
-    """Also when it was last saved, if the status line has something else to say."""
+    """The times from `last_times` and the age of the second copy, on one line."""
     copy = [copy_age(state.status.second_copy)] if state.status.last_snapshot else []
     return " · ".join(last_times(state) + copy)
 
 
 def last_times(state: FolderState) -> list[str]:
+    """When the folder was last checked, and when it was last saved unless the status line says so."""
     status, said = state.status, []
     if status.last_snapshot and (saved := times.saved_ago(status.last_snapshot.time)) != status_line(state):
         said.append(saved)

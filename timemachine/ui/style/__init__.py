@@ -1,0 +1,1 @@
+"""How the window looks: the theme's colours and fonts, the style sheet, and the icons."""

@@ -14,7 +14,11 @@ from timemachine.ui.style.stylesheet import stylesheet
 
 @dataclass(frozen=True)
 class Colours:
-    """Each `*_text` reads at 4.5:1 or better on `surface` and on its own `*_wash`; `text` on everything."""
+    """The named colours of one theme.
+
+    Each `*_text` has a contrast of 4.5:1 or better on `surface` and on its own `*_wash`, and `text` on
+    everything.
+    """
 
     dark: bool
     surface: str
@@ -119,7 +123,10 @@ def high_contrast(colours: Colours) -> Colours:
 
 
 class Theme(QObject):
-    """Widgets that paint for themselves read this while painting, and repaint on `changed`."""
+    """The current colours, fonts and zoom.
+
+    A widget that paints itself reads them then, and repaints on `changed`.
+    """
 
     changed = Signal()
     _is_building = False
@@ -145,7 +152,7 @@ class Theme(QObject):
         return font
 
     def px(self, length: float) -> int:
-        """A length that grows with the text."""
+        """Scales a length in pixels by the text size."""
         return round(length * self.zoom * self._font_scale)
 
     def configure(self, *, appearance: str | None = None, zoom: float | None = None) -> None:
@@ -156,7 +163,10 @@ class Theme(QObject):
     @classmethod
     @contextmanager
     def building(cls) -> Iterator[None]:
-        """Holds back the style sheet, under which a widget is styled anew whenever one above it gets a parent."""
+        """Delays the style sheet while widgets are built.
+
+        Qt would restyle each whenever an ancestor got a parent.
+        """
         cls._is_building = True
         try:
             yield
@@ -185,6 +195,7 @@ class Theme(QObject):
 
 @cache
 def theme() -> Theme:
+    """The app's one `Theme`, created on first use."""
     QApplication.setStyle("Fusion")
     created = Theme()
     created.apply()

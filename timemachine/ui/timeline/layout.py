@@ -18,6 +18,8 @@ _LONGEST_PAUSE = 20 * 60 * SECOND
 
 
 class RowKind(Enum):
+    """What a row of the timeline stands for."""
+
     DAY = "day"
     NOW = "now"
     SNAPSHOT = "snapshot"
@@ -26,6 +28,8 @@ class RowKind(Enum):
 
 
 class Row(Struct, frozen=True):
+    """One row of the timeline, with the snapshots that it stands for."""
+
     kind: RowKind
     key: str
     snapshots: Sequence[Snapshot] = ()  # newest first
@@ -38,6 +42,8 @@ class Row(Struct, frozen=True):
 
 
 class Lane(Struct, frozen=True):
+    """The vertical line that shows one branch, from its `top` row to its `bottom` row."""
+
     branch: str
     column: int
     colour: int
@@ -47,6 +53,8 @@ class Lane(Struct, frozen=True):
 
 
 class Options(Struct, frozen=True):
+    """What decides which snapshots get a row of their own: the filter, the open folds and the selection."""
+
     checkpoints_only: bool = False
     unfolded: frozenset[str] = frozenset()  # the keys of folds and runs
     pinned: frozenset[str] = frozenset()  # snapshots that must keep a row of their own, being selected
@@ -54,6 +62,8 @@ class Options(Struct, frozen=True):
 
 
 class Layout(Struct, frozen=True):
+    """A timeline that is ready to paint: its rows, its lanes, and the row number of each key."""
+
     rows: list[Row] = []
     lanes: dict[str, Lane] = {}
     positions: dict[str, int] = {}  # by key
@@ -78,7 +88,7 @@ class Layout(Struct, frozen=True):
 def lay_out(
     snapshots: Sequence[Snapshot], branches: Mapping[str, Branch], current: str, options: Options, today: date
 ) -> Layout:
-    """`snapshots` are newest first."""
+    """Arranges snapshots, given newest first, in rows under day headings, and their branches in lanes."""
     rows = [Row(RowKind.DAY, "day", day=today), Row(RowKind.NOW, NOW)]
     origins = {branch.origin for branch in branches.values()}
     needed = {*options.pinned, *origins}
@@ -86,7 +96,7 @@ def lay_out(
         shown, run_saves = [each for each in snapshots if each.name], dict[str, list[Snapshot]]()
     else:
         outside_runs, run_saves = gather_runs(snapshots, options.unfinished, origins)
-        shown = _telling(outside_runs, snapshots, needed)
+        shown = _without_redundant(outside_runs, snapshots, needed)
     # The newest stands alone, so that a save is seen to happen.
     apart = needed | {each.id for each in shown[:1]}
     for day, of_day in _by_day(shown):
@@ -100,14 +110,14 @@ def lay_out(
 
 
 def fold_key(saves: Sequence[Snapshot]) -> str:
-    """Its oldest save names it, since it grows at the other end."""
+    """A fold's key. It comes from the oldest save, since a fold grows at the other end."""
     return f"fold {saves[-1].id}"
 
 
-def _telling(
+def _without_redundant(
     snapshots: Sequence[Snapshot], everything: Sequence[Snapshot], needed: set[str | None]
 ) -> list[Snapshot]:
-    """The snapshot before a switch or a run gets no row when the one before it holds the same."""
+    """Drops the snapshot taken before a switch or a run when its parent holds the same files."""
     preludes = {
         e.id: e.parent for e in snapshots if e.precedes is Action.SWITCH or e.kind is SnapshotKind.BEFORE_RUN
     }
@@ -179,7 +189,10 @@ def _follows(newer: Snapshot, older: Snapshot) -> bool:
 
 
 def _split(stretch: list[Snapshot], apart: set[str | None], unfolded: frozenset[str]) -> Iterator[Row]:
-    """From the oldest up, since that is the end which names a fold, and an unfolded one need not be split."""
+    """Splits consecutive saves into folds and single rows, at the snapshots in `apart`.
+
+    It works from the oldest up, since that end names a fold, and an unfolded one need not be split.
+    """
     pieces: list[list[Snapshot]] = []
     open_ended = False
     for snapshot in reversed(stretch):

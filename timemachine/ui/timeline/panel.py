@@ -56,6 +56,11 @@ def _load(folder: ProtectedFolder, known: _Loaded | None) -> _Loaded:
 
 
 class TimelinePanel(QWidget):
+    """The timeline with its search field, filter and buttons.
+
+    It loads and lays out snapshots in the background.
+    """
+
     chosen = Signal(object)  # a Selection
     user_moved = Signal()
 
@@ -188,7 +193,7 @@ class TimelinePanel(QWidget):
         self._loading.start(work, lambda result: self._show(*result), failed)
 
     def _pinned(self) -> frozenset[str]:
-        """What keeps the selection as it is: its own rows must not fold away, nor its fold grow."""
+        """The rows to keep out of folds, so that the selection neither folds away nor grows."""
         ends = self.view.selected_ends()
         pinned = {row.key for row in ends or () if row.kind is RowKind.SNAPSHOT}
         if ends and ends[0].kind is RowKind.FOLD and not ends[0].unfolded:

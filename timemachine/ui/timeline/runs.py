@@ -1,4 +1,4 @@
-"""Which snapshots make up each run's one row."""
+"""Groups the automatic saves made during an agent's or a script's run, so that the run takes one row."""
 
 from collections.abc import Collection, Mapping, Sequence
 

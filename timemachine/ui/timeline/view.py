@@ -21,7 +21,7 @@ from timemachine.ui.widgets.row_list import RIGHT, RowList, draw_text
 
 
 class Selection(Struct, frozen=True):
-    """A snapshot, a range that ends at it, or (with none) the folder now."""
+    """What is selected in the timeline: a snapshot, a range that ends at it, or (with none) the folder now."""
 
     snapshot: Snapshot | None = None
     since: Snapshot | None = None
@@ -33,6 +33,8 @@ class Selection(Struct, frozen=True):
 
 
 class TimelineView(RowList):
+    """The list that paints a `Layout`, and turns the selected rows into a `Selection`."""
+
     chosen = Signal()
     fold_toggled = Signal(object)  # the row's key
 
@@ -49,7 +51,7 @@ class TimelineView(RowList):
         self.fit_rows()
 
     def show_timeline(self, folder: ProtectedFolder | None, timeline: Layout) -> None:
-        """The selection stays on its rows, and what is in view stays where it is."""
+        """Shows a new layout. Within the same folder, the selection and the scroll position are kept."""
         ends = [row for row in self.selected_ends() or () if folder is self.folder]
         top = self.rowAt(0) if self.verticalScrollBar().value() and folder is self.folder else -1
         anchor = (self.timeline.rows[top], self.rowViewportPosition(top)) if top >= 0 else None
@@ -102,7 +104,7 @@ class TimelineView(RowList):
         return self.timeline.rows[row].kind is not RowKind.DAY
 
     def words(self, row: Row) -> tuple[str, str, str]:
-        """Title, detail and time."""
+        """A row's title, detail and time."""
         if row.day:
             return times.day_heading(row.day), "", ""
         if row.kind is RowKind.NOW or not self.folder:

@@ -42,6 +42,8 @@ def set_role(widget: QWidget, role: str) -> None:
 
 
 class Label(QLabel):
+    """A label that never reads its text as markup. `role` picks its variant in the style sheet."""
+
     def __init__(self, text: str = "", role: str = "", *, wrap: bool = False, centred: bool = False) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
@@ -53,7 +55,7 @@ class Label(QLabel):
 
 
 class ElidedLabel(Label):
-    """One line that gives way with an ellipsis when there is no room."""
+    """A one-line label that shortens its text with an ellipsis when there is no room."""
 
     def minimumSizeHint(self) -> QSize:
         natural = super().minimumSizeHint()
@@ -67,7 +69,7 @@ class ElidedLabel(Label):
 
 
 class Button(QPushButton):
-    """With an icon and no text, `name` is what the tooltip and a screen reader say."""
+    """A push button with plain text. With only an icon, `name` is what the tooltip and a screen reader say."""
 
     def __init__(
         self,
@@ -112,7 +114,7 @@ class Button(QPushButton):
 
 
 class ElidedButton(Button):
-    """Gives way with an ellipsis when there is no room."""
+    """A button that shortens its text with an ellipsis when there is no room."""
 
     def __init__(self, text: str = "", role: str = "", *, icon_name: str = "") -> None:
         super().__init__(text, role=role, icon_name=icon_name)
@@ -132,7 +134,10 @@ class ElidedButton(Button):
 
 
 class SearchField(QLineEdit):
-    """Escape, or the cross, empties it. Qt's own cross takes a tenth of a second to find in the desktop's theme."""
+    """A text field that Escape, or its cross, empties.
+
+    The cross is our own, because Qt takes a tenth of a second to find one in the desktop's icon theme.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__(placeholderText=name)
@@ -188,7 +193,7 @@ def _fill(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: Ma
 
 
 class EmptyState(QWidget):
-    """What a view says when it has nothing to show, and what to do about it."""
+    """A centred title and hint, for a view that has nothing to show."""
 
     def __init__(self, title: str = "", hint: str = "") -> None:
         super().__init__()
@@ -202,7 +207,7 @@ class EmptyState(QWidget):
 
 
 class MenuButton(Button):
-    """Opens `choices`, and shows an arrow after its text."""
+    """A button with an arrow after its text, which opens the menu `choices`."""
 
     def __init__(self, text: str = "", role: str = "", *, name: str = "") -> None:
         super().__init__(text, role=role, icon_name="chevron-down", name=name)

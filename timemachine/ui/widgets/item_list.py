@@ -19,6 +19,8 @@ _MIDDLE = Qt.TextElideMode.ElideMiddle
 
 
 class Item(Struct, frozen=True):
+    """What one row of an `ItemList` shows."""
+
     title: str
     context: str = ""  # follows the title, quietly: usually the subfolder
     note: str = ""  # at the right
@@ -46,7 +48,7 @@ def pill_for(kind: ChangeKind) -> str:
 
 
 class ItemList(RowList):
-    """Holds any values, and asks for an Item only of those on screen."""
+    """A list of any values. It turns a value into an `Item` only when its row is on screen."""
 
     chosen = Signal()  # the selection changed
     toggled = Signal(object)  # its tick box or its arrow
@@ -71,7 +73,7 @@ class ItemList(RowList):
         *,
         choose: int | None = None,
     ) -> None:
-        """What was selected stays so if it is still there; otherwise row `choose` is."""
+        """Replaces the values. Those that were selected stay so; if none is left, row `choose` is selected."""
         wanted = {self._key(value) for value in self.selected()}
         position = self.verticalScrollBar().value()
         self._replacing = True

@@ -1,4 +1,4 @@
-"""How far a second copy, or a recovery from one, has got."""
+"""A progress bar for making a second copy, or recovering from one."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
@@ -11,7 +11,9 @@ from timemachine.ui.widgets.basic import Label, column
 _STEPS = 1000
 
 
-class Meter(QWidget):
+class ProgressMeter(QWidget):
+    """A progress bar with a line that counts the bytes copied. It is hidden while it follows no job."""
+
     def __init__(self) -> None:
         super().__init__()
         self.bar = QProgressBar(textVisible=False)
@@ -24,7 +26,7 @@ class Meter(QWidget):
         self.hide()
 
     def follow(self, progress: Progress, total: int, afterwards: str) -> None:
-        """Past `total` bytes it can only say what is being done: `afterwards`."""
+        """Starts showing a job's progress. Once `total` bytes are done, the line shows the text `afterwards`."""
         self._progress, self._total, self._afterwards = progress, total, afterwards
         self._update()
         self._timer.start()

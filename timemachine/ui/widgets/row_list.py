@@ -31,7 +31,7 @@ def draw_text(
     align: Qt.AlignmentFlag = LEFT,
     elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> int:
-    """Returns the width that it took."""
+    """Draws one line of text, shortened to fit, and returns the width that it took."""
     metrics = QFontMetrics(font)
     shown = metrics.elidedText(text, elide, area.width())
     painter.setFont(font)
@@ -47,7 +47,10 @@ def fill_rounded(painter: QPainter, area: QRect | QRectF, colour: str, radius: f
 
 
 class RowList(QTableView):
-    """A subclass says how many rows there are, paints one, and puts one into words for a screen reader."""
+    """The base class of lists that paint their own rows.
+
+    A subclass says how many rows there are, paints one, and puts one into words for a screen reader.
+    """
 
     menu_requested = Signal(object)  # where, on the screen
     corner_radius = 0
@@ -118,7 +121,7 @@ class RowList(QTableView):
             super().keyPressEvent(event)
 
     def keyboardSearch(self, search: str) -> None:
-        """Not offered: it would put every row into words."""
+        """Turns off Qt's search by typing, which would put every row into words."""
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)

@@ -15,12 +15,16 @@ _BAR, _GAP, _LEGEND = 10, 6, 18
 
 
 class Part(Struct, frozen=True):
+    """One named and coloured segment of a `SizeBar`. Its size is in bytes."""
+
     name: str
     size: int
     colour: str
 
 
 class SizeBar(QWidget):
+    """A horizontal bar divided into parts by their size, with a legend."""
+
     def __init__(self) -> None:
         super().__init__()
         self._parts: Sequence[Part] = ()
@@ -28,7 +32,7 @@ class SizeBar(QWidget):
         self.setFixedHeight(theme().px(_BAR + _GAP + _LEGEND))
 
     def show_parts(self, parts: Sequence[Part], bound: Part | None = None) -> None:
-        """`bound` is what they have to fit in. If they do not, a line marks where it ends."""
+        """Shows the parts against `bound`, the room that they have. If they exceed it, a line marks its end."""
         self._parts, self._bound = [part for part in parts if part.size > 0], bound
         self.setAccessibleName(", ".join(_words(part) for part in (*self._parts, bound) if part))
         self.update()

@@ -1,0 +1,1 @@
+"""The main window and its parts: the workspace, sidebar, menus, welcome screen and guide."""

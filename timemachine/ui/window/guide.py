@@ -25,7 +25,7 @@ _HEADING_SCALES = {1: 1.7, _TASK_LEVEL: 1.3}
 
 
 class Guide(QWidget):
-    """A window of its own, so that it can stay open beside the work."""
+    """Shows the guide in a window of its own, so that it can stay open beside the work."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
@@ -70,7 +70,7 @@ class _Page(QTextBrowser):
         return [self.document().findBlockByNumber(number) for number in range(self.document().blockCount())]
 
     def _typeset(self) -> None:
-        """Qt sets Markdown with no air in it, and pictures at their full size."""
+        """Adds spacing and scales the pictures, because Qt sets Markdown tightly and pictures at full size."""
         px, document = theme().px, self.document()
         document.setDefaultFont(theme().font(1.08))
         document.setDocumentMargin(px(28))

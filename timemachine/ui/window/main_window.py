@@ -26,6 +26,8 @@ _AGEING_MS = 20_000  # "Saved 2 minutes ago" must not stand still
 
 
 class MainWindow(QMainWindow):
+    """Shows the welcome screen, a first snapshot's progress or the workspace, and accepts dropped folders."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -95,6 +97,7 @@ class MainWindow(QMainWindow):
         self.remember()
 
     def remember(self) -> None:
+        """Stores the window's size, layout, appearance and folder for the next start."""
         if not self._was_shown:  # started at login: its sizes were never laid out
             return
         space, memory = self.workspace, self.memory
@@ -116,7 +119,7 @@ class MainWindow(QMainWindow):
         )
 
     def _recall_layout(self) -> None:
-        """Whatever cannot be read is only a preference, and falls back to the usual."""
+        """Restores the stored layout. A value that cannot be read is only a preference, and gets its default."""
         space, memory = self.workspace, self.memory
         if not (
             isinstance(geometry := memory.value("geometry"), QByteArray) and self.restoreGeometry(geometry)

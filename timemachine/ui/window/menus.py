@@ -25,6 +25,8 @@ Keys = str | QKeySequence.StandardKey
 
 
 class Menus(QObject):
+    """Builds the menu bar and the context menus, and enables each entry when it applies to the selection."""
+
     quit_requested = Signal()
     language_changed = Signal()
 
@@ -76,7 +78,7 @@ class Menus(QObject):
         when: Callable[[], object] | None = lambda: True,
         button: QAbstractButton | None = None,
     ) -> QAction:
-        """`when` is asked only while a folder is on show; None means always."""
+        """Adds an entry, enabled while a folder is shown and `when` holds. None means always."""
         action = menu.addAction(text)
         action.triggered.connect(lambda: do())
         bindings = [
@@ -321,7 +323,7 @@ class Menus(QObject):
         detail.snapshot.setFocus()
 
     def _find(self) -> None:
-        """With no text on show to find in, the user means the other search."""
+        """Opens the find bar, or focuses the history search if no text is on show."""
         pane = self._space.detail.preview.pane
         pane.open_find() if pane.view and pane.view.searchable() else self._search()
 

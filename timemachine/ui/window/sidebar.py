@@ -1,4 +1,4 @@
-"""The protected folders, each with a true one-line status."""
+"""The left pane of the window, which lists the protected folders."""
 
 from PySide6.QtCore import QRect, QSize, Signal
 from PySide6.QtGui import QPainter
@@ -24,6 +24,8 @@ from timemachine.ui.widgets.row_list import RowList, draw_text, fill_rounded
 
 
 class FolderList(RowList):
+    """The list of protected folders, each with its name and a one-line status."""
+
     corner_radius = 8
 
     def __init__(self) -> None:
@@ -71,6 +73,8 @@ class FolderList(RowList):
 
 
 class Sidebar(QFrame):
+    """The list of folders, with the buttons for adding one and for the chosen one's storage and settings."""
+
     folder_chosen = Signal(object)  # its id
 
     def __init__(self) -> None:

@@ -46,6 +46,8 @@ def _narrow(content: QBoxLayout) -> QBoxLayout:
 
 
 class Welcome(QWidget):
+    """The screen shown while no folder is protected. It offers to choose one, try a sample, or recover one."""
+
     def __init__(self) -> None:
         super().__init__()
         self.choose_button = Button(_("Choose a folder…"), role="hero")
@@ -74,6 +76,8 @@ class Welcome(QWidget):
 
 
 class FirstSnapshot(QWidget):
+    """The screen that shows the progress of a folder's first snapshot, with a button to cancel it."""
+
     def __init__(self) -> None:
         super().__init__()
         self.title = Label(role="hero", wrap=True, centred=True)
@@ -100,7 +104,7 @@ class FirstSnapshot(QWidget):
         self._timer.timeout.connect(self._update)
 
     def follow(self, title: str, progress: Progress, totals: tuple[int, int] | None = None) -> None:
-        """`totals` are the files and bytes to expect, once they are known."""
+        """Starts showing a job's progress. `totals` are the files and bytes to expect, once they are known."""
         self.title.setText(title)
         self._progress, self._totals = progress, totals
         self.bar.setRange(0, 1000 if totals else 0)

@@ -1,4 +1,4 @@
-"""The three panes, kept on one folder, and joined to what their buttons do."""
+"""The three panes of the main window, and the connections between them and the actions."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -29,6 +29,8 @@ from timemachine.ui.window.sidebar import Sidebar
 
 
 class Workspace(QSplitter):
+    """Holds the sidebar, the timeline and the detail panel, and keeps all three on the same folder."""
+
     changed = Signal()  # what the menus would act on
 
     def __init__(self, session: Session, window: QWidget, notices: NoticeBar) -> None:
@@ -118,7 +120,7 @@ class Workspace(QSplitter):
         self.timeline.reveal(wanted)
 
     def show_file_history(self, path: Path) -> bool:
-        """For a file dropped on the window. False if no protected folder holds it."""
+        """Shows the history of a file dropped on the window. Returns False if no protected folder holds it."""
         holders = [
             state.folder for state in self._session.states.values() if path.is_relative_to(state.folder.path)
         ]
@@ -181,6 +183,6 @@ class Workspace(QSplitter):
         self.restore_versions([Side("", deleted.last, deleted.path, deleted.entry)])
 
     def _show_outcome(self, outcome: Outcome) -> None:
-        """A switch moves the folder to another line, so the timeline follows. A restore leaves the user's place."""
+        """Selects “Now” after a switch of branch. After a restore, the selection stays where it was."""
         if outcome.result and outcome.result.operation and outcome.result.operation.to_branch:
             self.reveal(NOW)

@@ -33,6 +33,8 @@ _DIVIDER_REACH = 16
 
 
 class PictureCanvas(QWidget):
+    """The widget that paints a `Scene`, and handles zooming, panning and swiping."""
+
     moved = Signal()
 
     def __init__(self, scene: Scene) -> None:
@@ -185,7 +187,7 @@ class PictureCanvas(QWidget):
         return self.scene.frames(self.width(), self.height())
 
     def _would_swipe(self, point: QPointF) -> bool:
-        """Anywhere will do while there is nothing to pan."""
+        """Whether a drag from here moves the divider: near it, or anywhere while there is nothing to pan."""
         scene = self.scene
         near = abs(point.x() - self._frames()[AFTER].width() * scene.swipe) <= _DIVIDER_REACH
         return scene.mode is Mode.SWIPE and (near or scene.stack.zoom <= 1)

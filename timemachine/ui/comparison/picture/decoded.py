@@ -27,6 +27,8 @@ def _decoded(layer: int, data: bytes) -> QImage:
 
 
 class DecodedPictures:
+    """The two pictures of a comparison and the mask of their differences, decoded on a background thread."""
+
     def __init__(self, comparison: PictureComparison) -> None:
         self.comparison = comparison
         self.pictures = (comparison.before, comparison.after)
@@ -46,7 +48,7 @@ class DecodedPictures:
         return not self._waiting
 
     def collect(self) -> bool:
-        """Whether they have just become ready."""
+        """Takes the decoded images once all are done, and returns whether that has just happened."""
         if self.ready or not all(each.done() for each in self._waiting.values()):
             return False
         waiting, self._waiting = self._waiting, {}
@@ -57,7 +59,7 @@ class DecodedPictures:
         return layer in self._images
 
     def area(self, side: int, slot: QRectF) -> QRectF:
-        """The slot is as tall as the taller of the two; the other sits in its middle."""
+        """Where one side is drawn. The slot is as tall as the taller picture; the other sits in its middle."""
         picture = self.pictures[side]
         height = slot.width() * picture.height / picture.width if picture else slot.height()
         return QRectF(slot.left(), slot.center().y() - height / 2, slot.width(), height)

@@ -24,6 +24,8 @@ _REST_MS = 60
 
 
 class PagesView(View):
+    """The view of a document's rendered pages. It asks for them through `pages_requested`."""
+
     pages_requested = Signal(object)
 
     def __init__(self, pages: list[Pairing], versions: Versions) -> None:
@@ -83,7 +85,7 @@ class PagesView(View):
         self.canvas.refresh()
 
     def ask_again(self) -> None:
-        """For when the answers that are awaited may never come."""
+        """Requests the visible pages anew, for when the earlier requests may never be answered."""
         self._awaited.clear()
         self._rest.start()
 

@@ -18,6 +18,8 @@ from timemachine.ui.style.theme import theme
 
 
 class Mode(IntEnum):
+    """The ways to compare two pictures."""
+
     SIDE_BY_SIDE = 0
     SWIPE = 1
     HIGHLIGHT = 2
@@ -25,6 +27,8 @@ class Mode(IntEnum):
 
 @dataclass
 class Scene:
+    """Everything that a `PictureCanvas` shows: the pictures, their positions, and the mode."""
+
     versions: Versions
     stack: Stack
     pages: list[Pairing] = field(default_factory=list)  # none for a lone picture
@@ -50,6 +54,8 @@ def page_title(index: int, op: Op) -> str:
 
 
 class ScenePainter:
+    """Paints a `Scene` once."""
+
     def __init__(self, painter: QPainter, scene: Scene, frames: list[QRect]) -> None:
         self._painter = painter
         self._scene = scene

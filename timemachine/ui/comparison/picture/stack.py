@@ -10,13 +10,15 @@ from itertools import accumulate
 from timemachine.compare.values import Region
 
 MOST_ZOOM = 32.0
-_HAIR = 1e-9  # so that rounding cannot bring the page above on screen
+_EPSILON = 1e-9  # so that rounding cannot bring the page above on screen
 _MARGIN = 12  # pixels around the whole
 
 Rectangle = tuple[float, float, float, float]  # left, top, width, height
 
 
 class Stack:
+    """The positions of a column of pictures in the view, at the current zoom and scroll position."""
+
     def __init__(self, aspects: list[float], *, paged: bool, widest: float = float("inf")) -> None:
         """An aspect is height over width. Pages are fitted by their width, and a lone picture whole."""
         self._aspects = aspects
@@ -48,8 +50,8 @@ class Stack:
         self._restack()
 
     def set_aspect(self, index: int, aspect: float) -> None:
-        """A page's real shape arrives late, and must not move the page that is being read."""
-        if self._tops[index + 1] <= self._y + self._gap + _HAIR:
+        """Sets a page's real shape once it is known, without moving the page that is being read."""
+        if self._tops[index + 1] <= self._y + self._gap + _EPSILON:
             self._y += aspect - self._aspects[index]
         self._aspects[index] = aspect
         self._restack()
@@ -60,7 +62,7 @@ class Stack:
 
     def on_screen(self) -> range:
         bottom = self._y + self._viewport[1] / self.scale
-        first = bisect_right(self._tops, self._y + self._gap + _HAIR) - 1
+        first = bisect_right(self._tops, self._y + self._gap + _EPSILON) - 1
         return range(max(0, first), min(len(self._aspects), bisect_left(self._tops, bottom)))
 
     def pan(self, right: float, down: float) -> None:
@@ -70,7 +72,7 @@ class Stack:
         self._y = _within(self._y + down / scale, self.length, self._viewport[1] / scale, margin)
 
     def zoom_to(self, zoom: float, about: tuple[float, float] | None = None) -> None:
-        """What is under `about`, or in the middle of the view, stays there."""
+        """Zooms so that what is under `about`, or in the middle of the view, stays there."""
         x, y = about or (self._viewport[0] / 2, self._viewport[1] / 2)
         before = self.scale
         self.zoom = min(max(zoom, 0.5 if self._paged else 1), MOST_ZOOM)
@@ -90,7 +92,7 @@ class Stack:
         )
 
     def zoom_for(self, index: int, region: Region) -> float:
-        """Near enough to see a region, with some of its surroundings."""
+        """The zoom that shows a region with some of its surroundings."""
         _left, _top, width, height = self.slot(index)
         taken = max(
             region.width * width / self._viewport[0], region.height * height / self._viewport[1], 1e-6

@@ -2,7 +2,7 @@
 
 from timemachine.compare.values import PictureComparison, Region
 from timemachine.system.language import _
-from timemachine.ui.comparison.controls import Choice, Toolbar
+from timemachine.ui.comparison.controls import ChipGroup, Toolbar
 from timemachine.ui.comparison.picture.canvas import PictureCanvas
 from timemachine.ui.comparison.picture.decoded import DecodedPictures
 from timemachine.ui.comparison.picture.painting import Scene
@@ -15,8 +15,8 @@ from timemachine.ui.widgets.basic import ElidedLabel, column
 _SMALLEST_SHOWN = 200
 
 
-def mode_choice(canvas: PictureCanvas) -> Choice:
-    choice = Choice(_("How to compare"), _("Side by side"), _("Swipe"), _("Highlight"))
+def mode_choice(canvas: PictureCanvas) -> ChipGroup:
+    choice = ChipGroup(_("How to compare"), _("Side by side"), _("Swipe"), _("Highlight"))
     choice.chosen.connect(canvas.set_mode)
     return choice
 
@@ -32,6 +32,8 @@ def whereabouts(region: Region) -> str:
 
 
 class PictureView(View):
+    """The view of two versions of a picture, which steps through the regions that differ."""
+
     def __init__(self, comparison: PictureComparison, versions: Versions) -> None:
         super().__init__()
         decoded = DecodedPictures(comparison)

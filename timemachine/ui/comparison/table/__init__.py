@@ -1,1 +1,1 @@
-"""Spreadsheets as two aligned grids."""
+"""The comparison of spreadsheets, shown as two aligned grids for each sheet."""

@@ -43,7 +43,7 @@ def one_line(text: str) -> str:
 
 
 def from_first_difference(text: str, other: str) -> str:
-    """For a long cell that does not fit: it is no use showing only the part that stayed the same."""
+    """Cuts a long cell's text to start near where it differs from `other`, so that the change is in view."""
     shared = next(
         (at for at, (a, b) in enumerate(zip(text, other, strict=False)) if a != b), min(len(text), len(other))
     )
@@ -52,6 +52,8 @@ def from_first_difference(text: str, other: str) -> str:
 
 
 class Grid(QTableView):
+    """The table widget that shows one side of a sheet."""
+
     def __init__(self, sheet: Sheet, side: int, parent: QWidget) -> None:
         super().__init__(parent)
         self.cells = GridModel(sheet, side, self)
@@ -111,7 +113,10 @@ class Grid(QTableView):
             QGuiApplication.clipboard().setText(text)
 
     def keyboardSearch(self, search: str) -> None:
-        """Qt's own would ask for every cell of the column in one go; the find bar does this job."""
+        """Turns off Qt's search by typing, which would read a whole column at once.
+
+        The find bar does this job.
+        """
 
     def event(self, event: QEvent) -> bool:
         if is_copy_or_select_all(event):
@@ -236,7 +241,7 @@ class _RowHeader(_Header):
 
 
 class _ColumnHeader(_Header):
-    """Once the sheet's own headings have scrolled away, they are shown here beside the letters."""
+    """The column letters, with the sheet's own headings beside them once those have scrolled away."""
 
     def __init__(self, grid: Grid) -> None:
         super().__init__(Qt.Orientation.Horizontal, grid)

@@ -24,8 +24,11 @@ _CELLS_SAMPLED = 1500
 _MOST_COLUMNS_FITTED = 200
 
 
-class Grids(QWidget):
-    """Rows are given and returned as the sheet numbers them, whichever of them are listed."""
+class GridPair(QWidget):
+    """The Before and After grids of a sheet, which scroll and select together.
+
+    Rows are given and returned as the sheet numbers them, even when only the changed ones are listed.
+    """
 
     cell_chosen = Signal(int, int)
 
@@ -192,9 +195,9 @@ class Grids(QWidget):
         bar.setValue(round(share * (bar.maximum() + bar.pageStep())))
 
     def _mirror_current(self, other: Grid, current: QModelIndex, _previous: QModelIndex) -> None:
-        twin = other.cells.index(current.row(), current.column())
-        if current.isValid() and twin != other.currentIndex():
-            other.selectionModel().setCurrentIndex(twin, QItemSelectionModel.SelectionFlag.Clear)
+        counterpart = other.cells.index(current.row(), current.column())
+        if current.isValid() and counterpart != other.currentIndex():
+            other.selectionModel().setCurrentIndex(counterpart, QItemSelectionModel.SelectionFlag.Clear)
             self.cell_chosen.emit(self.rows[current.row()], current.column())
 
 

@@ -17,6 +17,8 @@ _LONGEST_TOOLTIP = 1500
 
 
 class GridModel(QAbstractTableModel):
+    """The Qt model of one side of a `Sheet`."""
+
     def __init__(self, sheet: Sheet, side: int, parent: QObject) -> None:
         super().__init__(parent)
         self.sheet = sheet

@@ -14,6 +14,8 @@ _NEEDS_QUOTES = re.compile('[\t\n\r]|^"')
 
 
 class Cell(NamedTuple):
+    """One cell on one side. `marked` says that it changed."""
+
     value: str
     formula: str
     marked: bool
@@ -28,7 +30,10 @@ def column_letters(index: int) -> str:
 
 
 class Sheet:
-    """Changes are numbered with those of whole columns first, and then those of rows."""
+    """One sheet's comparison, addressed by the aligned rows and columns that both grids share.
+
+    Changes are numbered with those of whole columns first, and then those of rows.
+    """
 
     def __init__(self, comparison: SheetComparison) -> None:
         self.comparison = comparison
@@ -44,7 +49,7 @@ class Sheet:
         self.change_count = len(self.column_changes) + len(self.row_starts)
 
     def cell(self, side: int, row: int, column: int) -> Cell | None:
-        """None is a gap: this side has no such row or column."""
+        """The cell at an aligned position, or None if this side has no such row or column."""
         own_row, own_column = own_index(self.rows[row], side), own_index(self.columns[column], side)
         if own_row is None or own_column is None:
             return None
@@ -87,7 +92,7 @@ class Sheet:
         return column if fits else None
 
     def marked_columns(self, row: int) -> list[int]:
-        """For an edited row, leaving out columns that are a change of their own."""
+        """The changed columns of an edited row, leaving out those that are a change of their own."""
         found = set()
         for side in (0, 1):
             if (own_row := own_index(self.rows[row], side)) is not None:
@@ -110,7 +115,7 @@ class Sheet:
         return [at for at, each in enumerate(self.rows) if each.op is not same or at == heading]
 
     def text(self, side: int, rows: Iterable[int], columns: Iterable[int]) -> str:
-        """Separated by tabs, as a spreadsheet pastes it, and without the gaps."""
+        """The cells as tab-separated text for pasting into a spreadsheet, without the gaps."""
         own_columns = [own for at in columns if (own := own_index(self.columns[at], side)) is not None]
         if not own_columns:
             return ""
@@ -205,7 +210,10 @@ def _quoted(cell: str) -> str:
 
 
 def _runs(rows: list[Pairing]) -> tuple[list[int], list[int]]:
-    """Each edited row is a change; rows that were added, removed or moved together are one."""
+    """The starts and ends of the row changes.
+
+    Each edited row is one, as are rows added, removed or moved together.
+    """
     starts: list[int] = []
     ends: list[int] = []
     previous = same = Op.SAME

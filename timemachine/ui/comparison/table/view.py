@@ -16,7 +16,7 @@ from timemachine.system.language import _
 from timemachine.ui.comparison.controls import Chip, Toolbar
 from timemachine.ui.comparison.navigation import next_stop
 from timemachine.ui.comparison.table.grid import Grid, from_first_difference, one_line
-from timemachine.ui.comparison.table.grid_pair import Grids
+from timemachine.ui.comparison.table.grid_pair import GridPair
 from timemachine.ui.comparison.table.sheet import Sheet
 from timemachine.ui.comparison.versions import Versions
 from timemachine.ui.comparison.view import Match, View, announce, margin
@@ -28,7 +28,7 @@ _LONG_CELL = 24
 
 
 class TableView(View):
-    """Changes are numbered through the whole workbook, so that stepping goes from sheet to sheet."""
+    """The view of a workbook. Changes are numbered across its sheets, so that stepping goes through them all."""
 
     def __init__(self, sheets: list[SheetComparison], versions: Versions) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class TableView(View):
         for sheet in self.sheets:
             self.tabs.addTab(no_mnemonic(self._tab_text(sheet)))
         self.only_changes = Chip(_("Only changed rows"))
-        self.grids = Grids(self.sheets[0], versions)
+        self.grids = GridPair(self.sheets[0], versions)
         self.details = [ElidedLabel(role="small") for _side in range(2)]
         self._detail_strip = frame("strip", row(spacing=2 * margin(), margins=(margin(), 4, margin(), 4)))
         self._lay_out()

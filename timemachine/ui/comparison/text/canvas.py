@@ -1,4 +1,4 @@
-"""The widget that shows a spread, scrolls it, and brings things in it on screen."""
+"""The widget that shows the two columns of text, scrolls them, and brings a change on screen."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent, QResizeEvent
@@ -22,6 +22,8 @@ _ROWS_SEARCHED_FOR_MARKS = 4
 
 
 class TextCanvas(View):
+    """Paints a `ColumnLayout` and steps through its changes. `TextView` adds input and searching."""
+
     def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool) -> None:
         super().__init__()
         self.column_layout = ColumnLayout(text, versions, spacious=spacious)
@@ -129,7 +131,10 @@ class TextCanvas(View):
             self.settle()
 
     def settle(self, *, follow: bool = False) -> None:
-        """With `follow`, a change that was scrolled away stops being the current one."""
+        """Lays out and repaints after a move.
+
+        With `follow`, a change that was scrolled away stops being current.
+        """
         column_layout = self.column_layout
         column_layout.settle()
         on_screen = column_layout.stops_on_screen()

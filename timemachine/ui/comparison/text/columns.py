@@ -16,7 +16,7 @@ from timemachine.ui.comparison.text.heights import Heights
 from timemachine.ui.comparison.text.rows import Rows, span
 from timemachine.ui.comparison.text.scrolling import Scrolling
 from timemachine.ui.comparison.text.selection import Position, change_blocks, old_paragraphs
-from timemachine.ui.comparison.text.typeset import SetRow, Typesetter
+from timemachine.ui.comparison.text.typeset import TypesetRow, Typesetter
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
 from timemachine.ui.comparison.view import side_columns
 from timemachine.ui.style.theme import theme
@@ -30,7 +30,7 @@ class Placed(NamedTuple):
     side: int
     row: int
     area: QRectF
-    content: SetRow | Fold
+    content: TypesetRow | Fold
 
 
 class Link(NamedTuple):
@@ -53,6 +53,8 @@ def _collapse(heights: list[int], folds: list[Fold], side: int, first_row: int =
 
 
 class ColumnLayout:
+    """The positions of both columns' rows, folds and links, for the view's size and scroll position."""
+
     def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool) -> None:
         self.in_lines = text.code or not spacious
         self.rows = Rows(text, in_lines=self.in_lines)
@@ -64,7 +66,7 @@ class ColumnLayout:
         self.typesetters: list[Typesetter] = []
         self.placed: list[Placed] = []
         self._spacious = spacious
-        self._set: dict[tuple[int, int], SetRow] = {}
+        self._set: dict[tuple[int, int], TypesetRow] = {}
 
     def fit(self, width: int) -> None:
         """Start again from estimates, for a new width or theme."""
@@ -87,7 +89,7 @@ class ColumnLayout:
             self._set = {
                 (each.side, each.row): each.content
                 for each in self.placed
-                if isinstance(each.content, SetRow)
+                if isinstance(each.content, TypesetRow)
             }
         while True:
             scrolling.move_to(wanted)
@@ -105,7 +107,7 @@ class ColumnLayout:
         self.scrolling.move_by(pixels)
 
     def open_fold(self, fold: Fold, around: int | None = None) -> None:
-        """All of it, or only the rows around one, counted from its start. What is above stays where it is."""
+        """Opens a fold, or only the rows near `around`, counted from its start. What is above stays in place."""
         top = self.scrolling.top(AFTER)
         remaining = self.folds.open(fold, around)
         for side in self.versions.sides:
@@ -115,7 +117,7 @@ class ColumnLayout:
         if self.scrolling.place >= self.rows.block_of(AFTER, fold.after) or top < 0:
             self.scrolling.put_at_top(AFTER, top)
 
-    def set_row(self, side: int, row: int) -> SetRow:
+    def set_row(self, side: int, row: int) -> TypesetRow:
         if (side, row) not in self._set:
             result = self._set[side, row] = self.typesetters[side].set(row)
             index = self.rows.block_of(side, row)
@@ -211,11 +213,11 @@ class ColumnLayout:
         metrics = QFontMetricsF(theme().font(0.85))
         return round(metrics.horizontalAdvance(text)) + theme().px(28), round(metrics.height()) + 4
 
-    def _measure(self, side: int, top: float, bottom: float) -> list[tuple[int, int, SetRow | Fold]]:
+    def _measure(self, side: int, top: float, bottom: float) -> list[tuple[int, int, TypesetRow | Fold]]:
         heights = self.scrolling.heights[side]
         row = heights.row_at(top)
         y = heights.top(row)
-        found: list[tuple[int, int, SetRow | Fold]] = []
+        found: list[tuple[int, int, TypesetRow | Fold]] = []
         while row < len(heights) and y < bottom:
             fold = self.folds.hiding(side, row)
             found.append((row, y, fold or self.set_row(side, row)))

@@ -13,12 +13,16 @@ _SIGNPOSTS = {Style.LABEL, Style.HEADING_1, Style.HEADING_2, Style.HEADING_3}
 
 
 class Fold(NamedTuple):
+    """A stretch of unchanged rows that is hidden on both sides."""
+
     before: int  # the first hidden row on each side, so that `fold[side]` gives it
     after: int
     size: int
 
 
 class Folds:
+    """The folds of one comparison that are still closed, in order."""
+
     def __init__(self, rows: Rows) -> None:
         self.closed = _choose(rows)
 
@@ -28,7 +32,7 @@ class Folds:
         return fold if fold and row < fold[side] + fold.size else None
 
     def open(self, fold: Fold, around: int | None = None) -> list[Fold]:
-        """Returns the parts that stay closed when only the surroundings of one row are wanted."""
+        """Opens a fold, or only the rows near `around`, and returns the parts that stay closed."""
         parts = (
             [] if around is None else [(0, around - _MOST_CONTEXT), (around + _MOST_CONTEXT + 1, fold.size)]
         )
@@ -43,7 +47,7 @@ class Folds:
 
 
 def _choose(rows: Rows) -> list[Fold]:
-    """All but a little context around each change, and the heading that says where the change is."""
+    """Folds all unchanged text but a little context around each change, and the heading above the change."""
     blocks, column, same = rows.blocks, rows.columns[1], Op.SAME
     if all(block.op is same for block in blocks):
         return []

@@ -7,6 +7,8 @@ _CHUNK = 256
 
 
 class Heights:
+    """The height of each row of a column, summed in chunks so that finding a row's position is quick."""
+
     def __init__(self, heights: list[int]) -> None:
         self._heights = heights
         self._sums = [sum(heights[start : start + _CHUNK]) for start in range(0, len(heights), _CHUNK)]
@@ -30,12 +32,12 @@ class Heights:
         return self._chunk_tops()[-1]
 
     def top(self, row: int) -> int:
-        """One past the last row is allowed, and gives the total."""
+        """The y of a row's top. One past the last row is allowed, and gives the total."""
         chunk = row // _CHUNK
         return self._chunk_tops()[chunk] + sum(self._heights[chunk * _CHUNK : row])
 
     def row_at(self, y: float) -> int:
-        """Never a row of no height; one past the last row if `y` is below them all."""
+        """The row at `y`, never one of no height; one past the last row if `y` is below them all."""
         if y >= self.total or not self.total:
             return len(self)
         y = max(y, 0)

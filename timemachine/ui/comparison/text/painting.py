@@ -1,4 +1,4 @@
-"""Drawing a spread: washes, ribbons, rows, folds and links, in that order."""
+"""Draws the two columns of text: backgrounds, ribbons, rows, folds and links, in that order."""
 
 import re
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from timemachine.ui.comparison.colours import (
 from timemachine.ui.comparison.text.columns import ColumnLayout, Link, Placed
 from timemachine.ui.comparison.text.folds import Fold
 from timemachine.ui.comparison.text.selection import Selection
-from timemachine.ui.comparison.text.typeset import SetRow
+from timemachine.ui.comparison.text.typeset import TypesetRow
 from timemachine.ui.comparison.versions import AFTER, BEFORE
 from timemachine.ui.style.icons import paint_icon
 from timemachine.ui.style.theme import theme
@@ -28,7 +28,7 @@ from timemachine.ui.style.theme import theme
 
 @dataclass
 class Emphasis:
-    """What the reader's own actions have picked out."""
+    """What the user has highlighted: the current change, the selection, matches and the hovered link."""
 
     change: int | None = None  # a block
     selection: Selection | None = None
@@ -56,6 +56,8 @@ def fold_text(column_layout: ColumnLayout, fold: Fold) -> str:
 
 
 class ColumnPainter:
+    """Paints a `ColumnLayout` once."""
+
     def __init__(self, painter: QPainter, column_layout: ColumnLayout, emphasis: Emphasis) -> None:
         self._painter = painter
         self._column_layout = column_layout
@@ -118,7 +120,7 @@ class ColumnPainter:
         path.cubicTo(middle, after[1], middle, before[1], left, before[1])
         self._painter.fillPath(path, colour)
 
-    def _row(self, placed: Placed, row: SetRow) -> None:
+    def _row(self, placed: Placed, row: TypesetRow) -> None:
         painter, colours = self._painter, self._colours
         setter = self._column_layout.typesetters[placed.side]
         painter.setPen(QColor(colours.control_line))
@@ -152,7 +154,7 @@ class ColumnPainter:
         for run in row.runs:
             run.layout.draw(painter, QPointF(), [], clip)
 
-    def _picked_out(self, placed: Placed, row: SetRow) -> None:
+    def _picked_out(self, placed: Placed, row: TypesetRow) -> None:
         emphasis = self._emphasis
         paragraph, offset = self._column_layout.rows.columns[placed.side].locate(placed.row)
 

@@ -72,7 +72,7 @@ class Column:
         return self.content.styles.get(self.locate(row)[0], Style.BODY)
 
     def marks(self, row: int) -> list[Span]:
-        """Counted from the start of the row."""
+        """The changed spans of a row, counted from its start."""
         paragraph, start = self.locate(row)
         end = start + self.lengths[row]
         return [

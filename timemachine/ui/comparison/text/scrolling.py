@@ -12,6 +12,8 @@ _READING_LINE = 0.3
 
 
 class Scrolling:
+    """The scroll position that both columns share, and its conversion to and from each column's pixels."""
+
     def __init__(self, rows: Rows, sides: tuple[int, ...], padding: int = 0) -> None:
         self._rows = rows
         self._sides = sides
@@ -51,7 +53,7 @@ class Scrolling:
         return self.heights[side].top(start), self.heights[side].top(end)
 
     def move_to(self, place: float) -> None:
-        """Places beyond those at which every column has reached its end would only make scrolling stick."""
+        """Scrolls to a place, but not past where every column has ended, which would make scrolling stick."""
         moving = [side for side in self._sides if self._last_top(side) > -self._padding]
         first = min((self.place_at(side, self.reading_line - self._padding) for side in moving), default=0)
         last = max(

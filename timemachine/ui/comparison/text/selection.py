@@ -1,4 +1,4 @@
-"""The words of a comparison: finding them, copying them, and saying what changed."""
+"""Selecting, finding and copying the text of a comparison, and describing its changes in words."""
 
 import re
 from collections.abc import Iterator
@@ -19,6 +19,8 @@ _WORD = re.compile(r"\w+(?:['’]\w+)*")
 
 @dataclass(frozen=True)
 class Selection:
+    """A range of text on one side, from where the selecting began to where it is now."""
+
     side: int
     anchor: Position
     cursor: Position
@@ -38,7 +40,7 @@ class Selection:
 
 
 def has_words(text: TextComparison) -> bool:
-    """Our own captions do not count."""
+    """Whether either version has any text besides the captions that we add."""
     return any(
         paragraph.strip() and side.styles.get(index) is not Style.LABEL
         for side in (text.before, text.after)
@@ -73,7 +75,7 @@ def change_blocks(blocks: list[Block]) -> tuple[list[int], tuple[dict[int, int],
 
 
 def old_paragraphs(rows: Rows, block: Block) -> Iterator[str]:
-    """Whole paragraphs, even where the block is only a stretch of a huge one; never our own captions."""
+    """The whole paragraphs of a block's old text, even if it covers only part of one, without our captions."""
     column = rows.columns[0]
     start, end = block.before
     if start < end:
@@ -83,7 +85,7 @@ def old_paragraphs(rows: Rows, block: Block) -> Iterator[str]:
 
 
 def describe(rows: Rows, block: Block) -> str:
-    """For someone who cannot see the marks."""
+    """Puts a change into words, for a screen reader."""
 
     def words(side: int, *, marked: bool) -> str:
         column, found = rows.columns[side], []
@@ -127,7 +129,7 @@ def search(
 
 
 def _matches(paragraph: str, pattern: re.Pattern[str]) -> Iterator[Span | None]:
-    """With a None after each stretch that was looked through, as a chance to pause."""
+    """Yields the matches in a paragraph, and None after each stretch searched, as a chance to pause."""
     resume = 0
     for limit in range(_STRETCH, len(paragraph) + _STRETCH + 1, _STRETCH):
         for found in pattern.finditer(paragraph, resume, limit + len(pattern.pattern)):

@@ -126,8 +126,8 @@ def _x(result: object) -> float:
 
 
 @dataclass
-class SetRow:
-    """Positions are from the top left of the row, whose width is the whole column's."""
+class TypesetRow:
+    """One row, wrapped and ready to paint. Positions are from its top left; its width is the whole column's."""
 
     text: str
     style: Style
@@ -149,7 +149,7 @@ class SetRow:
 
 
 class Typesetter:
-    """For one column at one width, in the theme of the moment."""
+    """Wraps and measures the rows of one column, at one width and in the current theme."""
 
     def __init__(self, column: Column, side: int, width: int, *, code: bool, spacious: bool) -> None:
         self._column = column
@@ -173,9 +173,9 @@ class Typesetter:
         by_length = {length: least + length // per_line * leading for length in set(lengths)}
         return list(map(by_length.__getitem__, lengths))
 
-    def set(self, row: int) -> SetRow:
+    def set(self, row: int) -> TypesetRow:
         paragraph, offset = self._column.locate(row)
-        result = SetRow(self._column.text(row), self._column.style(row))
+        result = TypesetRow(self._column.text(row), self._column.style(row))
         marks = self._column.marks(row)
         if result.style is Style.TABLE_ROW:
             self._set_cells(result, marks, row)
@@ -186,7 +186,7 @@ class Typesetter:
             result.number = paragraph + 1
         return result
 
-    def _set_paragraph(self, result: SetRow, marks: list[Span], paragraph: int, offset: int) -> None:
+    def _set_paragraph(self, result: TypesetRow, marks: list[Span], paragraph: int, offset: int) -> None:
         px, style = theme().px, result.style
         font, leading = self.font, self.leading
         area = QRectF(self.left, 0 if offset else self.padding, self.width, 0)
@@ -217,7 +217,7 @@ class Typesetter:
         goes_on = offset + len(result.text) < len(self._column.content.paragraphs[paragraph])
         result.height = round(run.area.bottom()) + (0 if goes_on else self.padding)
 
-    def _set_cells(self, result: SetRow, marks: list[Span], row: int) -> None:
+    def _set_cells(self, result: TypesetRow, marks: list[Span], row: int) -> None:
         """Cells of equal width. A row with too many for the column goes on underneath."""
         px, texts = theme().px, result.text.split("\t")
         most_across = max(1, self.width // px(56))

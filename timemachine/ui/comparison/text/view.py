@@ -30,6 +30,8 @@ Standard = QKeySequence.StandardKey
 
 
 class TextView(TextCanvas):
+    """The view of two versions of a text, with selecting, copying, finding and keyboard scrolling."""
+
     def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool = True) -> None:
         super().__init__(text, versions, spacious=spacious)
         self._with_text = [side for side in versions.sides if self.column_layout.rows.columns[side]]
