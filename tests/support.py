@@ -15,11 +15,12 @@ import pytest
 import zstandard
 from msgspec.structs import replace
 
+from timemachine.history.diff import changes_between
+from timemachine.history.restore import requests
 from timemachine.history.saving import new_snapshot
+from timemachine.history.versions.export import copy_out
 from timemachine.model import Action, Entry, EntryKind, Request, SnapshotKind
-from timemachine.service.checking import check
 from timemachine.service.library import Library
-from timemachine.service.protected_folder import changes_between
 from timemachine.service.status.status import status_of
 from timemachine.store.packs import ObjectKind
 from timemachine.store.writer import writing
@@ -160,7 +161,11 @@ class Desk:
         return self.save(name).snapshot
 
     def unsaved(self):
-        return listed(changes_between(self.folder.view(self.folder.tip()), self.folder.view_now(Progress())))
+        return listed(
+            changes_between(
+                self.folder.history.view(self.folder.history.tip()), self.folder.view_now(Progress())
+            )
+        )
 
     def request(self, snapshot, *paths, **options):
         return Request(action=Action.RESTORE, source=snapshot.id, paths=paths or ("",), **options)
@@ -175,33 +180,33 @@ class Desk:
         return self.perform(self.request(snapshot, *paths, **options))
 
     def undo(self, snapshot=None, since=None):
-        return self.perform(self.folder.undo_request(snapshot, since))
+        return self.perform(requests.undo(self.folder.history, snapshot, since))
 
     def branch(self, name, origin=None):
-        return self.perform(self.folder.branch_request(name, origin))
+        return self.perform(requests.start_branch(self.folder.history, name, origin))
 
     def switch(self, name):
-        return self.perform(self.folder.switch_request(self.folder.branch_named(name)))
+        return self.perform(requests.switch(self.folder.history.branch_named(name)))
 
     def configure(self, **values):
-        self.folder.change_settings(lambda settings: replace(settings, **values))
+        self.folder.history.change_settings(lambda settings: replace(settings, **values))
 
     def packs(self):
         """In the order of their writing, unless the index was rebuilt."""
         store = self.folder.history.store
-        order = {name: number for number, name in enumerate(store.index.packs())}
+        order = {name: number for number, name in enumerate(store.index.current.packs())}
         return sorted(store.pack_folder.iterdir(), key=lambda pack: order.get(pack.stem, -1))
 
     def damage(self, entry):
         """Flips a byte in every stored copy of a small file or of a subfolder's listing."""
         store = self.folder.history.store
-        for where in store.index.locate(entry.ref, ObjectKind.DATA):
+        for where in store.index.current.locate(entry.ref, ObjectKind.DATA):
             inside = where.start if where.stored_size == where.plain_size else where.stored_size // 2
             flip(store.pack_folder / f"{where.pack}.pack", where.frame_start + inside)
         self.folder.close()
 
     def check(self, repair=False):
-        return check(self.folder, Progress(), repair=repair)
+        return self.folder.check(Progress(), repair=repair)
 
     def alerts(self):
         return [alert.kind for alert in status_of(self.folder).alerts]
@@ -209,7 +214,7 @@ class Desk:
     def copy_of(self, snapshot):
         """The picture of a snapshot, by way of a real copy."""
         with tempfile.TemporaryDirectory(dir=self.path.parent) as copy:
-            assert self.folder.copy_out(snapshot, ("",), Path(copy), Progress()).verified
+            assert copy_out(self.folder.history, snapshot.root, ("",), Path(copy), Progress()).verified
             return picture(copy)
 
     def plant(self, files):
@@ -242,5 +247,5 @@ class Desk:
 
     def lose_index(self):
         self.folder.close()
-        for file in self.folder.listing.history.glob("index.sqlite*"):
+        for file in self.folder.registration.history.glob("index.sqlite*"):
             file.unlink()

@@ -119,7 +119,7 @@ def test_subscribers_run_with_the_lock_released_and_a_failing_one_harms_nothing(
     heard = []
 
     def listen(news):
-        heard.append((news, is_locked(project.folder.listing.history / "write.lock")))
+        heard.append((news, is_locked(project.folder.registration.history / "write.lock")))
 
     stops = [folder.on_snapshot(lambda news: 1 / 0), folder.on_snapshot(listen), folder.on_restore(listen)]
     make_changes(project)

@@ -28,7 +28,7 @@ def main() -> None:
         try:
             sys.exit(_open_window(False, at_login))
         except Exception as error:
-            from timemachine.service.jobs import as_user_error
+            from timemachine.system.log import as_user_error
 
             sys.exit(str(as_user_error(error)))
     from timemachine.cli.main import run

@@ -13,12 +13,14 @@ from types import TracebackType
 from typing import ParamSpec, Self, TypeVar
 
 from timemachine import model
-from timemachine.cleanup.space import keep_within_bounds
+from timemachine.cleanup.bounds import keep_within_bounds
 from timemachine.errors import BadInput, TimeMachineError
+from timemachine.history.diff import changes_between
+from timemachine.history.restore import requests
 from timemachine.service import runs
 from timemachine.service.events import subscribers
 from timemachine.service.library import Library
-from timemachine.service.protected_folder import ProtectedFolder, changes_between
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.clock import local_time
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -87,7 +89,7 @@ class Folder:
     def snapshot(self, name: str | None = None) -> Snapshot:
         """Save now; with a name, as a checkpoint. With no name and no change, gives the latest snapshot."""
         saved = self._folder.save(Progress(), name)
-        keep_within_bounds(self._folder, Progress())
+        keep_within_bounds(self._folder.history, Progress())
         if unsaved := [skip.path for skip in saved.skipped if skip.reason.is_failure]:
             message = _("These could not be read, and were not saved: {paths}").format(paths=unsaved)
             warnings.warn(message, stacklevel=2)
@@ -95,14 +97,14 @@ class Folder:
 
     def snapshots(self) -> list[Snapshot]:
         """Those of this branch, newest first."""
-        found, branches = self._folder.log(), self._folder.every_branch()
+        found, branches = self._folder.history.log(), self._folder.history.every_branch()
         return [_snapshot(each, branches) for each in found]
 
     def diff(self, before: Ref = model.LATEST, after: Ref | None = None) -> list[Change]:
         """From one snapshot to another, or to the folder as it is now."""
         folder = self._folder
-        earlier = folder.view(self._resolve(before))
-        later = folder.view_now(Progress()) if after is None else folder.view(self._resolve(after))
+        earlier = folder.history.view(self._resolve(before))
+        later = folder.view_now(Progress()) if after is None else folder.history.view(self._resolve(after))
         return list(map(_change, changes_between(earlier, later)))
 
     def restore(self, snapshot: Ref, *paths: AnyPath) -> Restored:
@@ -114,17 +116,19 @@ class Folder:
 
     def undo(self, snapshot: Ref | None = None) -> Restored:
         """Take back the last restore, switch or undo; or a snapshot's changes. Later work is kept."""
-        return self._perform(self._folder.undo_request(None if snapshot is None else self._resolve(snapshot)))
+        return self._perform(
+            requests.undo(self._folder.history, None if snapshot is None else self._resolve(snapshot))
+        )
 
     def branch(self, name: str, start: Ref | None = None) -> Restored:
         """Start a branch, from a snapshot or from the folder as it is now, and switch to it."""
         return self._perform(
-            self._folder.branch_request(name, None if start is None else self._resolve(start))
+            requests.start_branch(self._folder.history, name, None if start is None else self._resolve(start))
         )
 
     def switch(self, name: str) -> Restored:
         """Save, then move the folder to another branch."""
-        return self._perform(self._folder.switch_request(self._folder.branch_named(name)))
+        return self._perform(requests.switch(self._folder.history.branch_named(name)))
 
     def guard(self, label: str = "Python", *, rollback: bool = False) -> "_Guard":
         """A context manager and decorator that makes a step a run: saved before and after, and undoable as one.
@@ -158,13 +162,13 @@ class Folder:
         self.close()
 
     def _resolve(self, ref: Ref) -> model.Snapshot:
-        return self._folder.resolve(ref.id if isinstance(ref, Snapshot) else ref)
+        return self._folder.history.resolve(ref.id if isinstance(ref, Snapshot) else ref)
 
     def _perform(self, request: model.Request) -> Restored:
         return self._restored(self._folder.perform(request, Progress()))
 
     def _public(self, snapshot: model.Snapshot) -> Snapshot:
-        return _snapshot(snapshot, self._folder.every_branch())
+        return _snapshot(snapshot, self._folder.history.every_branch())
 
     def _restored(self, outcome: model.Outcome) -> Restored:
         return Restored(
@@ -216,7 +220,7 @@ def _guarding(folder: ProtectedFolder, label: str, rollback: bool) -> Iterator[N
             try:
                 after = runs.end(folder, markers.owner, Progress())
                 if after and rollback and is_failure:
-                    outcome = folder.perform(folder.undo_request(after), Progress())
+                    outcome = folder.perform(requests.undo(folder.history, after), Progress())
                     if missed := [left.path for left in outcome.left if left.missed]:
                         error.add_note(_("These could not be rolled back: {paths}").format(paths=missed))
             except TimeMachineError as failure:  # it must not hide the step's own exception

@@ -330,3 +330,12 @@ class Outcome(Struct, frozen=True):
     @property
     def verified(self) -> bool:
         return not any(left.missed for left in self.left)
+
+
+class Place(Struct, frozen=True, tag="place"):
+    """Where the folder is. The volume and file id are hints."""
+
+    path: bytes
+    volume: int
+    file_id: int
+    protected: bool = True

@@ -37,12 +37,14 @@ def make_changes(desk):
 
 def kinds(desk):
     """Oldest first."""
-    return [each.kind.value for each in reversed(desk.folder.log())]
+    return [each.kind.value for each in reversed(desk.folder.history.log())]
 
 
 def changes_of_runs(desk):
     return [
-        listed(desk.folder.changes_made_by(each)) for each in reversed(desk.folder.log()) if each.ended_run
+        listed(desk.folder.history.changes_made_by(each))
+        for each in reversed(desk.folder.history.log())
+        if each.ended_run
     ]
 
 

@@ -105,7 +105,7 @@ def test_with_no_repository_no_git_or_a_damaged_version_it_says_why_and_writes_n
     assert "git init" in cli("-C", project.path, "to-git").err
     git(project.path, "init", "-q")
     before = gits_own(project.path)
-    project.damage(project.folder.view(project.first).entry("notes.txt"))
+    project.damage(project.folder.history.view(project.first).entry("notes.txt"))
     assert cli("-C", project.path, "to-git", "--json").json["error"]["kind"] == "damaged"
     assert (gits_own(project.path), git(project.path, "for-each-ref")) == (before, b"")
     monkeypatch.setenv("PATH", "")

@@ -22,7 +22,7 @@ def test_each_format_shows_the_three_changes_and_undoes_them(name, project, cli)
     project.write({"plan.txt": "my unsaved edit"})
     original = project.picture()
     agent = Agent(project / "src", name).prompt().read().about_to_write()
-    before = project.folder.tip()
+    before = project.folder.history.tip()
     assert project.copy_of(before) == original
     make_changes(project)
     agent.about_to_write().stop()
@@ -43,7 +43,7 @@ def test_each_format_shows_the_three_changes_and_undoes_them(name, project, cli)
 def test_a_read_only_run_shows_nothing(name, project):
     Agent(project.path, name).prompt().read().stop()
     Agent(project.path, name).prompt().about_to_write().stop()
-    assert project.folder.log_all() == [project.first]
+    assert project.folder.history.log_all() == [project.first]
     assert project.check().ok
 
 
@@ -83,7 +83,7 @@ def test_closing_the_session_ends_its_run(project):
     agent = Agent(project.path).prompt().about_to_write()
     make_changes(project)
     agent.tell("SessionEnd")
-    assert (changes_of_runs(project), project.folder.open_runs()) == ([CHANGES], ())
+    assert (changes_of_runs(project), project.folder.history.open_runs()) == ([CHANGES], ())
 
 
 @pytest.mark.parametrize("first_reports_its_end", [True, False])
@@ -257,7 +257,7 @@ def test_an_end_that_could_not_be_saved_is_made_up_for(project, monkeypatch):
     with project.folder.history.store.lock():
         agent.stop()
     agent.prompt().about_to_write().stop()
-    assert (changes_of_runs(project), project.folder.open_runs()) == ([CHANGES], ())
+    assert (changes_of_runs(project), project.folder.history.open_runs()) == ([CHANGES], ())
 
 
 def test_what_dead_sessions_left_is_swept(project):

@@ -51,7 +51,7 @@ def test_a_failing_run_shows_its_three_changes_and_is_undone(project, cli):
     code = f"{SCRIPT}; import sys; print(input(), sys.argv[1:]); sys.exit(7)"
     done = run(project, "--", *python(code), "--json", "a b", "*", input="typed\n")
     assert (done.returncode, done.stdout) == (7, "typed ['--json', 'a b', '*']\n")
-    before = project.folder.log()[1]
+    before = project.folder.history.log()[1]
     assert done.stderr.splitlines() == [
         f"Run {before.id[:8]} in project: 1 changed, 1 added, 1 removed.",
         "  changed  src/app.js",
@@ -70,7 +70,7 @@ def test_with_json_and_a_named_folder(project, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     answer = json.loads(done.stdout)
     assert {each["path"]: each["change"] for each in answer["changes"]} == CHANGES
-    assert (answer["exit_code"], answer["run"]) == (0, project.folder.tip().run.id)
+    assert (answer["exit_code"], answer["run"]) == (0, project.folder.history.tip().run.id)
     assert done.stderr.startswith("its own\n")
     assert f'timemachine -C "{project.path}" undo-run' in done.stderr
 
@@ -79,7 +79,7 @@ def test_a_run_that_changed_nothing_shows_nothing(project):
     done = run(project, *python("pass"), "--json")
     assert (done.returncode, done.stdout) == (0, "")
     assert "changed nothing" in done.stderr
-    assert project.folder.log_all() == [project.first]
+    assert project.folder.history.log_all() == [project.first]
 
 
 def test_a_command_that_does_not_exist_leaves_nothing(project):
@@ -90,7 +90,7 @@ def test_a_command_that_does_not_exist_leaves_nothing(project):
 
 def test_if_the_first_save_fails_the_command_does_not_start(project, cli):
     project.folder.close()
-    packs = project.folder.listing.history / "packs"
+    packs = project.folder.registration.history / "packs"
     packs.rename(packs.with_name("away"))
     packs.touch()
     assert cli("-C", project.path, "run", "--", *python(SCRIPT)).code == 1
@@ -162,7 +162,7 @@ def test_overlapping_runs(project):
         assert changes_of_runs(project) == [{"quick.txt": "added"}]
         slow.communicate("\n")
     assert changes_of_runs(project)[1] == CHANGES | {"quick.txt": "added"}
-    assert listed(undo_run(project, project.folder.log()[1]).changes) == {"quick.txt": "removed"}
+    assert listed(undo_run(project, project.folder.history.log()[1]).changes) == {"quick.txt": "removed"}
     undo_run(project)
     assert project.picture() == original
 
@@ -182,7 +182,7 @@ def test_inside_a_run_history_cannot_be_deleted_in_any_folder(project, desk, cli
     monkeypatch.setenv("TIMEMACHINE_RUN", inside)
     for command in (("forget", "latest"), ("unprotect", "--delete-history")):
         assert cli("-C", desk.path, *command, "--yes", "--json").json["error"]["kind"] == "run-in-progress"
-    assert desk.folder.log() == [desk.first]
+    assert desk.folder.history.log() == [desk.first]
 
 
 def take_terminal():

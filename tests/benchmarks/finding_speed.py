@@ -15,8 +15,9 @@ from pathlib import Path
 
 from tests.benchmarks.long_history import extend
 from tests.support import Desk
-from timemachine.history.versions.temp_copies import Comparisons
+from timemachine.history.versions.comparisons import Comparisons
 from timemachine.search import queries
+from timemachine.search.indexing import read_texts
 from timemachine.service.library import Library
 from timemachine.system.progress import Progress
 
@@ -82,15 +83,15 @@ def measure(scratch, count):
     folder = Desk(scratch / "work", library, first).folder
     extend(folder, edits(count), count)
     with closing(Comparisons()) as reader:
-        indexing = median_ms(lambda: queries.read_texts(folder, reader, Progress(), everything=True), 1)
+        indexing = median_ms(lambda: read_texts(folder.history, reader, Progress(), everything=True), 1)
     same_history_in_git(scratch / "git", first, count)
     questions = {
         "one file's history": (
-            lambda: queries.file_history(folder, "followed.txt", None, Progress()),
+            lambda: queries.file_history(folder.history, "followed.txt", None, Progress()),
             RESULTS,
         ),
-        "deleted files": (lambda: queries.deleted_files(folder, Progress()), RESULTS),
-        "search": (lambda: queries.find(folder, PHRASE, Progress()).matches, 1),
+        "deleted files": (lambda: queries.deleted_files(folder.history, Progress()), RESULTS),
+        "search": (lambda: queries.find(folder.history, PHRASE, Progress()).matches, 1),
     }
     commands = {
         "timemachine search, whole process": [

@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 import pytest
 
 from tests.support import Desk, wait_until
-from timemachine.cleanup import clean_up, thinning
+from timemachine.cleanup import clean_up, forget, thinning
 from timemachine.cleanup.space import space_of
+from timemachine.cleanup.thinning import room_by_file
 from timemachine.errors import BadInput, Damaged, NotFound, NothingToUndo, StorageFailed, Unavailable
 from timemachine.folder import stable_read
-from timemachine.history.versions.temp_copies import Comparisons
+from timemachine.history.names import delete_branch, name_snapshot
+from timemachine.history.versions.comparisons import Comparisons
 from timemachine.model import Alarm
-from timemachine.search import queries
+from timemachine.search import indexing, queries
 from timemachine.service.library import Library
 from timemachine.service.watching.folder_watcher import Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
@@ -39,11 +41,11 @@ def diary(tmp_path, monkeypatch):
 
 
 def clean(desk):
-    return clean_up.clean_up(desk.folder, Progress())
+    return clean_up.clean_up(desk.folder.history, Progress())
 
 
 def ids(desk):
-    return {snapshot.id for snapshot in desk.folder.log_all()}
+    return {snapshot.id for snapshot in desk.folder.history.log_all()}
 
 
 def noise(seed, size):
@@ -59,10 +61,10 @@ def let_days_pass(desk, first, count):
 def searched(desk, query):
     reader = Comparisons()
     try:
-        queries.read_texts(desk.folder, reader, Progress(), everything=True)
+        indexing.read_texts(desk.folder.history, reader, Progress(), everything=True)
     finally:
         reader.close()
-    return [match.path for match in queries.find(desk.folder, query, Progress()).matches]
+    return [match.path for match in queries.find(desk.folder.history, query, Progress()).matches]
 
 
 def test_a_year_of_daily_use_stays_within_its_limit_and_every_checkpoint_restores(diary):
@@ -76,10 +78,12 @@ def test_a_year_of_daily_use_stays_within_its_limit_and_every_checkpoint_restore
             )
         if day % 30 == 0:
             checkpoints[diary.save(f"month {day // 30}").snapshot.id] = diary.picture()
-        if day % 28 == 0 or space_of(diary.folder).calls_for_cleanup:
+        if day % 28 == 0 or space_of(diary.folder.history).calls_for_cleanup:
             clean(diary)
-        assert space_of(diary.folder).used <= 5 * MB
-    assert all(diary.copy_of(diary.folder.resolve(each)) == wanted for each, wanted in checkpoints.items())
+        assert space_of(diary.folder.history).used <= 5 * MB
+    assert all(
+        diary.copy_of(diary.folder.history.resolve(each)) == wanted for each, wanted in checkpoints.items()
+    )
     assert diary.check().ok and diary.alerts() == [] and 100 < len(ids(diary)) < 500
 
 
@@ -101,7 +105,7 @@ def test_thinning_by_age(diary):
     assert left() == [(0, 9, 20), (0, 10, 5), (1, 9, 10), (1, 9, 20), (1, 10, 5)]
     let_days_pass(diary, 9, 30)
     assert left() == [(0, 10, 5), (1, 9, 20), (1, 10, 5)]
-    log = diary.folder.log()
+    log = diary.folder.history.log()
     assert [each.parent for each in log] == [each.id for each in log[1:]] + [None]
 
 
@@ -128,7 +132,9 @@ def test_each_files_newest_versions_are_spared_through_renames_deletions_and_ski
         diary.save()
     let_days_pass(diary, 1, 8)
     assert clean(diary).removed
-    held = {(path, value[2]) for each in diary.folder.log() for path, value in diary.copy_of(each).items()}
+    held = {
+        (path, value[2]) for each in diary.folder.history.log() for path, value in diary.copy_of(each).items()
+    }
     assert {content for path, content in held if content.startswith(b"draft")} == {
         b"draft 3",
         b"draft 4",
@@ -149,12 +155,12 @@ def test_a_limit_thins_the_oldest_first_but_never_what_is_kept_on_purpose(desk):
     (desk / "gone").unlink()
     plain = [big(number) for number in range(5, 13)]
     desk.configure(max_history_mb=11)
-    preview = clean_up.preview_cleanup(desk.folder, Progress())
+    preview = clean_up.preview_cleanup(desk.folder.history, Progress())
     cleaned = clean(desk)
     assert (
         cleaned.removed == preview.removed
         and cleaned.freed_bytes > 2 * MB
-        and space_of(desk.folder).used <= 11 * MB
+        and space_of(desk.folder.history).used <= 11 * MB
     )
     survivors = [each.id in ids(desk) for each in plain]
     assert survivors == sorted(survivors) and 1 < sum(survivors) < 8
@@ -163,7 +169,7 @@ def test_a_limit_thins_the_oldest_first_but_never_what_is_kept_on_purpose(desk):
     assert {each.id for each in (checkpoint, origin, alarmed, other_tip, last_of_deleted, plain[-1])} <= ids(
         desk
     )
-    assert desk.alerts() == ["over-limit"] and not space_of(desk.folder).calls_for_cleanup
+    assert desk.alerts() == ["over-limit"] and not space_of(desk.folder.history).calls_for_cleanup
     assert desk.check().ok and desk.undo().verified and (desk / "big").read_bytes() == noise(2, MB)
 
 
@@ -173,7 +179,7 @@ def test_a_full_disk_takes_back_only_this_historys_own_growth(desk, monkeypatch)
     monkeypatch.setattr(free_space, "free_and_total", lambda place: (200 * MB, 10**12))
     assert clean(desk).removed == [] and desk.alerts() == ["low-space"]
     desk.edit({"big": noise(9, MB)})
-    assert space_of(desk.folder).calls_for_cleanup
+    assert space_of(desk.folder.history).calls_for_cleanup
     clean(desk)
     assert old[0].id not in ids(desk) and {each.id for each in old[2:]} <= ids(desk)
 
@@ -197,7 +203,9 @@ def test_small_packs_are_merged_once_and_nothing_changes(desk, monkeypatch):
         monkeypatch.setattr(stable_read, way, lambda *arguments: pytest.fail("the stat cache was lost"))
     assert desk.packs() == merged and not desk.save().created
     desk.lose_index()
-    assert all(desk.copy_of(desk.folder.resolve(each.id)) == wanted for each, wanted in pictures.items())
+    assert all(
+        desk.copy_of(desk.folder.history.resolve(each.id)) == wanted for each, wanted in pictures.items()
+    )
 
 
 def test_a_file_that_returns_unchanged_after_its_content_was_removed_is_stored_again(
@@ -207,7 +215,7 @@ def test_a_file_that_returns_unchanged_after_its_content_was_removed_is_stored_a
     only = desk.edit({"box/photo": noise(1, 50_000)})
     (desk / "box").rename(tmp_path / "box")
     desk.save()
-    clean_up.forget_snapshot(desk.folder, only, Progress())
+    forget.forget_snapshot(desk.folder.history, only, Progress())
     (tmp_path / "box").rename(desk / "box")
     assert desk.copy_of(desk.save().snapshot) == desk.picture()
 
@@ -223,14 +231,14 @@ def test_a_snapshot_taken_during_a_cleanup_keeps_what_it_needs(desk, monkeypatch
         return batches
 
     monkeypatch.setattr(compaction, "plan_batches", then_save)
-    clean_up.forget_snapshot(desk.folder, doomed, Progress())
+    forget.forget_snapshot(desk.folder.history, doomed, Progress())
     assert desk.copy_of(meanwhile[0]) == desk.picture() and desk.check().ok
 
 
 def test_a_snapshot_named_during_a_cleanup_is_spared(desk):
     _first, second, _tip = (desk.edit({"plan.txt": str(number)}) for number in range(3))
     plan = thinning.plan_thinning(desk.folder.history, 20, thinning.Pressure(at_least=MB), Progress())
-    desk.folder.name_snapshot(second, "just in time")
+    name_snapshot(desk.folder.history, second.id, "just in time")
     thinning.thin(desk.folder.history, plan, Progress())
     assert second in plan.removed and second.id in ids(desk) and desk.first.id not in ids(desk)
 
@@ -252,11 +260,11 @@ def test_readers_writers_and_cleanups_at_once(desk, library):
 
     def read(folder):
         folder.history.store.forget_frames()
-        assert b"".join(folder.history.store.read(folder.view(checkpoint).entry("big").ref)) == wanted
+        assert b"".join(folder.history.store.read(folder.history.view(checkpoint).entry("big").ref)) == wanted
 
     threads = [
         threading.Thread(target=keep_doing, args=(work,))
-        for work in (read, lambda f: clean_up.clean_up(f, Progress()))
+        for work in (read, lambda f: clean_up.clean_up(f.history, Progress()))
     ]
     for thread in threads:
         thread.start()
@@ -269,8 +277,10 @@ def test_readers_writers_and_cleanups_at_once(desk, library):
         stop.set()
         for thread in threads:
             thread.join()
-    assert failures == [] and not desk.folder.history.store.condition.needs_repair() and desk.check().ok
-    assert all(desk.copy_of(desk.folder.resolve(name)) == wanted for name, wanted in named.items() if name)
+    assert failures == [] and not desk.folder.history.store.damage.needs_repair() and desk.check().ok
+    assert all(
+        desk.copy_of(desk.folder.history.resolve(name)) == wanted for name, wanted in named.items() if name
+    )
 
 
 def test_a_pack_that_cannot_be_deleted_yet_brings_nothing_back_and_goes_later(desk, monkeypatch):
@@ -279,7 +289,7 @@ def test_a_pack_that_cannot_be_deleted_yet_brings_nothing_back_and_goes_later(de
     desk.save()
     with monkeypatch.context() as patch:
         patch.setattr(files, "remove", lambda path: os.rmdir(path))
-        assert "may still hold" in clean_up.forget_snapshot(desk.folder, doomed, Progress()).remains[-1]
+        assert "may still hold" in forget.forget_snapshot(desk.folder.history, doomed, Progress()).remains[-1]
     desk.lose_index()
     assert doomed.id not in ids(desk)
     clean(desk)
@@ -293,7 +303,7 @@ def test_nothing_is_swept_while_damage_hides_what_is_needed_or_the_folder_is_awa
     with pytest.raises(Unavailable):
         clean(desk)
     desk.path.with_name("away").rename(desk.path)
-    desk.damage(desk.folder.view(desk.first).entry("sub"))
+    desk.damage(desk.folder.history.view(desk.first).entry("sub"))
     before = desk.packs()
     with pytest.raises(Damaged):
         clean(desk)
@@ -307,19 +317,19 @@ def test_the_watcher_cleans_up_by_itself(desk, library):
     protector = WatchSupervisor(library, Timing(ask_about_space=0.05))
     protector.start()
     try:
-        wait_until(lambda: space_of(desk.folder).used <= 3 * MB)
+        wait_until(lambda: space_of(desk.folder.history).used <= 3 * MB)
     finally:
         protector.stop()
-    assert desk.copy_of(desk.folder.tip()) == desk.picture()
+    assert desk.copy_of(desk.folder.history.tip()) == desk.picture()
 
 
 def test_a_deleted_branch_goes_but_for_its_checkpoints(diary):
     diary.branch("Idea")
     plain, named = diary.edit({"plan.txt": "plain"}), diary.edit({"plan.txt": "named"}, "keep me")
     diary.switch("Main")
-    diary.folder.delete_branch(diary.folder.branch_named("Idea"))
+    delete_branch(diary.folder.history, diary.folder.history.branch_named("Idea").id)
     let_days_pass(diary, 1, 8)
-    assert plain in clean(diary).removed and diary.restore(diary.folder.resolve("keep me")).verified
+    assert plain in clean(diary).removed and diary.restore(diary.folder.history.resolve("keep me")).verified
     assert diary.check().ok and named.id in ids(diary)
 
 
@@ -327,22 +337,22 @@ def test_deleting_a_snapshot_leaves_no_trace_and_mends_what_pointed_to_it(desk):
     doomed = desk.edit({"plan.txt": "swordfish"}, "codename")
     desk.branch("Idea", doomed)
     desk.write({"plan.txt": "fine"})
-    started = desk.folder.tip()
+    started = desk.folder.history.tip()
     desk.switch("Main")
     restore = desk.restore(desk.first)
     assert searched(desk, "swordfish") == ["plan.txt"]
-    for each in desk.folder.log_all():
+    for each in desk.folder.history.log_all():
         if each.state == doomed.state:
-            clean_up.forget_snapshot(desk.folder, each, Progress())
+            forget.forget_snapshot(desk.folder.history, each, Progress())
     assert desk.holders_of("swordfish") == desk.holders_of("codename") == searched(desk, "swordfish") == []
     with pytest.raises(NothingToUndo):
         desk.undo()
     with pytest.raises(NotFound, match="removed"):
         desk.restore(started)
     assert (
-        desk.folder.branch_named("Idea").origin
+        desk.folder.history.branch_named("Idea").origin
         == desk.first.id
-        == desk.folder.resolve(restore.result.id).parent
+        == desk.folder.history.resolve(restore.result.id).parent
     )
     assert desk.switch("Idea").verified and desk.read("plan.txt") == "fine" and desk.check().ok
 
@@ -357,22 +367,24 @@ def test_forgetting_a_file_follows_its_renames_and_spares_others(desk):
     (desk / "sub/hush-hush.txt").unlink()
     desk.restore(desk.save().snapshot)
     assert searched(desk, "swordfish") and desk.holders_of("swordfish") and desk.holders_of("hush")
-    forgotten = clean_up.forget_file(desk.folder, "sub/hush-hush.txt", Progress(), skip=True)
-    assert forgotten.remains == [] and desk.folder.settings().skip == ()
+    forgotten = forget.forget_file(desk.folder.history, "sub/hush-hush.txt", Progress(), skip=True)
+    assert forgotten.remains == [] and desk.folder.history.settings().skip == ()
     assert desk.holders_of("swordfish") == desk.holders_of("hush") == searched(desk, "swordfish") == []
-    assert desk.copy_of(desk.folder.tip()) == desk.picture() and searched(desk, "another") == ["diary.txt"]
+    assert desk.copy_of(desk.folder.history.tip()) == desk.picture() and searched(desk, "another") == [
+        "diary.txt"
+    ]
     assert desk.check().ok and desk.switch("Main").verified and not (desk / "diary.txt").exists()
 
 
 @pytest.mark.parametrize("skip", [True, False])
 def test_forgetting_says_where_the_bytes_remain(desk, skip):
     desk.edit({"copy.txt": "one"})
-    remains = clean_up.forget_file(desk.folder, "plan.txt", Progress(), skip=skip).remains
+    remains = forget.forget_file(desk.folder.history, "plan.txt", Progress(), skip=skip).remains
     assert "still in the folder" in remains[0] and "copy.txt" in remains[1] and desk.read("plan.txt") == "one"
     assert ("plan.txt" in desk.copy_of(desk.save().snapshot)) != skip
     for path, error in (("typo", NotFound), ("", BadInput)):
         with pytest.raises(error):
-            clean_up.forget_file(desk.folder, path, Progress(), skip=skip)
+            forget.forget_file(desk.folder.history, path, Progress(), skip=skip)
 
 
 def test_what_takes_the_room(desk):
@@ -380,7 +392,7 @@ def test_what_takes_the_room(desk):
         desk.edit({"film": noise(number, 100_000), "gone": noise(9, 150_000)})
     (desk / "gone").unlink()
     desk.save()
-    rooms = clean_up.room_by_file(desk.folder, Progress())[:2]
+    rooms = room_by_file(desk.folder.history, Progress())[:2]
     assert [(each.path, each.versions, each.is_deleted, each.size // 10_000) for each in rooms] == [
         ("film", 3, False, 30),
         ("gone", 1, True, 15),
@@ -389,17 +401,17 @@ def test_what_takes_the_room(desk):
 
 def test_a_history_moves_to_another_drive_and_back(desk, library, tmp_path):
     desk.edit({"plan.txt": "two"}, "named")
-    log, old = desk.folder.log_all(), desk.folder.listing.history
+    log, old = desk.folder.history.log_all(), desk.folder.registration.history
     other = Library(print)
     elsewhere = other.find(desk.path)
-    assert elsewhere.log_all() == log
+    assert elsewhere.history.log_all() == log
     elsewhere.close()
     (tmp_path / "drive").mkdir()
     with pytest.raises(BadInput, match="inside its own folder"):
         library.move_history(desk.folder, desk / "sub", Progress())
     library.move_history(desk.folder, tmp_path / "drive", Progress())
-    assert not old.exists() and desk.folder.listing.history.is_relative_to(tmp_path / "drive")
-    assert other.find(desk.path).log_all() == log and desk.check().ok
+    assert not old.exists() and desk.folder.registration.history.is_relative_to(tmp_path / "drive")
+    assert other.find(desk.path).history.log_all() == log and desk.check().ok
     other.close()
     library.move_history(desk.folder, None, Progress())
-    assert desk.folder.listing.history == old and desk.restore(desk.first).verified
+    assert desk.folder.registration.history == old and desk.restore(desk.first).verified

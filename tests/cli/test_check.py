@@ -4,7 +4,7 @@ import os
 def test_check_exits_1_while_damage_remains(cli, tm, desk):
     assert tm("check") == {"ok": True, "problems": [], "repaired": [], "snapshots": 1}
     content = os.urandom(3000)
-    desk.damage(desk.folder.view(desk.edit({"plan.txt": content})).entry("plan.txt"))
+    desk.damage(desk.folder.history.view(desk.edit({"plan.txt": content})).entry("plan.txt"))
     desk.write({"plan.txt": "later"})
     for options in ([], ["--repair"]):
         answer = cli("-C", desk.path, "check", *options, "--json")

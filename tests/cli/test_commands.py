@@ -45,7 +45,7 @@ def test_diff(tm, cli, desk):
         {"path": "plan.txt", "change": "changed"},
         {"path": "sub/notes.txt", "change": "moved", "from": "notes.txt"},
     ]
-    assert len(desk.folder.log()) == 1
+    assert len(desk.folder.history.log()) == 1
     content = tm("diff", "--path", "plan.txt")["content"]
     assert (content["kind"], content["status"], content["removed"]) == ("text", "ok", [])
     assert " ".join(content["added"]) == "more thing"
@@ -70,12 +70,12 @@ def test_restore_dry_run_copy_and_undo(tm, desk, tmp_path):
     desk.write({"plan.txt": "two", "notes.txt": "two"})
     edited = desk.picture()
     dry = tm("restore", "latest", "--dry-run")
-    assert (dry["safety"], len(dry["changes"]), len(desk.folder.log())) == (None, 2, 1)
+    assert (dry["safety"], len(dry["changes"]), len(desk.folder.history.log())) == (None, 2, 1)
     assert tm("restore", "latest", "--to", tmp_path / "copy")["safety"] is None
     assert (picture(tmp_path / "copy"), desk.picture()) == (original, edited)
     done = tm("restore", desk.first.id[:8], "--path", "plan.txt", "--path", desk / "notes.txt")
     assert (done["changes"], done["verified"], done["left"]) == (dry["changes"], True, [])
-    assert desk.folder.resolve(done["safety"]).kind == "safety" and desk.picture() == original
+    assert desk.folder.history.resolve(done["safety"]).kind == "safety" and desk.picture() == original
     assert tm("undo")["verified"] and desk.picture() == edited
 
 
@@ -94,7 +94,7 @@ def test_branches(tm, desk):
     assert tm("switch", "Main")["changes"] == [{"path": "plan.txt", "change": "changed"}]
     listed = tm("branch", "--rename", "Idea", "Plan B")
     assert [branch["name"] for branch in listed["branches"]] == ["Main", "Plan B"]
-    assert listed["branches"][0]["tip"] == desk.folder.tip().id
+    assert listed["branches"][0]["tip"] == desk.folder.history.tip().id
     assert {each["branch"] for each in tm("log", "--all")["snapshots"]} == {"Main", "Plan B"}
     assert len(tm("branch", "--delete", "Plan B", "--yes")["branches"]) == 1
 
@@ -155,7 +155,7 @@ def test_bad_input_gets_a_cause_and_a_next_step_and_changes_nothing(
     answer = cli(*arguments, "--json")
     assert (answer.code, answer.json) == (code, {"error": {"kind": kind, "message": answer.err.strip()}})
     assert ". " in answer.err and answer.err.count("\n") == 1
-    assert (desk.picture(), desk.folder.log_all()) == (before, [desk.first])
+    assert (desk.picture(), desk.folder.history.log_all()) == (before, [desk.first])
 
 
 @linux_only

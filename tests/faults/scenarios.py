@@ -15,10 +15,11 @@ from unittest import mock
 import pytest
 
 from timemachine.cleanup import clean_up
+from timemachine.cleanup.forget import forget_file, forget_snapshot
 from timemachine.errors import NotFound
 from timemachine.folder.apply import PlanApplier
+from timemachine.history.restore.requests import FINISH, GO_BACK
 from timemachine.service import runs
-from timemachine.service.protected_folder import FINISH, GO_BACK
 from timemachine.system.progress import Progress
 
 SCENARIOS = {}
@@ -44,7 +45,7 @@ def scenario(prepare):
 
 
 def standing(desk):
-    return desk.picture(), desk.folder.current_branch().name
+    return desk.picture(), desk.folder.history.current_branch().name
 
 
 def work_on(desk):
@@ -87,8 +88,8 @@ def ending_a_run(desk):
     work_on(desk)
 
     def can_be_undone(desk, _answer):
-        run = desk.folder.snapshot(runs.undo_request(desk.folder, None, Progress()).source).run
-        assert desk.copy_of(desk.folder.snapshot(run.id)) == before
+        run = desk.folder.history.snapshot(runs.undo_request(desk.folder, None, Progress()).source).run
+        assert desk.copy_of(desk.folder.history.snapshot(run.id)) == before
 
     return Trial(lambda desk: runs.end(desk.folder, "owner", Progress()), afterwards=can_be_undone)
 
@@ -163,7 +164,7 @@ def cleaning_up(desk):
     desk.edit({"edited": "swordfish", "large": random.Random(2).randbytes(600_000)})
     desk.edit({"edited": "new", "large": random.Random(3).randbytes(600_000)})
     desk.configure(max_history_mb=1)
-    return Trial(lambda desk: clean_up.clean_up(desk.folder, Progress()), forgets="swordfish")
+    return Trial(lambda desk: clean_up.clean_up(desk.folder.history, Progress()), forgets="swordfish")
 
 
 @scenario
@@ -172,7 +173,7 @@ def forgetting_a_snapshot(desk):
 
     def forget(desk):
         with suppress(NotFound):  # a second try, after the first had got that far
-            return clean_up.forget_snapshot(desk.folder, secret, Progress())
+            return forget_snapshot(desk.folder.history, secret, Progress())
 
     return Trial(forget, forgets="swordfish")
 
@@ -183,7 +184,7 @@ def forgetting_a_file(desk):
 
     def forget(desk):
         with suppress(NotFound):
-            return clean_up.forget_file(desk.folder, "secret", Progress(), skip=False)
+            return forget_file(desk.folder.history, "secret", Progress(), skip=False)
 
     return Trial(forget, forgets="swordfish")
 

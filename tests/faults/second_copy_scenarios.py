@@ -13,7 +13,7 @@ from tests.second_copy.support import (
     timeline,
 )
 from timemachine.cleanup import clean_up
-from timemachine.second_copy import refresh as second_copy
+from timemachine.second_copy import state
 from timemachine.system.progress import Progress
 
 
@@ -24,7 +24,7 @@ def plug_in(desk):
 
 
 def compact(desk):
-    clean_up.clean_up(desk.folder, Progress())
+    clean_up.clean_up(desk.folder.history, Progress())
 
 
 @scenario
@@ -33,7 +33,7 @@ def starting_a_second_copy(desk):
 
     def afterwards(desk, answer):
         if answer:
-            assert second_copy.probe_state(desk.folder).is_current
+            assert state.probe_state(desk.folder.history).is_current
         else:
             start_copy(desk, drive)
         assert recovered_timeline(drive) == whole and desk.alerts() == []
@@ -49,13 +49,13 @@ def refreshing_the_second_copy(desk):
     desk.edit({"edited": "new"}, "named")
     compact(desk)
     whole = timeline(desk)
-    assert not pack_names(copy) & pack_names(desk.folder.listing.history)
+    assert not pack_names(copy) & pack_names(desk.folder.registration.history)
 
     def afterwards(desk, answer):
         assert recovered_timeline(drive) in ([whole] if answer else [earlier, whole])
         if not answer:
             assert not refresh(desk).remarks
-        assert pack_names(copy) == pack_names(desk.folder.listing.history) and desk.alerts() == []
+        assert pack_names(copy) == pack_names(desk.folder.registration.history) and desk.alerts() == []
 
     return Trial(refresh, afterwards=afterwards)
 
@@ -87,7 +87,7 @@ def recovering(desk):
         if not (answer or any(each.path == target for each in desk.library.folders())):
             answer = recover(desk.library, drive, target)
         again = desk_of(desk.library, desk.library.find(target))
-        assert not (answer and answer.problems) and len(desk.library.listings()) == 2
+        assert not (answer and answer.problems) and len(desk.library.registrations()) == 2
         left = {each.path for each in answer.left} if answer else None
         if left is not None:  # all that it did not name is there
             assert {

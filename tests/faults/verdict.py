@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from tests.faults.scenarios import Trial, standing
 from timemachine.cleanup import clean_up
+from timemachine.history.restore import requests
+from timemachine.history.restore.requests import FINISH
 from timemachine.model import Outcome, Saved
-from timemachine.service.protected_folder import FINISH
 from timemachine.system.progress import Progress
 
 _TEMPORARY = re.compile(r"(.*/)?\.tm-.*\.tmp")
@@ -24,7 +25,7 @@ class Expectations:
 
 
 def pictures_of(desk):
-    return {each.id: desk.copy_of(each) for each in desk.folder.log_all()}
+    return {each.id: desk.copy_of(each) for each in desk.folder.history.log_all()}
 
 
 def judge(desk, expected, answer, go_back):
@@ -57,9 +58,9 @@ def _each_file_is_wholly_old_or_wholly_new(desk, expected):
 
 def _the_answer_was_true(desk, expected, answer):
     if isinstance(answer, Saved) and not answer.skipped:
-        assert desk.copy_of(desk.folder.resolve(answer.snapshot.id)) == desk.picture()
+        assert desk.copy_of(desk.folder.history.resolve(answer.snapshot.id)) == desk.picture()
     if isinstance(answer, Outcome):
-        assert {answer.safety, answer.result} <= set(desk.folder.log_all())
+        assert {answer.safety, answer.result} <= set(desk.folder.history.log_all())
         if answer.verified:
             assert standing(desk) == expected.end and "interrupted-restore" not in desk.alerts()
 
@@ -78,11 +79,13 @@ def _the_app_carries_on(desk, expected, answer, go_back):
 
 
 def _is_one_step_away(desk, wanted):
-    request = desk.folder.undo_request()
+    request = requests.undo(
+        desk.folder.history,
+    )
     if request.to_branch:
         return (
             request.to_branch.name == wanted[1]
-            and desk.copy_of(desk.folder.tip(request.to_branch)) == wanted[0]
+            and desk.copy_of(desk.folder.history.tip(request.to_branch)) == wanted[0]
         )
     return desk.perform(request).verified and standing(desk) == wanted
 
@@ -92,7 +95,7 @@ def _removal_is_all_or_nothing_and_gets_finished(desk, expected, answer):
     assert found == expected.saved_at_end or (found == expected.saved and not answer)
     if found == expected.saved:
         expected.trial.operation(desk)
-    clean_up.clean_up(desk.folder, Progress())
+    clean_up.clean_up(desk.folder.history, Progress())
     assert desk.holders_of(expected.trial.forgets) == []
     desk.lose_index()
     assert pictures_of(desk) == expected.saved_at_end
@@ -101,7 +104,7 @@ def _removal_is_all_or_nothing_and_gets_finished(desk, expected, answer):
 def _acknowledged_snapshots_restore(desk, expected):
     copies = {}
     for snapshot_id, wanted in expected.saved.items():
-        snapshot = desk.folder.resolve(snapshot_id)
+        snapshot = desk.folder.history.resolve(snapshot_id)
         if snapshot.root.ref not in copies:
             copies[snapshot.root.ref] = desk.copy_of(snapshot)
         assert copies[snapshot.root.ref] == wanted

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from tests.support import Desk, picture
+from timemachine.history.versions.export import copy_out
 from timemachine.service.library import Library
 from timemachine.system.progress import Progress
 
@@ -83,7 +84,7 @@ class TimeMachine(RuleBasedStateMachine):
         try:
             for number, (snapshot, state) in enumerate(self.saved):
                 copy = self.scratch / f"copy{number}"
-                assert self.desk.folder.copy_out(snapshot, ("",), copy, Progress()).verified
+                assert copy_out(self.desk.folder.history, snapshot.root, ("",), copy, Progress()).verified
                 assert read(copy) == state
         finally:
             self.library.close()
@@ -207,7 +208,7 @@ class TimeMachine(RuleBasedStateMachine):
     @invariant()
     def folder_and_model_agree(self):
         assert read(self.desk.path) == self.now
-        assert self.desk.folder.current_branch().name == self.branch
+        assert self.desk.folder.history.current_branch().name == self.branch
 
     @invariant()
     def equal_folders_have_equal_states(self):

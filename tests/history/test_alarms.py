@@ -5,8 +5,8 @@ import pytest
 from tests.support import Desk
 from timemachine.errors import BadInput
 from timemachine.folder.apply import PlanApplier
+from timemachine.history import alarms
 from timemachine.model import Alarm
-from timemachine.service import alarms
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
 from timemachine.system.clock import SECOND
@@ -122,7 +122,7 @@ def test_a_mass_move_is_only_a_quiet_notice(full, clock):
 
 def test_that_was_me_ends_the_alert_and_keeps_the_record(full):
     delete(full, NAMES[:20])
-    assert alarms.answer(full.folder) == 1
+    assert alarms.answer(full.folder.history) == 1
     later = delete(full, NAMES[20:21])
     assert full.alerts() == []
     assert [alarm.id for alarm in full.folder.history.store.records_of(Alarm)] == [full.first.id]
@@ -160,7 +160,7 @@ def test_review_takes_back_just_the_harm_and_ends_the_alarm(full):
     delete(full, NAMES[:8])
     delete(full, NAMES[8:20])
     full.edit({"plan.txt": "later work"})
-    assert full.perform(alarms.undo_request(full.folder, full.first.id)).verified
+    assert full.perform(alarms.undo_request(full.folder.history, full.first.id)).verified
     assert [full.read(name) for name in NAMES] == NAMES and full.read("plan.txt") == "later work"
     assert full.alerts() == []
 
@@ -169,7 +169,7 @@ def test_review_on_another_branch_says_where_it_happened(full):
     delete(full, NAMES[:20])
     full.branch("Other", full.first)
     with pytest.raises(BadInput, match="on the branch “Main”"):
-        alarms.undo_request(full.folder, raised(full)[0][0])
+        alarms.undo_request(full.folder.history, raised(full)[0][0])
 
 
 def test_files_that_return_by_themselves_end_the_alarm(full):
@@ -183,7 +183,7 @@ def test_even_a_small_folder_that_was_emptied_is_offered_back(desk):
     delete(desk, ["plan.txt"])
     delete(desk, ["notes.txt", "sub/deep.txt"])
     assert desk.alerts() == ["emptied"] and status_of(desk.folder).bring_back_from == desk.first
-    alarms.answer(desk.folder)
+    alarms.answer(desk.folder.history)
     assert status_of(desk.folder).bring_back_from is None
 
 

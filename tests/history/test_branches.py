@@ -2,7 +2,8 @@ import pytest
 
 from tests.support import listed
 from timemachine.errors import BadInput, NameTaken, NotFound, StorageFailed, SwitchRefused
-from timemachine.service.protected_folder import FINISH
+from timemachine.history.names import delete_branch, name_snapshot, rename_branch
+from timemachine.history.restore.requests import FINISH
 from timemachine.service.status.status import status_of
 from timemachine.system import files
 
@@ -37,13 +38,13 @@ def test_each_branch_keeps_its_own_unsaved_work(desk):
     assert listed(desk.switch("Main").changes) == {"idea.txt": "removed", "plan.txt": "changed"}
     assert (desk.read("plan.txt"), desk.read(".env")) == ("main's work", "belongs to no branch")
     desk.undo()
-    assert (desk.folder.current_branch().name, desk.read("idea.txt")) == ("Idea", "idea")
+    assert (desk.folder.history.current_branch().name, desk.read("idea.txt")) == ("Idea", "idea")
 
 
 def test_a_branchs_log_runs_through_its_origin(desk):
     later = desk.edit({"plan.txt": "two"})
     desk.branch("Idea", desk.first)
-    assert desk.folder.log()[1:] == [desk.first] and later in desk.folder.log_all()
+    assert desk.folder.history.log()[1:] == [desk.first] and later in desk.folder.history.log_all()
 
 
 def test_switching_to_the_present_branch_changes_nothing(desk):
@@ -56,21 +57,24 @@ def test_a_switch_that_cannot_replace_a_file_goes_back_and_names_it(two_branches
     with pytest.raises(SwitchRefused, match=r"plan\.txt"):
         two_branches.switch("Other")
     assert two_branches.picture() == two_branches.main
-    assert two_branches.folder.current_branch().name == "Main" and not status_of(two_branches.folder).alerts
+    assert (
+        two_branches.folder.history.current_branch().name == "Main"
+        and not status_of(two_branches.folder).alerts
+    )
 
 
 def test_renaming_and_deleting(two_branches):
     folder = two_branches.folder
-    other = folder.branch_named("Other")
-    kept = folder.name_snapshot(folder.tip(other), "keep me")
+    other = folder.history.branch_named("Other")
+    kept = name_snapshot(folder.history, folder.history.tip(other).id, "keep me")
     with pytest.raises(NameTaken):
-        folder.rename_branch(other, "main")
+        rename_branch(folder.history, other.id, "main")
     with pytest.raises(BadInput):
-        folder.delete_branch(folder.current_branch())
-    folder.rename_branch(other, "Else")
-    folder.delete_branch(folder.branch_named("Else"))
-    assert [branch.name for branch in folder.branches()] == ["Main"]
-    assert [each for each in folder.log_all() if each.branch == other.id] == [kept]
+        delete_branch(folder.history, folder.history.current_branch().id)
+    rename_branch(folder.history, other.id, "Else")
+    delete_branch(folder.history, folder.history.branch_named("Else").id)
+    assert [branch.name for branch in folder.history.branches()] == ["Main"]
+    assert [each for each in folder.history.log_all() if each.branch == other.id] == [kept]
     with pytest.raises(NotFound):
         two_branches.undo()
     assert two_branches.restore(kept).exact
@@ -98,7 +102,10 @@ def test_an_interrupted_switch_goes_back_with_undo_and_keeps_later_work(interrup
 @pytest.mark.parametrize("finish", [lambda desk: desk.perform(FINISH), lambda desk: desk.switch("Other")])
 def test_the_half_switched_folder_is_never_what_a_switch_returns_to(interrupted, finish):
     finish(interrupted)
-    assert interrupted.picture() == interrupted.other and interrupted.folder.current_branch().name == "Other"
+    assert (
+        interrupted.picture() == interrupted.other
+        and interrupted.folder.history.current_branch().name == "Other"
+    )
     interrupted.switch("Main")
     assert interrupted.picture() == interrupted.main
 
@@ -108,7 +115,7 @@ def test_undo_after_a_refused_switch_does_not_lead_to_the_half_switched_folder(t
         fail_replacing(patch, "plan.txt", PermissionError(13, "Permission denied"))
         two_branches.switch("Other")
     two_branches.undo()
-    assert (two_branches.picture(), two_branches.folder.current_branch().name) == (
+    assert (two_branches.picture(), two_branches.folder.history.current_branch().name) == (
         two_branches.other,
         "Other",
     )
@@ -135,7 +142,7 @@ def test_a_switch_is_not_finished_around_a_file_that_cannot_be_read(interrupted,
     monkeypatch.setattr(files, "open_shared", failing)
     with pytest.raises(SwitchRefused, match=r"plan\.txt"):
         interrupted.perform(FINISH)
-    assert interrupted.folder.current_branch().name == "Main"
+    assert interrupted.folder.history.current_branch().name == "Main"
 
 
 def test_any_other_restore_settles_an_interrupted_one(interrupted):

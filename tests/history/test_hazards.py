@@ -37,7 +37,7 @@ def test_the_change_time_gives_away_an_edit_that_keeps_size_and_date(desk, trust
     rewrite_keeping_size_and_date(desk / "plan.txt", "two")
     if os.name == "posix" and (desk / "plan.txt").stat().st_ctime_ns == before[2]:
         pytest.skip("this disk keeps no change time")
-    assert listed(desk.folder.changes_made_by(desk.save().snapshot)) == {"plan.txt": "changed"}
+    assert listed(desk.folder.history.changes_made_by(desk.save().snapshot)) == {"plan.txt": "changed"}
 
 
 def test_such_an_edit_is_saved_on_any_disk_when_the_watcher_hears_of_it(desk, trusting_stamps):
@@ -206,7 +206,9 @@ def test_the_order_holds_through_a_clock_change_and_a_wrong_year(tmp_path):
         now[0] = int(datetime(*moment, tzinfo=UTC).timestamp()) * 10**9
         made.insert(0, desk.edit({"a": str(moment)}))
     desk.lose_index()
-    assert desk.folder.log() == [*made, desk.first] and desk.folder.resolve("latest") == made[0]
+    assert (
+        desk.folder.history.log() == [*made, desk.first] and desk.folder.history.resolve("latest") == made[0]
+    )
     library.close()
 
 
@@ -226,18 +228,18 @@ def test_a_folder_swapped_for_a_link_during_the_restore_is_not_written_through(d
 
 
 def test_a_program_that_keeps_adding_files_does_not_hold_up_a_restore(desk, monkeypatch):
-    survey, added = saving.survey, {}
+    scan_and_store, added = saving.scan_and_store, {}
 
     def after_one_more_file(*arguments, **options):
         added[f"output/{len(added)}.log"] = f"line {len(added)}"
         desk.write(dict([*added.items()][-1:]))
-        return survey(*arguments, **options)
+        return scan_and_store(*arguments, **options)
 
     desk.write({"plan.txt": "two"})
-    monkeypatch.setattr(saving, "survey", after_one_more_file)
+    monkeypatch.setattr(saving, "scan_and_store", after_one_more_file)
     outcome = desk.restore(desk.first)
     assert desk.read("plan.txt") == "one" and set(reasons(outcome.left).values()) == {"changed-meanwhile"}
-    monkeypatch.setattr(saving, "survey", survey)
+    monkeypatch.setattr(saving, "scan_and_store", scan_and_store)
     assert desk.undo().verified and {path: desk.read(path) for path in added} == added
 
 

@@ -8,6 +8,8 @@ from tests.support import Desk, as_ordinary_user, linux_only, listed, picture, p
 from timemachine.errors import BadInput, NotFound, NothingToUndo, PlanChanged, StorageFailed
 from timemachine.folder import stable_read
 from timemachine.folder.apply import PlanApplier
+from timemachine.history.restore import requests
+from timemachine.history.versions.export import copy_out, copy_version
 from timemachine.system.progress import Progress
 
 
@@ -38,7 +40,7 @@ def test_an_unsaved_edit_returns_with_undo_and_history_only_grows(desk):
     desk.restore(desk.first)
     desk.undo()
     assert desk.read("plan.txt") == "never saved by the watcher"
-    log = desk.folder.log()
+    log = desk.folder.history.log()
     assert [each.kind.value for each in log] == ["restore", "safety", "restore", "safety", "manual", "manual"]
     assert second in log
     desk.undo()
@@ -165,7 +167,7 @@ def test_an_edit_while_the_preview_is_open_shows_the_preview_again(desk):
     desk.write({"notes.txt": "typed meanwhile"})
     with pytest.raises(PlanChanged):
         desk.perform(preview.request, preview)
-    assert (desk.read("plan.txt"), desk.folder.log()) == ("two", [desk.first])
+    assert (desk.read("plan.txt"), desk.folder.history.log()) == ("two", [desk.first])
 
 
 def test_an_edit_during_the_restore_is_left_and_reported(desk, monkeypatch):
@@ -218,7 +220,7 @@ def test_wrong_bytes_are_never_written(desk):
 def refused_when_the_history_cannot_be_written(path, library):
     desk = Desk(path, library, {"plan.txt": "one"})
     desk.write({"plan.txt": "two"})
-    (desk.folder.listing.history / "packs").chmod(0o500)
+    (desk.folder.registration.history / "packs").chmod(0o500)
     with pytest.raises(StorageFailed):
         desk.restore(desk.first)
     assert desk.read("plan.txt") == "two"
@@ -292,7 +294,7 @@ def test_unticked_files_stay_as_they_are(desk):
 
 def test_keep_both(desk):
     desk.write({"sub/deep.txt": "today"})
-    old = desk.folder.view(desk.first).entry("sub/deep.txt")
+    old = desk.folder.history.view(desk.first).entry("sub/deep.txt")
     desk.restore(desk.first, versions=(("sub/deep (old).txt", old),), keep_both=True)
     assert (desk.read("sub/deep.txt"), desk.read("sub/deep (old).txt")) == ("today", "deep")
     with pytest.raises(BadInput):
@@ -306,7 +308,7 @@ def test_undo_keeps_later_work_unless_the_user_chooses(desk):
     outcome = desk.undo(mistake)
     assert listed(outcome.changes) == {"junk.txt": "removed", "plan.txt": "changed"}
     assert reasons(outcome.left) == {"notes.txt": "edited-since"}
-    desk.perform(replace(desk.folder.undo_request(mistake), forced=frozenset({"notes.txt"})))
+    desk.perform(replace(requests.undo(desk.folder.history, mistake), forced=frozenset({"notes.txt"})))
     assert (desk.read("notes.txt"), desk.read("other.txt")) == ("notes", "later work")
 
 
@@ -327,10 +329,10 @@ def test_nothing_to_undo(desk):
 def test_a_copy_never_overwrites(desk, tmp_path):
     write(tmp_path / "full", {"plan.txt": "theirs"})
     with pytest.raises(BadInput):
-        desk.folder.copy_out(desk.first, ("",), tmp_path / "full", Progress())
+        copy_out(desk.folder.history, desk.first.root, ("",), tmp_path / "full", Progress())
     with pytest.raises(StorageFailed):
-        version = desk.folder.view(desk.first).entry("plan.txt")
-        desk.folder.copy_version(version, tmp_path / "full/plan.txt", Progress())
+        version = desk.folder.history.view(desk.first).entry("plan.txt")
+        copy_version(desk.folder.history, version, tmp_path / "full/plan.txt", Progress())
     assert (
         picture(tmp_path / "full").keys() == {"plan.txt"}
         and (tmp_path / "full/plan.txt").read_text() == "theirs"

@@ -9,8 +9,10 @@ import pytest
 
 from tests.agents.stand_in import CHANGES, changes_of_runs, kinds, make_changes, project, undo_run
 from tests.support import listed, reasons
-from timemachine.cleanup import clean_up, retention, thinning
+from timemachine.cleanup import forget, retention, thinning
 from timemachine.errors import NotFound, NothingToUndo
+from timemachine.history.names import name_snapshot
+from timemachine.history.restore import requests
 from timemachine.search import file_events, queries
 from timemachine.service import runs
 from timemachine.system.progress import Progress
@@ -39,7 +41,9 @@ def test_automatic_saves_in_the_middle_belong_to_the_run_and_later_work_is_kept(
     watcher_saves(project)
     after = end(project)
     assert changes_of_runs(project) == [CHANGES]
-    assert runs.undo_request(project.folder, middle, Progress()) == project.folder.undo_request(after)
+    assert runs.undo_request(project.folder, middle, Progress()) == requests.undo(
+        project.folder.history, after
+    )
     project.write({"plan.txt": "later", "new.txt": "edited again"})
     later = project.picture()
     outcome = undo_run(project)
@@ -65,12 +69,12 @@ def test_the_start_of_a_run_that_changed_nothing_stays_if_anything_refers_to_it(
     before = begin(project)
     {
         "save": lambda: project.save(),
-        "name": lambda: project.folder.name_snapshot(before, "mine"),
+        "name": lambda: name_snapshot(project.folder.history, before.id, "mine"),
         "restore": lambda: project.restore(before),
         "branch": lambda: project.branch("other", before),
     }[use]()
     assert end(project) is None
-    assert project.folder.snapshot(before.id).run is None
+    assert project.folder.history.snapshot(before.id).run is None
     assert project.check().ok
 
 
@@ -78,15 +82,15 @@ def test_a_run_that_puts_all_back_leaves_the_watchers_saves_in_line(project, mon
     begin(project)
     project.write({"plan.txt": "for a while"})
     middle = watcher_saves(project)
-    assert len(queries.history_of(project.folder, "plan.txt", Progress(), every_branch=False)) == 2
+    assert len(queries.history_of(project.folder.history, "plan.txt", Progress(), every_branch=False)) == 2
     monkeypatch.setattr(
         file_events, "drop_unused", pytest.fail
     )  # file histories must not be made anew for this
     project.write({"plan.txt": "my plan\n"})
     end(project)
-    assert project.folder.snapshot(middle.id).parent == project.first.id
+    assert project.folder.history.snapshot(middle.id).parent == project.first.id
     watcher_saves(project)
-    assert len(queries.history_of(project.folder, "plan.txt", Progress(), every_branch=False)) == 3
+    assert len(queries.history_of(project.folder.history, "plan.txt", Progress(), every_branch=False)) == 3
     assert (kinds(project), project.check().ok) == (["manual", "auto", "auto"], True)
 
 
@@ -97,7 +101,7 @@ def test_a_switch_of_branch_is_not_the_runs_work(project):
     begin(project)
     make_changes(project)
     project.switch("other")
-    assert listed(project.folder.changes_made_by(end(project))) == CHANGES
+    assert listed(project.folder.history.changes_made_by(end(project))) == CHANGES
     project.switch("Main")
     assert len(undo_run(project).changes) == 3
 
@@ -140,7 +144,7 @@ def test_clean_up_keeps_a_run_as_it_does_a_safety_snapshot_and_not_for_good(proj
     days_pass(2)
     assert changes_of_runs(project) == [{"plan.txt": "changed"}]
     days_pass(2)
-    assert [each.id for each in project.folder.log() if each.run] == [still_open.id]
+    assert [each.id for each in project.folder.history.log() if each.run] == [still_open.id]
 
 
 def test_with_no_watcher_the_end_of_a_run_keeps_the_history_within_its_limit(project):
@@ -160,9 +164,9 @@ def test_without_its_start_a_run_is_no_run(has_ended, project):
     before = begin(project)
     make_changes(project)
     end(project) if has_ended else watcher_saves(project)
-    clean_up.forget_snapshot(project.folder, before, Progress())
+    forget.forget_snapshot(project.folder.history, before, Progress())
     end(project)
-    assert (kinds(project), project.folder.open_runs()) == (["manual", "auto"], ())
+    assert (kinds(project), project.folder.history.open_runs()) == (["manual", "auto"], ())
     with pytest.raises(NothingToUndo):
         undo_run(project)
 
@@ -170,16 +174,19 @@ def test_without_its_start_a_run_is_no_run(has_ended, project):
 def test_a_run_that_is_presumed_over_is_over_a_day_later(project, monkeypatch):
     idle = begin(project, "silent")
     begin(project), end(project)
-    assert [each.run for each in project.folder.open_runs()] == [idle.run]
+    assert [each.run for each in project.folder.history.open_runs()] == [idle.run]
     monkeypatch.setattr(project.folder.history, "clock", lambda: idle.time + 25 * 3600 * 10**9)
     begin(project), end(project)
-    assert (project.folder.open_runs(), project.folder.every_snapshot()) == ((), [project.first])
+    assert (project.folder.history.open_runs(), project.folder.history.every_snapshot()) == (
+        (),
+        [project.first],
+    )
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_in_any_order_of_events_nothing_saved_is_lost_and_the_history_stays_whole(seed, project):
     def versions():
-        found = queries.history_of(project.folder, "plan.txt", Progress(), every_branch=True)
+        found = queries.history_of(project.folder.history, "plan.txt", Progress(), every_branch=True)
         return [(each.snapshot.id, each.kind) for each in found]
 
     def undo():
@@ -194,13 +201,13 @@ def test_in_any_order_of_events_nothing_saved_is_lost_and_the_history_stays_whol
         lambda: project.write({"plan.txt": chance.choice("xyz")}),
         lambda: watcher_saves(project),
         lambda: reported.add(project.save().snapshot.id),
-        lambda: project.branch(str(chance.random()), chance.choice(folder.log())),
+        lambda: project.branch(str(chance.random()), chance.choice(folder.history.log())),
         undo,
         versions,
     ]
     for step in chance.choices(steps, [5, 2, 4, 5, 2, 1, 0.5, 1, 2], k=40):
         step()
-        stored = {each.id: each for each in folder.every_snapshot()}
+        stored = {each.id: each for each in folder.history.every_snapshot()}
         needed = {each.parent for each in stored.values()} | {
             each.run.id for each in stored.values() if each.run
         }
@@ -209,8 +216,8 @@ def test_in_any_order_of_events_nothing_saved_is_lost_and_the_history_stays_whol
         assert states <= (states := {each.state for each in stored.values()})
     for owner in "abc":
         end(project, owner)
-    marks = [each.run for each in folder.every_snapshot() if each.run]
+    marks = [each.run for each in folder.history.every_snapshot() if each.run]
     assert all(marks.count(run) == 2 for run in marks)
     kept_up = versions()
-    queries.rebuild(folder)
+    queries.rebuild(folder.history)
     assert (versions(), project.check().ok) == (kept_up, True)

@@ -8,6 +8,8 @@ from tests.support import Desk, as_ordinary_user, listed, posix_only, reasons
 from timemachine.errors import Ambiguous, BadInput, Cancelled, NameTaken, NotFound, Unavailable
 from timemachine.folder import stable_read
 from timemachine.history import saving
+from timemachine.history.names import name_snapshot
+from timemachine.history.versions.export import copy_out
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
 from timemachine.system import files
@@ -33,13 +35,13 @@ def test_a_name_always_makes_a_checkpoint(desk):
     assert (
         saved.created and saved.snapshot.state == desk.first.state and saved.snapshot.parent == desk.first.id
     )
-    assert desk.folder.resolve("planning v2") == saved.snapshot
+    assert desk.folder.history.resolve("planning v2") == saved.snapshot
 
 
 def test_moves_and_renames_are_recognised(desk):
     (desk / "plan.txt").rename(desk / "sub/plan.txt")
     (desk / "notes.txt").rename(desk / "ideas.txt")
-    changes = desk.folder.changes_made_by(desk.save().snapshot)
+    changes = desk.folder.history.changes_made_by(desk.save().snapshot)
     assert {(change.moved_from, change.path, change.kind.value) for change in changes} == {
         ("plan.txt", "sub/plan.txt", "moved"),
         ("notes.txt", "ideas.txt", "moved"),
@@ -50,7 +52,7 @@ def test_copies_keep_their_names_when_a_folder_moves_and_empty_files_are_not_mov
     desk.edit({"old/x": "same", "old/y": "same", "empty one": ""})
     (desk / "old").rename(desk / "new")
     (desk / "empty one").rename(desk / "empty two")
-    changes = desk.folder.changes_made_by(desk.save().snapshot)
+    changes = desk.folder.history.changes_made_by(desk.save().snapshot)
     assert {change.path: change.moved_from for change in changes} == {
         "new/x": "old/x",
         "new/y": "old/y",
@@ -64,14 +66,14 @@ def test_saving_as_office_does_is_one_change(desk):
     assert not desk.save().created
     (desk / "plan.txt").unlink()
     (desk / "~WRD0001.tmp").rename(desk / "plan.txt")
-    assert listed(desk.folder.changes_made_by(desk.save().snapshot)) == {"plan.txt": "changed"}
+    assert listed(desk.folder.history.changes_made_by(desk.save().snapshot)) == {"plan.txt": "changed"}
 
 
 def test_new_bytes_with_the_same_size_and_time_are_saved(desk):
     before = (desk / "plan.txt").stat()
     desk.write({"plan.txt": "two"})
     os.utime(desk / "plan.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert listed(desk.folder.changes_made_by(desk.save().snapshot)) == {"plan.txt": "changed"}
+    assert listed(desk.folder.history.changes_made_by(desk.save().snapshot)) == {"plan.txt": "changed"}
 
 
 def test_settled_files_are_not_read_again_and_fresh_ones_are(desk, monkeypatch):
@@ -113,7 +115,7 @@ def test_hints_find_what_a_full_scan_finds(desk):
     hinted = desk.folder.save_automatically(
         Progress(), {"sub/deep.txt", "new", "notes.txt"}, everything=False
     )
-    assert listed(desk.folder.changes_made_by(hinted.snapshot)) == {
+    assert listed(desk.folder.history.changes_made_by(hinted.snapshot)) == {
         "new/a/b.txt": "added",
         "notes.txt": "removed",
         "sub/deep.txt": "changed",
@@ -126,9 +128,9 @@ def test_a_file_that_grows_too_large_keeps_its_last_version(desk, tmp_path):
     desk.write({"plan.txt": b"x" * 1_100_000, "notes.txt": "more"})
     saved = desk.save()
     assert reasons(saved.skipped) == {"plan.txt": "too-large"}
-    assert listed(desk.folder.changes_made_by(saved.snapshot)) == {"notes.txt": "changed"}
+    assert listed(desk.folder.history.changes_made_by(saved.snapshot)) == {"notes.txt": "changed"}
     assert status_of(desk.folder).health == "attention"
-    desk.folder.copy_out(saved.snapshot, ("",), tmp_path / "copy", Progress())
+    copy_out(desk.folder.history, saved.snapshot.root, ("",), tmp_path / "copy", Progress())
     assert (tmp_path / "copy/plan.txt").read_text() == "one"
 
 
@@ -151,7 +153,7 @@ def unreadable_is_not_deleted(path, library):
     desk.write({"open.txt": "two"})
     saved = desk.save()
     assert reasons(saved.skipped) == {"secret.txt": "unreadable", "closed": "unreadable"}
-    assert listed(desk.folder.changes_made_by(saved.snapshot)) == {"open.txt": "changed"}
+    assert listed(desk.folder.history.changes_made_by(saved.snapshot)) == {"open.txt": "changed"}
     for name, mode in modes.items():
         (desk / name).chmod(mode)
     assert desk.save().skipped == [] and status_of(desk.folder).skipped == ()
@@ -171,7 +173,7 @@ def test_a_pipe_is_skipped_and_a_link_is_not_followed(desk, tmp_path):
     (desk / "loop").symlink_to(tmp_path)
     saved = desk.save()
     assert reasons(saved.skipped) == {"pipe": "special"}
-    assert listed(desk.folder.changes_made_by(saved.snapshot)) == {"loop": "added"}
+    assert listed(desk.folder.history.changes_made_by(saved.snapshot)) == {"loop": "added"}
 
 
 def test_saving_writes_nothing_in_the_folder(desk):
@@ -184,7 +186,7 @@ def test_a_missing_folder_is_not_available_and_not_all_deleted(desk):
     shutil.rmtree(desk.path)
     with pytest.raises(Unavailable, match="moved or deleted"):
         desk.save()
-    assert status_of(desk.folder).health == "unavailable" and desk.folder.log() == [desk.first]
+    assert status_of(desk.folder).health == "unavailable" and desk.folder.history.log() == [desk.first]
 
 
 def test_an_empty_folder_was_emptied_only_on_the_same_volume(desk, monkeypatch):
@@ -213,7 +215,7 @@ def test_order_does_not_depend_on_the_clock(tmp_path):
     desk = Desk(tmp_path / "work", library, {"a": "1"})
     now[0] -= 3600 * 10**9
     second = desk.edit({"a": "2"})
-    assert second.time < desk.first.time and desk.folder.log() == [second, desk.first]
+    assert second.time < desk.first.time and desk.folder.history.log() == [second, desk.first]
     library.close()
 
 
@@ -223,7 +225,7 @@ def test_a_cancelled_save_leaves_no_snapshot(desk):
     progress.cancelled = True
     with pytest.raises(Cancelled):
         desk.folder.save(progress)
-    assert desk.folder.log() == [desk.first] and desk.save().created
+    assert desk.folder.history.log() == [desk.first] and desk.save().created
 
 
 @pytest.mark.parametrize(
@@ -241,18 +243,18 @@ def test_bad_names_are_refused_before_anything_is_saved(desk, name, error):
     taken = desk.save("taken").snapshot
     with pytest.raises(error):
         desk.save(name)
-    assert desk.folder.tip() == taken
+    assert desk.folder.history.tip() == taken
 
 
 def test_references(desk, monkeypatch):
     ids = iter(["abc111", "abc222"])
     monkeypatch.setattr(saving, "new_id", lambda: next(ids))
     one, two = desk.edit({"a": "1"}), desk.edit({"a": "2"})
-    assert [desk.folder.resolve(ref) for ref in ("abc1", "abc222", "latest")] == [one, two, two]
+    assert [desk.folder.history.resolve(ref) for ref in ("abc1", "abc222", "latest")] == [one, two, two]
     with pytest.raises(Ambiguous):
-        desk.folder.resolve("abc")
+        desk.folder.history.resolve("abc")
     for unknown in ("", "%", "zzz", "\udcff"):
         with pytest.raises(NotFound):
-            desk.folder.resolve(unknown)
-    assert desk.folder.name_snapshot(two, "abc1") == desk.folder.resolve("abc1")
-    assert desk.folder.name_snapshot(two, "").name is None
+            desk.folder.history.resolve(unknown)
+    assert name_snapshot(desk.folder.history, two.id, "abc1") == desk.folder.history.resolve("abc1")
+    assert name_snapshot(desk.folder.history, two.id, "").name is None

@@ -19,8 +19,7 @@ from timemachine.folder.stable_read import hash_file
 from timemachine.folder.stat_cache import StatCache
 from timemachine.history import saving
 from timemachine.model import Entry, EntryKind, SkipReason
-from timemachine.store import trees
-from timemachine.store.index import sync
+from timemachine.store import pack_folder, trees
 from timemachine.store.packs import PackWriter
 from timemachine.store.writer import writing
 from timemachine.system import files
@@ -89,7 +88,7 @@ def test_any_run_of_hinted_and_full_scans_finds_what_reading_everything_finds(
     for _ in range(40):
         hints = [path for _ in range(chooser.randrange(4)) for path in meddle(desk, chooser, attic)]
         hinted(desk, *hints) if chooser.random() < 0.5 else desk.save()
-        assert saving.last_look(desk.folder.history).root == read_from_nothing(desk)
+        assert saving.last_scan(desk.folder.history).root == read_from_nothing(desk)
     assert desk.check().ok
 
 
@@ -131,8 +130,10 @@ def test_an_edit_in_a_large_directory_lists_no_directory_and_no_pack(tmp_path, l
     desk.write({"inbox/1": "two", "inbox/2": "two"})
     hinted(desk, "inbox/1")
     monkeypatch.setattr("timemachine.folder.scan._listing", pytest.fail)
-    monkeypatch.setattr(sync, "list_packs", pytest.fail)
-    assert listed(desk.folder.changes_made_by(hinted(desk, "inbox/2").snapshot)) == {"inbox/2": "changed"}
+    monkeypatch.setattr(pack_folder, "list_packs", pytest.fail)
+    assert listed(desk.folder.history.changes_made_by(hinted(desk, "inbox/2").snapshot)) == {
+        "inbox/2": "changed"
+    }
 
 
 @pytest.mark.parametrize("damage", [os.unlink, lambda pack: os.truncate(pack, 20)])
@@ -149,16 +150,16 @@ def test_a_watchers_snapshot_reads_in_the_pack_of_a_writer_that_died(desk, monke
     second = hinted(desk, "plan.txt").snapshot
     with monkeypatch.context() as dying:
         dying.setattr("timemachine.store.index.index.Index.add", lambda *arguments: None)
-        other = type(desk.folder.history)(desk.folder.listing.history)
+        other = type(desk.folder.history)(desk.folder.registration.history)
         saving.save(other, second.kind, Progress(), "from another process")
         other.store.close()
     desk.write({"plan.txt": "three"})
-    assert hinted(desk, "plan.txt").snapshot.parent == desk.folder.resolve("from another process").id
+    assert hinted(desk, "plan.txt").snapshot.parent == desk.folder.history.resolve("from another process").id
 
 
 def test_a_checkpoint_does_not_lean_on_a_damaged_listing_that_no_one_has_read(desk):
     desk.edit({"sub/inner/file": os.urandom(50)})
-    desk.damage(desk.folder.view(desk.folder.tip()).entry("sub/inner"))
+    desk.damage(desk.folder.history.view(desk.folder.history.tip()).entry("sub/inner"))
     assert desk.copy_of(desk.save("sure").snapshot) == desk.picture()
 
 

@@ -100,7 +100,7 @@ def test_a_disk_that_fills_during_a_snapshot_can_still_be_freed(
     for name, wanted in checkpoints.items():
         if way == "forget":
             del wanted["large"]
-        assert desk.copy_of(desk.folder.resolve(name)) == wanted
+        assert desk.copy_of(desk.folder.history.resolve(name)) == wanted
 
 
 def test_an_unplugged_second_copy_is_not_made_again_on_the_computers_own_disk(drive, library, tmp_path):
@@ -129,7 +129,7 @@ def test_files_come_back_from_a_history_on_a_read_only_disk(drive, library_on_dr
     desk = Desk(tmp_path / "work", library_on_drive, FILES)
     library_on_drive.close()
     drive.make_read_only()
-    assert desk.copy_of(desk.folder.resolve("latest")) == desk.picture() and desk.check().ok
+    assert desk.copy_of(desk.folder.history.resolve("latest")) == desk.picture() and desk.check().ok
 
 
 def test_a_full_folder_disk_leaves_each_file_whole(drive, library):
@@ -168,11 +168,11 @@ def test_an_unplugged_drive_is_not_available_and_watching_resumes(drive, library
         wait_until(noticed.is_set)
         drive.plug_in()
         desk.write({"plan.txt": "two"})
-        wait_until(lambda: desk.folder.tip() != desk.first)
+        wait_until(lambda: desk.folder.history.tip() != desk.first)
     finally:
         protector.stop()
-    assert listed(desk.folder.changes_made_by(desk.folder.tip())) == {"plan.txt": "changed"}
-    assert len(desk.folder.log()) == 2
+    assert listed(desk.folder.history.changes_made_by(desk.folder.history.tip())) == {"plan.txt": "changed"}
+    assert len(desk.folder.history.log()) == 2
 
 
 @on_ext4

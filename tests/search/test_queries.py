@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tests.support import wait_until
 from timemachine.errors import NotFound
-from timemachine.history.versions.temp_copies import Comparisons
-from timemachine.search import database, queries, tokens
+from timemachine.history.versions.comparisons import Comparisons
+from timemachine.search import database, indexing, queries, tokens
 from timemachine.service.sample import documents
 from timemachine.service.watching.indexer import Indexer
 from timemachine.system.progress import Progress
@@ -24,18 +24,24 @@ def reader():
 @pytest.fixture
 def search(desk, reader):
     def run(query, **options):
-        queries.read_texts(desk.folder, reader, Progress(), everything=True)
-        return queries.find(desk.folder, query, Progress(), **options).matches
+        indexing.read_texts(desk.folder.history, reader, Progress(), everything=True)
+        return queries.find(desk.folder.history, query, Progress(), **options).matches
 
     return run
 
 
 def story(desk, path, at=None):
-    return [(each.kind.value, each.path) for each in queries.file_history(desk.folder, path, at, Progress())]
+    return [
+        (each.kind.value, each.path)
+        for each in queries.file_history(desk.folder.history, path, at, Progress())
+    ]
 
 
 def deleted(desk):
-    return [(each.path, each.last, each.lives_on) for each in queries.deleted_files(desk.folder, Progress())]
+    return [
+        (each.path, each.last, each.lives_on)
+        for each in queries.deleted_files(desk.folder.history, Progress())
+    ]
 
 
 def move(desk, old, new):
@@ -57,16 +63,16 @@ def test_a_files_history_runs_through_renames_and_deletions(desk):
     whole += [("changed", "plan.txt"), ("added", "plan.txt")]
     assert story(desk, "sub/final.txt") == story(desk, "plan.txt", desk.first) == whole
     assert story(desk, "plan.txt") == [("added", "plan.txt")]
-    assert queries.nth_version(desk.folder, "sub/final.txt", 3, Progress()).snapshot == desk.first
+    assert queries.nth_version(desk.folder.history, "sub/final.txt", 3, Progress()).snapshot == desk.first
     with pytest.raises(NotFound, match="3 saved versions"):
-        queries.nth_version(desk.folder, "sub/final.txt", 4, Progress())
+        queries.nth_version(desk.folder.history, "sub/final.txt", 4, Progress())
 
 
 def test_a_files_history_is_its_branchs(desk):
     desk.edit({"plan.txt": "main"})
     desk.branch("Other", desk.first)
     assert story(desk, "plan.txt") == [("added", "plan.txt")]
-    assert len(queries.history_of(desk.folder, "plan.txt", Progress(), every_branch=True)) == 2
+    assert len(queries.history_of(desk.folder.history, "plan.txt", Progress(), every_branch=True)) == 2
 
 
 def test_deleted_files_newest_first_but_not_moved_or_returned_ones(desk):
@@ -91,7 +97,9 @@ def test_a_subfolder_that_went_in_one_go_gets_a_row(desk):
     desk.edit({"sub/inner/more.txt": "more"})
     shutil.rmtree(desk / "sub")
     desk.save()
-    rows = queries.with_whole_folders(desk.folder, queries.deleted_files(desk.folder, Progress()))
+    rows = queries.with_whole_folders(
+        desk.folder.history, queries.deleted_files(desk.folder.history, Progress())
+    )
     assert [each.path for each in rows] == ["sub", "sub/deep.txt", "sub/inner/more.txt"]
 
 
@@ -170,19 +178,21 @@ def test_near_identical_versions_share_their_index_entries(desk, search):
 
 
 def test_it_says_when_it_is_incomplete_and_the_indexer_catches_up(desk, library):
-    assert queries.find(desk.folder, "deep", Progress()).unread == 3
+    assert queries.find(desk.folder.history, "deep", Progress()).unread == 3
     indexer = Indexer(library)
     indexer.start()
     try:
-        wait_until(lambda: not queries.find(desk.folder, "one", Progress()).unread)
+        wait_until(lambda: not queries.find(desk.folder.history, "one", Progress()).unread)
     finally:
         indexer.stop()
-    assert [each.path for each in queries.find(desk.folder, "one", Progress()).matches] == ["plan.txt"]
+    assert [each.path for each in queries.find(desk.folder.history, "one", Progress()).matches] == [
+        "plan.txt"
+    ]
 
 
 def test_a_damaged_catalogue_is_rebuilt(desk, search):
     assert len(search("one")) == 1
-    (desk.folder.listing.history / "catalogue.sqlite").write_bytes(b"junk" * 5000)
+    (desk.folder.registration.history / "catalogue.sqlite").write_bytes(b"junk" * 5000)
     assert len(search("one")) == 1
 
 
@@ -215,6 +225,6 @@ def test_a_file_renamed_and_edited_at_once_keeps_its_history(desk, new_name, new
     desk.edit({"essay.txt": ESSAY})
     (desk.path / "essay.txt").unlink()
     desk.edit({new_name: new_text})
-    versions = queries.file_history(desk.folder, new_name, None, Progress())
+    versions = queries.file_history(desk.folder.history, new_name, None, Progress())
     assert [each.path for each in versions] == [new_name, "essay.txt"][: 1 + is_followed]
-    assert [each.path for each in queries.deleted_files(desk.folder, Progress())] == ["essay.txt"]
+    assert [each.path for each in queries.deleted_files(desk.folder.history, Progress())] == ["essay.txt"]

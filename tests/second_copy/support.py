@@ -8,26 +8,27 @@ from pathlib import Path
 from unittest import mock
 
 from tests.support import Desk, flip
-from timemachine.second_copy import refresh as second_copy
-from timemachine.service import recover as recovering
+from timemachine.second_copy import discovery, setup
+from timemachine.second_copy.refresh import refresh as refresh_history
 from timemachine.service.library import Library
+from timemachine.service.recover import recover as recover_copy
 from timemachine.store.packs import ObjectKind
 from timemachine.system.progress import Progress
 
 
 def start_copy(desk, place):
     """Returns the copy's own directory."""
-    second_copy.set_up(desk.library, desk.folder, place, Progress())
+    setup.set_up(desk.folder.history, place, desk.library.reserved_places(), Progress())
     return refresh(desk).path
 
 
 def refresh(desk):
-    return second_copy.refresh(desk.folder, Progress())
+    return refresh_history(desk.folder.history, Progress())
 
 
 def recover(library, place, target, name=None):
-    chosen = recovering.choose(recovering.find_copies(place), name)
-    return recovering.recover(library, chosen, target, Progress())
+    chosen = discovery.choose(discovery.find_copies(place), name)
+    return recover_copy(library, chosen, target, Progress())
 
 
 def desk_of(library, folder):
@@ -38,7 +39,7 @@ def desk_of(library, folder):
 
 def timeline(desk):
     """Every snapshot's name and contents, by id."""
-    return {each.id: (each.name, desk.copy_of(each)) for each in desk.folder.log_all()}
+    return {each.id: (each.name, desk.copy_of(each)) for each in desk.folder.history.log_all()}
 
 
 @contextmanager
@@ -67,6 +68,6 @@ def pack_names(directory):
 
 
 def damage_in_copy(desk, copy, object_id):
-    for where in desk.folder.history.store.index.locate(object_id, ObjectKind.DATA):
+    for where in desk.folder.history.store.index.current.locate(object_id, ObjectKind.DATA):
         inside = where.start if where.stored_size == where.plain_size else where.stored_size // 2
         flip(copy / "packs" / f"{where.pack}.pack", where.frame_start + inside)

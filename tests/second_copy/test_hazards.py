@@ -8,9 +8,9 @@ import pytest
 from tests.cleanup.test_clean_up import clean, noise
 from tests.second_copy.support import recovered_timeline, refresh, start_copy, timeline
 from tests.support import picture
-from timemachine.cleanup import clean_up
+from timemachine.cleanup import forget
 from timemachine.errors import Cancelled, StorageFailed
-from timemachine.second_copy import refresh as second_copy
+from timemachine.second_copy.refresh import refresh as refresh_history
 from timemachine.store import packs
 from timemachine.store.writer import writing
 from timemachine.system import files
@@ -46,10 +46,10 @@ def test_a_retired_pack_stays_if_content_was_lost_unnoticed(desk, drive):
     desk.save("named")
     desk.edit({"large": "small"})
     start_copy(desk, drive)
-    clean_up.forget_snapshot(desk.folder, doomed, Progress())
+    forget.forget_snapshot(desk.folder.history, doomed, Progress())
     whole, store = timeline(desk), desk.folder.history.store
     with writing(store, Progress()) as writer:  # so that no record goes with the content
-        writer.commit_again(store.index.numbered_records())
+        writer.commit_again(store.index.current.numbered_records())
     max(desk.packs(), key=lambda pack: pack.stat().st_size).unlink()
     desk.lose_index()
     refresh(desk)
@@ -63,7 +63,7 @@ def test_a_retired_pack_stays_if_it_could_not_be_read_for_a_repair(desk, drive, 
     whole = timeline(desk)
     away = drive.rename(drive.with_name("away"))
     clean(desk)
-    desk.damage(desk.folder.view(only_here).entry("plan.txt"))
+    desk.damage(desk.folder.history.view(only_here).entry("plan.txt"))
     assert not desk.check(repair=True).ok
     away.rename(drive)
 
@@ -107,11 +107,11 @@ class Twin:
     def __init__(self, desk, scratch):
         self._desk, self._resting = desk, scratch / "twin"
         desk.folder.close()
-        shutil.copytree(desk.folder.listing.history, self._resting)
+        shutil.copytree(desk.folder.registration.history, self._resting)
 
     def swap(self):
         self._desk.folder.close()
-        history = self._desk.folder.listing.history
+        history = self._desk.folder.registration.history
         passing = history.rename(self._resting.with_name("passing"))
         self._resting.rename(history)
         passing.rename(self._resting)
@@ -123,7 +123,7 @@ def test_failed_refreshes_do_not_make_another_computers_copy_ours(desk, drive, t
     cancelled.cancelled = True
     for _ in range(3):
         with pytest.raises(Cancelled):
-            second_copy.refresh(desk.folder, cancelled)
+            refresh_history(desk.folder.history, cancelled)
     twin.swap()
     theirs = desk.edit({"plan.txt": "theirs"})
     refresh(desk)
@@ -131,7 +131,7 @@ def test_failed_refreshes_do_not_make_another_computers_copy_ours(desk, drive, t
     untouched = picture(copy)
     with pytest.raises(StorageFailed, match="Another computer"):
         refresh(desk)
-    assert picture(copy) == untouched and theirs not in desk.folder.log_all()
+    assert picture(copy) == untouched and theirs not in desk.folder.history.log_all()
 
 
 def test_two_computers_that_wrote_before_a_synced_folder_caught_up_are_not_mixed(desk, drive, tmp_path):

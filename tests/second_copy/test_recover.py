@@ -26,7 +26,9 @@ from timemachine.errors import (
     StorageFailed,
 )
 from timemachine.folder.apply import PlanApplier
-from timemachine.service import recover as recovering
+from timemachine.second_copy import discovery, rebuild
+from timemachine.service.recover import recover as recover_copy
+from timemachine.service.recover import suggest_target
 from timemachine.system import places
 from timemachine.system.progress import Progress
 
@@ -68,7 +70,7 @@ def test_folder_and_timeline_return_with_the_first_computer_gone(desk, drive, ne
     assert done.verified and done.problems == [] and library.folders() == [done.folder]
     assert again.picture() == files and (target / "plan.txt").stat().st_mtime_ns == modified
     assert timeline(again) == whole and done.folder.id == desk.folder.id
-    assert (done.folder.current_branch().name, done.folder.settings().keep) == ("Idea", 7)
+    assert (done.folder.history.current_branch().name, done.folder.history.settings().keep) == ("Idea", 7)
     assert again.alerts() == [] and again.check().ok
     assert again.switch("Main").verified and again.read("plan.txt") == "two"
     assert picture(drive) == untouched
@@ -82,7 +84,7 @@ def test_the_new_computer_writes_a_copy_of_its_own_and_the_newest_is_chosen(desk
     again.edit({"plan.txt": "later"})
     second = start_copy(again, drive)
     assert second != first and picture(first) == untouched
-    assert recovering.choose(recovering.find_copies(drive), None).path == second
+    assert discovery.choose(discovery.find_copies(drive), None).path == second
 
 
 def test_it_takes_the_place_of_a_history_that_was_deleted_here(desk, drive):
@@ -100,7 +102,7 @@ def test_beside_the_original_it_is_a_history_of_its_own(desk, drive, tmp_path):
     again = desk_of(desk.library, recover(desk.library, drive, tmp_path / "again").folder)
     again.edit({"plan.txt": "apart"})
     assert len(desk.library.folders()) == 2
-    assert (len(desk.folder.log()), len(again.folder.log())) == (1, 2)
+    assert (len(desk.folder.history.log()), len(again.folder.history.log())) == (1, 2)
 
 
 def test_a_file_that_had_grown_too_large_returns_as_last_saved(desk, drive, new):
@@ -115,8 +117,8 @@ def test_a_file_that_had_grown_too_large_returns_as_last_saved(desk, drive, new)
 def test_several_folders_share_a_place_and_are_chosen_by_name(desk, drive, tmp_path, new):
     copy = start_copy(desk, drive)
     start_copy(Desk(tmp_path / "Thesis", desk.library, {"thesis.txt": "words"}), drive)
-    assert len(recovering.find_copies(tmp_path)) == len(recovering.find_copies(copy.parent)) == 2
-    assert [each.name for each in recovering.find_copies(copy / "packs")] == ["work"]
+    assert len(discovery.find_copies(tmp_path)) == len(discovery.find_copies(copy.parent)) == 2
+    assert [each.name for each in discovery.find_copies(copy / "packs")] == ["work"]
     library, target = new()
     with pytest.raises(Ambiguous, match=r"Thesis.*work.*--folder"):
         recover(library, drive, target)
@@ -130,7 +132,7 @@ def test_several_folders_share_a_place_and_are_chosen_by_name(desk, drive, tmp_p
 def test_a_folder_with_an_awkward_name_gets_a_copy_that_any_disk_takes(library, drive, tmp_path):
     awkward = Desk(tmp_path / "<b>R&D: why?", library, {"a": "a"})
     assert start_copy(awkward, drive).name.startswith("_b_R&D_ why_ (")
-    assert recovering.find_copies(drive)[0].name == "<b>R&D: why?"
+    assert discovery.find_copies(drive)[0].name == "<b>R&D: why?"
 
 
 @pytest.mark.parametrize(
@@ -150,26 +152,26 @@ def test_a_bad_target_is_refused_and_nothing_is_made(desk, drive, tmp_path, targ
     before = picture(tmp_path)
     with pytest.raises(error, match=cause):
         recover(desk.library, drive, target(desk, copy))
-    assert picture(tmp_path) == before and len(desk.library.listings()) == 1
+    assert picture(tmp_path) == before and len(desk.library.registrations()) == 1
 
 
 def test_a_place_with_no_copy_or_a_newer_one_is_named(desk, drive):
     with pytest.raises(NotFound, match="connect its drive"):
-        recovering.find_copies(drive)
+        discovery.find_copies(drive)
     write(drive, {"app/manifest.json": "{}", "app/packs/x.pack": "someone else's"})
     with pytest.raises(NotFound, match="no second copy in"):
-        recovering.find_copies(drive)
+        discovery.find_copies(drive)
     manifest = start_copy(desk, drive) / "manifest.json"
     assert json.loads(manifest.read_bytes())["format"] == 1
     manifest.write_bytes(manifest.read_bytes().replace(b'"format":1', b'"format":2'))
     with pytest.raises(NewerFormat):
-        recovering.find_copies(drive)
+        discovery.find_copies(drive)
 
 
 def test_a_damaged_file_is_named_and_the_rest_returns(desk, drive, new):
     tip = desk.edit({"photo": random.Random(1).randbytes(5000)})
     copy = start_copy(desk, drive)
-    damage_in_copy(desk, copy, desk.folder.view(tip).entry("photo").ref)
+    damage_in_copy(desk, copy, desk.folder.history.view(tip).entry("photo").ref)
     wanted = {path: value for path, value in desk.picture().items() if path != "photo"}
     library, target = new()
     done = recover(library, drive, target)
@@ -201,7 +203,7 @@ def test_a_copy_with_nothing_readable_leaves_nothing_behind(desk, drive, new):
     library, target = new()
     with pytest.raises(Damaged, match="no snapshot that can be read"):
         recover(library, drive, target)
-    assert not target.exists() and os.listdir(library.usual_home) == [] == library.listings()
+    assert not target.exists() and os.listdir(library.usual_home) == [] == library.registrations()
 
 
 def test_it_does_not_start_without_room_or_once_cancelled(desk, drive, new):
@@ -209,22 +211,22 @@ def test_it_does_not_start_without_room_or_once_cancelled(desk, drive, new):
     start_copy(desk, drive)
     library, target = new()
     with (
-        mock.patch.object(recovering, "free_space", lambda place: 500_000),
+        mock.patch.object(rebuild, "free_space", lambda place: 500_000),
         pytest.raises(StorageFailed, match="not enough room"),
     ):
         recover(library, drive, target)
     cancelled = Progress()
     cancelled.cancelled = True
     with pytest.raises(Cancelled):
-        recovering.recover(library, recovering.find_copies(drive)[0], target, cancelled)
-    assert not target.exists() and library.listings() == []
+        recover_copy(library, discovery.find_copies(drive)[0], target, cancelled)
+    assert not target.exists() and library.registrations() == []
 
 
 def test_an_interrupted_recovery_carries_on_and_keeps_what_was_edited_meanwhile(desk, drive, new):
     start_copy(desk, drive)
     library, target = new()
-    copy, put_in_place = recovering.find_copies(drive)[0], PlanApplier._put_in_place
-    target = recovering.suggest_target(library, copy, target.parent)
+    copy, put_in_place = discovery.find_copies(drive)[0], PlanApplier._put_in_place
+    target = suggest_target(library, copy, target.parent)
 
     def until_the_plan(changer, step):
         if step.path == "plan.txt":
@@ -235,7 +237,7 @@ def test_an_interrupted_recovery_carries_on_and_keeps_what_was_edited_meanwhile(
         recover(library, drive, target)
     assert os.listdir(target) == ["notes.txt"] and library.folders() == []
     (target / "notes.txt").write_text("edited meanwhile")
-    assert recovering.suggest_target(library, copy, target.parent) == target
+    assert suggest_target(library, copy, target.parent) == target
     again = desk_of(library, recover(library, drive, target).folder)
     assert [again.read(path) for path in ("notes.txt", "plan.txt")] == ["edited meanwhile", "one"]
-    assert recovering.suggest_target(library, copy, target.parent).name == "work 2"
+    assert suggest_target(library, copy, target.parent).name == "work 2"

@@ -16,15 +16,17 @@ from tests.second_copy.support import (
     timeline,
 )
 from tests.support import Desk, flip, picture, posix_only, wait_until
-from timemachine.cleanup import clean_up
+from timemachine.cleanup import clean_up, forget
 from timemachine.errors import BadInput, Cancelled, Damaged, NotFound, StorageFailed, Unavailable
-from timemachine.second_copy import config, mirror
-from timemachine.second_copy import refresh as second_copy
+from timemachine.second_copy import config, setup, state
+from timemachine.second_copy.refresh import refresh as refresh_history
+from timemachine.second_copy.refresh import refresh_if_due
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
 from timemachine.service.watching.folder_watcher import Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
-from timemachine.store import pack_folder
+from timemachine.store import pack_folder, packs
+from timemachine.store.store import Store
 from timemachine.system import places
 from timemachine.system.clock import SECOND, system_clock
 from timemachine.system.progress import Progress
@@ -43,7 +45,7 @@ def noise(seed, size=2000):
 
 
 def entry(desk, snapshot, path):
-    return desk.folder.view(snapshot).entry(path)
+    return desk.folder.history.view(snapshot).entry(path)
 
 
 def stamps(copy):
@@ -79,17 +81,17 @@ def test_an_unplugged_drive_is_not_recreated_and_the_copy_resumes(desk, drive, l
     if leaves_mount_point:
         drive.mkdir()
     desk.edit({"plan.txt": "two"})
-    for attempt in (second_copy.refresh, second_copy.refresh_if_due):
+    for attempt in (refresh_history, refresh_if_due):
         with pytest.raises(Unavailable, match="Connect its drive"):
-            attempt(desk.folder, Progress())
+            attempt(desk.folder.history, Progress())
     assert picture(drive) == {} and drive.exists() == leaves_mount_point
-    assert not second_copy.probe_state(desk.folder).is_connected and desk.alerts() == []
+    assert not state.probe_state(desk.folder.history).is_connected and desk.alerts() == []
     away.replace(drive.with_name("back"))
     if leaves_mount_point:
         drive.rmdir()
     drive.with_name("back").rename(drive)
-    second_copy.refresh_if_due(desk.folder, Progress())
-    assert second_copy.probe_state(desk.folder).is_connected and recovered_timeline(drive) == timeline(desk)
+    refresh_if_due(desk.folder.history, Progress())
+    assert state.probe_state(desk.folder.history).is_connected and recovered_timeline(drive) == timeline(desk)
 
 
 def test_naming_the_unplugged_drive_again_does_not_recreate_it_either(desk, drive):
@@ -104,11 +106,12 @@ def test_a_drive_pulled_out_part_way_is_only_not_connected(desk, drive, monkeypa
     start_copy(desk, drive)
     desk.edit({"plan.txt": "two"})
 
-    def unplug_first(path):
+    def unplug_first(store, name):
         drive.rename(drive.with_name("away"))
-        return pack_folder.read_pack(path)
+        return read_pack(store, name)
 
-    monkeypatch.setattr(mirror, "read_pack", unplug_first)
+    read_pack = Store.read_pack
+    monkeypatch.setattr(Store, "read_pack", unplug_first)
     with pytest.raises(StorageFailed, match="drive is connected"):
         refresh(desk)
     assert not drive.exists() and desk.alerts() == []
@@ -147,21 +150,23 @@ def test_it_is_known_by_its_id_on_a_drive_with_a_new_name(desk, drive, monkeypat
 def test_a_moved_or_earlier_copy_is_taken_up_again(desk, drive):
     start_copy(desk, drive)
     moved = drive.rename(drive.with_name("moved"))
-    second_copy.set_up(desk.library, desk.folder, moved, Progress())
+    setup.set_up(desk.folder.history, moved, desk.library.reserved_places(), Progress())
     assert refresh(desk).copied_bytes == 0
-    remarks = second_copy.set_up(desk.library, desk.folder, drive.with_name("other"), Progress())
+    remarks = setup.set_up(
+        desk.folder.history, drive.with_name("other"), desk.library.reserved_places(), Progress()
+    )
     assert "no longer refreshed" in remarks[-1] and refresh(desk).copied_bytes > 0
-    second_copy.stop(desk.folder, Progress())
-    assert second_copy.probe_state(desk.folder) is None
+    setup.stop(desk.folder.history, Progress())
+    assert state.probe_state(desk.folder.history) is None
     with pytest.raises(NotFound, match="copy --to"):
         refresh(desk)
-    second_copy.set_up(desk.library, desk.folder, moved, Progress())
+    setup.set_up(desk.folder.history, moved, desk.library.reserved_places(), Progress())
     assert refresh(desk).copied_bytes == 0
 
 
 def test_a_cloned_installation_leaves_the_copy_to_the_one_that_writes_it(desk, drive):
     copy = start_copy(desk, drive)
-    note = desk.folder.listing.history / "second-copy.json"
+    note = desk.folder.registration.history / "second-copy.json"
     as_cloned = note.read_bytes()
     refresh(desk)
     note.write_bytes(as_cloned)
@@ -189,7 +194,7 @@ def test_a_bad_place_is_refused_and_nothing_is_made(desk, drive, place, cause):
     before = desk.picture(), picture(drive)
     with pytest.raises(BadInput, match=cause):
         start_copy(desk, place(desk, drive))
-    assert (desk.picture(), picture(drive)) == before and second_copy.probe_state(desk.folder) is None
+    assert (desk.picture(), picture(drive)) == before and state.probe_state(desk.folder.history) is None
 
 
 @posix_only
@@ -211,7 +216,7 @@ def test_damage_is_never_copied_over_good_data_and_a_repair_heals_from_the_copy(
     report = desk.check(repair=True)
     assert report.ok and "from the second copy" in report.repaired[0]
     assert timeline(desk) == whole and desk.alerts() == []
-    assert desk.folder.history.store.index.bad_frames() == set()
+    assert desk.folder.history.store.index.current.bad_frames() == set()
 
 
 @pytest.mark.parametrize("harm", ["truncated", "deleted", "deleted with the index", "all deleted"])
@@ -265,12 +270,12 @@ def test_a_retired_pack_stays_until_the_history_has_taken_back_what_only_it_hold
     start_copy(desk, drive)
     whole = timeline(desk)
     away = drive.rename(drive.with_name("away"))
-    clean_up.clean_up(desk.folder, Progress())
+    clean_up.clean_up(desk.folder.history, Progress())
     desk.damage(entry(desk, only_here, "plan.txt"))
     assert not desk.check(repair=True).ok
     away.rename(drive)
     copy = refresh(desk).path
-    assert pack_names(copy) == pack_names(desk.folder.listing.history)
+    assert pack_names(copy) == pack_names(desk.folder.registration.history)
     assert desk.check().ok and timeline(desk) == whole
 
 
@@ -308,10 +313,10 @@ def test_silent_rot_in_the_copy_is_found_within_a_month(desk, drive):
     modified = pack.stat().st_mtime_ns
     flip(pack, pack.stat().st_size - 60)
     os.utime(pack, ns=(modified, modified))
-    second_copy.refresh_if_due(desk.folder, Progress())
+    refresh_if_due(desk.folder.history, Progress())
     assert picture(copy / "packs") != good
     days_later(desk, 31)
-    second_copy.refresh_if_due(desk.folder, Progress())
+    refresh_if_due(desk.folder.history, Progress())
     assert picture(copy / "packs") == good
 
 
@@ -355,10 +360,10 @@ def test_forgetting_reaches_the_copy_at_its_next_refresh(desk, drive):
     (desk / "secret").unlink()
     desk.save()
     start_copy(desk, drive)
-    clean_up.forget_file(desk.folder, "secret", Progress(), skip=False)
+    forget.forget_file(desk.folder.history, "secret", Progress(), skip=False)
     assert holds(drive, secret[1000:1040])
-    assert desk.check(repair=True).ok and not holds(desk.folder.listing.history, secret[1000:1040])
-    second_copy.refresh_if_due(desk.folder, Progress())
+    assert desk.check(repair=True).ok and not holds(desk.folder.registration.history, secret[1000:1040])
+    refresh_if_due(desk.folder.history, Progress())
     assert not holds(drive, secret[1000:1040]) and recovered_timeline(drive) == timeline(desk)
 
 
@@ -372,37 +377,40 @@ def test_a_pack_that_returns_after_forgetting_is_purged_again(desk, drive):
     away = drive.rename(drive.with_name("away"))
     pack.unlink()
     desk.check(repair=True)
-    clean_up.forget_snapshot(desk.folder, desk.folder.log()[1], Progress())
+    forget.forget_snapshot(desk.folder.history, desk.folder.history.log()[1], Progress())
     away.rename(drive)
     refresh(desk)
-    clean_up.clean_up(desk.folder, Progress())
+    clean_up.clean_up(desk.folder.history, Progress())
     refresh(desk)
-    assert not holds(drive, secret[1000:1040]) and not holds(desk.folder.listing.history, secret[1000:1040])
+    assert not holds(drive, secret[1000:1040]) and not holds(
+        desk.folder.registration.history, secret[1000:1040]
+    )
 
 
 def test_compaction_during_a_refresh_is_followed(desk, drive, monkeypatch):
     start_copy(desk, drive)
     for number in range(3):
         desk.edit({"plan.txt": f"draft {number}"})
-    pending = [lambda: clean_up.clean_up(desk.folder, Progress())]
+    pending = [lambda: clean_up.clean_up(desk.folder.history, Progress())]
 
-    def compact_first(path):
+    def compact_first(store, name):
         while pending:
             pending.pop()()
-            assert not path.exists()
-        return pack_folder.read_pack(path)
+            assert not packs.path_of(store.pack_folder, name).exists()
+        return read_pack(store, name)
 
-    monkeypatch.setattr(mirror, "read_pack", compact_first)
-    assert pack_names(refresh(desk).path) == pack_names(desk.folder.listing.history)
+    read_pack = Store.read_pack
+    monkeypatch.setattr(Store, "read_pack", compact_first)
+    assert pack_names(refresh(desk).path) == pack_names(desk.folder.registration.history)
     assert desk.alerts() == [] and recovered_timeline(drive) == timeline(desk)
 
 
 def test_a_cancelled_refresh_is_no_problem(desk, drive):
-    second_copy.set_up(desk.library, desk.folder, drive, Progress())
+    setup.set_up(desk.folder.history, drive, desk.library.reserved_places(), Progress())
     cancelled = Progress()
     cancelled.cancelled = True
     with pytest.raises(Cancelled):
-        second_copy.refresh(desk.folder, cancelled)
+        refresh_history(desk.folder.history, cancelled)
     assert desk.alerts() == [] and status_of(desk.folder).second_copy.refreshed is None
 
 
@@ -419,7 +427,7 @@ def test_a_drive_that_stays_away_is_asked_for_only_if_there_are_changes(desk, dr
 
 def test_a_damaged_note_of_the_place_is_told_and_mended_by_setting_up(desk, drive):
     start_copy(desk, drive)
-    (desk.folder.listing.history / "second-copy.json").write_text("{")
+    (desk.folder.registration.history / "second-copy.json").write_text("{")
     assert desk.alerts() == ["second-copy"] and desk.check(repair=True).ok
     start_copy(desk, drive)
     assert desk.alerts() == []
@@ -430,4 +438,4 @@ def test_the_copy_carries_on_after_the_history_is_moved(desk, drive, warnings):
     drive.with_name("internal").mkdir()
     desk.library.move_history(desk.folder, drive.with_name("internal"), Progress())
     with closing(Library(warnings.append)) as library:
-        assert refresh(desk_of(library, library.find(desk.path))).copied_bytes == 0
+        assert refresh(desk_of(library, library.find(desk.path)).history).copied_bytes == 0

@@ -49,7 +49,7 @@ def test_waking_from_sleep_catches_up(desk, protector, monkeypatch):
     desk.write({"plan.txt": "changed from another computer"})
     woken = SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic)
     monkeypatch.setattr(folder_watcher, "time", woken)
-    wait_until(lambda: desk.folder.tip() != desk.first)
+    wait_until(lambda: desk.folder.history.tip() != desk.first)
     assert desk.unsaved() == {}
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import Desk, listed, posix_only, reasons, write
 from timemachine.errors import AlreadyProtected, BadInput, Cancelled, NotProtected
-from timemachine.service import settings
+from timemachine.history import skip_patterns
 from timemachine.service.status.status import status_of
 from timemachine.store.store import Store
 from timemachine.system import places
@@ -17,7 +17,7 @@ def test_unsuitable_folders_are_refused(desk, library, tmp_path):
         (tmp_path / "missing", BadInput, "does not exist"),
         (desk / "plan.txt", BadInput, "is a file"),
         (desk / "sub", AlreadyProtected, "as part of"),
-        (desk.folder.listing.history, BadInput, "own data"),
+        (desk.folder.registration.history, BadInput, "own data"),
     ]:
         with pytest.raises(error, match=words):
             library.protect(path, Progress())
@@ -49,7 +49,7 @@ def test_the_history_outlasts_unprotect_unless_it_is_deleted(desk, library):
     folder, saved = library.protect(desk.path, Progress())
     assert saved.snapshot == desk.first
     library.unprotect(folder, delete_history=True)
-    assert list(folder.listing.history.parent.iterdir()) == [] and desk.read("plan.txt") == "one"
+    assert list(folder.registration.history.parent.iterdir()) == [] and desk.read("plan.txt") == "one"
 
 
 def test_cancelling_the_first_snapshot_leaves_nothing(tmp_path, library):
@@ -67,7 +67,7 @@ def test_a_moved_folder_keeps_its_history_and_takes_inner_ones_along(tmp_path, l
     outer.path.rename(tmp_path / "new")
     assert status_of(outer.folder).health == "unavailable"
     library.relocate(outer.folder, tmp_path / "new")
-    assert not outer.save().created and library.find(tmp_path / "new/inner").log() == [inner.first]
+    assert not outer.save().created and library.find(tmp_path / "new/inner").history.log() == [inner.first]
     with pytest.raises(AlreadyProtected):
         library.relocate(outer.folder, tmp_path / "new/inner")
 
@@ -90,7 +90,7 @@ def test_damaged_settings_are_rebuilt_from_the_histories(desk, library, warnings
 def test_one_missing_history_does_not_hide_the_other_folders(desk, library, tmp_path):
     other = Desk(tmp_path / "other", library, {"a": "a"})
     library.close()
-    shutil.rmtree(other.folder.listing.history)
+    shutil.rmtree(other.folder.registration.history)
     assert [status_of(folder).health for folder in library.folders()] == ["not-watching", "attention"]
     library.unprotect(other.folder)
     folder, saved = library.protect(other.path, Progress())
@@ -123,9 +123,9 @@ def test_the_estimate_and_leaving_out_subfolders(tmp_path, library):
     write(tmp_path / "work", {"a": "12345", "big [1]/x/y": "123", "node_modules/z": "1"})
     assert library.estimate(tmp_path / "work", Progress()).parts == {"": (1, 5), "big [1]": (1, 3)}
     folder, saved = library.protect(
-        tmp_path / "work", Progress(), skip=(settings.pattern_for_subfolder("big [1]"),)
+        tmp_path / "work", Progress(), skip=(skip_patterns.pattern_for_subfolder("big [1]"),)
     )
-    assert listed(folder.changes_made_by(saved.snapshot)) == {"a": "added"}
+    assert listed(folder.history.changes_made_by(saved.snapshot)) == {"a": "added"}
 
 
 def test_a_history_on_a_disconnected_drive_stays_listed_when_the_settings_are_rebuilt(tmp_path, library):

@@ -45,11 +45,11 @@ def test_a_program_killed_while_it_holds_the_lock_blocks_no_one(desk):
         window = pool.submit(desk.folder.save, progress, "window")
         terminal = pool.submit(command, "-C", desk.path, "snapshot", "--name", "terminal")
         wait_until(lambda: progress.waiting)
-        assert desk.folder.log() == [desk.first]  # readers never wait
+        assert desk.folder.history.log() == [desk.first]  # readers never wait
         holder.kill()
         assert window.result().created and terminal.result()["created"]
-    assert {each.name for each in desk.folder.log()} == {None, "window", "terminal"}
-    assert desk.check().ok and not list(desk.folder.listing.history.rglob("*.unfinished"))
+    assert {each.name for each in desk.folder.history.log()} == {None, "window", "terminal"}
+    assert desk.check().ok and not list(desk.folder.registration.history.rglob("*.unfinished"))
 
 
 def test_protecting_one_folder_twice_at_once_starts_one_history(tmp_path, library):
@@ -108,11 +108,11 @@ def test_the_window_the_watcher_and_command_lines_lose_nothing_while_files_are_w
         typist.result()
 
     desk.save()
-    log = desk.folder.log()
+    log = desk.folder.history.log()
     assert failures == [] and set(acknowledged) <= {each.id for each in log}
     assert [each.parent for each in log] == [*(each.id for each in log[1:]), None]
     desk.lose_index()
-    assert desk.check().ok and desk.folder.log() == log
+    assert desk.check().ok and desk.folder.history.log() == log
     views, read = map(desk.folder.view, log), desk.folder.history.store.read
     versions = {
         (f"typed/{name}", entry.ref)
@@ -132,4 +132,4 @@ def test_the_command_line_deletes_a_history_that_is_being_watched(desk, library)
         command("-C", desk.path, "unprotect", "--delete-history", "--yes")
     finally:
         protector.stop()
-    assert list(desk.folder.listing.history.parent.iterdir()) == [] and desk.read("plan.txt") == "one"
+    assert list(desk.folder.registration.history.parent.iterdir()) == [] and desk.read("plan.txt") == "one"

@@ -11,7 +11,7 @@ from tests.support import PROGRAM, Desk, linux_only, listed, wait_until
 from timemachine.errors import StorageFailed
 from timemachine.folder.watch import hints
 from timemachine.history import saving
-from timemachine.service.protected_folder import changes_between
+from timemachine.history.diff import changes_between
 from timemachine.service.status.status import status_of
 from timemachine.service.watching import folder_watcher
 from timemachine.service.watching.folder_watcher import Timing
@@ -40,7 +40,11 @@ def watching(library):
 
 
 def saved_since_first(desk):
-    return listed(changes_between(desk.folder.view(desk.first), desk.folder.view(desk.folder.tip())))
+    return listed(
+        changes_between(
+            desk.folder.history.view(desk.first), desk.folder.history.view(desk.folder.history.tip())
+        )
+    )
 
 
 def test_changes_are_saved_by_themselves(desk, watching):
@@ -50,7 +54,7 @@ def test_changes_are_saved_by_themselves(desk, watching):
     (desk / "notes.txt").unlink()
     wanted = {"plan.txt": "changed", "new/inner/film.swf": "added", "notes.txt": "removed"}
     wait_until(lambda: saved_since_first(desk) == wanted)
-    assert desk.folder.tip().kind == "auto"
+    assert desk.folder.history.tip().kind == "auto"
 
 
 def test_changes_made_while_nothing_watched_are_caught_up(desk, watching):
@@ -76,7 +80,7 @@ def test_watching_resumes_when_the_folder_returns(desk, watching, tmp_path):
     wait_until(lambda: protector.reports)
     desk.write({"sub/deep.txt": "two"})
     wait_until(lambda: saved_since_first(desk) == {"sub/deep.txt": "changed"})
-    assert len(desk.folder.log()) == 2
+    assert len(desk.folder.history.log()) == 2
 
 
 @linux_only
@@ -169,7 +173,7 @@ def test_a_folder_that_holds_our_own_data_goes_quiet(private_home, library, watc
     home.write({"a.txt": "two"})
     wait_until(lambda: saved_since_first(home) == {"a.txt": "changed"})
     wait_until(lambda: not protector.is_catching_up(home.folder))
-    assert not home.save().created and len(home.folder.log()) == 2
+    assert not home.save().created and len(home.folder.history.log()) == 2
 
 
 @linux_only
@@ -190,7 +194,7 @@ def test_a_restless_file_waits_and_the_status_says_so_until_it_is_saved(desk, wa
     watching(desk, timing=replace(QUICK, calm=3600, longest_hold=3600))
     for number in range(5):
         desk.write({"mailbox": f"mail {number}"})
-        wait_until(lambda number=number: len(desk.folder.log()) == number + 2)
+        wait_until(lambda number=number: len(desk.folder.history.log()) == number + 2)
     desk.write({"mailbox": "more mail", "plan.txt": "two", "lock.tmp": ""})
     wait_until(lambda: "plan.txt" in saved_since_first(desk))
     assert desk.unsaved() == {"mailbox": "changed"} and status_of(desk.folder).waiting == ("mailbox",)

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from tests.second_copy.support import start_copy
 from tests.support import Desk
-from timemachine.cleanup import clean_up
+from timemachine.cleanup import forget
 from timemachine.service import runs
 from timemachine.service.library import Library
 from timemachine.store.store import FORMAT
@@ -66,7 +66,7 @@ def tell_story(place, library):
     desk.write({"thesis.txt": thesis.replace("Line 2500", "Row 2500"), "report.docx": _report("two")})
     desk.write({"inbox/letter 300": "answered", "draft.bak": "left out"})
     checkpoint("second draft")
-    clean_up.forget_snapshot(desk.folder, doomed, Progress())
+    forget.forget_snapshot(desk.folder.history, doomed, Progress())
     desk.branch("Shorter")
     for number in range(60):  # enough for an alarm
         (desk / f"inbox/letter {number}").unlink()
@@ -76,7 +76,7 @@ def tell_story(place, library):
     desk.write({"notes/by a script.txt": "done"})
     runs.end(desk.folder, "fixture", Progress())
     checkpoint("after the script")
-    desk.restore(desk.folder.resolve("first draft"))
+    desk.restore(desk.folder.history.resolve("first draft"))
     return desk, held
 
 
@@ -86,8 +86,8 @@ def main(scratch):
         desk, held = tell_story(scratch / "Thesis", library)
         (scratch / "kept").mkdir()
         start_copy(desk, scratch / "kept/drive")
-        history = desk.folder.listing.history
-        timeline = [[each.id, each.kind, each.name, each.state] for each in desk.folder.log_all()]
+        history = desk.folder.registration.history
+        timeline = [[each.id, each.kind, each.name, each.state] for each in desk.folder.history.log_all()]
     ours_alone = shutil.ignore_patterns("second-copy.json", "*.lock", "*.probe", "reserve")
     shutil.copytree(history, scratch / "kept/history" / history.name, ignore=ours_alone)
     expected = {"timeline": timeline, "checkpoints": {name: summary(each) for name, each in held.items()}}

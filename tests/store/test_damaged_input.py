@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 from tests.support import picture, reasons
 from timemachine.errors import Damaged, NewerFormat, TimeMachineError
 from timemachine.folder.apply import PlanApplier
+from timemachine.history.versions.export import copy_out
 from timemachine.model import Entry, EntryKind, Step
 from timemachine.service.status.status import status_of
 from timemachine.store import packs, records
@@ -87,7 +88,7 @@ def little_memory():
 
 @contextmanager
 def put_back_afterwards(desk):
-    history = desk.folder.listing.history
+    history = desk.folder.registration.history
     desk.folder.close()
     with tempfile.TemporaryDirectory() as kept:
         shutil.copytree(history, kept, dirs_exist_ok=True)
@@ -119,7 +120,7 @@ def test_a_mangled_pack_never_gives_wrong_bytes_and_is_mended_from_the_folder(fi
         if lose_index:
             filled.lose_index()
         with suppress(Damaged):
-            outcome = filled.folder.copy_out(filled.named, ("",), Path(copy), Progress())
+            outcome = copy_out(filled.folder.history, filled.named.root, ("",), Path(copy), Progress())
             assert outcome.verified == (picture(copy) == wanted)
         assert picture(copy).items() <= wanted.items()
         assert filled.check(repair=True).ok and filled.copy_of(filled.save().snapshot) == wanted
@@ -129,9 +130,9 @@ def test_a_mangled_pack_never_gives_wrong_bytes_and_is_mended_from_the_folder(fi
 @given(page=st.integers(0, 99), changes=edits)
 @example(page=0, changes=[(4, 1, b"\xff\xff\xff\xff")])
 def test_a_mangled_index_loses_nothing(filled, page, changes):
-    log, wanted = filled.folder.log(), filled.picture()
+    log, wanted = filled.folder.history.log(), filled.picture()
     with put_back_afterwards(filled):
-        index = filled.folder.listing.history / "index.sqlite"
+        index = filled.folder.registration.history / "index.sqlite"
         data = bytearray(index.read_bytes())
         start = page % (len(data) // 4096) * 4096
         # A page is used from both ends, and empty in the middle.
@@ -140,7 +141,7 @@ def test_a_mangled_index_loses_nothing(filled, page, changes):
         index.write_bytes(data)
         assert status_of(filled.folder).health in ("not-watching", "attention")
         assert filled.check(repair=True).ok
-        assert filled.folder.log() == log and filled.copy_of(filled.save().snapshot) == wanted
+        assert filled.folder.history.log() == log and filled.copy_of(filled.save().snapshot) == wanted
 
 
 @settings(max_examples=150)
@@ -237,7 +238,7 @@ def test_damaged_settings_give_a_usable_list_or_a_clear_error(desk, library, rou
     file.write_bytes(mangled(sound, changes) if changes else wrong_value)
     try:
         for folder in library.folders():
-            assert status_of(folder).health and len(folder.listing.history.name) == len(desk.folder.id)
+            assert status_of(folder).health and len(folder.registration.history.name) == len(desk.folder.id)
     except TimeMachineError as error:
         assert isinstance(error, NewerFormat)
     finally:

@@ -11,6 +11,7 @@ from tests.store.old_history import FIXTURES, summary, tell_story
 from tests.store.plain_reader import PlainReader, entry_of
 from tests.support import posix_only
 from timemachine.cleanup import clean_up
+from timemachine.history.alarms import unanswered
 from timemachine.service.registry import FolderRegistration
 from timemachine.store.store import FORMAT
 from timemachine.system.progress import Progress
@@ -32,7 +33,7 @@ def opened(old, library, place):
 
 
 def timeline_of(desk):
-    return [[each.id, each.kind, each.name, each.state] for each in desk.folder.log_all()]
+    return [[each.id, each.kind, each.name, each.state] for each in desk.folder.history.log_all()]
 
 
 def checkpoints_read_plainly(directory):
@@ -49,17 +50,22 @@ def test_an_old_history_opens_as_it_was(old, library, tmp_path, with_index):
         (old.history / "index.sqlite").unlink()
     desk = opened(old, library, tmp_path / "work")
     assert timeline_of(desk) == old.timeline and desk.check().ok
-    assert [branch.name for branch in desk.folder.branches()] == ["Main", "Shorter"]
-    assert (desk.folder.settings().skip, desk.folder.settings().keep) == (("*.bak",), 30)
-    assert [alarm.removed for alarm in desk.folder.alarms()] == [60]
+    assert [branch.name for branch in desk.folder.history.branches()] == ["Main", "Shorter"]
+    assert (desk.folder.history.settings().skip, desk.folder.history.settings().keep) == (("*.bak",), 30)
+    assert [
+        alarm.removed
+        for alarm in unanswered(
+            desk.folder.history,
+        )
+    ] == [60]
 
 
 @posix_only
 def test_an_old_history_restores_and_carries_on(old, library, tmp_path):
     desk = opened(old, library, tmp_path / "work")
     for name, wanted in old.checkpoints.items():
-        assert desk.restore(desk.folder.resolve(name)).exact and summary(desk.picture()) == wanted
-    clean_up.clean_up(desk.folder, Progress())
+        assert desk.restore(desk.folder.history.resolve(name)).exact and summary(desk.picture()) == wanted
+    clean_up.clean_up(desk.folder.history, Progress())
     assert desk.switch("Shorter").verified and summary(desk.picture()) == old.checkpoints["shorter"]
     assert desk.check().ok
 
@@ -86,4 +92,4 @@ def test_the_description_is_enough_to_read_an_old_history_and_its_second_copy(ol
 def test_the_description_is_enough_to_read_what_is_written_today(library, tmp_path):
     desk, held = tell_story(tmp_path / "work", library)
     wanted = {name: summary(picture) for name, picture in held.items()}
-    assert checkpoints_read_plainly(desk.folder.listing.history) == wanted
+    assert checkpoints_read_plainly(desk.folder.registration.history) == wanted

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from tests.support import picture, reasons
+from timemachine.history.versions.export import copy_out
 from timemachine.store import packs, read_ahead
 from timemachine.system.progress import Progress
 
@@ -29,7 +30,7 @@ def test_files_from_all_over_the_history_unpack_each_frame_once(desk, scattered,
         unpacked.append(where.frame)
         return read_frame(folder, where)
 
-    store, view = desk.folder.history.store, desk.folder.view(scattered)
+    store, view = desk.folder.history.store, desk.folder.history.view(scattered)
     ids = [view.entry(f"{number}/{turn}").ref for number in range(3) for turn in range(20)]
     unpacked, read_frame = [], packs.read_frame
     monkeypatch.setattr(read_ahead, "read_frame", counted)
@@ -38,8 +39,8 @@ def test_files_from_all_over_the_history_unpack_each_frame_once(desk, scattered,
 
 
 def test_a_damaged_version_among_them_is_named_and_the_rest_are_written(desk, scattered, tmp_path):
-    desk.damage(desk.folder.view(scattered).entry("1/12"))
-    outcome = desk.folder.copy_out(scattered, ("",), tmp_path / "copy", Progress())
+    desk.damage(desk.folder.history.view(scattered).entry("1/12"))
+    outcome = copy_out(desk.folder.history, scattered.root, ("",), tmp_path / "copy", Progress())
     assert reasons(outcome.left) == {"1/12": "damaged"}
     assert picture(tmp_path / "copy") == {
         path: each for path, each in desk.picture().items() if path != "1/12"

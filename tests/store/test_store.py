@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from tests.support import Desk, picture, posix_only
 from timemachine.errors import Damaged, NewerFormat
+from timemachine.history.names import name_snapshot
+from timemachine.history.versions.export import copy_out
 from timemachine.model import Entry, EntryKind
 from timemachine.store import chunking
 from timemachine.store.trees import Trees
@@ -44,7 +46,7 @@ def office_file(text, saved_at):
 )
 def test_a_files_id_is_the_sha256_of_its_bytes(desk, size):
     data = random.Random(size).randbytes(size)
-    entry = desk.folder.view(desk.edit({"file": data})).entry("file")
+    entry = desk.folder.history.view(desk.edit({"file": data})).entry("file")
     assert entry.ref == hashlib.sha256(data).digest()
     assert b"".join(desk.folder.history.store.read(entry.ref)) == data
 
@@ -75,18 +77,21 @@ def test_an_edit_stores_little_more_than_itself(desk):
 def test_a_middling_file_is_whole_in_the_first_snapshot_and_cut_once_it_is_edited(tmp_path, library):
     text = prose(1, 30_000)
     desk = Desk(tmp_path / "work", library, {"long.txt": text})
-    first = desk.folder.tip()
+    first = desk.folder.history.tip()
     assert desk.folder.history.store.data(hashlib.sha256(text).digest()) == text
     assert growth(desk, {"copy.txt": text}) < 2_000
     desk.edit({"copy.txt": text + b" once"})
     assert growth(desk, {"copy.txt": text + b" twice"}) < 40_000
-    assert desk.copy_of(first)["long.txt"][2] == text and desk.copy_of(desk.folder.tip()) == desk.picture()
+    assert (
+        desk.copy_of(first)["long.txt"][2] == text
+        and desk.copy_of(desk.folder.history.tip()) == desk.picture()
+    )
 
 
 def test_a_middling_file_that_was_lost_whole_is_mended(tmp_path, library):
     desk = Desk(tmp_path / "work", library, {"photo.jpg": random.Random(1).randbytes(200_000)})
-    first = desk.folder.tip()
-    desk.damage(desk.folder.view(first).entry("photo.jpg"))
+    first = desk.folder.history.tip()
+    desk.damage(desk.folder.history.view(first).entry("photo.jpg"))
     assert not desk.check().ok and desk.check(repair=True).ok
     assert desk.copy_of(first) == desk.picture()
 
@@ -94,7 +99,7 @@ def test_a_middling_file_that_was_lost_whole_is_mended(tmp_path, library):
 def test_a_large_directory_is_split_so_that_an_edit_stores_one_page(desk):
     desk.edit({f"many/{number}.txt": str(number) for number in range(3000)})
     assert growth(desk, {"many/1500.txt": "edited"}) < 30_000
-    view = desk.folder.view(desk.folder.tip())
+    view = desk.folder.history.view(desk.folder.history.tip())
     assert len(view.load(view.entry("many"))) == 3000
 
 
@@ -104,7 +109,9 @@ def test_files_are_streamed(desk, tmp_path):
             film.write(os.urandom(1 << 20))
     tracemalloc.start()
     try:
-        assert desk.folder.copy_out(desk.save().snapshot, ("film",), tmp_path / "copy", Progress()).verified
+        assert copy_out(
+            desk.folder.history, desk.save().snapshot.root, ("film",), tmp_path / "copy", Progress()
+        ).verified
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -116,16 +123,18 @@ def test_files_are_streamed(desk, tmp_path):
 )
 def test_the_index_is_rebuilt_from_the_packs_alone(desk, tmp_path, damage):
     wanted = desk.picture()
-    desk.folder.name_snapshot(desk.first, "draft")
-    desk.folder.name_snapshot(desk.first, "final")
+    name_snapshot(desk.folder.history, desk.first.id, "draft")
+    name_snapshot(desk.folder.history, desk.first.id, "final")
     desk.configure(skip=("*.iso",))
     desk.branch("Idea")
-    log = desk.folder.log_all()
+    log = desk.folder.history.log_all()
     desk.folder.close()
-    damage(desk.folder.listing.history / "index.sqlite")
-    assert (desk.folder.log_all(), desk.folder.current_branch().name) == (log, "Idea")
-    assert desk.folder.settings().skip == ("*.iso",)
-    desk.folder.copy_out(desk.folder.resolve("final"), ("",), tmp_path / "copy", Progress())
+    damage(desk.folder.registration.history / "index.sqlite")
+    assert (desk.folder.history.log_all(), desk.folder.history.current_branch().name) == (log, "Idea")
+    assert desk.folder.history.settings().skip == ("*.iso",)
+    copy_out(
+        desk.folder.history, desk.folder.history.resolve("final").root, ("",), tmp_path / "copy", Progress()
+    )
     assert picture(tmp_path / "copy") == wanted
 
 
@@ -135,20 +144,20 @@ def test_no_new_snapshot_points_at_a_lost_pack(desk, tmp_path, damage):
     damage(desk.packs()[-1])
     desk.folder.close()
     snapshot = desk.edit({"plan.txt": "two"})
-    assert desk.folder.copy_out(snapshot, ("",), tmp_path / "copy", Progress()).verified
+    assert copy_out(desk.folder.history, snapshot.root, ("",), tmp_path / "copy", Progress()).verified
     assert picture(tmp_path / "copy") == desk.picture()
 
 
 def test_a_newer_format_is_refused(desk):
     desk.folder.close()
-    (desk.folder.listing.history / "format").write_text("Folder Time Machine history, format 99\n")
+    (desk.folder.registration.history / "format").write_text("Folder Time Machine history, format 99\n")
     with pytest.raises(NewerFormat, match="Update"):
         desk.save()
 
 
 @posix_only
 def test_only_its_user_can_read_a_history(desk):
-    history = desk.folder.listing.history
+    history = desk.folder.registration.history
     assert [path for path in (history, *history.rglob("*")) if path.stat().st_mode & 0o077] == []
 
 

@@ -80,4 +80,4 @@ def test_a_shared_scan_finds_every_change(tmp_path, library, monkeypatch):
     code = "from timemachine import __main__; from timemachine.folder import changed_directories\n"
     code += "changed_directories._WORTH_FORKING = 0; __main__.main()"
     subprocess.run([sys.executable, "-c", code, "-C", desk.path, "snapshot"], check=True, capture_output=True)
-    assert desk.copy_of(desk.folder.tip()) == desk.picture()
+    assert desk.copy_of(desk.folder.history.tip()) == desk.picture()

@@ -9,7 +9,7 @@ from string import Formatter
 import pytest
 
 from tests.support import PROGRAM
-from timemachine.service import language_setting
+from timemachine.service import settings
 from timemachine.service.describe import count_files
 from timemachine.system import language
 from timemachine.system.display import size_text
@@ -63,13 +63,13 @@ def test_no_message_has_an_engine_word():
 )
 def test_the_setting_wins_over_the_system(monkeypatch, system, setting, expected):
     monkeypatch.setenv("LANGUAGE", system)
-    language_setting.choose(setting)
+    settings.choose_language(setting)
     language.reload()
     assert language.in_use() == expected
 
 
 def test_numbers_and_plurals_follow_the_language():
-    language_setting.choose("de")
+    settings.choose_language("de")
     language.reload()
     assert [count_files(1), count_files(12_345), size_text(1_500_000)] == [
         "1 Datei",

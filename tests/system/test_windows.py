@@ -27,7 +27,7 @@ def test_a_file_held_exclusively_is_listed_left_alone_and_saved_later(desk):
     with windows_api.opened(desk / "plan.txt", windows_api.READ | windows_api.WRITE, sharing=0):
         saved = desk.save()
         assert reasons(saved.skipped) == {"plan.txt": "in-use"}
-        assert listed(desk.folder.changes_made_by(saved.snapshot)) == {"notes.txt": "changed"}
+        assert listed(desk.folder.history.changes_made_by(saved.snapshot)) == {"notes.txt": "changed"}
         assert reasons(desk.restore(desk.first).left) == {"plan.txt": "in-use"}
     assert desk.read("plan.txt") == "two" and desk.save().created
 
@@ -106,6 +106,6 @@ def test_an_offline_file_is_cloud_only(desk):
 def test_a_junction_is_a_link_that_is_never_followed(desk, tmp_path):
     write(tmp_path / "outside", {"theirs.txt": "theirs"})
     _winapi.CreateJunction(str(tmp_path / "outside"), str(desk / "junction"))
-    assert listed(desk.folder.changes_made_by(desk.save().snapshot)) == {"junction": "added"}
+    assert listed(desk.folder.history.changes_made_by(desk.save().snapshot)) == {"junction": "added"}
     assert desk.restore(desk.first).exact and os.listdir(tmp_path / "outside") == ["theirs.txt"]
     assert desk.undo().verified and desk.read("junction/theirs.txt") == "theirs"

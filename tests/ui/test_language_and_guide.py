@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.screenshots.scenes import PUBLISHED
-from timemachine.service import language_setting
+from timemachine.service import settings
 from timemachine.system import language
 from timemachine.system.language import _
 from timemachine.system.resources import resource
@@ -36,7 +36,7 @@ def test_choosing_a_language_opens_the_window_again_in_it(desk):
 
 @pytest.mark.parametrize("code", language.NAMES)
 def test_the_guide_opens_from_help_with_its_tasks_and_pictures(app, code):
-    language_setting.choose(code)
+    settings.choose_language(code)
     language.reload()
     app.start().menu(_("&Guide").replace("&", ""))
     guide = app.window.findChild(Guide)

@@ -8,7 +8,8 @@ from tests.support import PROGRAM, Desk, posix_only, wait_until, write
 from timemachine.errors import StorageFailed
 from timemachine.history import saving
 from timemachine.service.jobs import Queue
-from timemachine.service.status.status import Alert, AlertKind, status_of
+from timemachine.service.status.alerts import Alert, AlertKind
+from timemachine.service.status.status import status_of
 from timemachine.service.watching import pause
 from timemachine.system import files, places
 from timemachine.system.desktop import autostart, notifications
@@ -63,7 +64,7 @@ def test_closing_keeps_protecting_from_the_tray(app, start, desk):
     assert len(app.told) == 1 and "still running" in app.told[0]
     app.window.close()
     desk.write({"plan.txt": "two"})
-    app.wait(lambda: desk.folder.tip() != desk.first)
+    app.wait(lambda: desk.folder.history.tip() != desk.first)
     tray_entry(app, "work: Saved just now")
     tray_entry(app, "Checked today")
     tray_entry(app, "Save checkpoint").trigger()
@@ -174,7 +175,7 @@ def test_a_moved_folder_gets_a_lasting_notice_and_keeps_its_history(app, start, 
     app.click("Find folder…", notice)
     app.choose_path(tmp_path / "moved")
     tray_entry(app, "moved: Saved")
-    assert app.space.state.folder.log() == [desk.first]
+    assert app.space.state.folder.history.log() == [desk.first]
 
 
 def test_failing_saves_show_from_the_first_and_are_announced_once(app, start, desk, monkeypatch):
@@ -220,7 +221,7 @@ def test_a_cloud_only_file_is_explained_and_restored_as_a_copy(app, start, libra
     app.choose_path(tmp_path / "copy.txt")
     app.notice("Saved a copy")
     assert (tmp_path / "copy.txt").read_text() == "one" and desk.read("plan.txt") == "two"
-    assert desk.copy_of(desk.folder.tip())["plan.txt"][2] == b"two"
+    assert desk.copy_of(desk.folder.history.tip())["plan.txt"][2] == b"two"
     assert downloads == [] and len(told_after_another_check(app)) == 1
 
 
@@ -246,8 +247,8 @@ def test_an_unplugged_drive_is_asked_for_and_caught_up_with(app, start, desk, tm
     tray_entry(app, "work: Connect the drive")
     (away / "plan.txt").write_text("edited elsewhere")
     away.rename(desk.path)
-    app.wait(lambda: desk.folder.tip() != desk.first)
-    assert desk.unsaved() == {} and len(desk.folder.log()) == 2
+    app.wait(lambda: desk.folder.history.tip() != desk.first)
+    assert desk.unsaved() == {} and len(desk.folder.history.log()) == 2
 
 
 def test_every_kind_of_alert_has_a_title_and_words(app, start, desk):

@@ -145,7 +145,7 @@ def test_a_taken_branch_name_is_refused_in_the_dialog(app, edited):
     app.says("already exists", dialog)
     dialog.name.setText("Other")
     app.confirm("Start branch")
-    assert edited.folder.current_branch().name == "Other"
+    assert edited.folder.history.current_branch().name == "Other"
 
 
 @pytest.mark.parametrize(("choice", "content"), [("Finish", "one"), ("Go back", "two")])

@@ -15,7 +15,7 @@ def test_storage_shows_the_room_and_asks_before_a_limit_removes_anything(app, de
     app.says("would remove no snapshot", storage)
     app.enter(storage.fields["max_history_mb"], "4")
     app.says("for good. Checkpoints stay.")
-    assert desk.folder.settings().max_history_mb == 0
+    assert desk.folder.history.settings().max_history_mb == 0
     app.click("Keep less")
     app.says("A clean-up would remove", storage)
     assert "Current files 1 MB, Earlier versions 5 MB" in storage.bar.accessibleName()
@@ -24,7 +24,7 @@ def test_storage_shows_the_room_and_asks_before_a_limit_removes_anything(app, de
     app.click("Close", app.dialog(ListDialog))
     app.click("Clean up now", storage)
     app.says("Cleaned up", storage)
-    app.wait(lambda: app.timeline.row_count() - 2 == len(desk.folder.log()) < 5)
+    app.wait(lambda: app.timeline.row_count() - 2 == len(desk.folder.history.log()) < 5)
 
 
 def test_a_history_is_moved(app, desk, tmp_path):
@@ -37,10 +37,10 @@ def test_a_history_is_moved(app, desk, tmp_path):
     app.choose_path(tmp_path / "drive")
     app.click("Move history")
     app.says("was moved and checked", storage)
-    assert desk.library.find(desk.path).listing.history.is_relative_to(tmp_path.resolve() / "drive")
+    assert desk.library.find(desk.path).registration.history.is_relative_to(tmp_path.resolve() / "drive")
     app.click("Move back", storage)
     app.wait(lambda: not storage.back_button.isVisible())
-    assert desk.library.find(desk.path).listing.history.parent == desk.library.usual_home
+    assert desk.library.find(desk.path).registration.history.parent == desk.library.usual_home
     app.confirm("Close")
     desk.write({"plan.txt": "two"})
     app.row(app.timeline, "plan.txt, 1 word added")

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLineEdit
 
 from tests.support import Desk, linux_only, posix_only, write
 from timemachine.system import places
+from timemachine.system.files import drives
 from timemachine.system.progress import Progress
 from timemachine.ui.style.theme import DARK, LIGHT, high_contrast, theme
 
@@ -102,7 +103,7 @@ def test_a_tight_disk_offers_fewer_subfolders_or_another_drive(app, tmp_path, mo
     app.choose_path(tmp_path / "drive")
     app.confirm("Protect")
     app.notice("work is protected: 1 file")
-    assert app.space.state.folder.listing.history.is_relative_to(tmp_path / "drive")
+    assert app.space.state.folder.registration.history.is_relative_to(tmp_path / "drive")
 
 
 def test_settings_and_including_a_file_anyway(app, desk):
@@ -133,7 +134,7 @@ def test_folders_are_chosen_and_given_up(app, desk, library, tmp_path):
         app.confirm("Stop protecting")
         app.wait(lambda name=name: not app.space.state or app.space.state.name != name)
     app.button("Choose a folder…")
-    assert other.folder.listing.history.exists()
+    assert other.folder.registration.history.exists()
 
 
 def test_damage_is_found_and_repaired(app, desk):
@@ -237,7 +238,7 @@ def test_the_demo_command_opens_the_sample_and_ends_cleanly(app, library):
         finally:
             demo.terminate()
         assert (demo.wait(), "Traceback" in demo.stderr.read()) == (0, False)
-    assert folder.resolve("planning v2")
+    assert folder.history.resolve("planning v2")
 
 
 def test_a_slow_list_does_not_leave_the_last_one_under_its_heading(app, desk, monkeypatch):

@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from timemachine.errors import GitFailed
+from timemachine.history.diff import FolderView
 from timemachine.model import Entry, EntryKind, Snapshot, join
 from timemachine.service.as_json import label_of
-from timemachine.service.protected_folder import FolderView, ProtectedFolder
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import files
 from timemachine.system.clock import SECOND, local_time
 from timemachine.system.display import printable
@@ -43,7 +44,7 @@ def export(folder: ProtectedFolder, snapshot: Snapshot, progress: Progress) -> E
     """
     git = _Git(folder.path)
     prefix = git.ask("rev-parse", "--show-prefix").removesuffix(b"\n").removesuffix(b"/")
-    ref = "refs/timemachine/" + _ref_name(folder.every_branch()[snapshot.branch].name)
+    ref = "refs/timemachine/" + _ref_name(folder.history.every_branch()[snapshot.branch].name)
     trailer = f"Snapshot: {snapshot.id} {snapshot.state}\n"
     last = git.commit_at(ref)
     if last and git.ask("cat-file", "commit", last).endswith(trailer.encode()):
@@ -60,13 +61,13 @@ def export(folder: ProtectedFolder, snapshot: Snapshot, progress: Progress) -> E
         if prefix and (head := git.commit_at("HEAD")):  # so that what is around the folder shows as unchanged
             tree = git.ask("rev-parse", f"{head}^{{tree}}").strip()
             yield b'M 040000 %s ""\nD %s\n' % (tree, _quoted(prefix))
-        for path, entry in _files(folder.view(snapshot), snapshot.root, files.decode_name(prefix)):
+        for path, entry in _files(folder.history.view(snapshot), snapshot.root, files.decode_name(prefix)):
             progress.stop_if_cancelled()
             is_link = entry.kind is EntryKind.LINK
             mode = b"120000" if is_link else b"100755" if entry.mode & 0o100 else b"100644"
             size = len(entry.ref) if is_link else entry.size
             yield b"M %s inline %s\ndata %d\n" % (mode, _quoted(files.encode_name(path)), size)
-            yield from [entry.ref] if is_link else folder.read(entry)
+            yield from [entry.ref] if is_link else folder.history.read(entry)
             progress.files, progress.bytes = progress.files + 1, progress.bytes + size
         yield b"\ndone\n"
 

@@ -11,14 +11,13 @@ from timemachine.agents.hook_state import HookState
 from timemachine.errors import Cancelled, NotProtected, TimeMachineError
 from timemachine.history.runs.markers import RunMarkers, sweep
 from timemachine.service import runs
-from timemachine.service.jobs import as_user_error
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import places
 from timemachine.system.clock import local_time, system_clock
 from timemachine.system.language import _
 from timemachine.system.locks import Lock
-from timemachine.system.log import record_failure
+from timemachine.system.log import as_user_error, record_failure
 from timemachine.system.progress import Progress
 
 LOCK_SECONDS = 10.0

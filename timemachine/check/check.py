@@ -1,6 +1,8 @@
 """Checking a whole history, and repairing what can be."""
 
-from collections.abc import Callable
+import time
+from contextlib import ExitStack
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,17 +11,29 @@ from timemachine.check.losses import Losses, Problem
 from timemachine.errors import StorageFailed, Unavailable
 from timemachine.history import saving
 from timemachine.history.history import History, new_id
-from timemachine.model import MAIN_BRANCH_NAME, Branch, FolderSettings, Snapshot
+from timemachine.model import MAIN_BRANCH_NAME, Branch, FolderSettings, Place, Snapshot
 from timemachine.store.maintenance.audit import Audit, audit
 from timemachine.store.maintenance.salvage import salvage
-from timemachine.store.records import Head, Place, Record
+from timemachine.store.records import Head, Record
 from timemachine.store.writer import Writer, writing
 from timemachine.system.language import _, ngettext
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
 
+class RepairSource(Protocol):
+    """Somewhere that may still have what the history has lost."""
+
+    def mend(self, found: Audit, *, piecemeal: bool) -> bool:
+        """Bring back whole packs, or single objects, and say whether anything came back."""
+
+    def remarks(self, *, ok: bool) -> list[str]:
+        """What the user should know of its part in the repair."""
+
+
 class CheckReport(Struct, frozen=True):
+    """What a check found wrong, and what a repair did."""
+
     problems: list[Problem]
     snapshots: int
     repaired: list[str] = []
@@ -39,17 +53,32 @@ class _Examination(Struct, frozen=True):
         return CheckReport(self.mendable + self.lost, len(self.losses.snapshots), repaired)
 
 
-def check(
-    history: History, place: Place, progress: Progress, *, repair: bool, spare: Callable[[Audit, bool], bool]
-) -> CheckReport:
-    """`place` is where the list of folders has this one, in case the history has lost its own record of that.
+def check(history: History, progress: Progress, *, repair: bool, source: RepairSource) -> CheckReport:
+    """Read the whole history while saving goes on. It never changes the user's folder."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(history.in_upkeep(progress))
+        except StorageFailed as error:  # then no clean-up can run either
+            record_failure(f"{history.path} is checked without a lock", error)
+        report = _check(history, history.registered_place(), progress, repair, source)
+    history.store.damage.note_check(ok=report.ok, repaired=repair)
+    return replace(report, repaired=source.remarks(ok=report.ok) + report.repaired)
 
-    `spare` mends from the second copy, by whole packs or piecemeal, and says whether anything came back.
-    """
+
+def is_due(history: History, every_seconds: float) -> bool:
+    store = history.store
+    with store.errors:
+        last = store.damage.last_checked()
+    return store.damage.needs_repair() or last is None or abs(time.time() - last) > every_seconds
+
+
+def _check(
+    history: History, place: Place, progress: Progress, repair: bool, source: RepairSource
+) -> CheckReport:
     found = _examine(history, place, progress)
-    if repair and spare(found.audit, False):
+    if repair and source.mend(found.audit, piecemeal=False):
         found = _examine(history, place, progress)
-    if repair and found.lost and spare(found.audit, True):
+    if repair and found.lost and source.mend(found.audit, piecemeal=True):
         found = _examine(history, place, progress)
     if not repair and found.audit.bad_frames:
         _distrust(history, found.audit, progress)
@@ -64,12 +93,12 @@ def check(
 
 
 def _distrust(history: History, found: Audit, progress: Progress) -> None:
-    """So that no new snapshot leans on what is now known to be damaged."""
+    """Record the damage, so that no new snapshot relies on it."""
     try:
-        with writing(history.store, progress), history.store.errors:
-            history.store.distrust(found.bad_frames)
+        with writing(history.store, progress) as writer:
+            writer.distrust(found.bad_frames)
     except StorageFailed as error:  # then no new snapshot can be saved either, and the report matters more
-        record_failure(f"Damage in {history.store.path} could not be noted", error)
+        record_failure(f"Damage in {history.path} could not be noted", error)
 
 
 def _examine(history: History, place: Place, progress: Progress) -> _Examination:
@@ -114,9 +143,9 @@ def _missing_records(history: History, place: Place) -> list[Record]:
 
 
 def _store_again(history: History, writer: Writer, losses: Losses, progress: Progress) -> list[str]:
-    """Content is known by its bytes, so whatever the folder still has mends every snapshot that held it."""
+    """Save the folder afresh. Content is known by its bytes, so what it still has mends every snapshot that held it."""
     try:
-        now = saving.survey(history, writer, progress, afresh=True).root
+        now = saving.scan_and_store(history, writer, progress, afresh=True).root
     except Unavailable:
         return [
             _(

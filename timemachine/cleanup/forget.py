@@ -1,58 +1,33 @@
-"""Deleting a snapshot, or a file from every snapshot, because the user asked. The caller holds the lock."""
+"""Deleting a snapshot, or a file from every snapshot, because the user asked, and erasing its bytes."""
 
-from collections import defaultdict
+import os
 from dataclasses import dataclass
 from functools import cache
 
 from msgspec.structs import replace
 
-from timemachine.cleanup.reclaim import past_losses, removal_records
-from timemachine.errors import BadInput
+from timemachine.cleanup.file_aliases import FileAliases, aliases_of
+from timemachine.cleanup.reclaim import past_losses, reclaim, upkeep
+from timemachine.cleanup.space import note_deleted, space_of
+from timemachine.errors import BadInput, Damaged, NotFound, StorageFailed
+from timemachine.folder.skip_rules import Rules
+from timemachine.history import skip_patterns
 from timemachine.history.diff import lookup
 from timemachine.history.history import History
-from timemachine.model import Entry, Snapshot, ancestors
-from timemachine.search.file_events import MOVED_AWAY, Event, Events
-from timemachine.store.index.index import Index
+from timemachine.history.removal import removal_records
+from timemachine.history.versions import temp_copies
+from timemachine.model import Entry, FolderSettings, Snapshot, name_of
+from timemachine.search import file_events
+from timemachine.second_copy import state
 from timemachine.store.records import Record
-from timemachine.store.writer import Writer
-from timemachine.system import files
+from timemachine.store.writer import Writer, writing
+from timemachine.system import places
+from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.system.progress import Progress
 
 
-@dataclass(frozen=True)
-class FileAliases:
-    """Where a file, or all that was in a subfolder, has been."""
-
-    path: str
-    other_names: dict[str, set[bytes]]  # and what it held there: other files may have had those names too
-    copies: list[str]  # other files with the same bytes, which stay
-
-
-def trail_of(events: Events, path: str) -> FileAliases:
-    start = files.encode_name(path)
-    within = "paths.path = ? OR (paths.path > ? AND paths.path < ?) ORDER BY sequence"
-    here = events.select(within, start, start + b"/", start + b"0")
-    # A file that left a subfolder, or left its name to another file, is not what the user means.
-    followed = {
-        event.file for event in {event.file: event for event in here}.values() if event.kind != MOVED_AWAY
-    }
-    followed.update(event.file for event in here[-1:] if event.path == path)
-    own: list[Event] = [event for number in followed for event in events.select("file = ?", number)]
-    other_names = defaultdict(set)
-    for event in own:
-        if not _is_within(event.path, path):
-            other_names[event.path].add(event.entry.content)
-    same_bytes = "content = (SELECT id FROM contents WHERE ref = ?)"
-    copies = {
-        event.path
-        for ref in {event.entry.ref for event in (*own, *here) if event.entry.size}
-        for event in events.select(same_bytes, ref)
-        if event.file not in followed and not _is_within(event.path, path)
-    }
-    return FileAliases(path, dict(other_names), sorted(copies))
-
-
-def without_file(history: History, writer: Writer, trail: FileAliases) -> list[Record]:
+def _without_file(history: History, writer: Writer, aliases: FileAliases) -> list[Record]:
     """The snapshots that held it, as they will be."""
     _refuse_while_interrupted(history)
     trees, load = writer.trees, past_losses(history, writer.trees.load)
@@ -61,12 +36,12 @@ def without_file(history: History, writer: Writer, trail: FileAliases) -> list[R
     def cleared(root: Entry) -> Entry:
         gone = [
             path
-            for path, held in trail.other_names.items()
+            for path, held in aliases.other_names.items()
             if (e := lookup(load, root, path)) and e.content in held
         ]
-        folder, _slash, name = trail.path.rpartition("/")
+        folder, _slash, name = aliases.path.rpartition("/")
         if name in load(lookup(load, root, folder)):
-            gone.append(trail.path)
+            gone.append(aliases.path)
         return trees.edit(root, dict.fromkeys(gone)) if gone else root
 
     changes: list[Record] = []
@@ -79,7 +54,7 @@ def without_file(history: History, writer: Writer, trail: FileAliases) -> list[R
     return changes
 
 
-def without_snapshot(history: History, snapshot: Snapshot) -> list[Record]:
+def _without_snapshot(history: History, snapshot: Snapshot) -> list[Record]:
     _refuse_while_interrupted(history)
     snapshot = history.snapshot(snapshot.id)
     for branch in history.branches() if snapshot.parent is None else ():
@@ -89,18 +64,136 @@ def without_snapshot(history: History, snapshot: Snapshot) -> list[Record]:
     return removal_records(history, {snapshot.id})
 
 
-def drop_caches(writer: Writer) -> None:
-    """They hold names, and would keep the folder's last look alive."""
-    for key in writer.store.ask(Index.cache_keys):
-        writer.cache(key, None)
-
-
-def _is_within(path: str, top: str) -> bool:
-    return top in (path, *ancestors(path))
-
-
 def _refuse_while_interrupted(history: History) -> None:
     if history.head().intent:
         raise BadInput(
             _("A restore was interrupted, and still needs its snapshots. Finish it or undo it first.")
         )
+
+
+_MOST_NAMES = 5
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    snapshots: int  # removed, or changed
+    freed_bytes: int
+    remains: list[str]  # where the bytes still are, in sentences
+
+
+@dataclass(frozen=True)
+class ForgetPreview:
+    """What forgetting a file would take, and what it would not."""
+
+    other_names: list[str]
+    is_in_folder: bool
+    remains: list[str]  # in sentences
+
+
+def forget_snapshot(history: History, snapshot: Snapshot, progress: Progress) -> Forgotten:
+    with upkeep(history, progress):
+        before = space_of(history).used
+        with writing(history.store, progress) as writer:
+            changes = _without_snapshot(history, snapshot)
+            was_tip = history.tip() == history.snapshot(snapshot.id)
+            history.store.damage.unfinished_purge.set()
+            if was_tip:
+                writer.clear_cache()  # it holds names, and would keep the folder's last scan alive
+            writer.commit(*changes)
+        remains = [_("What the folder still has is saved again with its next snapshot.")] if was_tip else []
+        return _purge(history, before, 1, remains + state.where_deleted_bytes_remain(history))
+
+
+def preview_forgetting(history: History, path: str, progress: Progress) -> ForgetPreview:
+    aliases = _aliases(history, path, progress)
+    return ForgetPreview(
+        sorted(aliases.other_names), bool(_in_folder(history, aliases)), _kept_elsewhere(history, aliases)
+    )
+
+
+def forget_file(history: History, path: str, progress: Progress, *, skip: bool) -> Forgotten:
+    """With `skip`, a file that is still in the folder is not saved again."""
+    if not path:
+        raise BadInput(
+            _("That is the whole folder. To delete all its history, stop protecting it and say so.")
+        )
+    with upkeep(history, progress):
+        before = space_of(history).used
+        with writing(history.store, progress) as writer:
+            aliases = _aliases(history, path, progress)
+            changes = _without_file(history, writer, aliases)
+            if not changes and not history.store.damage.unfinished_purge.is_set():
+                message = _(
+                    "The history has no “{path}”. Check the spelling; paths start from the protected folder."
+                )
+                raise NotFound(message.format(path=printable(path)))
+            count = len(changes)
+            present = _in_folder(history, aliases)
+            if skip and present:
+                changes.append(_skipping(history, present))
+            history.store.damage.unfinished_purge.set()
+            writer.clear_cache()  # it holds names, and would keep the folder's last scan alive
+            writer.commit(*changes)
+        skipped = _("{path} itself is still in the folder, and is skipped from now on.")
+        saved_again = _(
+            "{path} itself is still in the folder, and will be saved again unless you delete or skip it."
+        )
+        remains = [(skipped if skip else saved_again).format(path=printable(each)) for each in present]
+        return _purge(history, before, count, remains + _kept_elsewhere(history, aliases))
+
+
+def some_names(paths: list[str]) -> str:
+    return printable(", ".join(paths[:_MOST_NAMES])) + (", …" if len(paths) > _MOST_NAMES else "")
+
+
+def _aliases(history: History, path: str, progress: Progress) -> FileAliases:
+    return file_events.with_events(history, progress, lambda events: aliases_of(events, path))
+
+
+def _kept_elsewhere(history: History, aliases: FileAliases) -> list[str]:
+    message = _("The same content is also saved as {paths}, and stays.")
+    copies = [message.format(paths=some_names(aliases.copies))] if aliases.copies else []
+    return copies + state.where_deleted_bytes_remain(history)
+
+
+def _skipping(history: History, paths: list[str]) -> FolderSettings:
+    current = history.settings()
+    for path in paths:
+        pattern = skip_patterns.pattern_for(path)
+        include = tuple(each for each in current.include if each != pattern)
+        current = replace(current, skip=tuple(dict.fromkeys((*current.skip, pattern))), include=include)
+        if not Rules(current, {}).reason(path, name_of(path), os.path.isdir(history.folder() / path)):
+            current = replace(current, include=(*include, "!" + pattern))  # a wider “always save” would win
+    return current
+
+
+def _in_folder(history: History, aliases: FileAliases) -> list[str]:
+    return [each for each in (aliases.path, *aliases.other_names) if _is_in_folder(history, aliases, each)]
+
+
+def _is_in_folder(history: History, aliases: FileAliases, path: str) -> bool:
+    if path != aliases.path:  # by now another file may have this name
+        tip = history.tip()
+        entry = history.view(tip).entry(path) if tip else None
+        if entry is None or entry.content not in aliases.other_names[path]:
+            return False
+    return os.path.lexists(history.folder() / path)
+
+
+def _purge(history: History, used_before: int, snapshots: int, remains: list[str]) -> Forgotten:
+    """Cannot be cancelled: the user has been promised that no trace stays."""
+    try:
+        reclaim(history, Progress(), shrink=True, tolerance=0)
+    except (StorageFailed, Damaged) as error:
+        message = _("It is out of the timeline, but not erased yet; the next clean-up does that. {cause}")
+        raise type(error)(message.format(cause=error)) from error
+    note_deleted(history)
+    if not temp_copies.discard_copies():
+        message = _("A program still has an old version open from {place}. Close it, and delete that copy.")
+        remains.append(message.format(place=printable(str(places.cache_folder()))))
+    store = history.store
+    is_damaged = store.has_set_aside_packs() or store.damaged_packs() or store.damage.needs_repair()
+    if history.store.damage.unfinished_purge.is_set() or is_damaged:
+        message = _("Parts of {place} that are damaged or in use may still hold some of it.")
+        remains.append(message.format(place=printable(str(store.path))))
+    return Forgotten(snapshots, max(0, used_before - space_of(history).used), remains)

@@ -1,51 +1,20 @@
-"""Taking snapshots out of a history, and then giving back the room of what only they held."""
+"""Giving back the room of what no snapshot needs any more, for clean-up and for forgetting."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from msgspec.structs import replace
-
+from timemachine.cleanup.space import keep_reserve
 from timemachine.errors import Damaged
 from timemachine.history.history import History
-from timemachine.history.saving import last_look
-from timemachine.model import Entry, LoadTree, Snapshot, SnapshotKind, Tree
+from timemachine.history.saving import last_scan
+from timemachine.history.versions import temp_copies
+from timemachine.model import Entry, LoadTree, Snapshot, Tree
+from timemachine.search import queries
+from timemachine.store import free_space
 from timemachine.store.maintenance import compaction
 from timemachine.store.maintenance.reachability import Reachable
-from timemachine.store.records import Record, Removal
 from timemachine.store.writer import writing
 from timemachine.system.progress import Progress
-
-
-def removal_records(history: History, doomed: Collection[str]) -> list[Record]:
-    """The removals, and all that must change with them. The caller holds the lock, and commits them at once."""
-    snapshots = history.store.snapshots()
-    heir: dict[str | None, str | None] = {}  # a removed snapshot's children take its parent
-    for snapshot in reversed(snapshots):
-        if snapshot.id in doomed:
-            heir[snapshot.id] = heir.get(snapshot.parent, snapshot.parent)
-    changes: list[Record] = [Removal(snapshot.id) for snapshot in snapshots if snapshot.id in heir]
-    undoable = set()
-    for snapshot in (snapshot for snapshot in snapshots if snapshot.id not in heir):
-        mended = replace(snapshot, parent=heir.get(snapshot.parent, snapshot.parent))
-        if (operation := snapshot.operation) and operation.safety in heir:
-            mended = replace(mended, operation=None)
-        elif operation:
-            undoable.add(snapshot.id)
-            mended = (
-                replace(mended, operation=replace(operation, source=""))
-                if operation.source in heir
-                else mended
-            )
-        if snapshot.run and snapshot.run.id in heir:  # without its start it is no run
-            mended = as_plain_save(mended)
-        if mended != snapshot:
-            changes.append(mended)
-    changes += [
-        replace(each, origin=heir[each.origin]) for each in history.store.branches() if each.origin in heir
-    ]
-    head = history.head()
-    if head.last_operation and head.last_operation not in undoable:
-        changes.append(replace(head, last_operation=None))
-    return changes
 
 
 def past_losses(history: History, load: LoadTree) -> LoadTree:
@@ -55,15 +24,11 @@ def past_losses(history: History, load: LoadTree) -> LoadTree:
         try:
             return load(entry)
         except Damaged:
-            if not history.store.condition.losses_are_final():
+            if not history.store.damage.losses_are_final():
                 raise
             return {}
 
     return load_or_empty
-
-
-def as_plain_save(snapshot: Snapshot) -> Snapshot:
-    return replace(snapshot, run=None, kind=SnapshotKind.MANUAL if snapshot.name else SnapshotKind.AUTO)
 
 
 def roots_of(snapshot: Snapshot) -> Iterator[Entry]:
@@ -75,8 +40,8 @@ def roots_of(snapshot: Snapshot) -> Iterator[Entry]:
 def other_roots(history: History) -> Iterator[Entry]:
     if intent := history.head().intent:
         yield intent.outcome
-    if look := last_look(history):
-        yield look.root
+    if scan := last_scan(history):
+        yield scan.root
 
 
 def give_room_back(history: History, tolerance: float, progress: Progress) -> bool:
@@ -84,19 +49,44 @@ def give_room_back(history: History, tolerance: float, progress: Progress) -> bo
     store = history.store
     with writing(store, progress):  # takes in, or sweeps away, whatever a crash left
         revision = store.revision()
-    marks = Reachable(store, progress)
+    reachable = Reachable(store, progress)
     for root in (
         *(root for snapshot in store.snapshots() for root in roots_of(snapshot)),
         *other_roots(history),
     ):
-        marks.add(root)
+        reachable.add(root)
     all_gone = True
-    for batch in compaction.plan_batches(store, marks, tolerance, progress):
+    for batch in compaction.plan_batches(store, reachable, tolerance, progress):
         with writing(store, progress) as writer:
             # A snapshot taken meanwhile may use what nothing needed a moment ago.
             news = [root for snapshot in store.snapshots_since(revision) for root in roots_of(snapshot)]
             revision = store.revision()
             for root in (*news, *other_roots(history)):
-                marks.add(root)
-            all_gone &= not compaction.rewrite(writer, batch, marks)
+                reachable.add(root)
+            all_gone &= not compaction.rewrite(writer, batch, reachable)
     return all_gone
+
+
+def reclaim(history: History, progress: Progress, *, shrink: bool, tolerance: float) -> None:
+    """Give back the room of what was removed. This also completes a deletion that a crash cut short."""
+    purging = history.store.damage.unfinished_purge.is_set()
+    all_gone = give_room_back(history, 0 if purging else tolerance, progress)
+    if shrink or purging:
+        queries.drop_what_was_removed(history, progress)
+        with writing(history.store, progress) as writer:
+            writer.shrink_index()
+    if purging:
+        temp_copies.discard_copies()
+        if all_gone and not history.store.damage.needs_repair():
+            history.store.damage.unfinished_purge.clear()
+    keep_reserve(history)
+
+
+@contextmanager
+def upkeep(history: History, progress: Progress) -> Iterator[None]:
+    """Hold the upkeep lock, with enough room to write down what is removed."""
+    with history.store.errors:
+        free_space.use_reserve_if_needed(history.path)
+    with history.in_upkeep(progress):
+        history.finish_move()
+        yield

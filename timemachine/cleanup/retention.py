@@ -80,12 +80,12 @@ def judge(
         for snapshot in reversed(living):
             by_branch[snapshot.branch].append(snapshot)
         for line in by_branch.values():
-            stays = list(_stays(line, changes_of))
+            spans = list(_spans(line, changes_of))
             never_removed |= _covering(
-                line, never_removed, (stay for stay in stays if stay.is_last_of_deleted)
+                line, never_removed, (span for span in spans if span.is_last_of_deleted)
             )
             kept |= never_removed
-            kept |= _covering(line, kept, (stay for stay in stays if stay.rank <= keep_versions))
+            kept |= _covering(line, kept, (span for span in spans if span.rank <= keep_versions))
     return Verdict(never_removed, kept)
 
 
@@ -96,7 +96,7 @@ def _period(snapshot: Snapshot, age: int) -> object:
     return snapshot.branch, moment.date() if age < DAILY_DAYS else moment.isocalendar()[:2]
 
 
-def _stays(
+def _spans(
     oldest_first: list[Snapshot], changes_of: Callable[[Snapshot], list[Change]]
 ) -> Iterator[VersionSpan]:
     """The versions that ended on this branch. Those that it inherited are safe in its starting point."""
@@ -128,13 +128,13 @@ def _stays(
             yield VersionSpan(first, last, rank, then_deleted and rank == 1)
 
 
-def _covering(line: list[Snapshot], already: set[int], stays: Iterable[VersionSpan]) -> set[int]:
+def _covering(line: list[Snapshot], already: set[int], spans: Iterable[VersionSpan]) -> set[int]:
     """The fewest further snapshots that leave each of these versions in at least one."""
     held = [snapshot.sequence for snapshot in line if snapshot.sequence in already]
     added = set()
-    for stay in sorted(stays, key=lambda stay: stay.last):
-        place = bisect_left(held, stay.first)
-        if place == len(held) or held[place] > stay.last:
-            insort(held, stay.last)
-            added.add(stay.last)
+    for span in sorted(spans, key=lambda span: span.last):
+        place = bisect_left(held, span.first)
+        if place == len(held) or held[place] > span.last:
+            insort(held, span.last)
+            added.add(span.last)
     return added

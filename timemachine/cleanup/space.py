@@ -5,13 +5,10 @@ import time
 import msgspec
 from msgspec import Struct
 
-from timemachine.errors import TimeMachineError
+from timemachine.history.history import History
 from timemachine.model import FolderSettings
-from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.store import free_space
 from timemachine.system import durable
-from timemachine.system.log import record_failure
-from timemachine.system.progress import Progress
 
 _MB = 1_000_000  # as sizes are shown
 _NOTE = "cleaned"
@@ -57,16 +54,16 @@ class Space(Struct, frozen=True):
         return abs(time.time() - self.last.time) > _EVERY_SECONDS
 
 
-def space_of(folder: ProtectedFolder, settings: FolderSettings | None = None) -> Space:
-    store = folder.history.store
-    limit = (settings or folder.settings()).max_history_mb * _MB or None
+def space_of(history: History, settings: FolderSettings | None = None) -> Space:
+    store = history.store
+    limit = (settings or history.settings()).max_history_mb * _MB or None
     with store.errors:
         used = store.stored_bytes() + free_space.size_beside_packs(store.path)
         try:
             last = msgspec.json.decode((store.path / _NOTE).read_bytes(), type=LastCleanup)
         except (FileNotFoundError, msgspec.DecodeError):  # then a clean-up is due, and writes it
             last = LastCleanup()
-        awaits_purge = store.condition.unfinished_purge.time() not in (None, last.purge_tried)
+        awaits_purge = store.damage.unfinished_purge.time() not in (None, last.purge_tried)
         return Space(
             used,
             limit,
@@ -77,39 +74,25 @@ def space_of(folder: ProtectedFolder, settings: FolderSettings | None = None) ->
         )
 
 
-def keep_reserve(folder: ProtectedFolder) -> None:
-    store = folder.history.store
+def keep_reserve(history: History) -> None:
+    store = history.store
     with store.errors:
         free_space.keep_reserve(store.path, store.stored_bytes())
 
 
-def keep_within_bounds(folder: ProtectedFolder, progress: Progress) -> TimeMachineError | None:
-    """After a save, for when nothing is watching. The save stands, so a failure is logged and given, not raised."""
-    try:
-        keep_reserve(folder)
-        if space_of(folder).calls_for_cleanup:
-            from timemachine.cleanup.clean_up import clean_up
-
-            clean_up(folder, progress)
-    except TimeMachineError as error:
-        record_failure(f"The history of {folder.path} could not be kept within its bounds", error)
-        return error
-    return None
+def note_cleaned(history: History, *, did_all_it_could: bool) -> None:
+    space = space_of(history)
+    _note(history, time.time(), space.used, space.limit if space.is_over_limit and did_all_it_could else None)
 
 
-def note_cleaned(folder: ProtectedFolder, *, did_all_it_could: bool) -> None:
-    space = space_of(folder)
-    _note(folder, time.time(), space.used, space.limit if space.is_over_limit and did_all_it_could else None)
-
-
-def note_deleted(folder: ProtectedFolder) -> None:
+def note_deleted(history: History) -> None:
     """No rule was applied, so a clean-up is as due as it was."""
-    space = space_of(folder)
-    _note(folder, space.last.time, min(space.used, space.last.used), None)
+    space = space_of(history)
+    _note(history, space.last.time, min(space.used, space.last.used), None)
 
 
-def _note(folder: ProtectedFolder, when: float, used: int, unreached_limit: int | None) -> None:
-    store = folder.history.store
+def _note(history: History, when: float, used: int, unreached_limit: int | None) -> None:
+    store = history.store
     with store.errors:
-        note = LastCleanup(when, used, unreached_limit, store.condition.unfinished_purge.time())
+        note = LastCleanup(when, used, unreached_limit, store.damage.unfinished_purge.time())
         durable.write_atomically(store.path / _NOTE, msgspec.json.encode(note))

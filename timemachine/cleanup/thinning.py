@@ -4,9 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from timemachine.cleanup import retention
-from timemachine.cleanup.reclaim import other_roots, past_losses, removal_records, roots_of
+from timemachine.cleanup.reclaim import other_roots, past_losses, roots_of
 from timemachine.history.diff import diff, lookup
 from timemachine.history.history import History
+from timemachine.history.removal import removal_records
 from timemachine.model import Alarm, Change, ChangeKind, Entry, LoadTree, Snapshot
 from timemachine.store.maintenance.reachability import Reachable
 from timemachine.store.writer import writing
@@ -55,16 +56,16 @@ def plan_thinning(history: History, keep: int, pressure: Pressure, progress: Pro
     verdict = retention.judge(
         snapshots, branches, _pinned(history), keep, changes_of, under_pressure=pressure != Pressure()
     )
-    marks = Reachable(store, progress)
+    reachable = Reachable(store, progress)
     for root in other_roots(history):
-        marks.add(root)
+        reachable.add(root)
     # Removing from the old end frees what no newer snapshot shares, so the newest are charged first.
     costs = {
-        snapshot.sequence: _BYTES_PER_SNAPSHOT + sum(map(marks.add, roots_of(snapshot)))
+        snapshot.sequence: _BYTES_PER_SNAPSHOT + sum(map(reachable.add, roots_of(snapshot)))
         for snapshot in sorted(snapshots, key=lambda each: each.sequence not in verdict.never_removed)
         if snapshot.sequence in verdict.kept
     }
-    size = marks.size + _BYTES_PER_SNAPSHOT * len(costs)
+    size = reachable.size + _BYTES_PER_SNAPSHOT * len(costs)
     freed = max(0, store.stored_bytes() - size)
     for sequence in sorted(costs.keys() - verdict.never_removed):
         if freed >= pressure.at_least and freed + costs[sequence] / 2 >= pressure.about:
@@ -92,12 +93,12 @@ def room_by_file(history: History, progress: Progress) -> list[FileRoom]:
     """Largest first. Content that several files share is charged to the newest of them."""
     store = history.store
     sizes: defaultdict[str, list[float]] = defaultdict(list)
-    marks, tip = Reachable(store, progress), history.tip()
+    reachable, tip = Reachable(store, progress), history.tip()
     if tip:
-        marks.add(tip.root, lambda path, size: sizes[path].append(size))
+        reachable.add(tip.root, lambda path, size: sizes[path].append(size))
     current = {path: round(each[0]) for path, each in sizes.items()}
     for snapshot in store.snapshots():
-        marks.add(snapshot.root, lambda path, size: sizes[path].append(size))
+        reachable.add(snapshot.root, lambda path, size: sizes[path].append(size))
     load, now = past_losses(history, store.trees.load), tip.root if tip else None
     rooms = [
         FileRoom(path, round(sum(each)), current.get(path, 0), len(each), lookup(load, now, path) is None)

@@ -83,7 +83,7 @@ def run(arguments: list[str], open_window: Callable[[bool], int]) -> int:
     except TimeMachineError as error:
         context.fail(error.kind, str(error))
     except Exception as error:
-        from timemachine.service.jobs import as_user_error
+        from timemachine.system.log import as_user_error
         from timemachine.system.places import log_file
 
         context.fail("internal", f"{as_user_error(error)} ({log_file()})")

@@ -40,7 +40,7 @@ class _Burst(Struct, frozen=True):
 class _Recent(Struct, frozen=True):
     """Spares each save from comparing all the recent snapshots again. It holds no names."""
 
-    stirs: tuple[_Burst, ...] = ()
+    bursts: tuple[_Burst, ...] = msgspec.field(default=(), name="stirs")  # its name in the stored cache
     alarm: str | None = None  # the one that further harm belongs to
     move: MassMove | None = None
 
@@ -71,10 +71,12 @@ def after_restore(history: History, writer: Writer, result: Snapshot, was_interr
     """What we changed raises nothing, and may end an alarm. What the safety snapshot found may raise one."""
     assert result.operation
     try:
-        lookout = _MassChangeDetector(history, writer)
-        found = [] if was_interrupted else lookout.see(history.snapshot(result.operation.safety))
+        detector = _MassChangeDetector(history, writer)
+        found = [] if was_interrupted else detector.see(history.snapshot(result.operation.safety))
         alarms = {alarm.id: alarm for alarm in (*unanswered(history), *found)}
-        mended = [replace(each, answered=True) for each in alarms.values() if lookout.is_mended(each, result)]
+        mended = [
+            replace(each, answered=True) for each in alarms.values() if detector.is_mended(each, result)
+        ]
     except Damaged as error:  # as above
         record_failure("A restore could not be compared with the snapshots before it", error)
         found = mended = []
@@ -160,16 +162,16 @@ class _MassChangeDetector:
         if not step.removed and not step.moved and step.rewritten <= _ORDINARY_EDITS:
             return []
         recent = _recall(self._writer.cached(_RECENT))
-        stirs = [stir for stir in recent.stirs if abs(snapshot.time - stir.time) <= _AT_ONCE]
-        stirs.append(_Burst(parent.id, snapshot.time, step.harmed, step.moved))
-        alarm = step.harmed and (self._continued(recent, snapshot) or self._raised(stirs, parent, snapshot))
-        moved = sum(stir.moved for stir in stirs)
+        bursts = [burst for burst in recent.bursts if abs(snapshot.time - burst.time) <= _AT_ONCE]
+        bursts.append(_Burst(parent.id, snapshot.time, step.harmed, step.moved))
+        alarm = step.harmed and (self._continued(recent, snapshot) or self._raised(bursts, parent, snapshot))
+        moved = sum(burst.moved for burst in bursts)
         if alarm:
-            recent = replace(recent, stirs=(), alarm=alarm.id)
+            recent = replace(recent, bursts=(), alarm=alarm.id)
         elif step.moved and _is_many(moved, parent):
-            recent = replace(recent, stirs=tuple(stirs), move=MassMove(snapshot.time, moved))
+            recent = replace(recent, bursts=tuple(bursts), move=MassMove(snapshot.time, moved))
         else:
-            recent = replace(recent, stirs=tuple(stirs))
+            recent = replace(recent, bursts=tuple(bursts))
         self._writer.cache(_RECENT, msgspec.msgpack.encode(recent))
         return [alarm] if alarm else []
 
@@ -189,24 +191,26 @@ class _MassChangeDetector:
                 return _alarm(before, alarm.time, now, _tally(self._load, before, now))
         return None
 
-    def _raised(self, stirs: list[_Burst], parent: Snapshot, now: Snapshot) -> Alarm | None:
+    def _raised(self, bursts: list[_Burst], parent: Snapshot, now: Snapshot) -> Alarm | None:
         """Starts as late as explains the harm, so that going back costs no more work than it must."""
         harmed = 0
-        for start in reversed(range(len(stirs))):
-            harmed += stirs[start].harmed
+        for start in reversed(range(len(bursts))):
+            harmed += bursts[start].harmed
             if not now.root.files or _is_many(harmed, parent):
                 break
         else:
             return None
         sweep = start
-        while sweep and stirs[sweep - 1].harmed and stirs[sweep].time - stirs[sweep - 1].time <= _SAME_SWEEP:
+        while (
+            sweep and bursts[sweep - 1].harmed and bursts[sweep].time - bursts[sweep - 1].time <= _SAME_SWEEP
+        ):
             sweep -= 1
         # The sums count a file each time that it changed, so the snapshots themselves have the last word.
-        for stir in (stirs[each] for each in dict.fromkeys((sweep, start, len(stirs) - 1, 0))):
-            if before := self._history.store.record(Snapshot, stir.before):
+        for burst in (bursts[each] for each in dict.fromkeys((sweep, start, len(bursts) - 1, 0))):
+            if before := self._history.store.record(Snapshot, burst.before):
                 net = _tally(self._load, before, now)
                 if _is_many(net.harmed, before) or (net.removed and not now.root.files):
-                    return _alarm(before, stir.time, now, net)
+                    return _alarm(before, burst.time, now, net)
         return None
 
 

@@ -3,12 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from timemachine.model import Change, ChangeKind, Entry, EntryKind, LoadTree, Skip, join, name_of, same
+from msgspec import Struct
+
+from timemachine.errors import NotFound
+from timemachine.model import (
+    Change,
+    ChangeKind,
+    Entry,
+    EntryKind,
+    LoadTree,
+    Skip,
+    Snapshot,
+    join,
+    name_of,
+    same,
+)
 from timemachine.store.trees import SplitTree
+from timemachine.system.display import printable
+from timemachine.system.language import _
 
 
 def lookup(load: LoadTree, root: Entry | None, path: str) -> Entry | None:
-    """A path inside a folder that was never saved gives that folder's entry: nothing more is known."""
+    """The entry at a path. Inside a folder that was never saved, that folder's entry is all that is known."""
     entry = root
     for name in path.split("/") if path else ():
         if entry and not entry.is_saved:
@@ -34,7 +50,7 @@ def list_skips(load: LoadTree, root: Entry) -> list[Skip]:
 
 
 def diff(load: LoadTree, before: Entry | None, after: Entry | None) -> list[Change]:
-    """Files, links and empty folders. What is merely skipped afterwards has not been removed."""
+    """The files, links and empty folders that differ. What is merely skipped afterwards has not been removed."""
     changes: list[Change] = []
     _compare_children(load, "", before, after, changes)
     return _pair_moves(changes)
@@ -83,7 +99,7 @@ def _compare(
 
 
 def _as_leaf(load: LoadTree, entry: Entry | None) -> Entry | None:
-    """A folder with contents is told of through them."""
+    """The entry, unless it is a folder with contents, which then stand for it in a list of changes."""
     return None if any(child.is_saved for child in load(entry).values()) else entry
 
 
@@ -112,3 +128,31 @@ def _move_key(change: Change, by_name: bool) -> object:
         return entry.kind, entry.content, name_of(change.path)
     # All empty files and folders are alike, so their content is no evidence.
     return (entry.kind, entry.content) if entry.size or entry.kind is EntryKind.LINK else None
+
+
+class FolderView(Struct, frozen=True):
+    """The whole folder at one moment: a snapshot or, with none, the folder as it is now."""
+
+    root: Entry
+    load: LoadTree
+    snapshot: Snapshot | None
+
+    def entry(self, path: str) -> Entry | None:
+        return lookup(self.load, self.root, path)
+
+
+def changes_between(before: FolderView | None, after: FolderView, path: str = "") -> list[Change]:
+    """What changed from one view to the other, at or below `path`."""
+    load = before.load if before and before.snapshot is None else after.load
+    if path and not after.entry(path) and not (before and before.entry(path)):
+        raise path_not_found(path)
+    return within(diff(load, before.root if before else None, after.root), path)
+
+
+def path_not_found(path: str) -> NotFound:
+    return NotFound(
+        _(
+            "Neither that snapshot nor the folder has “{path}”. "
+            "Check the spelling; paths start from the protected folder."
+        ).format(path=printable(path))
+    )

@@ -19,7 +19,7 @@ from timemachine.store.trees import Trees
 from timemachine.store.writer import Writer, writing
 from timemachine.system.progress import Progress
 
-_LAST_LOOK = b"last-look"
+_LAST_SCAN = b"last-look"
 
 
 class LastScan(Struct, frozen=True):
@@ -36,11 +36,11 @@ class ScanResult(Struct, frozen=True):
     is_afresh: bool = True  # otherwise some trees were taken over unread
 
 
-def last_look(history: History) -> LastScan | None:
-    return _decode_look(history.store.cached(_LAST_LOOK))
+def last_scan(history: History) -> LastScan | None:
+    return _decode_scan(history.store.cached(_LAST_SCAN))
 
 
-def _decode_look(stored: bytes | None) -> LastScan | None:
+def _decode_scan(stored: bytes | None) -> LastScan | None:
     try:
         return msgspec.msgpack.decode(stored, type=LastScan) if stored else None
     except msgspec.DecodeError:  # only a cache: the next scan is a full one
@@ -50,11 +50,11 @@ def _decode_look(stored: bytes | None) -> LastScan | None:
 def scan_only(history: History, trees: Trees, progress: Progress) -> Entry:
     """The folder as it is now, in `trees` alone. Stores nothing, and waits for no one."""
     store = history.store
-    keeper = ScanSink(hash_file, trees, StatCache(store.cached, store.cached_under))
-    return _scan(history, keeper, progress, (), None, hints_suffice=False)[0].root
+    sink = ScanSink(hash_file, trees, StatCache(store.cached, store.cached_under))
+    return _scan(history, sink, progress, (), None, hints_suffice=False)[0].root
 
 
-def survey(
+def scan_and_store(
     history: History,
     writer: Writer,
     progress: Progress,
@@ -65,11 +65,11 @@ def survey(
     afresh: bool = False,
 ) -> ScanResult:
     """Store the folder's contents; they count from the writer's next commit."""
-    keeper = ScanSink(writer.put_file, writer.trees, StatCache(writer.cached, writer.cached_under))
-    found, rules = _scan(history, keeper, progress, reread, last, hints_suffice, afresh)
-    for key, value in keeper.cache.changes.items():
+    sink = ScanSink(writer.put_file, writer.trees, StatCache(writer.cached, writer.cached_under))
+    found, rules = _scan(history, sink, progress, reread, last, hints_suffice, afresh)
+    for key, value in sink.cache.changes.items():
         writer.cache(key, value)
-    writer.cache(_LAST_LOOK, msgspec.msgpack.encode(LastScan(found.root, rules, history.clock())))
+    writer.cache(_LAST_SCAN, msgspec.msgpack.encode(LastScan(found.root, rules, history.clock())))
     return found
 
 
@@ -79,13 +79,13 @@ def verify_trees(history: History, writer: Writer, progress: Progress, found: Sc
         if not found.is_afresh:
             writer.read_through(found.root)
     except Damaged:
-        return survey(history, writer, progress, afresh=True)
+        return scan_and_store(history, writer, progress, afresh=True)
     return found
 
 
 def _scan(
     history: History,
-    keeper: ScanSink,
+    sink: ScanSink,
     progress: Progress,
     reread: Collection[str],
     last: Entry | None,
@@ -95,15 +95,15 @@ def _scan(
     availability.require_present(history)
     rules, folder = history.rules(), history.folder()
     is_recent = last is not None
-    if last is None and (earlier := _decode_look(keeper.cache.stored(_LAST_LOOK))):
+    if last is None and (earlier := _decode_scan(sink.cache.stored(_LAST_SCAN))):
         last, is_recent = earlier.root, earlier.rules == rules.fingerprint and not afresh
         if is_recent and not hints_suffice:
-            keeper.cache.load_listings()
+            sink.cache.load_listings()
             # A writer may have marked them for a newer look just now.
-            is_recent = _decode_look(keeper.cache.stored(_LAST_LOOK)) == earlier
+            is_recent = _decode_scan(sink.cache.stored(_LAST_SCAN)) == earlier
     elif last is None and (tip := history.tip()):
         last = tip.root
-    scan = Scan(str(folder), rules, keeper, progress, reread)
+    scan = Scan(str(folder), rules, sink, progress, reread)
     try:
         place = place_of(folder)
         if last and is_recent:
@@ -149,7 +149,7 @@ def save(
         writer.spares_disk = True
         if name is not None:
             name = names.free_checkpoint_name(history, name)
-        found = survey(history, writer, progress, hints, hints_suffice=hints_suffice)
+        found = scan_and_store(history, writer, progress, hints, hints_suffice=hints_suffice)
         tip = history.tip()
         if not hints_suffice and not (tip and name is None and tip.root.state == found.root.state):
             found = verify_trees(history, writer, progress, found)

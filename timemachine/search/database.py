@@ -1,11 +1,15 @@
-"""The catalogue's SQLite file, kept beside the history's index."""
+"""The catalogue: the search's SQLite file, its schema and its upkeep. It can always be rebuilt from the history."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import TypeVar
 
 from timemachine.history.history import History
+from timemachine.search import tokens
+from timemachine.store import lock_files
+from timemachine.system import files
 from timemachine.system.locks import Lock
 
 T = TypeVar("T")
@@ -39,7 +43,7 @@ CREATE INDEX uses_by_content ON uses (content);
 
 
 def with_catalogue(history: History, work: Callable[[sqlite3.Connection], T]) -> T:
-    """A damaged catalogue is thrown away, and the work is done once more on an empty one."""
+    """Run `work` on the catalogue. A damaged one is thrown away, and the work is done again on an empty one."""
     with history.store.errors:
         try:
             with closing(_connect(history)) as database:
@@ -55,7 +59,7 @@ def with_catalogue(history: History, work: Callable[[sqlite3.Connection], T]) ->
 def discard(history: History) -> None:
     with history.store.errors:
         for suffix in ("-wal", "-shm", ""):
-            (history.store.path / (_FILE + suffix)).unlink(missing_ok=True)
+            (history.path / (_FILE + suffix)).unlink(missing_ok=True)
 
 
 def shrink(database: sqlite3.Connection) -> None:
@@ -66,12 +70,12 @@ def shrink(database: sqlite3.Connection) -> None:
 
 
 def lock(history: History) -> Lock:
-    return Lock((history.store.path / _FILE).with_suffix(".lock"))
+    return Lock(history.path / lock_files.CATALOGUE)
 
 
 def size_on_disk(history: History) -> int:
     try:
-        return (history.store.path / _FILE).stat().st_size
+        return (history.path / _FILE).stat().st_size
     except FileNotFoundError:
         return 0
 
@@ -84,7 +88,7 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
 
 
 def _connect(history: History) -> sqlite3.Connection:
-    path = history.store.path / _FILE
+    path = history.path / _FILE
     if not path.exists():
         path.touch(0o600)
     database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
@@ -113,3 +117,25 @@ def _create(database: sqlite3.Connection) -> None:
 
 class _OtherVersion(sqlite3.DatabaseError):
     sqlite_errorname = "SQLITE_NOTADB"
+
+
+def drop_unused(database: sqlite3.Connection) -> None:
+    """Drop the names and text that no snapshot has any more. The caller holds a transaction."""
+    run = database.execute
+    run("DELETE FROM contents WHERE NOT EXISTS (SELECT 1 FROM events WHERE content = contents.id)")
+    run("UPDATE contents SET path = (SELECT path FROM events WHERE content = contents.id LIMIT 1)")
+    run("DELETE FROM uses WHERE content NOT IN (SELECT id FROM contents)")
+    unused = "FROM passages WHERE NOT EXISTS (SELECT 1 FROM uses WHERE passage = passages.id)"
+    for number, text in run(f"SELECT id, text {unused}").fetchall():
+        _unindex(database, "passage_words", number, zlib.decompress(text).decode())
+    run(f"DELETE {unused}")
+    unused = "FROM paths WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.path = paths.id)"
+    for number, path in run(f"SELECT id, path {unused}").fetchall():
+        _unindex(database, "path_words", number, files.decode_name(path))
+    run(f"DELETE {unused}")
+
+
+def _unindex(database: sqlite3.Connection, table: str, number: int, text: str) -> None:
+    """The index keeps no copy of the text, so it has to be told what the words were."""
+    statement = f"INSERT INTO {table} ({table}, rowid, words) VALUES ('delete', ?, ?)"
+    database.execute(statement, (number, " ".join(tokens.tokens(text))))

@@ -2,18 +2,19 @@
 
 import sqlite3
 import time
+from collections.abc import Callable
 from functools import cache
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from timemachine.errors import Damaged, NotFound
-from timemachine.history.catalogue.pruning import drop_unused
 from timemachine.history.diff import diff
 from timemachine.history.history import History
 from timemachine.model import Branch, Change, Entry, EntryKind, Snapshot
 from timemachine.search import database, tokens
-from timemachine.search.database import transaction
+from timemachine.search.database import drop_unused, transaction, with_catalogue
 from timemachine.store.records import damaged
 from timemachine.system import files
 from timemachine.system.log import record_failure
@@ -216,3 +217,17 @@ class Events:
     def _line_before_branch(self, branch_id: str) -> Line:
         origin = self.history.branch(branch_id).origin
         return self.line_of(self.history.snapshot(origin)) if origin else {}
+
+
+T = TypeVar("T")
+
+
+def with_events(history: History, progress: Progress, ask: Callable[[Events], T]) -> T:
+    """Bring the catalogue's events up to date with the history, and put a question to them."""
+
+    def work(connection: sqlite3.Connection) -> T:
+        known = Events(history, connection)
+        known.catch_up(progress)
+        return ask(known)
+
+    return with_catalogue(history, work)

@@ -27,7 +27,7 @@ class DeletedFile(Struct, frozen=True):
     lives_on: str | None  # another branch that still has it; then it is not lost
 
 
-def file_history(events: Events, path: str, at: Snapshot | None, *, every_branch: bool) -> list[FileVersion]:
+def versions_of(events: Events, path: str, at: Snapshot | None, *, every_branch: bool) -> list[FileVersion]:
     """Of the file that is, or last was, at `path` in that snapshot. Newest first, through renames."""
     lines = [events.line_of(tip) for _branch, tip in events.tips()]
     path_id = events.path_id(path)
@@ -85,7 +85,7 @@ def _as_version(events: Events, event: Event) -> FileVersion:
     return FileVersion(events.snapshot_at(event.sequence), event.path, kind, entry)
 
 
-def deleted_files(events: Events) -> list[DeletedFile]:
+def list_deleted(events: Events) -> list[DeletedFile]:
     """Whatever was in the folder, on any branch, and is not there now. Newest first."""
     tips, load = events.tips(), events.history.store.trees.load
     lines = [events.line_of(tip) for _branch, tip in tips]

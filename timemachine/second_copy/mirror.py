@@ -4,25 +4,15 @@ The order is what keeps the copy whole through any crash: add packs, flush, writ
 remove packs, and only those that a record has retired and whose own records the history still has.
 """
 
-import os
-import shutil
-
 from msgspec import Struct
 
-from timemachine.errors import Damaged, StorageFailed
+from timemachine.errors import Damaged
 from timemachine.second_copy.destination import CopyDirectory, Stamp
-from timemachine.store import packs, records
-from timemachine.store.index.index import Index
-from timemachine.store.pack_folder import Soundness, place_pack, read_pack, soundness_of
-from timemachine.store.records import Retirement
+from timemachine.store.soundness import Soundness
 from timemachine.store.store import Store
 from timemachine.store.writer import writing
-from timemachine.system import durable, files
-from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-
-_SPARE_BYTES = 100 * 1024 * 1024
 
 
 class MirrorTarget(Struct, frozen=True):
@@ -36,37 +26,25 @@ class MirrorTarget(Struct, frozen=True):
 
 def leaving(store: Store, copy: CopyDirectory) -> set[str]:
     """Packs that the copy has, and that the history has replaced."""
-    return (copy.pack_sizes().keys() - store.ask(Index.packs).keys()) & _retired(store)
+    return (copy.pack_sizes().keys() - set(store.pack_names())) & store.retired_packs()
 
 
 def strays(store: Store, copy: CopyDirectory) -> set[str]:
     """Packs that the copy has, and that the history has lost, or whose replacement it has lost."""
     # In this order, since compaction records a retirement before the index lets the pack go.
-    absent, retired = copy.pack_sizes().keys() - store.ask(Index.packs).keys(), _retired(store)
+    absent, retired = copy.pack_sizes().keys() - set(store.pack_names()), store.retired_packs()
     # What no refresh of ours has listed may be another computer's, brought here by a synced folder.
     ours = absent.intersection(copy.manifest.packs) if copy.manifest else absent
     return (ours - retired) | {name for name in absent & retired if _has_lost_records(store, copy, name)}
 
 
-def _retired(store: Store) -> set[str]:
-    return {name for retirement in store.records_of(Retirement) for name in retirement.packs}
-
-
 def _has_lost_records(store: Store, copy: CopyDirectory, name: str) -> bool:
-    def is_known(number: int, data: bytes) -> bool:
-        key = records.key_of(records.decode(data))
-        return bool(
-            store.ask(lambda index: index.select("type = ? AND key = ? AND number >= ?", *key, number))
-        )
-
-    try:
-        table = packs.read_table(copy.pack(name))
-    except Damaged:  # then it has nothing to give
-        return False
-    return not all(is_known(*numbered) for numbered in table.records)
+    return not all(store.has_record(*numbered) for numbered in copy.records_in(name))
 
 
 class Mirror:
+    """One refresh of a copy: `add_packs`, then the caller writes the manifest, then `remove_retired`."""
+
     def __init__(self, store: Store, copy: CopyDirectory, progress: Progress, *, thorough: bool) -> None:
         """Packs that were verified before are read again if they look changed or, with `thorough`, in any case."""
         self.copied_bytes = 0
@@ -77,85 +55,51 @@ class Mirror:
         self._thorough = thorough
 
     def add_packs(self) -> MirrorTarget:
-        """Returns the state of the history that the copy now holds in full."""
-        self._sweep()
-        level = self._level()
-        while failed := [name for name in level.packs if not self._secure(name, name in level.flawed)]:
-            level = self._level()  # compaction may have replaced them meanwhile
-            if set(failed) & set(level.packs):
-                self._store.condition.note_damage()
+        """Copy what is missing, and return the state of the history that the copy now holds in full."""
+        self._copy.sweep()
+        target = self._target()
+        while failed := [name for name in target.packs if not self._secure(name, name in target.flawed)]:
+            target = self._target()  # compaction may have replaced them meanwhile
+            if set(failed) & set(target.packs):
+                self._store.damage.note_damage()
                 message = _(
                     "The second copy was not brought up to date, because part of the history is damaged. "
                     "What it already holds is safe. Check and repair the history, then try again."
                 )
                 raise Damaged(message)
-        durable.flush_folder(self._copy.pack_folder)
-        self.verified = {name: self.verified[name] for name in level.packs}
-        return level
+        self._copy.flush()
+        self.verified = {name: self.verified[name] for name in target.packs}
+        return target
 
-    def remove_retired(self, level: MirrorTarget) -> None:
+    def remove_retired(self, target: MirrorTarget) -> None:
         # A pack that outlives its retirement is simply a pack again.
-        gone = self._copy.pack_sizes().keys() & level.retired.difference(level.packs)
+        gone = self._copy.pack_sizes().keys() & target.retired.difference(target.packs)
         for name in sorted(gone - strays(self._store, self._copy)):
-            files.remove(self._copy.pack(name))
-        durable.flush_folder(self._copy.pack_folder)
+            self._copy.remove_pack(name)
+        self._copy.flush()
 
-    def _sweep(self) -> None:
-        folder = self._copy.pack_folder
-        if not folder.is_dir():
-            folder.mkdir(0o700)
-            durable.flush_folder(folder.parent)
-        for name in os.listdir(folder):
-            if name.endswith(packs.UNFINISHED_SUFFIX):
-                files.remove(folder / name)
-
-    def _level(self) -> MirrorTarget:
+    def _target(self) -> MirrorTarget:
         store = self._store
         with writing(store, self._progress):
-            is_settled = not store.condition.needs_repair()
-            flawed = {pack for pack, _start in store.ask(Index.bad_frames) if is_settled}
-            names = list(store.ask(Index.packs))
-            return MirrorTarget(names, _retired(store), flawed, store.revision())
+            is_settled = not store.damage.needs_repair()
+            flawed = store.damaged_packs() if is_settled else set()
+            names = store.pack_names()
+            return MirrorTarget(names, store.retired_packs(), flawed, store.revision())
 
     def _secure(self, name: str, is_flawed: bool) -> bool:
-        """False if neither the copy nor the history has it in good order."""
+        """See that the copy has this pack in good order. False if neither it nor the history has."""
         if name in self.verified:
             return True
         self._progress.stop_if_cancelled()
-        there = self._state_in_copy(name)
+        there = self._copy.soundness(name, self._listed.get(name), thorough=self._thorough)
         good_enough = Soundness.FLAWED if is_flawed else Soundness.WHOLE
         if there < good_enough:
-            with self._store.errors:
-                data = read_pack(packs.path_of(self._store.pack_folder, name))
-            self._require_room(len(data))
-            if place_pack(data, self._copy.pack_folder, name, good_enough) < good_enough:
+            data = self._store.read_pack(name)
+            if self._copy.write_pack(name, data, good_enough) < good_enough:
                 return False
             self.copied_bytes += len(data)
             self.mended += name in self._listed
-        self.verified[name] = _stamp(os.lstat(self._copy.pack(name)))
+        self.verified[name] = self._copy.stamp(name)
         self._progress.files += 1
         self._progress.bytes += self.verified[name][0]
         return True
-
-    def _state_in_copy(self, name: str) -> Soundness:
-        try:
-            status = os.lstat(self._copy.pack(name))
-        except FileNotFoundError:
-            return Soundness.BROKEN
-        # Reading what a synced folder keeps only in the cloud would download it.
-        if self._listed.get(name) == _stamp(status) and (not self._thorough or files.is_cloud_only(status)):
-            return Soundness.WHOLE
-        return soundness_of(self._copy.pack(name))
-
-    def _require_room(self, size: int) -> None:
-        usage = shutil.disk_usage(self._copy.path)
-        if size and usage.free < size + min(_SPARE_BYTES, usage.total // 50):
-            message = _(
-                "The drive with the second copy in {place} is almost full. What the copy already holds is safe. "
-                "Free some space there, or choose another place."
-            )
-            raise StorageFailed(message.format(place=printable(str(self._copy.path))))
-
-
-def _stamp(status: os.stat_result) -> Stamp:
-    return status.st_size, status.st_mtime_ns

@@ -1,32 +1,103 @@
-"""Rebuilding a history from a second copy, and then its folder. The copy is only read."""
+"""Rebuilding a history from a second copy, and then its folder. The copy is only read.
+
+The history is built aside and appears whole, with a note that says where it came from. Until that note goes,
+asking for the same recovery again carries it on, although the folder is no longer empty.
+"""
 
 import os
-from collections.abc import Iterable
+import shutil
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from timemachine.errors import Damaged
+from timemachine.check.check import check
+from timemachine.check.losses import Problem
+from timemachine.errors import Damaged, StorageFailed
 from timemachine.folder.apply import PlanApplier, is_our_temporary_file
 from timemachine.history.history import History
 from timemachine.history.restore.plan import Goal, make_plan
-from timemachine.model import Snapshot, Untouched
+from timemachine.model import Place, Snapshot, Untouched
+from timemachine.second_copy.config import CopyConfig, write_config
 from timemachine.second_copy.destination import CopyDirectory, copy_errors
-from timemachine.store.pack_folder import Soundness, place_pack, read_pack
+from timemachine.second_copy.discovery import FoundCopy
+from timemachine.second_copy.repair import CopyRepairer
+from timemachine.store.maintenance.refill import flush_seeded, seed_pack
 from timemachine.store.read_ahead import read_files
-from timemachine.store.records import Place
+from timemachine.store.soundness import Soundness
 from timemachine.store.store import Store
 from timemachine.store.writer import writing
-from timemachine.system import durable
-from timemachine.system.display import printable
+from timemachine.system import durable, files
+from timemachine.system.display import printable, size_text
+from timemachine.system.durable import StorageErrors
+from timemachine.system.files.drives import free_space
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
+_NOTE = "recovering"
 
-def rebuild_history(
+
+def build_history(
+    copy: FoundCopy, path: Path, folder: Path, register: Callable[[], None], progress: Progress
+) -> None:
+    """Build the history for `folder` aside, call `register`, and then move it to `path`."""
+    home = path.parent
+    unfinished = home / _NOTE
+    _require_room(home, copy.size)
+    with copy_errors(copy.path):
+        source = CopyDirectory(copy.path)
+    try:
+        with StorageErrors(home):
+            if unfinished.exists():  # from a crash
+                shutil.rmtree(unfinished)
+        place = Place(files.encode_name(str(folder)), 0, 0, protected=False)
+        worst, size = _rebuild_history(source, unfinished, place, progress)
+        _require_room(folder, size)
+        progress.stop_if_cancelled()
+        # Never ours to write to, but whoever deletes something for good should hear that it is there too.
+        write_config(unfinished, CopyConfig(copy.id, files.encode_name(str(copy.path)), (), stopped=True))
+        with StorageErrors(home):
+            files.create_new(_note(unfinished, copy, worst)).close()
+            durable.flush_folder(unfinished)
+            register()
+            files.rename_folder(unfinished, path)
+            durable.flush_folder(home)
+    except BaseException:
+        shutil.rmtree(unfinished, ignore_errors=True)  # must not hide why; the next try removes what stays
+        raise
+
+
+def is_unfinished(history: Path, copy: FoundCopy) -> bool:
+    """Whether this history was built from that copy, and its folder has not been written in full."""
+    return bool(_noted(history, copy))
+
+
+def find_problems(history: History, copy: FoundCopy) -> list[Problem]:
+    """What a history that was just built has lost, after a repair if the copy was not whole."""
+    worst = _noted(history.path, copy)[0]
+    if worst is Soundness.WHOLE:  # every pack has just been read
+        history.store.damage.note_check(ok=True, repaired=False)
+        return []
+    problems = check(history, Progress(), repair=True, source=CopyRepairer(history, Progress())).problems
+    if worst is Soundness.BROKEN:  # no check can tell of snapshots that it never saw
+        message = _(
+            "Part of the second copy is damaged or missing. All that could be read is recovered, "
+            "but the newest changes may not be among it."
+        )
+        return [Problem(message), *problems]
+    return problems
+
+
+def note_finished(history: History, copy: FoundCopy) -> None:
+    with history.store.errors:
+        os.unlink(_note(history.path, copy, _noted(history.path, copy)[0]))
+        durable.flush_folder(history.path)
+
+
+def _rebuild_history(
     copy: CopyDirectory, path: Path, place: Place, progress: Progress
 ) -> tuple[Soundness, int]:
-    """Says how sound the worst of the copy was, and how many bytes the files of its newest snapshot take."""
+    """Make a history of the copy's packs. Returns how sound the worst was, and the size of the newest snapshot."""
     with closing(Store.create(path)) as store:
         listed = list(copy.manifest.packs) if copy.manifest else []
         worst = _fetch(copy, store, listed, progress)
@@ -34,8 +105,7 @@ def rebuild_history(
             with copy_errors(copy.path):
                 others = sorted(copy.pack_sizes().keys() - set(listed))
             _fetch(copy, store, others, progress)
-        with store.errors:
-            durable.flush_folder(store.pack_folder)
+        flush_seeded(store)
         with writing(store, progress) as writer:
             newest = _first_that_opens(store, store.snapshots())
             if newest is None:
@@ -45,7 +115,7 @@ def rebuild_history(
 
 
 def newest_snapshot(history: History, copy: Path) -> Snapshot:
-    """Of the branch that the folder was on, unless damage has taken all of that."""
+    """The newest snapshot that opens, of the branch that the folder was on unless damage has taken all of that."""
     store = history.store
     found = _first_that_opens(store, history.lineage(history.tip())) or _first_that_opens(
         store, store.snapshots()
@@ -56,20 +126,20 @@ def newest_snapshot(history: History, copy: Path) -> Snapshot:
 
 
 def write_folder(history: History, snapshot: Snapshot, progress: Progress) -> list[Untouched]:
-    """Only adds what is not there, so it can carry on after a crash. An OSError is about the folder."""
+    """Write the files that are not there yet, so that it can carry on after a crash. An OSError is about the folder."""
     folder = history.folder()
     plan = make_plan(history.store.scratch_trees().load, None, Goal(snapshot.root, use_stale=True))
-    changer = PlanApplier(str(folder), history.id, partial(read_files, history.store), {}, progress)
+    applier = PlanApplier(str(folder), history.id, partial(read_files, history.store), {}, progress)
     durable.make_folders(folder)
-    changer.sweep(name for name in os.listdir(folder) if is_our_temporary_file(name, history.id))
-    changer.apply(
+    applier.sweep(name for name in os.listdir(folder) if is_our_temporary_file(name, history.id))
+    applier.apply(
         [
             step
             for step in plan.steps
             if (step.after and step.after.is_folder) or not os.path.lexists(folder / step.path)
         ]
     )
-    return [*plan.left, *changer.left.values()]
+    return [*plan.left, *applier.left.values()]
 
 
 def _fetch(copy: CopyDirectory, store: Store, names: list[str], progress: Progress) -> Soundness:
@@ -77,9 +147,8 @@ def _fetch(copy: CopyDirectory, store: Store, names: list[str], progress: Progre
     for name in names:
         progress.stop_if_cancelled()
         with copy_errors(copy.path):
-            data = read_pack(copy.pack(name))
-        with store.errors:
-            found.append(place_pack(data, store.pack_folder, name, Soundness.FLAWED))
+            data = copy.read_pack(name)
+        found.append(seed_pack(store, name, data))
         progress.bytes += len(data)
     return min(found, default=Soundness.BROKEN)
 
@@ -100,3 +169,22 @@ def _nothing_readable(copy: Path) -> Damaged:
         "If it is in a synced folder, let that finish downloading; otherwise try another copy."
     )
     return Damaged(message.format(place=printable(str(copy))))
+
+
+def _note(history: Path, copy: FoundCopy, worst: Soundness) -> Path:
+    """The file that marks a recovery as unfinished. It is empty, so that it is never half-written."""
+    return history / f"{_NOTE}-{copy.id}-{worst.name.lower()}"
+
+
+def _noted(history: Path, copy: FoundCopy) -> list[Soundness]:
+    return [each for each in Soundness if os.path.exists(_note(history, copy, each))]
+
+
+def _require_room(place: Path, size: int) -> None:
+    if size > (free := free_space(place)):
+        message = _(
+            "There is not enough room in {place}: {size} is needed, and {free} is free. Free some space."
+        )
+        raise StorageFailed(
+            message.format(place=printable(str(place)), size=size_text(size), free=size_text(free))
+        )

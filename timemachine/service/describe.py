@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from timemachine.errors import Damaged
-from timemachine.history.reasons import why_left, why_skipped
+from timemachine.history.history import History
 from timemachine.model import (
     Action,
     Change,
@@ -19,21 +19,8 @@ from timemachine.model import (
     parent_of,
 )
 from timemachine.service.as_json import label_of
-from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
-
-__all__ = [
-    "Story",
-    "count_files",
-    "in_reading_order",
-    "name_files",
-    "story_of",
-    "tally",
-    "where_moved",
-    "why_left",
-    "why_skipped",
-]
 
 
 class Story(Struct, frozen=True):
@@ -86,7 +73,7 @@ def where_moved(change: Change) -> str:
 
 
 def story_of(
-    folder: ProtectedFolder, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None = None
+    history: History, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None = None
 ) -> Story:
     """`since` makes it the story of a range. `when` words a time."""
     if (since or snapshot).parent is None:
@@ -97,19 +84,19 @@ def story_of(
             else story
         )
     try:
-        return _later_story(folder, snapshot, when, since)
+        return _later_story(history, snapshot, when, since)
     except Damaged:  # the rest of the timeline must still be listed
         return Story(snapshot.name or _("Snapshot"), _("Its changes cannot be shown: the history is damaged"))
 
 
 def _later_story(
-    folder: ProtectedFolder, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None
+    history: History, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None
 ) -> Story:
-    changes = folder.changes_made_by(snapshot, since)
+    changes = history.changes_made_by(snapshot, since)
     if snapshot.run and since is None:
         story = _run_story(snapshot, snapshot.run, changes)
     elif snapshot.operation:
-        story = _operation_story(folder, snapshot.operation, changes, when)
+        story = _operation_story(history, snapshot.operation, changes, when)
     elif snapshot.kind is SnapshotKind.SAFETY:
         titles = {Action.UNDO: _("Before undo"), Action.SWITCH: _("Before switching branch")}
         detail = (
@@ -153,21 +140,21 @@ def _edit_story(changes: list[Change], named: bool) -> Story:
 
 
 def _operation_story(
-    folder: ProtectedFolder, operation: Operation, changes: list[Change], when: Callable[[int], str]
+    history: History, operation: Operation, changes: list[Change], when: Callable[[int], str]
 ) -> Story:
     if operation.to_branch:
-        branches = folder.every_branch()
+        branches = history.every_branch()
         branch, left = (
             branches.get(operation.to_branch.id, operation.to_branch),
             branches[operation.from_branch],
         )
-        is_new = operation.source and folder.snapshot(operation.source).branch != branch.id
+        is_new = operation.source and history.snapshot(operation.source).branch != branch.id
         title = _("Started “{name}”") if is_new else _("Switched to “{name}”")
         return Story(title.format(name=branch.name), _("from “{name}”").format(name=left.name))
     if not operation.source:  # clean-up has removed it
         title = _("Undid changes") if operation.action is Action.UNDO else _("Restored")
         return Story(title, name_files(changes) if changes else "")
-    source = folder.snapshot(operation.source)
+    source = history.snapshot(operation.source)
     if operation.action is Action.UNDO:
         title = _("Undid a restore") if source.operation or source.precedes else _("Undid changes")
         if source.ended_run:

@@ -6,15 +6,14 @@ from enum import Enum
 from typing import TypeVar
 
 from timemachine.errors import Cancelled, TimeMachineError
-from timemachine.system.language import _
-from timemachine.system.log import record_failure
+from timemachine.system.log import as_user_error
 from timemachine.system.progress import Progress
 
 T = TypeVar("T")
 
 
 class Queue(Enum):
-    """Work in one lane never waits for work in another."""
+    """Work in one queue never waits for work in another."""
 
     WRITE = "write"
     READ = "read"
@@ -33,30 +32,22 @@ class Job:
         self.abandoned = self.progress.cancelled = True
 
 
-def as_user_error(error: Exception) -> TimeMachineError:
-    if isinstance(error, TimeMachineError):
-        return error
-    record_failure("Unexpected failure", error)
-    message = _(
-        "Something went wrong in this app ({cause}); your history is safe. Try again, or see the log file."
-    )
-    return TimeMachineError(message.format(cause=type(error).__name__))
-
-
 class Jobs:
     def __init__(self, deliver: Callable[[Callable[[], None]], None]) -> None:
         """`deliver` is called on a worker thread, and must run its argument on the face's."""
         self._deliver = deliver
-        self._pools = {lane: ThreadPoolExecutor(3 if lane is Queue.READ else 1, lane.value) for lane in Queue}
+        self._pools = {
+            queue: ThreadPoolExecutor(3 if queue is Queue.READ else 1, queue.value) for queue in Queue
+        }
         self._running: dict[Job, Queue] = {}
         self._closed = False
 
-    def is_busy(self, *lanes: Queue) -> bool:
-        return any(lane in lanes for lane in self._running.values())
+    def is_busy(self, *queues: Queue) -> bool:
+        return any(queue in queues for queue in self._running.values())
 
     def start(
         self,
-        lane: Queue,
+        queue: Queue,
         work: Callable[[Progress], T],
         done: Callable[[T], object],
         failed: Callable[[TimeMachineError], object],
@@ -80,8 +71,8 @@ class Jobs:
                 self._deliver(lambda: finish(lambda: done(result)))
 
         if not self._closed:
-            self._running[job] = lane
-            self._pools[lane].submit(run)
+            self._running[job] = queue
+            self._pools[queue].submit(run)
         return job
 
     def abandon_all(self) -> None:

@@ -1,7 +1,6 @@
 """All the protected folders: finding, adding, moving and removing them."""
 
 import os
-import shutil
 import stat
 import threading
 from collections.abc import Callable
@@ -14,16 +13,13 @@ from timemachine.errors import AlreadyProtected, BadInput, Damaged, NotProtected
 from timemachine.folder.estimate import measure
 from timemachine.folder.skip_rules import Rules
 from timemachine.history.history import History, new_id, place_of
-from timemachine.model import FolderSettings, Saved, SkipReason
+from timemachine.model import FolderSettings, Place, Saved, SkipReason
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.registry import FolderRegistration, Registry
-from timemachine.store.maintenance import relocation
-from timemachine.store.records import Place
-from timemachine.store.store import StorageErrors
-from timemachine.store.writer import writing
 from timemachine.system import files, places
 from timemachine.system.clock import Clock, system_clock
 from timemachine.system.display import printable
+from timemachine.system.files.drives import free_space
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 from timemachine.system.path_case import real_path
@@ -52,12 +48,9 @@ class Estimate(Struct, frozen=True):
         return self.bytes * _ROOM_FACTOR + _SPARE_BYTES > self.free_bytes
 
 
-def free_space(place: Path) -> int:
-    with StorageErrors(place):
-        return shutil.disk_usage(next(each for each in (place, *place.parents) if each.exists())).free
-
-
 class Library:
+    """The list of protected folders. It hands out one `ProtectedFolder` for each. Safe to share between threads."""
+
     def __init__(self, warn: Callable[[str], None], clock: Clock = system_clock) -> None:
         """`warn` hears of trouble that was mended, possibly on another thread."""
         self._registry = Registry(warn)
@@ -70,16 +63,28 @@ class Library:
             folder.close()
 
     def folders(self) -> list[ProtectedFolder]:
-        return [self._folder(listing) for listing in self._registry.listings() if listing.protected]
+        return [
+            self._folder(registration)
+            for registration in self._registry.registrations()
+            if registration.protected
+        ]
 
-    def listings(self) -> list[FolderRegistration]:
-        """Those that are no longer protected too."""
-        return self._registry.listings()
+    def registrations(self) -> list[FolderRegistration]:
+        """Every entry of the list, with the folders that are no longer protected."""
+        return self._registry.registrations()
 
-    def enlist(self, listing: FolderRegistration) -> ProtectedFolder:
-        """For a history that was made elsewhere."""
-        self._registry.put(listing)
-        return self._folder(listing)
+    def reserved_places(self) -> tuple[list[Path], list[Path]]:
+        """The protected folders, and the places with this app's own data. A second copy may be in none of them."""
+        folders = self.folders()
+        return [each.path for each in folders], [
+            *places.own_folders(),
+            *(each.registration.history for each in folders),
+        ]
+
+    def enlist(self, registration: FolderRegistration) -> ProtectedFolder:
+        """Put a history that was made elsewhere on the list."""
+        self._registry.put(registration)
+        return self._folder(registration)
 
     @property
     def usual_home(self) -> Path:
@@ -88,7 +93,7 @@ class Library:
     def find(self, path: Path, *, even_unprotected: bool = False) -> ProtectedFolder:
         """The innermost protected folder that holds `path`, which need not exist."""
         path = real_path(path)
-        holders = [each for each in self._registry.listings() if path.is_relative_to(each.folder)]
+        holders = [each for each in self._registry.registrations() if path.is_relative_to(each.folder)]
         usable = [each for each in holders if each.protected or (even_unprotected and each.folder == path)]
         if usable:
             return self._folder(max(usable, key=lambda each: (len(each.folder.parts), each.protected)))
@@ -104,7 +109,7 @@ class Library:
         raise NotProtected(message.format(folder=printable(str(path))))
 
     def estimate(self, path: Path, progress: Progress) -> Estimate:
-        """Raises if the folder cannot be protected."""
+        """Measure a folder before its first snapshot. Raises if it cannot be protected."""
         path = self._protectable(path)
         rules = Rules(FolderSettings(), self._always_skipped(path))
         return Estimate(measure(str(path), rules, progress), free_space(self._registry.histories))
@@ -112,7 +117,7 @@ class Library:
     def protect(
         self, path: Path, progress: Progress, *, keep_in: Path | None = None, skip: tuple[str, ...] = ()
     ) -> tuple[ProtectedFolder, Saved]:
-        """A folder that was protected before carries on with its history."""
+        """Save a folder and list it as protected. One that was protected before carries on with its history."""
         folder, saved = self.adopt(self._protectable(path), progress, keep_in=keep_in, skip=skip)
         self.announce(folder)
         return folder, saved
@@ -122,17 +127,19 @@ class Library:
     ) -> tuple[ProtectedFolder, Saved]:
         """Save a real path that is known to be suitable. It is not listed until `announce`."""
         with self._registry.choosing():  # or two programs could each start a history for it
-            at_path = [each for each in self._registry.listings() if each.folder == path]
-            listing = max(at_path, key=lambda each: (each.protected, each.history.exists()), default=None)
-            is_new = listing is None or not (listing.protected or listing.history.exists())
-            if listing is None or is_new:
-                listing = FolderRegistration(path, self._home_for(keep_in) / new_id(), protected=False)
+            at_path = [each for each in self._registry.registrations() if each.folder == path]
+            registration = max(
+                at_path, key=lambda each: (each.protected, each.history.exists()), default=None
+            )
+            is_new = registration is None or not (registration.protected or registration.history.exists())
+            if registration is None or is_new:
+                registration = FolderRegistration(path, self._home_for(keep_in) / new_id(), protected=False)
                 History.create(
-                    listing.history, replace(_place(path), protected=False), FolderSettings(skip=skip)
+                    registration.history, replace(_place(path), protected=False), FolderSettings(skip=skip)
                 )
-                self._registry.put(listing)
-        folder = self._folder(listing)
-        if listing.protected:
+                self._registry.put(registration)
+        folder = self._folder(registration)
+        if registration.protected:
             return folder, folder.save(progress)
         try:
             self._set_place(folder, replace(_place(path), protected=False))
@@ -155,14 +162,16 @@ class Library:
         try:
             self._set_place(folder, replace(folder.history.place(), protected=False))
         except (Damaged, StorageFailed) as error:  # a history that is gone or damaged must not keep it listed
-            record_failure(f"{folder.listing.history} could not be told that it is no longer in use", error)
-            folder.listing = replace(folder.listing, protected=False)
-            self._registry.put(folder.listing)
+            record_failure(
+                f"{folder.registration.history} could not be told that it is no longer in use", error
+            )
+            folder.registration = replace(folder.registration, protected=False)
+            self._registry.put(folder.registration)
 
     def relocate(self, folder: ProtectedFolder, new: Path) -> None:
-        """Also how the user confirms that the folder now at the old path is the right one."""
+        """Point a history at the folder's new place. With the old path, it confirms the folder that is there now."""
         old, new = folder.path, self._usable(new)
-        others = [each for each in self._registry.listings() if each.id != folder.id and each.protected]
+        others = [each for each in self._registry.registrations() if each.id != folder.id and each.protected]
         if any(each.folder == new for each in others):
             message = _(
                 "{folder} is already protected, with a history of its own. Choose the folder that was moved."
@@ -176,66 +185,63 @@ class Library:
         self._set_place(folder, _place(new))
 
     def move_history(self, folder: ProtectedFolder, keep_in: Path | None, progress: Progress) -> None:
-        """To another drive or, with None, back to the usual place. The old one goes only once the new one is in use."""
+        """Move a history to another drive or, with None, back to the usual place."""
         old, new = (
-            folder.listing.history,
+            folder.registration.history,
             self._home_for(self._usable(keep_in) if keep_in else None) / folder.id,
         )
-        with StorageErrors(old):
-            relocation.finish(old)
+        history = folder.history
+        history.finish_move()
         if new == old:
             return
         if new.is_relative_to(folder.path) and keep_in:
             raise BadInput(
                 _("A history inside its own folder would be lost with it. Choose a place outside.")
             )
-        if any(new.is_relative_to(each.history) for each in self._registry.listings()):
+        if any(new.is_relative_to(each.history) for each in self._registry.registrations()):
             raise BadInput(_("That place is inside a history. Choose another folder or drive."))
-        history = folder.history
         if history.store.stored_bytes() + _SPARE_BYTES // 20 > free_space(new):
             raise BadInput(_("There is not enough room there for this history. Choose another drive."))
-        with history.in_upkeep(progress), writing(history.store, progress):
-            with StorageErrors(new):
-                relocation.duplicate(history.store, new, progress)
-            self._registry.put(moved := replace(folder.listing, history=new))
-            folder.listing = moved
-            with StorageErrors(old):
-                relocation.mark_leaving(old)
-        history.store.close()
-        with StorageErrors(old):
-            relocation.finish(new)
+
+        def switch() -> None:
+            self._registry.put(moved := replace(folder.registration, history=new))
+            folder.registration = moved
+
+        history.move(new, switch, progress)
 
     def _home_for(self, keep_in: Path | None) -> Path:
         return real_path(keep_in) / "Folder Time Machine" if keep_in else self._registry.histories
 
-    def _folder(self, listing: FolderRegistration) -> ProtectedFolder:
+    def _folder(self, registration: FolderRegistration) -> ProtectedFolder:
         with self._mutex:
-            if listing.id not in self._known:
-                self._known[listing.id] = ProtectedFolder(listing, self._always_skipped, self._clock)
-            self._known[listing.id].listing = listing
-            return self._known[listing.id]
+            if registration.id not in self._known:
+                self._known[registration.id] = ProtectedFolder(
+                    registration, self._always_skipped, self._clock
+                )
+            self._known[registration.id].registration = registration
+            return self._known[registration.id]
 
     def _set_place(self, folder: ProtectedFolder, place: Place) -> None:
         if folder.history.place() != place:
             folder.history.update(lambda: place)
-        folder.listing = FolderRegistration(
-            Path(files.decode_name(place.path)), folder.listing.history, place.protected
+        folder.registration = FolderRegistration(
+            Path(files.decode_name(place.path)), folder.registration.history, place.protected
         )
-        self._registry.put(folder.listing)
+        self._registry.put(folder.registration)
 
     def _delete_history(self, folder: ProtectedFolder) -> None:
         # Watchers let go of it first. It stays listed until it is gone, so that a failure can be tried again.
         try:
-            self._registry.put(replace(folder.listing, protected=False))
+            self._registry.put(replace(folder.registration, protected=False))
         except StorageFailed as error:  # deleting may be the very way to get room on a full disk
             record_failure("The list of folders could not be changed before a history was deleted", error)
         folder.delete_history()
         self._registry.drop(folder.id)
 
     def _always_skipped(self, root: Path) -> dict[str, SkipReason]:
-        listings = self._registry.listings()
-        found = {each.folder: SkipReason.OWN_HISTORY for each in listings if each.protected}
-        own = [*places.own_folders(), *(each.history for each in listings)]
+        registrations = self._registry.registrations()
+        found = {each.folder: SkipReason.OWN_HISTORY for each in registrations if each.protected}
+        own = [*places.own_folders(), *(each.history for each in registrations)]
         found |= dict.fromkeys(own, SkipReason.APP_DATA)
         return {path.relative_to(root).as_posix(): why for path, why in found.items() if root in path.parents}
 
@@ -243,7 +249,7 @@ class Library:
         path = real_path(path)
         shown = printable(str(path))
         try:
-            if not stat.S_ISDIR(os.stat(path).st_mode):  # Windows has its own words for listing a file
+            if not stat.S_ISDIR(os.stat(path).st_mode):  # Windows has its own words for registration a file
                 raise NotADirectoryError
             os.scandir(files.long_path(path)).close()
         except FileNotFoundError:
@@ -263,17 +269,18 @@ class Library:
 
     def _protectable(self, path: Path) -> Path:
         path = self._usable(path)
-        listings = self._registry.listings()
-        if any(each.folder == path for each in listings if each.protected):
+        registrations = self._registry.registrations()
+        if any(each.folder == path for each in registrations if each.protected):
             return path
         if any(
-            path.is_relative_to(own) for own in (*places.own_folders(), *(each.history for each in listings))
+            path.is_relative_to(own)
+            for own in (*places.own_folders(), *(each.history for each in registrations))
         ):
             message = _("{folder} is where this app keeps its own data. Choose a folder with your files.")
             raise BadInput(message.format(folder=printable(str(path))))
-        if any(each.folder == path for each in listings):
+        if any(each.folder == path for each in registrations):
             return path
-        for each in listings:
+        for each in registrations:
             if each.protected and each.folder in path.parents:
                 message = _("{folder} is already protected, as part of {outer}. Look for its history there.")
                 raise AlreadyProtected(

@@ -15,15 +15,15 @@ from msgspec import Struct
 
 from timemachine.errors import NewerFormat, TimeMachineError
 from timemachine.history.history import History
-from timemachine.store.store import StorageErrors
 from timemachine.system import durable, files, places
 from timemachine.system.display import printable
+from timemachine.system.durable import StorageErrors
 from timemachine.system.language import _
 from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
 
 _FORMAT = 1
-# Beside the histories is a second copy of each listing, for when a history itself cannot be asked.
+# Beside the histories is a second copy of each registration, for when a history itself cannot be asked.
 _NOTE_SUFFIX = ".listing"
 _ID = re.compile("[0-9a-f]{24}")
 _LARGEST_FILE = 4 * 1024 * 1024
@@ -45,26 +45,28 @@ class Registry:
         self._file = places.config_folder() / "settings.json"
         self._warn = warn
 
-    def listings(self) -> list[FolderRegistration]:
+    def registrations(self) -> list[FolderRegistration]:
         with StorageErrors(self._file.parent):
             try:
                 return _read(self._file)
             except (FileNotFoundError, ValueError):
                 if not self._file.exists() and not self.histories.exists():
                     return []
-        return self._update(lambda listings: listings)
+        return self._update(lambda registrations: registrations)
 
-    def put(self, listing: FolderRegistration) -> None:
-        def with_it(listings: list[FolderRegistration]) -> list[FolderRegistration]:
-            _write(places.make_private(self.histories) / (listing.id + _NOTE_SUFFIX), [listing])
-            return list(({each.id: each for each in listings} | {listing.id: listing}).values())
+    def put(self, registration: FolderRegistration) -> None:
+        def with_it(registrations: list[FolderRegistration]) -> list[FolderRegistration]:
+            _write(places.make_private(self.histories) / (registration.id + _NOTE_SUFFIX), [registration])
+            return list(
+                ({each.id: each for each in registrations} | {registration.id: registration}).values()
+            )
 
         self._update(with_it)
 
     def drop(self, history_id: str) -> None:
-        def without_it(listings: list[FolderRegistration]) -> list[FolderRegistration]:
+        def without_it(registrations: list[FolderRegistration]) -> list[FolderRegistration]:
             (self.histories / (history_id + _NOTE_SUFFIX)).unlink(missing_ok=True)
-            return [each for each in listings if each.id != history_id]
+            return [each for each in registrations if each.id != history_id]
 
         self._update(without_it)
 
@@ -75,7 +77,7 @@ class Registry:
             with StorageErrors(self._file.parent):
                 held.enter_context(Lock(places.make_private(self._file.parent) / "adding.lock"))
                 if not self._file.exists():  # or a reader would list the histories, one of them half made
-                    self._update(lambda listings: listings)
+                    self._update(lambda registrations: registrations)
             yield
 
     def _update(
@@ -83,15 +85,15 @@ class Registry:
     ) -> list[FolderRegistration]:
         with StorageErrors(self._file.parent), Lock(places.make_private(self._file.parent) / "settings.lock"):
             try:
-                listings = _read(self._file)
+                registrations = _read(self._file)
             except FileNotFoundError:
-                listings = self._from_histories()
+                registrations = self._from_histories()
             except ValueError:
-                listings = self._from_histories()
+                registrations = self._from_histories()
                 self._set_aside()
-            listings = change(listings)
-            _write(self._file, listings)
-        return listings
+            registrations = change(registrations)
+            _write(self._file, registrations)
+        return registrations
 
     def _set_aside(self) -> None:
         kept = self._file.with_name(f"settings.damaged-{time.strftime('%Y%m%d-%H%M%S')}.txt")
@@ -108,17 +110,19 @@ class Registry:
         found: dict[str, FolderRegistration] = {}
         for note in (path for path in paths if path.suffix == _NOTE_SUFFIX):
             try:
-                found |= {listing.id: listing for listing in _read(note)}
+                found |= {registration.id: registration for registration in _read(note)}
             except ValueError as error:  # the history itself is asked next
                 record_failure(f"{note} is damaged", error)
         here = {path.name: path for path in paths if _ID.fullmatch(path.name)}
-        for path in ({listing.id: listing.history for listing in found.values()} | here).values():
+        for path in (
+            {registration.id: registration.history for registration in found.values()} | here
+        ).values():
             try:
                 history = History(path)
                 try:
                     found[path.name] = FolderRegistration(history.folder(), path, history.place().protected)
                 finally:
-                    history.store.close()
+                    history.close()
             except TimeMachineError as error:
                 record_failure(f"The history in {path} could not be listed", error)
                 if path.name not in found:  # otherwise its status says what is wrong
@@ -126,10 +130,10 @@ class Registry:
         return list(found.values())
 
 
-def _write(file: Path, listings: list[FolderRegistration]) -> None:
+def _write(file: Path, registrations: list[FolderRegistration]) -> None:
     folders = [
         {"path": str(each.folder), "history": str(each.history), "protected": each.protected}
-        for each in listings
+        for each in registrations
     ]
     durable.write_atomically(file, json.dumps({"format": _FORMAT, "folders": folders}, indent=2).encode())
 
@@ -144,18 +148,18 @@ def _read(file: Path) -> list[FolderRegistration]:
             raise NewerFormat(_("These settings were made by a newer Folder Time Machine. Update the app."))
         if not isinstance(content["folders"], list):
             raise ValueError("not a list")
-        return list(map(_listing, content["folders"]))
+        return list(map(_registration, content["folders"]))
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError("not a list of folders") from error
 
 
-def _listing(stored: Any) -> FolderRegistration:
-    listing = FolderRegistration(Path(stored["path"]), Path(stored["history"]), stored["protected"])
+def _registration(stored: Any) -> FolderRegistration:
+    registration = FolderRegistration(Path(stored["path"]), Path(stored["history"]), stored["protected"])
     paths_are_sound = all(
         path.is_absolute() and b"\0" not in files.encode_name(str(path))
-        for path in (listing.folder, listing.history)
+        for path in (registration.folder, registration.history)
     )
     # Deleting a history deletes this path, so it must at least look like one of ours.
-    if not (paths_are_sound and _ID.fullmatch(listing.id) and isinstance(listing.protected, bool)):
+    if not (paths_are_sound and _ID.fullmatch(registration.id) and isinstance(registration.protected, bool)):
         raise ValueError("not a folder")
-    return listing
+    return registration

@@ -1,13 +1,14 @@
-"""A folder's settings as text, for `config` and the settings dialog."""
+"""Settings as text, for `config` and the settings dialog: a folder's own, and the app's language."""
 
 import re
 
 from msgspec.structs import asdict, replace
 
-from timemachine.errors import BadInput
+from timemachine.errors import BadInput, StorageFailed
 from timemachine.folder.skip_rules import is_valid_pattern
 from timemachine.model import FolderSettings
 from timemachine.service.events import commands
+from timemachine.system import durable, files, language, places
 from timemachine.system.display import printable
 from timemachine.system.language import _
 
@@ -65,11 +66,12 @@ def patterns(texts: list[str]) -> tuple[str, ...]:
     return found
 
 
-def pattern_for(path: str) -> str:
-    """A pattern for just this path. What a list of patterns cannot hold becomes "any character"."""
-    escaped = re.sub(r"[\\*?\[\]!#]", r"\\\g<0>", printable(path))
-    return "/" + re.sub("[,\ufffd]| $", "?", escaped)
-
-
-def pattern_for_subfolder(name: str) -> str:
-    return pattern_for(name) + "/"
+def choose_language(code: str) -> None:
+    """Store the app's language: one of `language.NAMES`, or `language.SYSTEM`."""
+    file = language.setting_file()
+    try:
+        places.make_private(file.parent)
+        durable.write_atomically(file, f"{code}\n".encode())
+    except OSError as error:
+        message = _("The language could not be noted ({cause}). Check for free space, then try again.")
+        raise StorageFailed(message.format(cause=files.explain(error))) from error

@@ -1,14 +1,14 @@
-"""Carrying one pack between a history and its second copy, in either direction."""
+"""Whole packs in a directory, a history's or a second copy's: listing, reading, verifying and placing them."""
 
 import errno
 import os
-from enum import IntEnum
 from io import BufferedReader
 from itertools import groupby
 from pathlib import Path
 
 from timemachine.errors import Damaged
 from timemachine.store import packs
+from timemachine.store.soundness import Soundness
 from timemachine.system import durable, files
 from timemachine.system.files.drives import drop_from_memory
 from timemachine.system.language import _
@@ -17,14 +17,8 @@ _LARGEST_PACK = 8 * packs.MAX_FRAME_BYTES  # far above any that we write; bounds
 _BLOCK = 32 * 1024
 
 
-class Soundness(IntEnum):
-    BROKEN = 0  # gone, or unable to say what it holds
-    FLAWED = 1  # some of what it holds is wrong
-    WHOLE = 2
-
-
 def read_pack(path: Path) -> bytes:
-    """Empty if it is gone. Bad sectors read as zeros, which then show as damage to that part alone."""
+    """A pack's bytes, or none if it is gone. Bad sectors read as zeros, and so spoil only their own part."""
     try:
         try:
             return _read(path, 0, _LARGEST_PACK)
@@ -42,7 +36,7 @@ def soundness_of(path: Path) -> Soundness:
 
 
 def place_pack(data: bytes, folder: Path, name: str, at_least: Soundness) -> Soundness:
-    """It takes its name only once it is flushed and has read back that sound. The caller flushes the folder."""
+    """Write a pack, and name it only once it is flushed and reads back that sound. The caller flushes the folder."""
     if not data:
         return Soundness.BROKEN
     # Not under its own name: a history's sweep would take that for a pack that was finished.
@@ -98,3 +92,23 @@ def _read_or_zeros(path: Path, start: int, size: int) -> bytes:
         if not files.is_media_error(error):
             raise
         return bytes(size)
+
+
+def list_packs(folder: Path) -> dict[str, int]:
+    """Each pack's name and size."""
+    try:
+        with os.scandir(folder) as listing:
+            names = {item: item.name.removesuffix(packs.SUFFIX) for item in listing}
+    except FileNotFoundError:
+        return {}
+    return {
+        name: item.stat().st_size for item, name in names.items() if name != item.name and packs.is_name(name)
+    }
+
+
+def records_in(path: Path) -> list[tuple[int, bytes]]:
+    """A pack's records with their numbers, or none if its table cannot be read."""
+    try:
+        return packs.read_table(path).records
+    except Damaged:  # a check names the damage; here it only means that the pack has nothing to give
+        return []

@@ -41,7 +41,7 @@ def read_all(store: Store, object_ids: Collection[bytes]) -> Iterator[bytes]:
 
 def _those_right(store: Store, object_ids: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
     """Leaves out whatever is not simply right. One batch is unpacked and verified while the last is in use."""
-    found = store.ask(lambda index: index.locate_data(list(object_ids)))
+    found = store.index.ask(lambda index: index.locate_data(list(object_ids)))
     batches = _batches(sorted(found.items(), key=lambda copy: copy[1].frame))
     ready = _unpack(store, next(batches))
     with ThreadPoolExecutor(1, "read ahead", priority.handed_down()) as helper:

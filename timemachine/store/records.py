@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from timemachine.errors import Damaged
-from timemachine.model import Alarm, Branch, FolderSettings, OpenRun, Operation, Snapshot
+from timemachine.model import Alarm, Branch, FolderSettings, OpenRun, Operation, Place, Snapshot
 from timemachine.system.language import _
 
 
@@ -16,15 +16,6 @@ class Head(Struct, frozen=True, tag="head"):
 
 class OpenRuns(Struct, frozen=True, tag="open-runs"):
     runs: tuple[OpenRun, ...] = ()
-
-
-class Place(Struct, frozen=True, tag="place"):
-    """Where the folder is. The volume and file id are hints."""
-
-    path: bytes
-    volume: int
-    file_id: int
-    protected: bool = True
 
 
 class Removal(Struct, frozen=True, tag="removal"):

@@ -13,6 +13,7 @@ from typing import BinaryIO
 from timemachine.model import Entry
 from timemachine.store import chunking, free_space, packs, records
 from timemachine.store.index.id_filter import IdFilter
+from timemachine.store.index.index import Index
 from timemachine.store.packs import ObjectKind, PackWriter, Piece
 from timemachine.store.read_ahead import read_all
 from timemachine.store.records import Record
@@ -29,16 +30,17 @@ _HELPERS = min(4, os.cpu_count() or 1) + 1  # one is often waiting for the disk
 
 
 class Writer:
+    """Adds files, trees and records to a history. It exists only inside `writing`, which holds the write lock."""
+
     def __init__(self, store: Store, helpers: ThreadPoolExecutor) -> None:
         self.store = store
         self.trees = Trees(self._tree_bytes, self._put_tree)
         self.store_again = False  # set while healing: what the index lists may not be readable
-        self.spares_disk = (
-            False  # set for ordinary saves; a safety snapshot or a clean-up may use the last room
-        )
+        # Set for ordinary saves. A safety snapshot or a clean-up may use the last of the room.
+        self.spares_disk = False
         self._unchecked_bytes = 0
         self._helpers = helpers
-        self._sieve = IdFilter(store)
+        self._id_filter = IdFilter(store)
         self._pack: PackWriter | None = None
         self._unsealed: set[tuple[bytes, ObjectKind]] = set()
         self._unsealed_trees: dict[bytes, bytes] = {}
@@ -62,8 +64,8 @@ class Writer:
         return not self.store.snapshots(limit=1)
 
     def _is_stored_whole(self, file_id: bytes) -> bool:
-        """Or was, before some damage."""
-        return bool(self.store.ask(lambda index: index.locate(file_id, _DATA)))
+        """Whether the index lists this file as one object, even a damaged one."""
+        return bool(self.store.index.ask(lambda index: index.locate(file_id, _DATA)))
 
     def _put_large(self, file: BinaryIO, size: int) -> tuple[bytes, int]:
         whole = hashlib.sha256()
@@ -94,7 +96,7 @@ class Writer:
         return count
 
     def read_through(self, root: Entry) -> None:
-        """Raises unless every tree from it down can be read."""
+        """Read every tree from `root` down, and raise if one cannot be read."""
         level, seen = {root.ref}, set()
         while level:
             seen |= level
@@ -111,8 +113,21 @@ class Writer:
         return {key: value for key, value in found.items() if value is not None and key.startswith(prefix)}
 
     def cache(self, key: bytes, value: bytes | None) -> None:
-        """Takes effect with the next commit, so that a cache never speaks of content that is not stored."""
+        """Set a cached value with the next commit, so that a cache never speaks of content that is not stored."""
         self._cache[key] = value
+
+    def clear_cache(self) -> None:
+        """Drop every cached value with the next commit."""
+        self._cache |= dict.fromkeys(self.store.index.ask(Index.cache_keys))
+
+    def shrink_index(self) -> None:
+        """Give back the index's unused room, and leave no trace in it of what was removed."""
+        self.store.index.ask(Index.shrink)
+
+    def distrust(self, frames: Iterable[packs.FrameId]) -> None:
+        """Keep new snapshots from relying on these damaged frames."""
+        with self.store.errors:
+            self.store.index.distrust(frames)
 
     def commit(self, *changes: Record) -> None:
         """Store everything put so far, and these records, all or nothing."""
@@ -125,7 +140,7 @@ class Writer:
         self._put(object_id, kind, data, metadata=metadata, again=True)
 
     def commit_again(self, numbered: list[tuple[int, bytes]]) -> None:
-        """Records keep their numbers, so that whatever has replaced one meanwhile still wins."""
+        """Store records again under their old numbers, so that whatever has replaced one meanwhile still wins."""
         self._seal(numbered, {})
 
     def abandon(self) -> None:
@@ -141,7 +156,7 @@ class Writer:
         if (key := (object_id, kind)) in self._unsealed:
             return False
         on_trust = not (again or self.store_again)
-        if on_trust and self._sieve.may_be_stored(object_id) and self.store.has(object_id, kind):
+        if on_trust and self._id_filter.may_be_stored(object_id) and self.store.has(object_id, kind):
             return False
         with self.store.errors:
             if self._pack and (self._pack.size > _PACK_BYTES or len(self._unsealed) > _PACK_OBJECTS):
@@ -152,13 +167,13 @@ class Writer:
                 free_space.require_margin(self.store.path)
             self._open_pack().add(object_id, kind, data, metadata=metadata)
         self._unsealed.add(key)
-        self._sieve.add(object_id)
+        self._id_filter.add(object_id)
         return True
 
     def _put_tree(self, tree_id: bytes, data: bytes) -> None:
         # One unreadable tree would hide a whole subfolder, so no stored one is taken on trust.
         is_lost = tree_id not in self._read_trees and not (
-            self._sieve.may_be_stored(tree_id) and self.store.reads_back(tree_id)
+            self._id_filter.may_be_stored(tree_id) and self.store.reads_back(tree_id)
         )
         self._put(tree_id, ObjectKind.DATA, data, metadata=True, again=is_lost)
         if (tree_id, ObjectKind.DATA) in self._unsealed:
@@ -181,7 +196,7 @@ class Writer:
                 table = pack.seal(numbered)
                 sealed.append((pack.name, pack.size, table))
             if sealed or cache:
-                self.store.index.add(sealed, cache)
+                self.store.index.current.add(sealed, cache)
         self._pack = None
         self._unsealed.clear()
         self._unsealed_trees.clear()
@@ -194,7 +209,10 @@ def _feed(update: Callable[[Piece], None], chunks: list[memoryview]) -> None:
 
 @contextmanager
 def writing(store: Store, progress: Progress, *, routine: bool = False) -> Iterator[Writer]:
-    """A `routine` change is one of many small ones. It need not list every pack to learn that none has come or gone."""
+    """Wait for the write lock, catch the index up, and give a `Writer`.
+
+    A `routine` change is one of many small ones. It need not list every pack to learn that none has come or gone.
+    """
 
     def keep_waiting() -> None:
         progress.waiting = True
@@ -208,7 +226,7 @@ def writing(store: Store, progress: Progress, *, routine: bool = False) -> Itera
             finally:  # the lock's file moves with the history
                 store.require_in_place(waited=progress.waiting)
             progress.waiting = False
-            store.catch_up(routine=routine)
+            store.index.catch_up(routine=routine)
         store.forget_frames()
         with ThreadPoolExecutor(_HELPERS, "compress", priority.handed_down()) as helpers:
             writer = Writer(store, helpers)
@@ -217,6 +235,6 @@ def writing(store: Store, progress: Progress, *, routine: bool = False) -> Itera
             finally:
                 writer.abandon()
         if routine:
-            store.note_caught_up()
+            store.index.note_caught_up()
     finally:
         lock.release()

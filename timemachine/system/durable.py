@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sqlite3
 import sys
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,9 +10,13 @@ from contextlib import closing, suppress
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
+from types import TracebackType
 from typing import Any
 
+from timemachine.errors import StorageFailed
 from timemachine.system import files
+from timemachine.system.display import printable
+from timemachine.system.language import _
 
 # Below this, flushing each file beats flushing a whole disk that other programs are writing to.
 _WHOLE_DISK_FROM = 200
@@ -177,3 +182,22 @@ def write_atomically(path: Path, data: bytes) -> None:
     finally:
         temporary.unlink(missing_ok=True)
     flush_folder(path.parent)
+
+
+class StorageErrors:
+    """Turns the system's errors into ours, so that none is ever blamed on a user's file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _trace: TracebackType | None) -> None:
+        if isinstance(error, OSError | sqlite3.Error):
+            raise StorageFailed(
+                _(
+                    "The history in {place} could not be used ({cause}). "
+                    "Check that its drive is connected, has free space and can be written to, then try again."
+                ).format(place=printable(str(self._path)), cause=files.explain(error))
+            ) from error

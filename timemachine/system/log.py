@@ -6,8 +6,10 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from timemachine.errors import TimeMachineError
 from timemachine.system import places
 from timemachine.system.display import printable
+from timemachine.system.language import _
 
 
 def record_failure(what: str, error: BaseException) -> None:
@@ -67,3 +69,13 @@ def _logger(file: Path) -> logging.Logger:
     logger = logging.Logger("timemachine")
     logger.addHandler(handler)
     return logger
+
+
+def as_user_error(error: Exception) -> TimeMachineError:
+    if isinstance(error, TimeMachineError):
+        return error
+    record_failure("Unexpected failure", error)
+    message = _(
+        "Something went wrong in this app ({cause}); your history is safe. Try again, or see the log file."
+    )
+    return TimeMachineError(message.format(cause=type(error).__name__))

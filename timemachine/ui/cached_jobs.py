@@ -101,4 +101,6 @@ class Stories(CachedJobs[Story]):
         `context` is whatever else it depends on, such as branch names.
         """
         key = (snapshot, since, snapshot.operation and (date.today(), context))
-        return self.get(key, lambda progress: story_of(folder, snapshot, times.when_in_sentence, since))
+        return self.get(
+            key, lambda progress: story_of(folder.history, snapshot, times.when_in_sentence, since)
+        )

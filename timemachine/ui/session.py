@@ -7,13 +7,12 @@ from msgspec import Struct
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from timemachine.errors import Cancelled, TimeMachineError
-from timemachine.history.versions.temp_copies import Comparisons
+from timemachine.history.versions.comparisons import Comparisons
 from timemachine.service.jobs import Job, Jobs, Queue
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.status import Status, status_of
 from timemachine.service.watching.folder_watcher import WINDOW_TIMING, Timing
-from timemachine.service.watching.indexer import Indexer
 from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -56,7 +55,6 @@ class Session(QObject):
         self._supervisor = WatchSupervisor(
             self.library, self._timing, lambda *news: self._from_worker.emit(self.refresh)
         )
-        self.indexer = Indexer(self.library)
         self._comparisons: list[Comparisons] = []
         self._polling = False
         self._after_poll: list[Callable[[], object]] = []
@@ -65,7 +63,6 @@ class Session(QObject):
 
     def start(self) -> None:
         self._supervisor.start()
-        self.indexer.start(self._timing.head_start)
         self._timer.start()
         self.refresh()
 
@@ -74,12 +71,14 @@ class Session(QObject):
         self.jobs.abandon_all()
         for comparisons in self._comparisons:
             comparisons.cancel()
-        self.indexer.stop()
         self._supervisor.stop()
         self.jobs.close()
         for comparisons in self._comparisons:
             comparisons.close()
         self.library.close()
+
+    def hurry_indexing(self) -> None:
+        self._supervisor.hurry_indexing()
 
     def set_seen(self, seen: bool) -> None:
         """Says whether the window is visible. While it is not, the status is polled less often."""

@@ -12,7 +12,7 @@ from tests.benchmarks.speed.bench import Result, editing, in_process, seconds, w
 from tests.benchmarks.speed.tools import Ours
 from tests.benchmarks.speed.workloads import MB
 from tests.support import wait_until
-from timemachine.history.saving import last_look
+from timemachine.history.saving import last_scan
 from timemachine.service.watching.folder_watcher import Timing
 from timemachine.system.progress import Progress
 
@@ -45,10 +45,10 @@ def _processor_seconds(process_id):
 def _watching(ours):
     """The process, once its first scan is done."""
     with in_process(ours) as protected:
-        before = last_look(protected.history)
+        before = last_scan(protected.history)
         process = ours.start(*ours.program, "watch")
         try:
-            wait_until(lambda: last_look(protected.history) != before, 300)
+            wait_until(lambda: last_scan(protected.history) != before, 300)
             yield process
         finally:
             process.terminate()

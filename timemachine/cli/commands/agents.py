@@ -59,7 +59,7 @@ def run(parser: click.Context, time_limit: float | None, as_json: bool, argument
         context.fail(error.kind, str(error))
         return NO_SUCH_COMMAND if isinstance(error.__cause__, FileNotFoundError) else NOT_RUNNABLE
     code = TIMED_OUT if finished.ending.timed_out else finished.ending.code
-    changes = folder.changes_made_by(finished.after) if finished.after else []
+    changes = folder.history.changes_made_by(finished.after) if finished.after else []
     with suppress(OSError):  # its terminal may have been closed
         context.remark("\n".join(_summary(context, folder, finished, changes)))
     context.answer(lambda: _run_json(folder, finished, changes, code), list)
@@ -87,7 +87,7 @@ def _summary(
         yield from (f"  {change_line(each)}" for each in in_reading_order(changes)[:_CHANGES_SHOWN])
         if (more := len(changes) - _CHANGES_SHOWN) > 0:
             yield "  " + ngettext("and {n:,} more", "and {n:,} more", more).format(n=more)
-    unsaved = [skip for skip in folder.skips_of(finished.before) if skip.reason.needs_attention]
+    unsaved = [skip for skip in folder.history.skips_of(finished.before) if skip.reason.needs_attention]
     yield from skip_lines(_("These could not be saved first, so no undo brings them back:"), unsaved)
     if changes or finished.failure:
         undo = "restore" if isinstance(finished.failure, Unavailable) else "undo-run"
@@ -115,7 +115,7 @@ def undo_run(context: Context, ref: str | None, dry_run: bool) -> int:
     """Take back the last run, or the one that REF belongs to. Later work is kept."""
     folder = context.folder()
     with context.progress() as progress:
-        request = runs.undo_request(folder, None if ref is None else folder.resolve(ref), progress)
+        request = runs.undo_request(folder, None if ref is None else folder.history.resolve(ref), progress)
     return answer_outcome(
         context, carry_out(context, folder, request, dry_run), _("The run is undone."), dry_run
     )
@@ -150,7 +150,7 @@ def connect(context: Context, agent: str, remove: bool) -> None:
 def to_git(context: Context, ref: str) -> None:
     """Write a snapshot to the local git ref refs/timemachine/BRANCH, and touch nothing else."""
     folder = context.folder()
-    snapshot = folder.resolve(ref)
+    snapshot = folder.history.resolve(ref)
     with context.progress() as progress:
         exported = git_export.export(folder, snapshot, progress)
     context.answer(

@@ -5,6 +5,8 @@ import click
 from timemachine.cli.context import Context, Json, command
 from timemachine.cli.output.lines import answer_outcome, short_id, when
 from timemachine.cli.requests import carry_out, dry_run_option
+from timemachine.history.names import delete_branch, rename_branch
+from timemachine.history.restore import requests
 from timemachine.model import Branch
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
@@ -33,22 +35,24 @@ def branch(
         raise click.UsageError(_("Deleting a branch cannot be undone. Add --yes if you mean it."))
     folder = context.folder()
     if name is not None:
-        request = folder.branch_request(name, None if origin is None else folder.resolve(origin))
+        request = requests.start_branch(
+            folder.history, name, None if origin is None else folder.history.resolve(origin)
+        )
         outcome = carry_out(context, folder, request, dry_run=False)
-        headline = _("Started branch “{name}”.").format(name=folder.current_branch().name)
+        headline = _("Started branch “{name}”.").format(name=folder.history.current_branch().name)
         return answer_outcome(context, outcome, headline, extra=_branches_json(folder))
     if rename:
-        folder.rename_branch(folder.branch_named(rename[0]), rename[1])
+        rename_branch(folder.history, folder.history.branch_named(rename[0]).id, rename[1])
     elif delete is not None:
-        folder.delete_branch(folder.branch_named(delete))
-    current = folder.current_branch()
+        delete_branch(folder.history, folder.history.branch_named(delete).id)
+    current = folder.history.current_branch()
 
     def line(each: Branch) -> str:
-        tip = folder.tip(each)
+        tip = folder.history.tip(each)
         latest = f"  {short_id(tip)}  {when(tip.time)}" if tip else ""
         return f"{'*' if each == current else ' '} {each.name}{latest}"
 
-    context.answer(lambda: _branches_json(folder), lambda: map(line, folder.branches()))
+    context.answer(lambda: _branches_json(folder), lambda: map(line, folder.history.branches()))
     return None
 
 
@@ -58,17 +62,17 @@ def branch(
 def switch(context: Context, name: str, dry_run: bool) -> int:
     """Save the folder, then move it to another branch."""
     folder = context.folder()
-    wanted = folder.branch_named(name)
-    outcome = carry_out(context, folder, folder.switch_request(wanted), dry_run)
+    wanted = folder.history.branch_named(name)
+    outcome = carry_out(context, folder, requests.switch(wanted), dry_run)
     return answer_outcome(
         context, outcome, _("The folder is on branch “{name}”.").format(name=wanted.name), dry_run
     )
 
 
 def _branches_json(folder: ProtectedFolder) -> Json:
-    tips = [(each, folder.tip(each)) for each in folder.branches()]
+    tips = [(each, folder.history.tip(each)) for each in folder.history.branches()]
     return {
-        "current": folder.current_branch().name,
+        "current": folder.history.current_branch().name,
         "branches": [{"name": each.name, "tip": tip.id if tip else None} for each, tip in tips],
     }
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import click
 
 from timemachine.cli.context import DONE, FAILED, Context, command
-from timemachine.service import checking
 from timemachine.system.language import _, ngettext
 
 
@@ -15,7 +14,7 @@ def check(context: Context, repair: bool) -> int:
     """Read and verify the whole history. Your files are never changed."""
     folder = context.folder()
     with context.progress() as progress:
-        report = checking.check(folder, progress, repair=repair)
+        report = folder.check(progress, repair=repair)
 
     def lines() -> Iterator[str]:
         yield from report.repaired

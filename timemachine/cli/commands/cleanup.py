@@ -16,11 +16,11 @@ def cleanup(context: Context, dry_run: bool) -> None:
     """Apply the keeping rules, and free the space."""
     from timemachine.cleanup import clean_up
     from timemachine.cleanup.space import space_of
-    from timemachine.service.status.status import space_alerts
+    from timemachine.service.status.alerts import space_alerts
 
     folder = context.folder()
     with context.progress() as progress:
-        cleaned = (clean_up.preview_cleanup if dry_run else clean_up.clean_up)(folder, progress)
+        cleaned = (clean_up.preview_cleanup if dry_run else clean_up.clean_up)(folder.history, progress)
     count = len(cleaned.removed)
     if dry_run:
         message = ngettext(
@@ -42,7 +42,7 @@ def cleanup(context: Context, dry_run: bool) -> None:
         },
         lambda: [message.format(n=count, size=size_text(cleaned.freed_bytes))],
     )
-    for alert in space_alerts(space_of(folder)):
+    for alert in space_alerts(space_of(folder.history)):
         context.remark(alert.message)
 
 
@@ -55,7 +55,7 @@ def cleanup(context: Context, dry_run: bool) -> None:
 @click.option("--yes", is_flag=True, help="Confirm: this cannot be undone.")
 def forget(context: Context, ref: str | None, path_text: str | None, skip: bool, yes: bool) -> None:
     """Delete a snapshot, or a file from all of history, for good. The folder is not touched."""
-    from timemachine.cleanup import clean_up
+    from timemachine.cleanup.forget import forget_file, forget_snapshot
     from timemachine.service import runs
 
     if (ref is None) == (path_text is None) or (skip and path_text is None):
@@ -66,11 +66,11 @@ def forget(context: Context, ref: str | None, path_text: str | None, skip: bool,
     runs.refuse_inside_run(folder)
     with context.progress() as progress:
         if path_text is None:
-            snapshot = folder.resolve(ref or "")
-            forgotten = clean_up.forget_snapshot(folder, snapshot, progress)
+            snapshot = folder.history.resolve(ref or "")
+            forgotten = forget_snapshot(folder.history, snapshot, progress)
             headline = _("Snapshot {id} is deleted.").format(id=short_id(snapshot))
         else:
-            forgotten = clean_up.forget_file(folder, folder.relative_path(path_text), progress, skip=skip)
+            forgotten = forget_file(folder.history, folder.relative_path(path_text), progress, skip=skip)
             headline = ngettext(
                 "{path} is removed from {n:,} snapshot.",
                 "{path} is removed from {n:,} snapshots.",
@@ -94,8 +94,10 @@ def move_history(context: Context, place: str | None) -> None:
     with context.progress() as progress:
         context.library.move_history(folder, absolute(Path(place)) if place else None, progress)
     context.answer(
-        lambda: {"history_path": str(folder.listing.history)},
-        lambda: [_("The history is now in {place}.").format(place=printable(str(folder.listing.history)))],
+        lambda: {"history_path": str(folder.registration.history)},
+        lambda: [
+            _("The history is now in {place}.").format(place=printable(str(folder.registration.history)))
+        ],
     )
 
 

@@ -81,12 +81,12 @@ def config(context: Context, key: str | None, value: str | None) -> None:
             commands.set_command(key, value)
         shown = {key: commands.commands()[key]}
     elif key is None:
-        shown = {**settings.values(context.folder().settings()), **commands.commands()}
+        shown = {**settings.values(context.folder().history.settings()), **commands.commands()}
     else:
         folder = context.folder()
         if value is not None:
-            folder.change_settings(lambda current: settings.with_text(current, key, value))
-        shown = {key: settings.value_of(folder.settings(), key)}
+            folder.history.change_settings(lambda current: settings.with_text(current, key, value))
+        shown = {key: settings.value_of(folder.history.settings(), key)}
     context.answer(
         lambda: {"settings": shown},
         lambda: [

@@ -3,7 +3,7 @@
 import click
 
 from timemachine.cli.context import Context, command
-from timemachine.service import language_setting
+from timemachine.service import settings
 from timemachine.system import language
 from timemachine.system.language import _
 
@@ -13,7 +13,7 @@ from timemachine.system.language import _
 def choose_language(context: Context, code: str | None) -> None:
     """Show or set the language. German and Spanish are machine-translated."""
     if code:
-        language_setting.choose(code)
+        settings.choose_language(code)
         language.reload()
     context.answer(
         lambda: {"setting": language.chosen(), "language": language.in_use()},

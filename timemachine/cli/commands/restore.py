@@ -7,6 +7,8 @@ import click
 from timemachine.cli.context import Context, absolute, command
 from timemachine.cli.output.lines import answer_outcome, when
 from timemachine.cli.requests import carry_out, dry_run_option
+from timemachine.history.restore import requests
+from timemachine.history.versions.export import copy_out
 from timemachine.model import Action, Request
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -41,13 +43,13 @@ def restore(
     folder = context.folder()
     paths = tuple(map(folder.relative_path, path_texts)) or ("",)
     if version is None:
-        snapshot = folder.resolve(ref or "")
+        snapshot = folder.history.resolve(ref or "")
         request = Request(action=Action.RESTORE, source=snapshot.id, paths=paths)
     else:
         from timemachine.search.queries import nth_version
 
         with context.progress() as progress:
-            found = nth_version(folder, paths[0], version, progress)
+            found = nth_version(folder.history, paths[0], version, progress)
         assert found.entry
         snapshot = found.snapshot
         request = Request(action=Action.RESTORE, source=snapshot.id, versions=((paths[0], found.entry),))
@@ -55,7 +57,7 @@ def restore(
     if to is not None:
         destination = absolute(Path(to))
         with context.progress() as progress:
-            outcome = folder.copy_out(snapshot, paths, destination, progress, dry_run=dry_run)
+            outcome = copy_out(folder.history, snapshot.root, paths, destination, progress, dry_run=dry_run)
         return answer_outcome(
             context, outcome, _("Copied to {place}.").format(place=printable(str(destination))), dry_run
         )
@@ -70,7 +72,7 @@ def restore(
 def undo(context: Context, ref: str | None, dry_run: bool) -> int:
     """Take back the last restore, switch or undo; or the changes that REF made. Later work is kept."""
     folder = context.folder()
-    request = folder.undo_request(None if ref is None else folder.resolve(ref))
+    request = requests.undo(folder.history, None if ref is None else folder.history.resolve(ref))
     outcome = carry_out(context, folder, request, dry_run)
     headline = (
         _("Back on branch “{name}”.").format(name=request.to_branch.name)

@@ -18,8 +18,8 @@ from timemachine.system.language import _
 @click.option("--rebuild", is_flag=True, help="Read every version afresh first.")
 def search(context: Context, text: tuple[str, ...], rebuild: bool) -> None:
     """Find the versions whose text or name holds all the words, in any order."""
-    from timemachine.history.versions.temp_copies import Comparisons
-    from timemachine.search import queries
+    from timemachine.history.versions.comparisons import Comparisons
+    from timemachine.search import indexing, queries
 
     folder, query = context.folder(), " ".join(text)
     if not query.strip():
@@ -27,10 +27,10 @@ def search(context: Context, text: tuple[str, ...], rebuild: bool) -> None:
             _("There is nothing to search for. Type a few words that the file held, or part of its name.")
         )
     if rebuild:
-        queries.rebuild(folder)
+        queries.rebuild(folder.history)
     with context.progress() as progress, closing(Comparisons()) as reader:
-        queries.read_texts(folder, reader, progress, everything=True)
-        found = queries.find(folder, query, progress)
+        indexing.read_texts(folder.history, reader, progress, everything=True)
+        found = queries.find(folder.history, query, progress)
 
     def lines() -> Iterator[str]:
         yield from (file_line(each, f"★ {each.name}") for each in found.checkpoints)
@@ -48,7 +48,7 @@ def search(context: Context, text: tuple[str, ...], rebuild: bool) -> None:
                 {"path": each.path, "snapshot": each.snapshot.id, "excerpt": each.excerpt}
                 for each in found.matches
             ],
-            "checkpoints": [snapshot_json(each, folder.every_branch()) for each in found.checkpoints],
+            "checkpoints": [snapshot_json(each, folder.history.every_branch()) for each in found.checkpoints],
         },
         lines,
     )

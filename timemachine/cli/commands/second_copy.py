@@ -21,21 +21,25 @@ from timemachine.system.language import _, ngettext
 @click.option("--stop", is_flag=True, help="Stop refreshing it. What is there stays.")
 def copy(context: Context, place: str | None, verify: bool, stop: bool) -> None:
     """Set up or refresh the second copy of the history. It is not encrypted."""
-    from timemachine.second_copy import refresh
+    from timemachine.second_copy import refresh, setup
 
     if stop and (verify or place is not None):
         raise click.UsageError(_("--stop goes with no other option."))
     folder = context.folder()
     with context.progress() as progress:
         if stop:
-            refresh.stop(folder, progress)
+            setup.stop(folder.history, progress)
             message = _("The second copy is no longer refreshed. What it holds stays until you delete it.")
             context.answer(lambda: {"stopped": True}, lambda: [message])
             return
-        remarks = [] if place is None else refresh.set_up(context.library, folder, _path(place), progress)
+        remarks = (
+            []
+            if place is None
+            else setup.set_up(folder.history, _path(place), context.library.reserved_places(), progress)
+        )
         for remark in remarks:  # at once: the first refresh may be long, or fail
             context.remark(remark)
-        done = refresh.refresh(folder, progress, verify=verify)
+        done = refresh.refresh(folder.history, progress, verify=verify)
     headline = _("The second copy in {place} is up to date and verified; {size} copied.")
     context.answer(
         lambda: {
@@ -57,7 +61,8 @@ def copy(context: Context, place: str | None, verify: bool, stop: bool) -> None:
 @click.option("--folder", "name", metavar="NAME", help="Which folder, if DIR has copies of several.")
 def recover_folder(context: Context, place: str, target: str, name: str | None) -> int:
     """Rebuild a folder and its history from the second copy in DIR, and protect it."""
-    from timemachine.service.recover import choose, find_copies, recover
+    from timemachine.second_copy.discovery import choose, find_copies
+    from timemachine.service.recover import recover
 
     chosen = choose(find_copies(_path(place)), name)
     with context.progress() as progress:
@@ -81,7 +86,7 @@ def recover_folder(context: Context, place: str, target: str, name: str | None) 
     context.answer(
         lambda: {
             "path": str(done.folder.path),
-            "snapshot": snapshot_json(done.snapshot, done.folder.every_branch()),
+            "snapshot": snapshot_json(done.snapshot, done.folder.history.every_branch()),
             "snapshots": done.snapshots,
             "verified": done.verified,
             "left": [skip_json(left) for left in done.left],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from timemachine.cleanup.space import keep_within_bounds
+from timemachine.cleanup.bounds import keep_within_bounds
 from timemachine.cli.context import Context, Json, command
 from timemachine.cli.output.lines import (
     answer_saved,
@@ -17,10 +17,13 @@ from timemachine.cli.output.lines import (
     short_id,
     when,
 )
+from timemachine.history.alarms import unanswered
+from timemachine.history.diff import FolderView, changes_between
+from timemachine.history.names import name_snapshot
 from timemachine.model import Change, Snapshot
 from timemachine.service.as_json import change_json, snapshot_json
 from timemachine.service.describe import story_of
-from timemachine.service.protected_folder import FolderView, ProtectedFolder, changes_between
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
@@ -35,10 +38,15 @@ def snapshot(context: Context, name: str | None) -> int:
     folder = context.folder()
     with context.progress() as progress:
         saved = folder.save(progress, name)
-        if problem := keep_within_bounds(folder, progress):
+        if problem := keep_within_bounds(folder.history, progress):
             context.remark(str(problem))
     code = answer_saved(context, folder, saved)
-    if not context.as_json and any(alarm.sequence == saved.snapshot.sequence for alarm in folder.alarms()):
+    if not context.as_json and any(
+        alarm.sequence == saved.snapshot.sequence
+        for alarm in unanswered(
+            folder.history,
+        )
+    ):
         from timemachine.service.status.status import status_of
 
         for alert in status_of(folder).alerts:
@@ -53,14 +61,14 @@ def snapshot(context: Context, name: str | None) -> int:
 def name(context: Context, ref: str, text: str) -> None:
     """Name or rename a snapshot. Empty TEXT removes its name."""
     folder = context.folder()
-    named = folder.name_snapshot(folder.resolve(ref), text)
+    named = name_snapshot(folder.history, folder.history.resolve(ref).id, text)
     message = (
         _("Snapshot {id} is now the checkpoint “{name}”.")
         if named.name
         else _("Snapshot {id} has no name now.")
     )
     context.answer(
-        lambda: {"snapshot": snapshot_json(named, folder.every_branch())},
+        lambda: {"snapshot": snapshot_json(named, folder.history.every_branch())},
         lambda: [message.format(id=short_id(named), name=named.name)],
     )
 
@@ -79,11 +87,11 @@ def log(context: Context, every_branch: bool, path_text: str | None, deleted: bo
             if deleted
             else _list_versions(context, folder, path, every_branch)
         )
-    snapshots = folder.log_all() if every_branch else folder.log()
-    branches = folder.every_branch()
+    snapshots = folder.history.log_all() if every_branch else folder.history.log()
+    branches = folder.history.every_branch()
 
     def line(snapshot: Snapshot) -> str:
-        story = story_of(folder, snapshot, when)
+        story = story_of(folder.history, snapshot, when)
         title = click.style(f"★ {story.title}", bold=True) if snapshot.name else story.title
         branch = f"[{branches[snapshot.branch].name}] " if every_branch and len(branches) > 1 else ""
         detail = f" — {story.detail}" if story.detail else ""
@@ -106,9 +114,13 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
     """Show what changed from one snapshot (latest) to another (the folder now)."""
     folder = context.folder()
     path = "" if path_text is None else folder.relative_path(path_text)
-    before = folder.view(folder.resolve(first))
+    before = folder.history.view(folder.history.resolve(first))
     with context.progress() as progress:
-        after = folder.view_now(progress) if second is None else folder.view(folder.resolve(second))
+        after = (
+            folder.view_now(progress)
+            if second is None
+            else folder.history.view(folder.history.resolve(second))
+        )
         changes = changes_between(before, after, path)
         comparison = _compare_file(folder, before, after, path, changes, progress) if path else None
 
@@ -136,15 +148,16 @@ def _compare_file(
     changes: list[Change],
     progress: Progress,
 ) -> "Comparison | None":
-    from timemachine.history.versions.temp_copies import Comparisons, version_of
+    from timemachine.history.versions.comparisons import Comparisons
+    from timemachine.history.versions.temp_copies import version_of
 
     moved = next((change for change in changes if change.moved_from and path in change.paths), None)
     new_path, old_path = moved.paths if moved else (path, path)
     new_entry = after.entry(new_path)
-    old = version_of(folder, old_path, before.entry(old_path))
+    old = version_of(folder.history, old_path, before.entry(old_path))
     # What is merely skipped now has not been removed.
     new = (
-        version_of(folder, new_path, new_entry, after.snapshot is None)
+        version_of(folder.history, new_path, new_entry, after.snapshot is None)
         if not new_entry or new_entry.is_saved
         else old
     )
@@ -158,8 +171,8 @@ def _list_versions(context: Context, folder: ProtectedFolder, path: str, every_b
     from timemachine.search import queries
 
     with context.progress() as progress:
-        versions = queries.history_of(folder, path, progress, every_branch=every_branch)
-    branches = folder.every_branch()
+        versions = queries.history_of(folder.history, path, progress, every_branch=every_branch)
+    branches = folder.history.every_branch()
     context.answer(
         lambda: {
             "snapshots": [
@@ -180,7 +193,7 @@ def _list_deleted(context: Context, folder: ProtectedFolder, within: str) -> Non
     with context.progress() as progress:
         deleted = [
             each
-            for each in queries.deleted_files(folder, progress)
+            for each in queries.deleted_files(folder.history, progress)
             if not each.lives_on and (not within or (each.path + "/").startswith(within + "/"))
         ]
 

@@ -7,9 +7,9 @@ import click
 from timemachine.cli.context import Context, Json, command
 from timemachine.cli.output.lines import iso_time, paused_line, short_id, unsaved_lines, when
 from timemachine.model import SkipReason
-from timemachine.service import alarms
 from timemachine.service.as_json import skip_json, snapshot_json
 from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.status import alerts
 from timemachine.service.status.status import Health, Status, cloud_only_words, status_of
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable, size_text
@@ -37,8 +37,8 @@ def _status_json(folder: ProtectedFolder, status: Status) -> Json:
         "health": status.health.value,
         "watching": status.watching,
         "branch": status.branch.name if status.branch else None,
-        "last_snapshot": snapshot_json(last, folder.every_branch()) if last else None,
-        "history_path": str(folder.listing.history),
+        "last_snapshot": snapshot_json(last, folder.history.every_branch()) if last else None,
+        "history_path": str(folder.registration.history),
         "history_bytes": status.used_bytes,
         "skipped": [skip_json(skip) for skip in status.skipped],
         "alerts": [{"kind": alert.kind.value, "message": alert.message} for alert in status.alerts],
@@ -75,7 +75,7 @@ def _watching_json(status: Status) -> Json:
         "paused_until": iso_time(status.paused_until),
         "waiting": list(status.waiting),
         "cloud_only": len(status.cloud_only),
-        "notices": [{"kind": "mass-move", "message": alarms.what_moved(move, _at(move.time))}]
+        "notices": [{"kind": "mass-move", "message": alerts.what_moved(move, _at(move.time))}]
         if move
         else [],
     }
@@ -100,7 +100,7 @@ def _watching_lines(status: Status) -> Iterator[str]:
             "“timemachine relocate NEW” says where the folder is now, and “timemachine restore {id}” brings it back."
         ).format(id=short_id(status.bring_back_from))
     if status.mass_move:
-        yield alarms.what_moved(status.mass_move, _at(status.mass_move.time))
+        yield alerts.what_moved(status.mass_move, _at(status.mass_move.time))
     if any(skip.reason is SkipReason.TOO_LARGE for skip in status.skipped):
         yield _("To save a large file anyway, add it to the list in “timemachine config include”.")
     if status.cloud_only:

@@ -9,11 +9,12 @@ import click
 from timemachine.cli.context import Context, command
 from timemachine.cli.output.lines import iso_time, paused_line, short_id, when
 from timemachine.errors import TimeMachineError
+from timemachine.history import alarms
 from timemachine.model import Saved
-from timemachine.service import alarms
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.alert_memory import Announcer, alert_key
-from timemachine.service.status.status import AlertKind, status_of
+from timemachine.service.status.alerts import AlertKind
+from timemachine.service.status.status import status_of
 from timemachine.service.watching import pause
 from timemachine.system import places
 from timemachine.system.desktop import autostart
@@ -26,7 +27,6 @@ _POLL_SECONDS = 3
 @command("watch")
 def watch(context: Context) -> None:
     """Protect all folders with no window, until interrupted."""
-    from timemachine.service.watching.indexer import Indexer
     from timemachine.service.watching.supervisor import WatchSupervisor
 
     failures: dict[str, str] = {}
@@ -57,10 +57,8 @@ def watch(context: Context) -> None:
     else:
         context.remark(_("Watching. Press Ctrl+C to stop."))
     supervisor = WatchSupervisor(context.library, report=report)
-    indexer = Indexer(context.library)
     alert_printer = AlertPrinter(context)
     supervisor.start()
-    indexer.start()
     try:
         while not stopped.wait(1):
             if supervisor.failure and failures.get("") != supervisor.failure:
@@ -68,7 +66,6 @@ def watch(context: Context) -> None:
             failures[""] = supervisor.failure or ""
             alert_printer.print_new()
     finally:
-        indexer.stop()
         supervisor.stop()
     context.answer(lambda: {"stopped": True}, list)
 
@@ -112,7 +109,7 @@ def start_at_login(context: Context, setting: str | None) -> None:
 @command("that-was-me")
 def that_was_me(context: Context) -> None:
     """Answer the folder's alarms about many deleted or rewritten files."""
-    count = alarms.answer(context.folder())
+    count = alarms.answer(context.folder().history)
     message = (
         _("Noted. The snapshot from just before is still kept.")
         if count

@@ -105,7 +105,7 @@ def answer_saved(context: Context, folder: ProtectedFolder, saved: Saved) -> int
     )
     context.answer(
         lambda: {
-            "snapshot": snapshot_json(snapshot, folder.every_branch()),
+            "snapshot": snapshot_json(snapshot, folder.history.every_branch()),
             "created": saved.created,
             "skipped": [skip_json(skip) for skip in saved.skipped],
         },

@@ -139,7 +139,7 @@ class _Restore:
         if availability.availability(self._history) is Availability.MISSING:
             now = ScanResult(self._trees.save({}, 0), {})
         else:
-            survey = saving.survey(self._history, self._writer, self._progress)
+            survey = saving.scan_and_store(self._history, self._writer, self._progress)
             found = saving.verify_trees(self._history, self._writer, self._progress, survey).root
             leftovers = _our_leftovers(self._history, self._trees, found)
             self._sweep(leftovers)
@@ -171,7 +171,7 @@ class _Restore:
         return now, plan
 
     def _sweep(self, leftovers: list[str]) -> None:
-        sweeper = self._changer({})
+        sweeper = self._applier({})
         try:
             sweeper.sweep(leftovers)
         except OSError as error:
@@ -179,7 +179,7 @@ class _Restore:
             raise StorageFailed(message.format(cause=files.explain(error))) from error
         self._unswept = list(sweeper.left.values())
 
-    def _changer(self, trusted_stamps: dict[str, Stamp]) -> PlanApplier:
+    def _applier(self, trusted_stamps: dict[str, Stamp]) -> PlanApplier:
         history = self._history
         read = partial(read_files, history.store)
         return PlanApplier(str(history.folder()), history.id, read, trusted_stamps, self._progress)
@@ -187,7 +187,7 @@ class _Restore:
     def _read_again(self, now: ScanResult, paths: set[str]) -> ScanResult:
         for healing in (False, True):
             self._writer.store_again = healing
-            found = saving.survey(
+            found = saving.scan_and_store(
                 self._history, self._writer, self._progress, paths, hints_suffice=True, last=now.root
             )
             self._writer.store_again = False
@@ -235,20 +235,20 @@ class _Restore:
         folder = self._history.folder()
         if availability.availability(self._history) is Availability.MISSING:
             durable.make_folders(folder)
-        changer = self._changer(now.trusted_stamps)
-        changer.apply(
+        applier = self._applier(now.trusted_stamps)
+        applier.apply(
             plan.steps, [left.path for left in plan.left if left.reason is UntouchedReason.HOLDS_SKIPPED]
         )
-        plan.left[:] = [left for left in plan.left if left.path not in changer.respelled]
+        plan.left[:] = [left for left in plan.left if left.path not in applier.respelled]
         written = [step.path for step in plan.steps if step.after and not step.after.is_folder]
         past_cancelling = Progress(may_fork=self._progress.may_fork)
-        result = saving.survey(self._history, self._writer, past_cancelling, written).root
+        result = saving.scan_and_store(self._history, self._writer, past_cancelling, written).root
         mismatched = [
             Untouched(step.path, UntouchedReason.MISMATCH, missed=True)
             for step in plan.steps
-            if step.path not in changer.left and not self._matches(result, step, changer.held_modes)
+            if step.path not in applier.left and not self._matches(result, step, applier.held_modes)
         ]
-        return result, [*changer.left.values(), *mismatched]
+        return result, [*applier.left.values(), *mismatched]
 
     def _matches(self, result: Entry, step: Step, held_modes: dict[str, int]) -> bool:
         found, wanted = lookup(self._trees.peek, result, step.path), step.after

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from timemachine.errors import BadInput, NotFound, NothingToUndo
 from timemachine.history import names
-from timemachine.history.diff import lookup
+from timemachine.history.diff import lookup, path_not_found
 from timemachine.history.history import History, new_id
 from timemachine.history.restore.plan import Goal
 from timemachine.model import Action, Branch, Entry, Request, Snapshot
@@ -86,15 +86,6 @@ def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goa
                 _("{name} already exists. Rename it, then try again.").format(name=printable(path))
             )
     return Goal(target, base, paths, request.excluded, request.forced)
-
-
-def path_not_found(path: str) -> NotFound:
-    return NotFound(
-        _(
-            "Neither that snapshot nor the folder has “{path}”. "
-            "Check the spelling; paths start from the protected folder."
-        ).format(path=printable(path))
-    )
 
 
 def _ends(history: History, now: Entry, request: Request) -> tuple[Entry, Entry | None]:

@@ -10,12 +10,20 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from timemachine.cleanup.reclaim import as_plain_save, removal_records
 from timemachine.history import alarms, saving
 from timemachine.history.diff import diff
 from timemachine.history.history import History
+from timemachine.history.removal import as_plain_save, removal_records
 from timemachine.history.runs.markers import RunMarkers
-from timemachine.model import Alarm, Entry, EntryKind, OpenRun, Run, Snapshot, SnapshotKind
+from timemachine.model import (
+    Alarm,
+    Entry,
+    EntryKind,
+    OpenRun,
+    Run,
+    Snapshot,
+    SnapshotKind,
+)
 from timemachine.store.records import OpenRuns, Record
 from timemachine.store.writer import Writer, writing
 from timemachine.system.clock import SECOND
@@ -90,7 +98,7 @@ class Ledger:
 
     @cached_property
     def _now(self) -> Entry:
-        found = saving.survey(self._history, self._writer, self._progress)
+        found = saving.scan_and_store(self._history, self._writer, self._progress)
         root = saving.verify_trees(self._history, self._writer, self._progress, found).root
         self._progress.stop_if_cancelled()
         return root
@@ -203,3 +211,12 @@ def _later(history: History, snapshot: Snapshot) -> list[Snapshot]:
         (each for each in later if each.branch == snapshot.branch and each.sequence > snapshot.sequence),
         key=lambda each: each.sequence,
     )
+
+
+def unfinished(history: History) -> dict[Run, int]:
+    """The runs that have no end yet, each with the time up to which changes count as its own."""
+    found = {}
+    for entry in history.open_runs():
+        if not entry.is_presumed_over and (before := history.store.record(Snapshot, entry.run.id)):
+            found[entry.run] = own_until(entry, before)
+    return found

@@ -8,10 +8,9 @@ from msgspec.structs import replace
 
 from timemachine.errors import BadInput, StorageFailed
 from timemachine.folder.apply import PlanApplier
-from timemachine.history import reasons
+from timemachine.history import diff, reasons
 from timemachine.history.diff import lookup
 from timemachine.history.history import History
-from timemachine.history.restore import requests
 from timemachine.history.restore.plan import Goal, make_plan
 from timemachine.model import Change, ChangeKind, Entry, Outcome, Step, Untouched, parent_of
 from timemachine.store.read_ahead import read_files
@@ -34,7 +33,7 @@ def copy_out(
     """Write these paths of a snapshot into a new or empty folder."""
     for path in paths:
         if lookup(history.store.trees.load, root, path) is None:
-            raise requests.path_not_found(path)
+            raise diff.path_not_found(path)
     try:
         if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
             raise BadInput(
@@ -71,13 +70,13 @@ def copy_version(history: History, version: Entry, destination: Path, progress: 
 
 
 def _apply(history: History, steps: list[Step], destination: Path, progress: Progress) -> list[Untouched]:
-    changer = PlanApplier(str(destination), history.id, partial(read_files, history.store), {}, progress)
+    applier = PlanApplier(str(destination), history.id, partial(read_files, history.store), {}, progress)
     try:
         durable.make_folders(destination)
-        changer.apply(steps)
+        applier.apply(steps)
     except OSError as error:
         raise _cannot_write(destination, files.explain(error)) from error
-    return list(changer.left.values())
+    return list(applier.left.values())
 
 
 def _cannot_write(place: Path, cause: str) -> StorageFailed:

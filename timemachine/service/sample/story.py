@@ -8,14 +8,15 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from timemachine.history.restore import requests
 from timemachine.history.versions.temp_copies import free_name
 from timemachine.model import Action, Request, Snapshot
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.sample import documents
-from timemachine.store.store import StorageErrors
 from timemachine.system import places
 from timemachine.system.clock import SECOND
+from timemachine.system.durable import StorageErrors
 from timemachine.system.progress import Progress
 from timemachine.system.resources import resource
 
@@ -97,12 +98,12 @@ class _Story:
         sent = self._save({"Poster.png": documents.poster("Sunday 12 June", sunny=True)}, "Sent to committee")
 
         self._at(days_ago=1, hour=14, minute=55)
-        main = folder.current_branch()
-        folder.perform(folder.branch_request("Indoor version", sent), self._progress)
+        main = folder.history.current_branch()
+        folder.perform(requests.start_branch(folder.history, "Indoor version", sent), self._progress)
         self._at(days_ago=1, hour=15, minute=2)
         self._save({"Poster.png": documents.poster("In the school hall", sunny=False)})
         self._at(days_ago=1, hour=15, minute=30)
-        folder.perform(folder.switch_request(main), self._progress)
+        folder.perform(requests.switch(main), self._progress)
 
         self._at(days_ago=1, hour=17, minute=11)
         self._save({"Guests.csv": "".join(guests.splitlines(keepends=True)[:3])})

@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from timemachine.model import SkipReason
-from timemachine.service.status.status import Alert, Status
+from timemachine.service.status.alerts import Alert
+from timemachine.service.status.status import Status
 from timemachine.system import durable, files, places
 from timemachine.system.clock import SECOND, Clock, system_clock
 from timemachine.system.log import record_failure

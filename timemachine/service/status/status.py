@@ -6,23 +6,28 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from timemachine.cleanup.space import Space, space_of
+from timemachine.cleanup.space import space_of
 from timemachine.errors import Damaged, TimeMachineError
 from timemachine.history import alarms, saving
-from timemachine.history import availability as presence
+from timemachine.history.alarms import MassMove
+from timemachine.history.availability import availability, explain
 from timemachine.history.diff import list_skips
-from timemachine.model import Alarm, Availability, Branch, Skip, SkipReason, Snapshot
-from timemachine.second_copy import refresh
-from timemachine.second_copy.refresh import CopyInfo
-from timemachine.service.alarms import MassMove, before_deletions, what_happened
+from timemachine.model import Availability, Branch, Skip, SkipReason, Snapshot
+from timemachine.second_copy import state
+from timemachine.second_copy.state import CopyInfo
 from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.status.alerts import (
+    Alert,
+    AlertKind,
+    alarm_alert,
+    damage_alerts,
+    needs_repair_alert,
+    space_alerts,
+)
 from timemachine.service.status.unsaved_changes import waiting_changes
 from timemachine.service.watching.pause import paused_until
-from timemachine.store.damage_flags import DamageFlags
 from timemachine.system import places
-from timemachine.system.clock import local_time
 from timemachine.system.desktop.cloud_sync import sync_service
-from timemachine.system.display import size_text
 from timemachine.system.language import _, ngettext
 from timemachine.system.locks import is_locked
 
@@ -33,31 +38,6 @@ class Health(StrEnum):
     UNAVAILABLE = "unavailable"
     PAUSED = "paused"
     NOT_WATCHING = "not-watching"
-
-
-class AlertKind(StrEnum):
-    UNAVAILABLE = "unavailable"
-    INTERRUPTED_RESTORE = "interrupted-restore"
-    SAVE_FAILED = "save-failed"
-    MASS_CHANGE = "mass-change"
-    EMPTIED = "emptied"
-    HISTORY_UNREADABLE = "history-unreadable"
-    DAMAGED = "damaged"
-    OVER_LIMIT = "over-limit"
-    LOW_SPACE = "low-space"
-    SECOND_COPY = "second-copy"
-    UNPROTECTED_RUN = "unprotected-run"
-
-
-class Alert(Struct, frozen=True):
-    kind: AlertKind
-    message: str
-    alarm: Alarm | None = None
-
-    @property
-    def topic(self) -> str:
-        """The same for as long as it is the same problem, however its message changes."""
-        return f"alarm {self.alarm.id}" if self.alarm else self.kind.value
 
 
 class Status(Struct, frozen=True):
@@ -103,7 +83,7 @@ def status_of(folder: ProtectedFolder) -> Status:
         status = Status(watching=is_locked(places.watch_lock()), paused_until=paused_until())
         return _with_details(folder, status)
     except Damaged:
-        return replace(status, alerts=(_needs_repair(),))
+        return replace(status, alerts=(needs_repair_alert(),))
     except (TimeMachineError, OSError) as error:
         return replace(status, alerts=(Alert(AlertKind.HISTORY_UNREADABLE, str(error)),))
 
@@ -111,10 +91,10 @@ def status_of(folder: ProtectedFolder) -> Status:
 def _with_details(folder: ProtectedFolder, status: Status) -> Status:
     history = folder.history
     revision = history.store.revision()
-    availability = presence.availability(history)
+    found = availability(history)
     alerts = []
-    if availability is not Availability.PRESENT:
-        alerts.append(Alert(AlertKind.UNAVAILABLE, presence.explain(availability, folder.path)))
+    if found is not Availability.PRESENT:
+        alerts.append(Alert(AlertKind.UNAVAILABLE, explain(found, folder.path)))
     if history.interrupted():
         message = _(
             "A restore was interrupted, and nothing was lost. Run it again to finish, or undo to go back."
@@ -124,29 +104,29 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         alerts.append(Alert(AlertKind.SAVE_FAILED, failure))
     if missed := folder.missed_run.get():
         alerts.append(Alert(AlertKind.UNPROTECTED_RUN, missed))
-    space = space_of(folder)
+    space = space_of(history)
     alerts += space_alerts(space)
     tip = history.tip()
-    alarm_alerts = [_alarm_alert(alarm) for alarm in alarms.unanswered(history)]
+    alarm_alerts = [alarm_alert(alarm) for alarm in alarms.unanswered(history)]
     alerts += alarm_alerts
-    is_emptied = alarm_alerts and tip and not tip.root.files and availability is Availability.PRESENT
-    is_gone = is_emptied or availability is Availability.MISSING
-    latest = saving.last_look(history) or tip
+    is_emptied = alarm_alerts and tip and not tip.root.files and found is Availability.PRESENT
+    is_gone = is_emptied or found is Availability.MISSING
+    latest = saving.last_scan(history) or tip
     try:
         skipped = tuple(list_skips(history.store.trees.peek, latest.root)) if latest else ()
         waiting = waiting_changes(folder, latest.root) if latest and status.watching else ()
     except Damaged:
         skipped = waiting = ()
-        alerts.append(_needs_repair())
+        alerts.append(needs_repair_alert())
     else:
-        alerts += _damage_alerts(history.store.condition)
-    copy, copy_problem = refresh.last_known_state(folder)
+        alerts += damage_alerts(history)
+    copy, copy_problem = state.last_known_state(history)
     if copy_problem:
         alerts.append(Alert(AlertKind.SECOND_COPY, copy_problem))
     return replace(
         status,
         second_copy=copy,
-        availability=availability,
+        availability=found,
         branch=history.current_branch(),
         last_snapshot=tip,
         skipped=skipped,
@@ -162,23 +142,6 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         if any(s.reason is SkipReason.CLOUD_ONLY for s in skipped)
         else None,
     )
-
-
-def space_alerts(space: Space) -> list[Alert]:
-    alerts = []
-    if space.is_stuck_over_limit:
-        message = _(
-            "The history is over its limit of {limit}, and all that is left is kept on purpose. "
-            "Raise the limit, or delete checkpoints or large files from the history."
-        )
-        alerts.append(Alert(AlertKind.OVER_LIMIT, message.format(limit=size_text(space.limit or 0))))
-    if space.shortfall:
-        message = _(
-            "The disk that holds the history is almost full, and saving will stop before it is. "
-            "Free some space, or move the history to another drive."
-        )
-        alerts.append(Alert(AlertKind.LOW_SPACE, message))
-    return alerts
 
 
 def cloud_only_words(status: Status) -> tuple[str, str]:
@@ -204,36 +167,7 @@ def cloud_only_words(status: Status) -> tuple[str, str]:
 def _way_back(folder: ProtectedFolder, tip: Snapshot | None, _revision: int) -> Snapshot | None:
     """Remembered, since the window asks every second for as long as the folder is gone."""
     try:
-        return before_deletions(folder)
+        last = saving.last_scan(folder.history)
+        return alarms.before_deletions(folder.history, last.time if last else None)
     except Damaged:  # reading it has noted the damage, which gets an alert of its own
         return tip
-
-
-def _alarm_alert(alarm: Alarm) -> Alert:
-    when = _("at {time}").format(time=f"{local_time(alarm.time):%Y-%m-%d %H:%M}")
-    # So few files raise an alarm only by being all that there were.
-    is_few = alarm.removed + alarm.rewritten < alarms.FEWEST
-    message = (
-        _("The folder was emptied: {what} The snapshot from just before is being kept.")
-        if is_few
-        else _("{what} The snapshot from just before is being kept.")
-    )
-    kind = AlertKind.EMPTIED if is_few else AlertKind.MASS_CHANGE
-    return Alert(kind, message.format(what=what_happened(alarm, when)), alarm)
-
-
-def _damage_alerts(condition: DamageFlags) -> list[Alert]:
-    if condition.has_losses():
-        message = _(
-            "Some earlier versions are damaged and cannot be restored; the rest of the history is safe. "
-            "Check the history to see which."
-        )
-        return [Alert(AlertKind.DAMAGED, message)]
-    return [_needs_repair()] if condition.needs_repair() else []
-
-
-def _needs_repair() -> Alert:
-    message = _(
-        "Part of the history is damaged; the folder itself is not affected. Check and repair the history."
-    )
-    return Alert(AlertKind.DAMAGED, message)

@@ -36,7 +36,7 @@ class WaitingNote:
             record_failure("The waiting changes could not be noted", error)
 
 
-def waiting_changes(folder: ProtectedFolder, last_look: Entry) -> tuple[str, ...]:
+def waiting_changes(folder: ProtectedFolder, last_scan: Entry) -> tuple[str, ...]:
     """Those of the noted paths that no snapshot has taken in since, whoever asked for it."""
     try:
         with files.open_shared(_note(folder)) as file:
@@ -46,7 +46,7 @@ def waiting_changes(folder: ProtectedFolder, last_look: Entry) -> tuple[str, ...
     rules, peek = folder.history.rules(), folder.history.store.trees.peek
 
     def is_unsaved(path: str) -> bool:
-        known = lookup(peek, last_look, path)
+        known = lookup(peek, last_scan, path)
         if known and known.skip and not known.skip.is_failure:
             return False
         try:

@@ -61,7 +61,7 @@ Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
 
 class FolderWatcher(BackgroundThread):
     def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report) -> None:
-        super().__init__(f"guard {folder.id}")
+        super().__init__(f"watcher {folder.id}")
         self.folder = folder
         self.has_caught_up = False
         self._timing = timing
@@ -73,12 +73,12 @@ class FolderWatcher(BackgroundThread):
         self._to_retry: set[str] = set()
         self._retry_at = self._full_scan_at = self._not_before = self._scan_took = 0.0
         self._was_away = False  # a watcher does not hear of a folder that has come back
-        self._chores = (
+        self._tasks = (
             periodic.checks(folder, timing.check, timing.ask_about_check),
             periodic.clean_ups(folder, timing.ask_about_space),
             periodic.copying(folder, timing.ask_about_copy),
         )
-        for each in (self, *self._chores):
+        for each in (self, *self._tasks):
             each.start(timing.head_start)
 
     @property
@@ -87,13 +87,13 @@ class FolderWatcher(BackgroundThread):
 
     def ask_to_stop(self) -> None:
         super().ask_to_stop()
-        for chore in self._chores:
-            chore.ask_to_stop()
+        for task in self._tasks:
+            task.ask_to_stop()
 
     def join(self) -> None:
         super().join()
-        for chore in self._chores:
-            chore.join()
+        for task in self._tasks:
+            task.join()
         self._note.set(())
 
     def _run(self) -> None:
@@ -121,7 +121,7 @@ class FolderWatcher(BackgroundThread):
         self._full_scan_at = looked_around = 0.0
         self._was_away = False
         awake = time.time()
-        tip, apart_from = self.folder.tip(), self._timing.apart_from
+        tip, apart_from = self.folder.history.tip(), self._timing.apart_from
         is_large = tip is not None and apart_from is not None and tip.root.files >= apart_from
         with closing(
             (subprocess_hints.hints_from_subprocess if is_large else watch.hints)(

@@ -4,8 +4,8 @@ import threading
 import time
 
 from timemachine.errors import Cancelled
-from timemachine.history.versions.temp_copies import Comparisons
-from timemachine.search import queries
+from timemachine.history.versions.comparisons import Comparisons
+from timemachine.search import indexing
 from timemachine.service.library import Library
 from timemachine.service.watching.background_thread import BackgroundThread
 from timemachine.system.log import record_failure
@@ -58,10 +58,10 @@ class Indexer(BackgroundThread):
             if time.monotonic() < self._not_before.get(folder.id, 0):
                 continue
             try:
-                revision = folder.revision()
+                revision = folder.history.revision()
                 if self._done.get(folder.id) == revision:
                     continue
-                if queries.read_texts(folder, self._reader, self._progress, everything=False):
+                if indexing.read_texts(folder.history, self._reader, self._progress, everything=False):
                     busy = True
                 else:
                     self._done[folder.id] = revision

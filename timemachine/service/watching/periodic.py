@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Callable
 
+from timemachine.check import check
 from timemachine.cleanup.space import keep_reserve, space_of
-from timemachine.errors import Cancelled, Unavailable
+from timemachine.errors import Cancelled, Damaged, Unavailable
 from timemachine.second_copy import refresh
-from timemachine.service import checking
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.watching.background_thread import BackgroundThread
 from timemachine.system.log import record_failure
@@ -40,11 +40,17 @@ class PeriodicTask(BackgroundThread):
 def checks(folder: ProtectedFolder, every: float, ask_every: float) -> PeriodicTask:
     """With a repair: now and then, and soon after anything meets damage."""
 
+    def is_due() -> bool:
+        try:
+            return check.is_due(folder.history, every)
+        except Damaged:  # it cannot even be opened
+            return True
+
     def check_if_due(progress: Progress) -> bool:
-        if not checking.is_due(folder, every) or not _one_check_at_a_time.acquire(blocking=False):
+        if not is_due() or not _one_check_at_a_time.acquire(blocking=False):
             return False
         try:
-            checking.check(folder, progress, repair=True)
+            folder.check(progress, repair=True)
         finally:
             _one_check_at_a_time.release()
         return True
@@ -56,12 +62,12 @@ def clean_ups(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
     """Once a day, and soon after the history outgrows its limit or its disk."""
 
     def clean_up_if_due(progress: Progress) -> None:
-        keep_reserve(folder)
-        space = space_of(folder)
+        keep_reserve(folder.history)
+        space = space_of(folder.history)
         if space.routine_is_due or space.calls_for_cleanup:
             from timemachine.cleanup import clean_up  # late: the window opens sooner
 
-            clean_up.clean_up(folder, progress)
+            clean_up.clean_up(folder.history, progress)
 
     return PeriodicTask(f"Cleaning up {folder.path}", clean_up_if_due, ask_every, rest_factor=60)
 
@@ -70,7 +76,7 @@ def copying(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
     """Whenever the second copy is behind and its place is there."""
 
     def refresh_if_due(progress: Progress) -> None:
-        refresh.refresh_if_due(folder, progress)
+        refresh.refresh_if_due(folder.history, progress)
 
     return PeriodicTask(
         f"Refreshing the second copy of {folder.path}", refresh_if_due, ask_every, rest_factor=30

@@ -6,6 +6,7 @@ from timemachine.errors import TimeMachineError
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.watching.folder_watcher import FolderWatcher, Report, Timing
+from timemachine.service.watching.indexer import Indexer
 from timemachine.service.watching.pause import paused_until
 from timemachine.system import places
 from timemachine.system.locks import Lock
@@ -22,19 +23,26 @@ class WatchSupervisor:
         self._timing = timing or Timing()
         self._report = report
         self._lock = Lock(places.watch_lock())
-        self._guards: dict[str, FolderWatcher] = {}
+        self._watchers: dict[str, FolderWatcher] = {}
+        self._indexer = Indexer(library)
         self._stopping = False
         self._wake = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="protector", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
+        self._indexer.start(self._timing.head_start)
 
     def refresh(self) -> None:
         """Look at the list of folders now rather than in a moment."""
         self._wake.set()
 
+    def hurry_indexing(self) -> None:
+        """Index without resting, because someone is searching."""
+        self._indexer.hurry()
+
     def stop(self) -> None:
+        self._indexer.stop()
         self._stopping = True
         self._wake.set()
         if self._thread.is_alive():
@@ -42,8 +50,8 @@ class WatchSupervisor:
 
     def is_catching_up(self, folder: ProtectedFolder) -> bool:
         """Whether this process knows of changes that are not saved yet, or has still to look."""
-        guard = self._guards.get(folder.id)
-        return guard is not None and (guard.has_unsaved_changes or not guard.has_caught_up)
+        watcher = self._watchers.get(folder.id)
+        return watcher is not None and (watcher.has_unsaved_changes or not watcher.has_caught_up)
 
     def _run(self) -> None:
         try:
@@ -58,7 +66,7 @@ class WatchSupervisor:
                 self._wake.wait(self._timing.look_around)
                 self._wake.clear()
         finally:
-            self._dismiss(set(self._guards))
+            self._dismiss(set(self._watchers))
             self._lock.release()
 
     def _take_turn(self) -> None:
@@ -67,18 +75,18 @@ class WatchSupervisor:
             if not self._lock.try_acquire():
                 return
         wanted = {folder.id: folder for folder in self._library.folders()}
-        self._dismiss(self._guards.keys() - wanted.keys())
-        if paused_until():  # the guards that follow begin with a full scan, which catches up
-            self._dismiss(set(self._guards), close=False)
+        self._dismiss(self._watchers.keys() - wanted.keys())
+        if paused_until():  # the watchers that follow begin with a full scan, which catches up
+            self._dismiss(set(self._watchers), close=False)
             return
-        for folder_id in wanted.keys() - self._guards.keys():
-            self._guards[folder_id] = FolderWatcher(wanted[folder_id], self._timing, self._report)
+        for folder_id in wanted.keys() - self._watchers.keys():
+            self._watchers[folder_id] = FolderWatcher(wanted[folder_id], self._timing, self._report)
 
     def _dismiss(self, folder_ids: set[str], *, close: bool = True) -> None:
-        leaving = [self._guards.pop(folder_id) for folder_id in folder_ids]
-        for guard in leaving:
-            guard.ask_to_stop()
-        for guard in leaving:
-            guard.join()
+        leaving = [self._watchers.pop(folder_id) for folder_id in folder_ids]
+        for watcher in leaving:
+            watcher.ask_to_stop()
+        for watcher in leaving:
+            watcher.join()
             if close:
-                guard.folder.close()
+                watcher.folder.close()

@@ -35,9 +35,9 @@ class IdFilter:
             self._added.append(object_id)
 
     def _consider_filling(self) -> None:
-        self._worth_it_at = self._store.ask(Index.object_count) // _ROWS_PER_QUESTION
+        self._worth_it_at = self._store.index.ask(Index.object_count) // _ROWS_PER_QUESTION
         if self._questions >= self._worth_it_at:
-            self._store.ask(self._fill)
+            self._store.index.ask(self._fill)
 
     def _fill(self, index: Index) -> None:
         self._flags = bytearray(1 << 22)

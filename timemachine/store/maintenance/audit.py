@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from timemachine.errors import Damaged, StorageFailed
-from timemachine.store import packs, records
-from timemachine.store.index import sync
+from timemachine.store import pack_folder, packs, records
 from timemachine.store.index.index import Index
 from timemachine.store.packs import FrameId, Location, ObjectKind
 from timemachine.store.records import Record
@@ -37,8 +36,8 @@ class Audit:
 
 
 def audit(store: Store, progress: Progress) -> Audit:
-    store.ask(Index.verify)
-    store.ask(Index.numbered_records)
+    store.index.ask(Index.verify)
+    store.index.ask(Index.numbered_records)
     try:
         with writing(store, progress):  # a moment with no pack on its way into the index
             auditor = _Auditor(store, progress)
@@ -55,10 +54,10 @@ class _Auditor:
         self._progress = progress
         self._found = Audit()
         self._lists: list[tuple[bytes, list[bytes]]] = []
-        self._indexed_records = store.ask(Index.numbered_records)
-        self._indexed = store.ask(Index.packs)
+        self._indexed_records = store.index.ask(Index.numbered_records)
+        self._indexed = store.index.ask(Index.packs)
         with store.errors:
-            self._present = sync.list_packs(store.pack_folder)
+            self._present = pack_folder.list_packs(store.pack_folder)
 
     def run(self) -> Audit:
         found = self._found
@@ -87,7 +86,7 @@ class _Auditor:
             found.broken_packs.append(name)
             if name not in self._indexed:
                 found.unknown_packs.append(name)
-            found.stranded += self._read_copies(store.ask(lambda index: index.contents_of(name)))
+            found.stranded += self._read_copies(store.index.ask(lambda index: index.contents_of(name)))
             return []
         if name not in self._indexed:  # from a writer that died; the next one reads it in
             return []
@@ -99,7 +98,7 @@ class _Auditor:
         return table.records
 
     def _is_indexed(self, copy: Copy) -> bool:
-        return copy[2] in self._store.ask(lambda index: index.locate(*copy[:2]))
+        return copy[2] in self._store.index.ask(lambda index: index.locate(*copy[:2]))
 
     def _read_copies(self, copies: Iterable[Copy]) -> list[Copy]:
         """Returns those that are right."""

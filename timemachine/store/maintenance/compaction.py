@@ -33,19 +33,19 @@ class _Usage(Struct, frozen=True):
     waste: float
 
 
-def plan_batches(store: Store, marks: Reachable, tolerance: float, progress: Progress) -> list[list[str]]:
+def plan_batches(store: Store, reachable: Reachable, tolerance: float, progress: Progress) -> list[list[str]]:
     """Packs to rewrite together. With a tolerance of 0, any trace of something removed is enough."""
-    damaged_packs = {pack for pack, _start in store.ask(Index.bad_frames)}
-    current = store.ask(Index.record_numbers)
+    damaged_packs = {pack for pack, _start in store.index.ask(Index.bad_frames)}
+    current = store.index.ask(Index.record_numbers)
     counted: set[tuple[bytes, ObjectKind]] = set()
     usages = []
-    for name, (size, sound) in reversed(store.ask(Index.packs).items()):
+    for name, (size, sound) in reversed(store.index.ask(Index.packs).items()):
         progress.stop_if_cancelled()
         if sound and name not in damaged_packs:
             try:
-                usages.append(_usage(store, name, size, marks, current, counted))
+                usages.append(_usage(store, name, size, reachable, current, counted))
             except Damaged:
-                store.condition.note_damage()
+                store.damage.note_damage()
     usages.reverse()  # oldest first, which lays one file's versions side by side for the compressor
     small = [usage for usage in usages if usage.size < _SMALL_PACK]
     merging = {usage.name for usage in small} if len(small) >= _FEWEST_TO_MERGE else set()
@@ -81,7 +81,7 @@ def _usage(
     store: Store,
     name: str,
     size: int,
-    marks: Reachable,
+    reachable: Reachable,
     current: set[int],
     counted: set[tuple[bytes, ObjectKind]],
 ) -> _Usage:
@@ -89,7 +89,7 @@ def _usage(
         table = packs.read_table(packs.path_of(store.pack_folder, name))
     needed = waste = 0.0
     for object_id, kind, where in packs.contents(name, table):
-        if object_id in marks.needed and (object_id, kind) not in counted:
+        if object_id in reachable.needed and (object_id, kind) not in counted:
             counted.add((object_id, kind))
             needed += share_of(where)
         else:
@@ -98,19 +98,19 @@ def _usage(
     return _Usage(name, size, needed, waste)
 
 
-def rewrite(writer: Writer, names: list[str], marks: Reachable) -> list[str]:
-    """`marks` must cover everything that is stored now. Returns the packs that had to stay."""
+def rewrite(writer: Writer, names: list[str], reachable: Reachable) -> list[str]:
+    """`reachable` must cover everything that is stored now. Returns the packs that had to stay."""
     store = writer.store
-    before = store.ask(Index.packs)
-    current = store.ask(Index.record_numbers)
+    before = store.index.ask(Index.packs)
+    current = store.index.ask(Index.record_numbers)
     leaving, staying, kept_records = list[str](), list[str](), dict[int, bytes]()
     with store.errors:
         for name in (name for name in names if name in before):
             try:
                 table = packs.read_table(packs.path_of(store.pack_folder, name))
-                _copy_objects(writer, name, table, marks, set(names))
+                _copy_objects(writer, name, table, reachable, set(names))
             except Damaged:  # left for a repair, which may still get something out of it
-                store.condition.note_damage()
+                store.damage.note_damage()
                 staying.append(name)
                 continue
             leaving.append(name)
@@ -118,10 +118,10 @@ def rewrite(writer: Writer, names: list[str], marks: Reachable) -> list[str]:
         if not leaving:
             return staying
         writer.commit_again(sorted(kept_records.items()))
-        for name in store.ask(Index.packs).keys() - before.keys():
+        for name in store.index.ask(Index.packs).keys() - before.keys():
             _read_back(store, name)
         writer.commit(Retirement(os.urandom(12).hex(), tuple(leaving)))
-        store.index.retire(leaving)
+        store.index.current.retire(leaving)
         for name in leaving:
             try:
                 files.remove(packs.path_of(store.pack_folder, name))
@@ -132,24 +132,26 @@ def rewrite(writer: Writer, names: list[str], marks: Reachable) -> list[str]:
     return staying
 
 
-def _copy_objects(writer: Writer, name: str, table: packs.Table, marks: Reachable, batch: set[str]) -> None:
+def _copy_objects(
+    writer: Writer, name: str, table: packs.Table, reachable: Reachable, batch: set[str]
+) -> None:
     store = writer.store
     for object_id, kind, where in packs.contents(name, table):
-        if object_id in marks.needed and not _is_safe_elsewhere(store, object_id, kind, batch):
+        if object_id in reachable.needed and not _is_safe_elsewhere(store, object_id, kind, batch):
             data = where.cut_from(store.frame(where))
             if not packs.is_right(object_id, kind, data):
                 raise damaged()
             if kind is ObjectKind.CHUNK_LIST:
                 data = _whole_list(store, object_id)
             writer.put_again(
-                object_id, kind, data, metadata=kind is not ObjectKind.DATA or object_id in marks.metadata
+                object_id, kind, data, metadata=kind is not ObjectKind.DATA or object_id in reachable.metadata
             )
 
 
 def _is_safe_elsewhere(store: Store, object_id: bytes, kind: ObjectKind, batch: set[str]) -> bool:
     if kind is ObjectKind.CHUNK_LIST:
         return False
-    for where in store.index.locate(object_id, kind):
+    for where in store.index.current.locate(object_id, kind):
         try:
             if where.pack not in batch and packs.is_right(
                 object_id, kind, where.cut_from(store.frame(where))

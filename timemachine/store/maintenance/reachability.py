@@ -31,7 +31,7 @@ class Reachable:
         # Kept apart from `needed`: a file may hold the very bytes of a tree, or of another file's chunk.
         self._visited: set[tuple[EntryKind, bytes]] = set()
         self._trees = Trees(self._read_tree, lambda tree_id, data: None)
-        self._losses_are_final = store.condition.losses_are_final()
+        self._losses_are_final = store.damage.losses_are_final()
 
     def add(
         self, entry: Entry, on_file: Callable[[str, float], object] | None = None, path: str = ""
@@ -58,7 +58,7 @@ class Reachable:
     def _add_file(self, file_id: bytes) -> None:
         self._progress.files += 1
         self._need(file_id)
-        if self._store.ask(lambda index: index.locate(file_id, ObjectKind.CHUNK_LIST)):
+        if self._store.index.ask(lambda index: index.locate(file_id, ObjectKind.CHUNK_LIST)):
             if not (lists := self._store.chunk_lists(file_id)):
                 raise damaged()
             for stored in lists:
@@ -74,5 +74,5 @@ class Reachable:
     def _need(self, object_id: bytes) -> None:
         if object_id not in self.needed:
             self.needed.add(object_id)
-            if copies := self._store.ask(lambda index: index.locate(object_id, ObjectKind.DATA)):
+            if copies := self._store.index.ask(lambda index: index.locate(object_id, ObjectKind.DATA)):
                 self.size += share_of(copies[0])

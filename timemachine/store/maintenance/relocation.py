@@ -3,15 +3,19 @@
 import filecmp
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from timemachine.errors import BadInput, StorageFailed
-from timemachine.store import free_space
+from timemachine.store import free_space, lock_files
 from timemachine.store.store import LEAVING, Store
+from timemachine.store.writer import writing
 from timemachine.system import durable, files, places
 from timemachine.system.display import printable
+from timemachine.system.durable import StorageErrors
 from timemachine.system.language import _
+from timemachine.system.locks import Lock
 from timemachine.system.progress import Progress
 
 _ORIGIN = "moved-from"
@@ -19,8 +23,32 @@ _BLOCK = 1024 * 1024
 _MADE_ANEW = (".sqlite", ".sqlite-wal", ".sqlite-shm", ".lock", ".probe", ".unfinished", ".tmp")
 
 
-def duplicate(store: Store, destination: Path, progress: Progress) -> None:
-    """The caller holds the lock. `destination` appears only once it is whole, flushed and compared."""
+def move(store: Store, destination: Path, switch: Callable[[], None], progress: Progress) -> None:
+    """Copy a history, call `switch` to put the copy in use, and only then delete the original."""
+    old = store.path
+    with lock_files.holding(old, lock_files.UPKEEP, progress), writing(store, progress):
+        with StorageErrors(destination):
+            _duplicate(store, destination, progress)
+        switch()
+        with StorageErrors(old):
+            mark_leaving(old)
+    store.close()
+    with StorageErrors(old):
+        finish(destination)
+
+
+def erase(history: Path, close: Callable[[], None]) -> None:
+    """Delete a history once no one is writing to it. `close` lets go of this process's own handles."""
+    if history.exists():
+        with StorageErrors(history):
+            with Lock(history / lock_files.WRITE):
+                close()
+                mark_leaving(history)
+            _delete(history)
+
+
+def _duplicate(store: Store, destination: Path, progress: Progress) -> None:
+    """Copy a locked history. `destination` appears only once it is whole, flushed and compared."""
     unfinished = destination.with_suffix(".moving")
     # A recovered history has its original's id, and two paths may lead to one place.
     if destination.exists() and not _is_leftover(destination, store.path):
@@ -41,7 +69,7 @@ def duplicate(store: Store, destination: Path, progress: Progress) -> None:
         # It counts only once the new place is the one in use, and then `finish` can be left to later.
         durable.write_atomically(unfinished / _ORIGIN, files.encode_name(str(store.path)))
         with closing(Store(unfinished)) as moved:
-            if moved.index.numbered_records() != store.index.numbered_records():
+            if moved.index.current.numbered_records() != store.index.current.numbered_records():
                 raise StorageFailed(
                     _("The history was not moved, because part of it is damaged. Repair it first.")
                 )
@@ -54,7 +82,7 @@ def duplicate(store: Store, destination: Path, progress: Progress) -> None:
 
 
 def mark_leaving(history: Path) -> None:
-    """The caller holds the lock. From here on, no one opens this history or writes to it."""
+    """Keep everyone from opening this history or writing to it. The caller holds the lock."""
     (history / LEAVING).touch(0o600)
     (history / "format").unlink(missing_ok=True)
 
@@ -63,7 +91,7 @@ def finish(history: Path) -> None:
     """Delete what a move left at the old place."""
     if old := _origin(history):
         if old.name == history.name and not (old.exists() and old.samefile(history)):
-            delete(old)
+            _delete(old)
         (history / _ORIGIN).unlink(missing_ok=True)
 
 
@@ -73,11 +101,11 @@ def _origin(history: Path) -> Path | None:
 
 
 def _is_leftover(place: Path, history: Path) -> bool:
-    """Of an earlier try to move that history."""
+    """Whether `place` is what an earlier try to move that history left behind."""
     return not place.samefile(history) and (_origin(place) == history or (place / LEAVING).exists())
 
 
-def delete(history: Path) -> None:
+def _delete(history: Path) -> None:
     doomed = history.with_suffix(".deleting")
     if doomed.exists():
         shutil.rmtree(doomed)

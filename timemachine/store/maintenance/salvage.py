@@ -21,7 +21,7 @@ def salvage(writer: Writer, found: Audit) -> None:
             if pack.exists():
                 files.replace(pack, pack.with_suffix(packs.SET_ASIDE_SUFFIX))
                 durable.flush_folder(store.pack_folder)
-            store.index.forget(name)
+            store.index.current.forget(name)
         if found.index_is_wrong:
-            store.rebuild_index()
-        store.distrust(frame for frame in found.bad_frames if frame[0] not in found.broken_packs)
+            store.index.rebuild()
+        store.index.distrust(frame for frame in found.bad_frames if frame[0] not in found.broken_packs)

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
+from timemachine.check.check import CheckReport
 from timemachine.errors import Cancelled, TimeMachineError
-from timemachine.service.checking import CheckReport, check
 from timemachine.system.language import _, ngettext
 from timemachine.ui.dialogs.basic import ListDialog
 from timemachine.ui.notices.bar import Choice, Notice, Tone
@@ -30,7 +30,7 @@ class CheckActions:
             )
 
         job = self._session.write(
-            lambda progress: check(state.folder, progress, repair=repair),
+            lambda progress: state.folder.check(progress, repair=repair),
             lambda report: self._announce_check(state, report, repair),
             failed,
         )

@@ -24,7 +24,7 @@ class FolderActions:
 
         self._session.read(
             _("The settings could not be read."),
-            lambda progress: state.folder.settings(),
+            lambda progress: state.folder.history.settings(),
             lambda current: SettingsDialog(self._window, self._session, state, current).open(),
         )
 

@@ -7,6 +7,10 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from timemachine.history import alarms
+from timemachine.history.reasons import why_left
+from timemachine.history.restore import requests
+from timemachine.history.restore.requests import FINISH, GO_BACK
 from timemachine.history.versions.temp_copies import dated_name, free_name
 from timemachine.model import (
     Action,
@@ -23,9 +27,9 @@ from timemachine.model import (
     name_of,
     parent_of,
 )
-from timemachine.service import alarms, runs
-from timemachine.service.describe import count_files, why_left
-from timemachine.service.protected_folder import FINISH, GO_BACK
+from timemachine.service import runs
+from timemachine.service.describe import count_files
+from timemachine.service.status import alerts
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
@@ -89,21 +93,23 @@ class RestoreActions(QObject):
 
     def review(self, state: FolderState, alarm: Alarm) -> None:
         lead = _("{happened} Later work is kept. {saved_first}").format(
-            happened=alarms.what_happened(alarm, times.at(alarm.time)), saved_first=_saved_first()
+            happened=alerts.what_happened(alarm, times.at(alarm.time)), saved_first=_saved_first()
         )
 
         def propose(before: Snapshot) -> None:
             proposal = Proposal(
                 _("Undo these changes?"),
                 lead,
-                lambda: alarms.undo_request(state.folder, alarm.id),
+                lambda: alarms.undo_request(state.folder.history, alarm.id),
                 before,
                 save_copy=lambda: self._save_copy_actions.save_folder(state.folder, before),
             )
             self._propose(state, proposal, _("Undone."))
 
         self._session.read(
-            _("The changes cannot be shown."), lambda progress: state.folder.snapshot(alarm.id), propose
+            _("The changes cannot be shown."),
+            lambda progress: state.folder.history.snapshot(alarm.id),
+            propose,
         )
 
     def restore_versions(
@@ -169,7 +175,9 @@ class RestoreActions(QObject):
             )
 
         self._session.read(
-            _("Nothing was undone."), lambda progress: folder.undo_request(snapshot, selection.since), propose
+            _("Nothing was undone."),
+            lambda progress: requests.undo(folder.history, snapshot, selection.since),
+            propose,
         )
 
     def undo_run(self, state: FolderState, run: Run) -> None:
@@ -182,7 +190,7 @@ class RestoreActions(QObject):
             self._propose(state, proposal, _("The run is undone."))
 
         self._session.write(  # a run that was interrupted is ended first
-            lambda progress: runs.undo_request(folder, folder.snapshot(run.id), progress),
+            lambda progress: runs.undo_request(folder, folder.history.snapshot(run.id), progress),
             propose,
             lambda error: self._session.report(_("Nothing was undone."), error),
         )
@@ -208,10 +216,12 @@ class RestoreActions(QObject):
             if origin
             else _("Start a branch from now?"),
             lead.format(branch=current),
-            lambda: folder.branch_request(token_hex(8), origin),  # the plan does not depend on the name
+            lambda: requests.start_branch(
+                folder.history, token_hex(8), origin
+            ),  # the plan does not depend on the name
             origin,
             confirm=_("Start branch"),
-            named_request=lambda name: folder.branch_request(name, origin),
+            named_request=lambda name: requests.start_branch(folder.history, name, origin),
         )
         self._propose(state, proposal, "")
 
@@ -220,7 +230,7 @@ class RestoreActions(QObject):
         proposal = Proposal(
             _("Switch to “{name}”?").format(name=branch.name),
             lead.format(new=branch.name, branch=_branch_name(state)),
-            lambda: state.folder.switch_request(branch),
+            lambda: requests.switch(branch),
             confirm=_("Switch"),
         )
         self._propose(state, proposal, "")

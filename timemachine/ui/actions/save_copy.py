@@ -8,6 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
+from timemachine.history.versions.export import copy_version
 from timemachine.history.versions.temp_copies import Version, copy_to_open, dated_name, free_name
 from timemachine.model import Entry, Snapshot
 from timemachine.service.protected_folder import ProtectedFolder
@@ -46,7 +47,7 @@ class SaveCopyActions:
         if side.snapshot is None:
             show_on_desktop(self._session, folder.path / side.path)
         elif side.entry:
-            version, moment = Version(folder, side.path, side.entry), side.snapshot.time
+            version, moment = Version(folder.history, side.path, side.entry), side.snapshot.time
             self._session.read(
                 _("That version could not be opened."),
                 lambda progress: copy_to_open(version, moment, progress),
@@ -68,7 +69,7 @@ class SaveCopyActions:
             if save_first:  # copies come from the history
                 folder.save(progress)
             destination = free_name(chosen)
-            folder.copy_version(entry, destination, progress)
+            copy_version(folder.history, entry, destination, progress)
             return destination
 
         def announce(copy: Path) -> None:

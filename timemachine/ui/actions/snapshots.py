@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from timemachine.history.names import delete_branch, name_snapshot, rename_branch
 from timemachine.model import Branch, Saved, Snapshot
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import NameDialog, ask
@@ -32,13 +33,16 @@ class SnapshotActions(QObject):
 
     def name_snapshot(self, state: FolderState, snapshot: Snapshot, name: str) -> None:
         self._session.write_or_report(
-            _("The name was not changed."), lambda progress: state.folder.name_snapshot(snapshot, name)
+            _("The name was not changed."),
+            lambda progress: name_snapshot(state.folder.history, snapshot.id, name),
         )
 
     def rename_branch(self, state: FolderState, branch: Branch) -> None:
         dialog = NameDialog(self._window, _("Rename the branch"), "", _("Rename"), branch.name)
         dialog.on_confirm = lambda name: dialog.write(
-            self._session, lambda progress: state.folder.rename_branch(branch, name), lambda nothing: None
+            self._session,
+            lambda progress: rename_branch(state.folder.history, branch.id, name),
+            lambda nothing: None,
         )
         dialog.open()
 
@@ -49,7 +53,8 @@ class SnapshotActions(QObject):
             _("Its checkpoints stay in the timeline; its other snapshots go. This cannot be undone."),
             _("Delete branch"),
             lambda: self._session.write_or_report(
-                _("The branch was not deleted."), lambda progress: state.folder.delete_branch(branch)
+                _("The branch was not deleted."),
+                lambda progress: delete_branch(state.folder.history, branch.id),
             ),
         )
 

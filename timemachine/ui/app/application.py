@@ -10,8 +10,8 @@ from types import TracebackType
 from PySide6.QtCore import QEvent, QLibraryInfo, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from timemachine.service.jobs import as_user_error
 from timemachine.system.language import _
+from timemachine.system.log import as_user_error
 from timemachine.system.processes.frozen import is_frozen
 from timemachine.ui.app.language import apply_chosen_language
 from timemachine.ui.app.lifecycle import Lifecycle

@@ -7,7 +7,7 @@ from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu
 
-from timemachine.service import language_setting
+from timemachine.service import settings
 from timemachine.system import language
 from timemachine.system.language import _
 from timemachine.ui.session import Session
@@ -32,7 +32,7 @@ def add_language_menu(parent: QMenu, session: Session, changed: Callable[[], obj
 
     def choose(code: str) -> None:
         session.write(
-            lambda progress: language_setting.choose(code),
+            lambda progress: settings.choose_language(code),
             lambda nothing: changed(),
             lambda error: session.report(_("That did not work."), error),
         )

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSlider
 
 from timemachine.model import ChangeKind, Snapshot, name_of
 from timemachine.search import queries
-from timemachine.search.queries import FileVersion
+from timemachine.search.file_history import FileVersion
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
@@ -52,9 +52,12 @@ class HistoryPage(Page):
         self.reload()
 
     def reload(self) -> None:
-        if asked := self._asked:
+        if self._asked:
+            folder, path, at = self._asked
             self.loading.start(
-                lambda progress: queries.file_history(*asked, progress), self._show, self.show_failure
+                lambda progress: queries.file_history(folder.history, path, at, progress),
+                self._show,
+                self.show_failure,
             )
 
     def present_path(self) -> str | None:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from timemachine.history.diff import FolderView
+from timemachine.history.reasons import why_skipped
 from timemachine.model import Change, ChangeKind, Entry, EntryKind, Snapshot, join
-from timemachine.search.queries import DeletedFile
-from timemachine.service.describe import count_files, where_moved, why_skipped
-from timemachine.service.protected_folder import FolderView, ProtectedFolder
+from timemachine.search.file_history import DeletedFile
+from timemachine.service.describe import count_files, where_moved
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.ui import times

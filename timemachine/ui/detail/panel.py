@@ -131,7 +131,9 @@ class DetailPanel(QSplitter):
         def work(progress: Progress) -> dict[tuple[str, Entry | None], bool]:
             sides = [(pair.folder, pair.after) for pair in pairs]
             return {
-                (s.path, s.entry): same(folder.view(tip).entry(s.path), s.entry) for folder, s in sides if tip
+                (s.path, s.entry): same(folder.history.view(tip).entry(s.path), s.entry)
+                for folder, s in sides
+                if tip
             }
 
         def learn(current: dict[tuple[str, Entry | None], bool]) -> None:

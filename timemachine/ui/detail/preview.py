@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QWidget
 
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.errors import Cancelled, TimeMachineError
+from timemachine.history.reasons import why_skipped
 from timemachine.history.versions.temp_copies import Version, version_of
 from timemachine.model import Entry, EntryKind, Snapshot, name_of
-from timemachine.service.describe import count_files, why_skipped
+from timemachine.service.describe import count_files
 from timemachine.service.jobs import Job, Queue
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import files
@@ -49,7 +50,7 @@ class Pair(Struct, frozen=True):
     passage: str = ""  # words to scroll to
 
     def version(self, side: Side | None) -> Version | None:
-        return version_of(self.folder, side.path, side.entry, side.snapshot is None) if side else None
+        return version_of(self.folder.history, side.path, side.entry, side.snapshot is None) if side else None
 
 
 class FilePreview(QWidget):

@@ -4,7 +4,8 @@ from PySide6.QtCore import QTimer, Signal
 
 from timemachine.model import Branch, Snapshot
 from timemachine.search import queries
-from timemachine.search.queries import Found, Match
+from timemachine.search.queries import Found
+from timemachine.search.text_index import Match
 from timemachine.service.describe import count_files
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
@@ -61,9 +62,11 @@ class SearchPage(Page):
             return
 
         def work(progress: Progress) -> tuple[Found, dict[str, Branch]]:
-            branches = folder.every_branch()
-            del branches[folder.current_branch().id]
-            return queries.find(folder, query, progress, as_typed=True, most_files=_MOST_FILES), branches
+            branches = folder.history.every_branch()
+            del branches[folder.history.current_branch().id]
+            return queries.find(
+                folder.history, query, progress, as_typed=True, most_files=_MOST_FILES
+            ), branches
 
         self.loading.start(work, lambda result: self._show(*result), self.show_failure)
 
@@ -91,7 +94,7 @@ class SearchPage(Page):
                     found.unread,
                 ).format(n=found.unread)
             )
-            self._session.indexer.hurry()
+            self._session.hurry_indexing()
             self._timer.start(_WHILE_INCOMPLETE_MS)
         self.subtitle.setText(" ".join(words) or _("In every version, deleted files and all branches."))
         rows: list[Snapshot | Match] = [*found.checkpoints, *found.matches]

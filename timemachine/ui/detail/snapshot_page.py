@@ -8,10 +8,11 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabBar
 
+from timemachine.history.diff import FolderView, changes_between
 from timemachine.model import Snapshot
 from timemachine.search import queries
 from timemachine.service.describe import in_reading_order
-from timemachine.service.protected_folder import FolderView, ProtectedFolder, changes_between
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui import times
@@ -305,7 +306,7 @@ class SnapshotPage(Page):
             changes = _changes(folder, selection, against, present)
             if tab == Tab.CHANGES:
                 return changes, len(changes.rows), present
-            view = folder.view(selection.snapshot) if selection.snapshot else present
+            view = folder.history.view(selection.snapshot) if selection.snapshot else present
             assert view
             return (
                 FileListing(folder, view.snapshot, list(file_rows(view, view.root, "", opened))),
@@ -315,7 +316,8 @@ class SnapshotPage(Page):
 
         def list_deleted(progress: Progress) -> DeletedListing:
             return DeletedListing(
-                folder, queries.with_whole_folders(folder, queries.deleted_files(folder, progress))
+                folder,
+                queries.with_whole_folders(folder.history, queries.deleted_files(folder.history, progress)),
             )
 
         if tab == Tab.DELETED:
@@ -355,13 +357,6 @@ class SnapshotPage(Page):
             )
 
 
-def _the_one_before(folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot | None) -> Snapshot | None:
-    """Before a switch, the folder was on another branch."""
-    if snapshot.operation and snapshot.operation.to_branch and since is None:
-        return folder.snapshot(snapshot.operation.safety)
-    return folder.before(since or snapshot)
-
-
 def _changes(
     folder: ProtectedFolder, selection: Selection, against: Against, now: FolderView | None
 ) -> ChangeListing:
@@ -369,16 +364,16 @@ def _changes(
     snapshot = selection.snapshot
     after: Snapshot | None = None
     if snapshot is None or against.now:
-        before = snapshot or folder.tip()
+        before = snapshot or folder.history.tip()
     else:
-        before, after = against.snapshot or _the_one_before(folder, snapshot, selection.since), snapshot
+        before, after = against.snapshot or folder.history.compared_with(snapshot, selection.since), snapshot
         if before and before.sequence > snapshot.sequence:
             before, after = snapshot, before
-    later = folder.view(after) if after else now
+    later = folder.history.view(after) if after else now
     assert later
     return ChangeListing(
         folder,
         before,
         after,
-        in_reading_order(changes_between(folder.view(before) if before else None, later)),
+        in_reading_order(changes_between(folder.history.view(before) if before else None, later)),
     )

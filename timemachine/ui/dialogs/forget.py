@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from timemachine.cleanup import clean_up
-from timemachine.cleanup.clean_up import ForgetPreview, Forgotten, some_names
+from timemachine.cleanup import forget
+from timemachine.cleanup.forget import ForgetPreview, Forgotten, some_names
 from timemachine.model import Snapshot, name_of
-from timemachine.second_copy import refresh
+from timemachine.second_copy.state import where_deleted_bytes_remain
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -63,7 +63,7 @@ class ForgetSnapshotDialog(_ForgetDialog):
         super().__init__(parent, session, state, title, lead, _("Delete snapshot"))
         self._snapshot = snapshot
         self._loading.start(
-            lambda progress: refresh.where_deleted_bytes_remain(state.folder),
+            lambda progress: where_deleted_bytes_remain(state.folder.history),
             self._show_facts,
             self.show_problem,
         )
@@ -71,7 +71,7 @@ class ForgetSnapshotDialog(_ForgetDialog):
     def confirm(self) -> None:
         folder, snapshot = self._folder, self._snapshot
         self._forget(
-            lambda progress: clean_up.forget_snapshot(folder, snapshot, progress),
+            lambda progress: forget.forget_snapshot(folder.history, snapshot, progress),
             _("The snapshot is deleted."),
         )
 
@@ -90,7 +90,9 @@ class ForgetFileDialog(_ForgetDialog):
         self.body.addWidget(self.skip)
         self.confirm_button.setEnabled(False)  # until the user can see all that would go
         self._loading.start(
-            lambda progress: clean_up.reach_of(state.folder, path, progress), self._show, self.show_problem
+            lambda progress: forget.preview_forgetting(state.folder.history, path, progress),
+            self._show,
+            self.show_problem,
         )
 
     def _show(self, preview: ForgetPreview) -> None:
@@ -103,4 +105,4 @@ class ForgetFileDialog(_ForgetDialog):
     def confirm(self) -> None:
         folder, path, skip = self._folder, self._path, self.skip.isChecked()
         headline = _("{name} is removed from the history.").format(name=printable(name_of(path)))
-        self._forget(lambda progress: clean_up.forget_file(folder, path, progress, skip=skip), headline)
+        self._forget(lambda progress: forget.forget_file(folder.history, path, progress, skip=skip), headline)

@@ -6,9 +6,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from timemachine.errors import Cancelled, TimeMachineError
+from timemachine.history.reasons import why_left
+from timemachine.second_copy import discovery
+from timemachine.second_copy.discovery import FoundCopy
 from timemachine.service import recover
-from timemachine.service.describe import count_files, why_left
-from timemachine.service.recover import FoundCopy, Recovered
+from timemachine.service.describe import count_files
+from timemachine.service.recover import Recovered
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
@@ -34,7 +37,7 @@ def start_recovery(window: QWidget, session: Session, show_folder: Callable[[str
     def search(place: Path) -> None:
         session.read(
             _("Nothing was recovered."),
-            lambda progress: recover.find_copies(place),
+            lambda progress: discovery.find_copies(place),
             lambda copies: RecoverDialog(window, session, copies, finish).open(),
         )
 

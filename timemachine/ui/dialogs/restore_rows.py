@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from timemachine.history.reasons import why_left
 from timemachine.model import Action, Change, ChangeKind, Preview, Snapshot, Untouched, UntouchedReason
-from timemachine.service.describe import why_left
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui import times

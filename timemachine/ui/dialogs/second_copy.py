@@ -6,8 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from timemachine.errors import TimeMachineError
-from timemachine.second_copy import refresh
-from timemachine.second_copy.refresh import CopyInfo, Refreshed
+from timemachine.second_copy import refresh, setup
+from timemachine.second_copy.refresh import Refreshed
+from timemachine.second_copy.state import CopyInfo, probe_state
 from timemachine.service.jobs import Queue
 from timemachine.system.display import size_text
 from timemachine.system.language import _
@@ -54,7 +55,7 @@ class SecondCopyDialog(Dialog):
         self.body.addWidget(self.remarks)
         self.buttons.insertWidget(0, self.stop_button)
         self.buttons.insertWidget(0, self.change_button)
-        self._remark([refresh.not_encrypted()])
+        self._remark([setup.not_encrypted()])
         self._show(self._info)
         self._load()
 
@@ -70,7 +71,7 @@ class SecondCopyDialog(Dialog):
 
     def _load(self) -> None:
         self._loading.start(
-            lambda progress: refresh.probe_state(self._state.folder), self._show, self.show_problem
+            lambda progress: probe_state(self._state.folder.history), self._show, self.show_problem
         )
 
     def _show(self, info: CopyInfo | None) -> None:
@@ -112,7 +113,7 @@ class SecondCopyDialog(Dialog):
 
         self._session.jobs.start(
             Queue.READ,
-            lambda progress: refresh.set_up(library, folder, place, progress),
+            lambda progress: setup.set_up(folder.history, place, library.reserved_places(), progress),
             start,
             self._fail,
         )
@@ -122,7 +123,7 @@ class SecondCopyDialog(Dialog):
     def _refresh(self) -> None:
         folder = self._state.folder
         job = self._session.jobs.start(
-            Queue.READ, lambda progress: refresh.refresh(folder, progress), self._finish, self._fail
+            Queue.READ, lambda progress: refresh.refresh(folder.history, progress), self._finish, self._fail
         )
         self._is_copying = True
         self.meter.follow(job.progress, self._state.status.stored_bytes, _("Finishing…"))
@@ -155,7 +156,7 @@ class SecondCopyDialog(Dialog):
     def _ask_to_stop(self) -> None:
         def stopped(_left_at: Path | None) -> None:
             if self._is_open:
-                self._remark([refresh.not_encrypted()])
+                self._remark([setup.not_encrypted()])
                 self.show_problem(None)
                 self._settle()
 
@@ -166,6 +167,6 @@ class SecondCopyDialog(Dialog):
             _("What it holds stays there until you delete it. New changes will be only on this computer."),
             _("Stop copying"),
             lambda: self._session.jobs.start(
-                Queue.READ, lambda progress: refresh.stop(folder, progress), stopped, self._fail
+                Queue.READ, lambda progress: setup.stop(folder.history, progress), stopped, self._fail
             ),
         )

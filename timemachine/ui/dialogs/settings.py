@@ -3,9 +3,10 @@
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from timemachine.history import skip_patterns
+from timemachine.history.reasons import why_skipped
 from timemachine.model import FolderSettings, Skip, SkipReason
 from timemachine.service import settings
-from timemachine.service.describe import why_skipped
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -86,7 +87,9 @@ class SettingsDialog(Dialog):
                 current = settings.with_text(current, key, text)
             return replace(current, **values)
 
-        self.write(self._session, lambda progress: self._folder.change_settings(change), lambda nothing: None)
+        self.write(
+            self._session, lambda progress: self._folder.history.change_settings(change), lambda nothing: None
+        )
 
 
 class SkippedDialog(ListDialog):
@@ -119,9 +122,11 @@ class SkippedDialog(ListDialog):
 
     def _include(self, skip: Skip) -> None:
         def change(current: FolderSettings) -> FolderSettings:
-            return replace(current, include=(*current.include, settings.pattern_for(skip.path)))
+            return replace(current, include=(*current.include, skip_patterns.pattern_for(skip.path)))
 
         if self._session:
             self.write(
-                self._session, lambda progress: self._folder.change_settings(change), lambda nothing: None
+                self._session,
+                lambda progress: self._folder.history.change_settings(change),
+                lambda nothing: None,
             )

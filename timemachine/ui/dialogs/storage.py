@@ -6,8 +6,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
 from timemachine.cleanup import clean_up
-from timemachine.cleanup.clean_up import Cleaned, FileRoom
+from timemachine.cleanup.clean_up import Cleaned
 from timemachine.cleanup.space import Space, space_of
+from timemachine.cleanup.thinning import FileRoom, room_by_file
 from timemachine.model import FolderSettings, Snapshot
 from timemachine.service import settings
 from timemachine.service.describe import count_files
@@ -106,7 +107,7 @@ class StorageDialog(Dialog):
         folder = self._folder
 
         def work(progress: Progress) -> tuple[Space, FolderSettings, list[FileRoom]]:
-            return space_of(folder), folder.settings(), clean_up.room_by_file(folder, progress)
+            return space_of(folder.history), folder.history.settings(), room_by_file(folder.history, progress)
 
         self.show_problem(None)
         self.clean_button.setEnabled(False)
@@ -114,7 +115,7 @@ class StorageDialog(Dialog):
         self.verdict.setText(done or _("Working out what a clean-up would free…"))
         self._measuring.start(work, lambda result: self._show(*result), self.show_problem)
         self._previewing.start(
-            lambda progress: clean_up.preview_cleanup(folder, progress),
+            lambda progress: clean_up.preview_cleanup(folder.history, progress),
             lambda plan: self._show_preview(plan, done),
             self.show_problem,
         )
@@ -126,9 +127,11 @@ class StorageDialog(Dialog):
             )
         )
         self.place.setText(
-            _("Kept in {place}").format(place=printable(str(self._folder.listing.history.parent)))
+            _("Kept in {place}").format(place=printable(str(self._folder.registration.history.parent)))
         )
-        self.back_button.setVisible(self._folder.listing.history.parent != self._session.library.usual_home)
+        self.back_button.setVisible(
+            self._folder.registration.history.parent != self._session.library.usual_home
+        )
         limit = Part(_("Limit"), space.limit, theme().colours.muted) if space.limit else None
         self.bar.show_parts(_parts(space, rooms), limit)
         self._stored = {"keep": str(current.keep), "max_history_mb": str(current.max_history_mb or "")}
@@ -173,7 +176,7 @@ class StorageDialog(Dialog):
             return settings.with_text(current, "max_history_mb", texts["max_history_mb"] or "0")
 
         def store() -> None:
-            self._run(lambda progress: folder.change_settings(change))
+            self._run(lambda progress: folder.history.change_settings(change))
 
         def confirm(plan: Cleaned) -> None:
             self.set_working(False)
@@ -191,7 +194,9 @@ class StorageDialog(Dialog):
         if self.apply_button.isEnabled():
             self.set_working(True)
             self._previewing.start(
-                lambda progress: clean_up.preview_cleanup(folder, progress, change(folder.settings())),
+                lambda progress: clean_up.preview_cleanup(
+                    folder.history, progress, change(folder.history.settings())
+                ),
                 confirm,
                 self.show_problem,
             )
@@ -199,7 +204,7 @@ class StorageDialog(Dialog):
     def _clean_up(self) -> None:
         def work(progress: Progress) -> str:
             return _("Cleaned up: {size} freed.").format(
-                size=size_text(clean_up.clean_up(self._folder, progress).freed_bytes)
+                size=size_text(clean_up.clean_up(self._folder.history, progress).freed_bytes)
             )
 
         self._run(work)

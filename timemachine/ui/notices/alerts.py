@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
+from timemachine.history.alarms import answer
+from timemachine.history.reasons import why_skipped
 from timemachine.model import Alarm, Availability, SkipReason, name_of
-from timemachine.service.alarms import answer, what_happened, what_moved
-from timemachine.service.describe import why_skipped
-from timemachine.service.status.status import Alert, AlertKind, cloud_only_words
+from timemachine.service.status.alerts import Alert, AlertKind, what_happened, what_moved
+from timemachine.service.status.status import cloud_only_words
 from timemachine.service.watching import pause
 from timemachine.system import places
 from timemachine.system.display import printable
@@ -138,7 +139,9 @@ class AlertNotices:
         kept = _("The snapshot from just before is being kept.")
         mine = (
             _("That was me"),
-            lambda: self._write(_("Your answer was not noted."), lambda: answer(state.folder, alarm.id)),
+            lambda: self._write(
+                _("Your answer was not noted."), lambda: answer(state.folder.history, alarm.id)
+            ),
         )
         newest = [alert.alarm for alert in status.alerts if alert.alarm][-1]
         if status.bring_back_from and _is_present(state) and alarm == newest:

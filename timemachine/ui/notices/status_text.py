@@ -1,8 +1,9 @@
 """The status lines of a folder and of its second copy, for the sidebar, the tray and the timeline."""
 
 from timemachine.model import Availability
-from timemachine.second_copy.refresh import CopyInfo
-from timemachine.service.status.status import AlertKind, Health
+from timemachine.second_copy.state import CopyInfo
+from timemachine.service.status.alerts import AlertKind
+from timemachine.service.status.status import Health
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times

@@ -9,8 +9,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
+from timemachine.history.history import without_deleted_branches
+from timemachine.history.runs import ledger
 from timemachine.model import Snapshot
-from timemachine.service import runs
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.status import Health
 from timemachine.system.language import _
@@ -42,15 +43,16 @@ class _Loaded(Struct, frozen=True):
 
 
 def _load(folder: ProtectedFolder, known: _Loaded | None) -> _Loaded:
-    revision = folder.revision()
+    revision = folder.history.revision()
     if known is None:
-        snapshots = folder.every_snapshot(_FIRST_PAGE)
+        snapshots = folder.history.every_snapshot(_FIRST_PAGE)
         return _Loaded(revision, snapshots, len(snapshots) < _FIRST_PAGE)
     if not known.is_whole:
-        return _Loaded(revision, folder.every_snapshot(), True)
-    news = {snapshot.id: snapshot for snapshot in folder.snapshots_since(known.revision)}
+        return _Loaded(revision, folder.history.every_snapshot(), True)
+    changed, removed = folder.history.changed_since(known.revision)
+    news = {snapshot.id: snapshot for snapshot in changed}
     kept = [news.pop(snapshot.id, snapshot) for snapshot in known.snapshots] if news else known.snapshots
-    if removed := folder.removed_since(known.revision):
+    if removed:
         kept = [snapshot for snapshot in kept if snapshot.id not in removed]
     return _Loaded(revision, sorted(news.values(), key=lambda snapshot: -snapshot.sequence) + kept, True)
 
@@ -170,19 +172,19 @@ class TimelinePanel(QWidget):
 
         def work(progress: Progress) -> tuple[_Loaded, Layout, str | None]:
             loaded = _load(folder, known)
-            branches = folder.every_branch()
-            snapshots = folder.visible(loaded.snapshots, branches)
+            branches = folder.history.every_branch()
+            snapshots = without_deleted_branches(loaded.snapshots, branches)
             found = (
                 next((each.id for each in snapshots if wanted in (each.id, each.name)), wanted)
                 if wanted
                 else None
             )
             chosen = replace(
-                options, pinned=options.pinned | {found or ""}, unfinished=runs.unfinished(folder)
+                options, pinned=options.pinned | {found or ""}, unfinished=ledger.unfinished(folder.history)
             )
             return (
                 loaded,
-                lay_out(snapshots, branches, folder.current_branch().id, chosen, date.today()),
+                lay_out(snapshots, branches, folder.history.current_branch().id, chosen, date.today()),
                 found,
             )
 

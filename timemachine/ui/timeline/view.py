@@ -120,7 +120,7 @@ class TimelineView(RowList):
             detail = ngettext("{n:,} save", "{n:,} saves", count).format(n=count)
         elif change := story.sole_change:
             versions = (
-                version_of(self.folder, change.path, entry) for entry in (change.before, change.after)
+                version_of(self.folder.history, change.path, entry) for entry in (change.before, change.after)
             )
             detail = self._summaries.of(*versions) or detail
         return story.title, detail, times.span(oldest.time, newest.time)

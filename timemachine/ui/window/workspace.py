@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
 from timemachine.model import EntryKind, Outcome, Snapshot
-from timemachine.search.queries import DeletedFile
+from timemachine.search.file_history import DeletedFile
 from timemachine.system.language import _
 from timemachine.ui.actions.check import CheckActions
 from timemachine.ui.actions.folder import FolderActions

@@ -1,1 +1,0 @@
-"""What each file went through and which words it held. Derived from the history, and rebuilt at will."""
