@@ -43,7 +43,7 @@ class Snapshot:
 
 @dataclass(frozen=True, kw_only=True)
 class Change:
-    """`change` is "added", "removed", "changed" or "moved"."""
+    """One path that differs. `change` is "added", "removed", "changed" or "moved"."""
 
     path: str
     change: str
@@ -96,12 +96,12 @@ class Folder:
         return self._public(saved.snapshot)
 
     def snapshots(self) -> list[Snapshot]:
-        """Those of this branch, newest first."""
+        """The snapshots of the current branch, newest first."""
         found, branches = self._folder.history.log(), self._folder.history.every_branch()
         return [_snapshot(each, branches) for each in found]
 
     def diff(self, before: Ref = model.LATEST, after: Ref | None = None) -> list[Change]:
-        """From one snapshot to another, or to the folder as it is now."""
+        """The changes from one snapshot to another, or to the folder as it is now."""
         folder = self._folder
         earlier = folder.history.view(self._resolve(before))
         later = folder.view_now(Progress()) if after is None else folder.history.view(self._resolve(after))
@@ -146,7 +146,7 @@ class Folder:
         )
 
     def on_restore(self, subscriber: Callable[[Restored], object]) -> Callable[[], None]:
-        """Likewise, after each restore, undo and switch."""
+        """Call it after each restore, undo and switch by this process. Gives a function that ends the subscription."""
         return subscribers.subscribe(
             self._folder.id, lambda news: isinstance(news, model.Outcome) and subscriber(self._restored(news))
         )

@@ -2,38 +2,56 @@
 
 
 class TimeMachineError(Exception):
+    """The base of every error that is worded for the user."""
+
     kind = "failed"
 
 
 class BadInput(TimeMachineError):
+    """What the user typed or chose cannot be used."""
+
     kind = "bad-input"
 
 
 class NotProtected(TimeMachineError):
+    """The path is in no protected folder."""
+
     kind = "not-protected"
 
 
 class AlreadyProtected(TimeMachineError):
+    """The folder has a history already, its own or an outer folder's."""
+
     kind = "already-protected"
 
 
 class NotFound(TimeMachineError):
+    """The snapshot, branch, path or copy that was named does not exist."""
+
     kind = "not-found"
 
 
 class Ambiguous(TimeMachineError):
+    """What the user typed fits more than one thing."""
+
     kind = "ambiguous"
 
 
 class NameTaken(TimeMachineError):
+    """Another checkpoint or branch has that name."""
+
     kind = "name-taken"
 
 
 class NothingToUndo(TimeMachineError):
+    """There is no change to take back."""
+
     kind = "nothing-to-undo"
 
 
 class Unavailable(TimeMachineError):
+    """The folder, a file in it, or the second copy cannot be reached just now."""
+
     kind = "unavailable"
 
 
@@ -44,10 +62,14 @@ class StorageFailed(TimeMachineError):
 
 
 class Damaged(TimeMachineError):
+    """Part of the history does not read back."""
+
     kind = "damaged"
 
 
 class NewerFormat(TimeMachineError):
+    """A newer version of the app stored this."""
+
     kind = "newer-format"
 
 
@@ -58,20 +80,30 @@ class PlanChanged(TimeMachineError):
 
 
 class SwitchRefused(TimeMachineError):
+    """A switch of branch could not be made whole."""
+
     kind = "switch-refused"
 
 
 class RunInProgress(TimeMachineError):
+    """An agent or a script is still at work in the folder."""
+
     kind = "run-in-progress"
 
 
 class CannotStart(TimeMachineError):
+    """A command could not be started."""
+
     kind = "cannot-start"
 
 
 class GitFailed(TimeMachineError):
+    """Exporting to git failed."""
+
     kind = "git"
 
 
 class Cancelled(TimeMachineError):
+    """The user stopped the work, and nothing was lost."""
+
     kind = "cancelled"

@@ -40,6 +40,8 @@ def ancestors(path: str) -> Iterator[str]:
 
 
 class SkipReason(StrEnum):
+    """Why something in the folder is not saved. The values are stored, and scripts see them."""
+
     VERSION_CONTROL = "version-control"
     DEPENDENCIES = "dependencies"
     TEMPORARY = "temporary"
@@ -57,7 +59,7 @@ class SkipReason(StrEnum):
 
     @property
     def is_failure(self) -> bool:
-        """We tried to save it and could not, so it is tried again."""
+        """Whether saving it was tried and failed, so that it is tried again."""
         return self in (SkipReason.UNREADABLE, SkipReason.IN_USE, SkipReason.CHANGING)
 
     @property
@@ -66,16 +68,18 @@ class SkipReason(StrEnum):
 
     @property
     def is_clutter(self) -> bool:
-        """Comes and goes by itself, and holds nobody's work."""
+        """Whether it comes and goes by itself, and holds nobody's work."""
         return self in (SkipReason.TEMPORARY, SkipReason.SYSTEM)
 
     @property
     def needs_attention(self) -> bool:
-        """The user's own work, which they would expect to be protected."""
+        """Whether it is the user's own work, which they would expect to be protected."""
         return not self.is_rule or self is SkipReason.TOO_LARGE
 
 
 class EntryKind(IntEnum):
+    """What an entry of a tree is. UNSAVED is something that was there, with nothing stored of it."""
+
     UNSAVED = 0
     FILE = 1
     FOLDER = 2
@@ -90,9 +94,9 @@ class Entry(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
     size: Count = 0  # a folder's is the sum of its files'
     mtime: Moment = 0  # files only
     ref: bytes = b""  # a file's SHA-256, a folder's tree id, or a link's target
-    state: bytes = b""  # folders only, like the next two
-    files: int = 0
-    skips: int = 0
+    state: bytes = b""  # folders only: the id of its contents, without times and skips
+    files: int = 0  # folders only: how many files are below it
+    skips: int = 0  # folders only: how many entries below it are skipped
     skip: SkipReason | None = None
     outdated: bool = False  # stale, and the file is known to have changed since
 
@@ -110,7 +114,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
 
 
 def same(one: Entry | None, other: Entry | None) -> bool:
-    """Equal in kind, permissions and content; times and skips do not count."""
+    """Whether two entries are equal in kind, permissions and content. Times and skips do not count."""
     if one is None or other is None:
         return one is other
     return one.kind is other.kind and one.mode == other.mode and one.content == other.content
@@ -121,11 +125,15 @@ LoadTree = Callable[[Entry | None], Tree]  # anything but a folder has no childr
 
 
 class Skip(Struct, frozen=True):
+    """A path that is in the folder but not saved, and why."""
+
     path: str
     reason: SkipReason
 
 
 class ChangeKind(StrEnum):
+    """How a path differs between two trees."""
+
     ADDED = "added"
     REMOVED = "removed"
     CHANGED = "changed"
@@ -133,6 +141,8 @@ class ChangeKind(StrEnum):
 
 
 class Change(Struct, frozen=True, gc=False):
+    """One path that differs between two trees, with its entry in each."""
+
     path: str
     kind: ChangeKind
     before: Entry | None
@@ -151,6 +161,8 @@ class Change(Struct, frozen=True, gc=False):
 
 
 class Branch(Struct, frozen=True, tag="branch"):
+    """A named line of snapshots."""
+
     id: str
     name: str
     origin: str | None = None  # the snapshot that it started from
@@ -158,6 +170,8 @@ class Branch(Struct, frozen=True, tag="branch"):
 
 
 class Action(StrEnum):
+    """The kinds of change that the app makes to a folder."""
+
     RESTORE = "restore"
     UNDO = "undo"
     SWITCH = "switch"
@@ -175,6 +189,8 @@ class Operation(Struct, frozen=True):
 
 
 class SnapshotKind(StrEnum):
+    """Why a snapshot was taken."""
+
     AUTO = "auto"
     MANUAL = "manual"
     SAFETY = "safety"
@@ -184,7 +200,7 @@ class SnapshotKind(StrEnum):
 
     @property
     def is_safety_net(self) -> bool:
-        """An undo relies on it."""
+        """Whether an undo relies on such a snapshot."""
         return self in (SnapshotKind.SAFETY, SnapshotKind.BEFORE_RUN, SnapshotKind.AFTER_RUN)
 
 
@@ -206,6 +222,8 @@ class OpenRun(Struct, frozen=True):
 
 
 class Snapshot(Struct, frozen=True, tag="snapshot", omit_defaults=True, gc=False):
+    """The whole folder at one moment. With a name, it is a checkpoint."""
+
     id: str
     sequence: Count
     parent: str | None
@@ -235,7 +253,8 @@ class Alarm(Struct, frozen=True, tag="alarm"):
     answered: bool = False
     removed: int = 0
     rewritten: int = 0
-    branch: str = ""  # these three are of the last snapshot that it covers
+    # The last snapshot that it covers:
+    branch: str = ""
     sequence: int = 0
     until: int = 0
 
@@ -249,6 +268,8 @@ class Saved(Struct, frozen=True):
 
 
 class FolderSettings(Struct, frozen=True, tag="settings"):
+    """What one folder's history leaves out, and how much it keeps."""
+
     skip: tuple[str, ...] = ()
     include: tuple[str, ...] = ()  # wins over `skip` and over the default rules
     skip_version_control: bool = True
@@ -262,6 +283,8 @@ class FolderSettings(Struct, frozen=True, tag="settings"):
 
 
 class Availability(StrEnum):
+    """Whether a protected folder is where it should be and, if not, what is known of why."""
+
     PRESENT = "present"
     MISSING = "missing"  # moved or deleted; its drive is there
     DISCONNECTED = "disconnected"
@@ -278,6 +301,8 @@ class Step(Struct, frozen=True, gc=False):
 
 
 class UntouchedReason(StrEnum):
+    """Why a restore left a path as it is, other than its being skipped. Scripts see these values."""
+
     SKIPPED_THEN = "skipped-then"
     HOLDS_SKIPPED = "holds-skipped"
     EDITED_SINCE = "edited-since"
@@ -314,6 +339,8 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 class Preview(Struct, frozen=True):
+    """What a request would do to the folder as it is now."""
+
     request: Request
     steps: list[Step]
     changes: list[Change]
@@ -321,6 +348,8 @@ class Preview(Struct, frozen=True):
 
 
 class Outcome(Struct, frozen=True):
+    """What a restore, an undo or a switch did, and what it left."""
+
     changes: list[Change]
     left: list[Untouched]
     safety: Snapshot | None = None

@@ -16,12 +16,16 @@ Lost = list[tuple[str, Entry]]
 
 
 class Problem(Struct, frozen=True):
+    """One thing that a check found wrong, in words for the user."""
+
     message: str
     path: str | None = None  # of the file or subfolder that is lost, if that is the problem
     snapshot: str | None = None  # the oldest that it affects
 
 
 class Losses:
+    """Works out from an audit which versions and subfolders of which snapshots no longer read back."""
+
     def __init__(self, found: Audit, load: LoadTree, progress: Progress) -> None:
         self._whole = found.whole
         self._load = load

@@ -18,19 +18,21 @@ _MOST_ROUNDS = 4
 
 @dataclass(frozen=True)
 class Cleaned:
+    """What a clean-up removed, or would remove."""
+
     removed: list[Snapshot]
     freed_bytes: int  # for a preview, an estimate
 
 
 def preview_cleanup(history: History, progress: Progress, wanted: FolderSettings | None = None) -> Cleaned:
-    """`wanted` are settings to try in place of the stored ones."""
+    """What a clean-up would remove, under the stored settings or under `wanted`."""
     wanted = wanted or history.settings()
     plan = thinning.plan_thinning(history, wanted.keep, _pressure(space_of(history, wanted)), progress)
     return Cleaned(plan.removed, max(0, history.store.stored_bytes() - plan.remaining_bytes))
 
 
 def clean_up(history: History, progress: Progress) -> Cleaned:
-    """Refuses while the folder is away: nothing is thinned on the strength of a history that has stopped growing."""
+    """Thin the history and give back the room. It refuses while the folder is away and nothing new is being saved."""
     with upkeep(history, progress):
         availability.require_present(history)
         before, removed = space_of(history).used, list[Snapshot]()
@@ -53,6 +55,6 @@ def _newest(history: History) -> list[str]:
 
 
 def _pressure(space: Space) -> Pressure:
-    """A full disk takes back only this history's own growth: it is never thinned for another's sake."""
+    """How much must go. A full disk takes back only this history's own growth, never more for another's sake."""
     over_limit = space.used - round(space.limit * _HEADROOM) if space.limit and space.is_over_limit else 0
     return Pressure(over_limit, min(space.shortfall, space.used - space.last.used) if space.has_grown else 0)

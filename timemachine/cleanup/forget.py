@@ -28,7 +28,7 @@ from timemachine.system.progress import Progress
 
 
 def _without_file(history: History, writer: Writer, aliases: FileAliases) -> list[Record]:
-    """The snapshots that held it, as they will be."""
+    """The snapshots that held the file, as they will be without it. The caller holds the lock."""
     _refuse_while_interrupted(history)
     trees, load = writer.trees, past_losses(history, writer.trees.load)
 
@@ -76,6 +76,8 @@ _MOST_NAMES = 5
 
 @dataclass(frozen=True)
 class Forgotten:
+    """The result of deleting a snapshot or a file from the history."""
+
     snapshots: int  # removed, or changed
     freed_bytes: int
     remains: list[str]  # where the bytes still are, in sentences
@@ -112,7 +114,7 @@ def preview_forgetting(history: History, path: str, progress: Progress) -> Forge
 
 
 def forget_file(history: History, path: str, progress: Progress, *, skip: bool) -> Forgotten:
-    """With `skip`, a file that is still in the folder is not saved again."""
+    """Delete a file from every snapshot. With `skip`, one that is still in the folder is not saved again."""
     if not path:
         raise BadInput(
             _("That is the whole folder. To delete all its history, stop protecting it and say so.")
@@ -181,7 +183,7 @@ def _is_in_folder(history: History, aliases: FileAliases, path: str) -> bool:
 
 
 def _purge(history: History, used_before: int, snapshots: int, remains: list[str]) -> Forgotten:
-    """Cannot be cancelled: the user has been promised that no trace stays."""
+    """Erase the bytes of what was just removed. It cannot be cancelled: the user was promised that no trace stays."""
     try:
         reclaim(history, Progress(), shrink=True, tolerance=0)
     except (StorageFailed, Damaged) as error:

@@ -18,7 +18,7 @@ from timemachine.system.progress import Progress
 
 
 def past_losses(history: History, load: LoadTree) -> LoadTree:
-    """A subfolder that no repair could mend reads as empty, or it would stop all upkeep for good."""
+    """A loader for which a subfolder that no repair could mend is empty, or it would stop all upkeep for good."""
 
     def load_or_empty(entry: Entry | None) -> Tree:
         try:
@@ -45,7 +45,10 @@ def other_roots(history: History) -> Iterator[Entry]:
 
 
 def give_room_back(history: History, tolerance: float, progress: Progress) -> bool:
-    """The caller holds the upkeep lock; other writers get their turn between packs. False if any had to stay."""
+    """Compact the packs, and say whether all that should go has gone.
+
+    The caller holds the upkeep lock. Other writers get their turn between packs.
+    """
     store = history.store
     with writing(store, progress):  # takes in, or sweeps away, whatever a crash left
         revision = store.revision()

@@ -33,7 +33,7 @@ class VersionSpan:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Snapshots by sequence."""
+    """The snapshots that stay, by their sequence numbers."""
 
     never_removed: set[int]  # not even to keep within a limit
     kept: set[int]  # those, and what the rules of age keep
@@ -57,7 +57,10 @@ def judge(
     *,
     under_pressure: bool,
 ) -> Verdict:
-    """`pinned` are ids that something else relies on. `changes_of` is slow, so it is asked only if anything may go."""
+    """Decide which snapshots stay.
+
+    `pinned` are ids that something else relies on. `changes_of` is slow, so it is asked only if anything may go.
+    """
     age = ages(newest_first)
     living = without_deleted_branches(list(newest_first), branches)
     tips = {

@@ -24,6 +24,8 @@ class LastCleanup(msgspec.Struct, frozen=True):
 
 
 class Space(Struct, frozen=True):
+    """The room that a history takes and has, and whether that calls for a clean-up."""
+
     used: int
     limit: int | None
     free: int
@@ -86,7 +88,7 @@ def note_cleaned(history: History, *, did_all_it_could: bool) -> None:
 
 
 def note_deleted(history: History) -> None:
-    """No rule was applied, so a clean-up is as due as it was."""
+    """Note the size after the user has deleted something. No rule was applied, so a clean-up is as due as it was."""
     space = space_of(history)
     _note(history, space.last.time, min(space.used, space.last.used), None)
 

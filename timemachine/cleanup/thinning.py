@@ -34,6 +34,8 @@ class Thinning:
 
 @dataclass(frozen=True)
 class FileRoom:
+    """The room that one file's versions take in the history."""
+
     path: str
     size: int  # of all its versions together, as stored
     current_size: int  # of the version that the folder has now
@@ -42,7 +44,7 @@ class FileRoom:
 
 
 def plan_thinning(history: History, keep: int, pressure: Pressure, progress: Progress) -> Thinning:
-    """Changes nothing. Under pressure, the oldest of what may go does so."""
+    """Choose the snapshots to remove, and change nothing. Under pressure, the oldest of those that may go are added."""
     store = history.store
     revision, snapshots = store.revision(), store.snapshots()
     load = past_losses(history, store.trees.load)
@@ -77,7 +79,7 @@ def plan_thinning(history: History, keep: int, pressure: Pressure, progress: Pro
 
 
 def thin(history: History, plan: Thinning, progress: Progress) -> list[Snapshot]:
-    """What was named, restored from, or branched from since the plan was made is spared."""
+    """Remove the planned snapshots, but spare any that was named, restored from or branched from meanwhile."""
     store = history.store
     with writing(store, progress) as writer:
         touched = store.snapshots_since(plan.revision)
@@ -90,7 +92,7 @@ def thin(history: History, plan: Thinning, progress: Progress) -> list[Snapshot]
 
 
 def room_by_file(history: History, progress: Progress) -> list[FileRoom]:
-    """Largest first. Content that several files share is charged to the newest of them."""
+    """The room that each file takes, largest first. Shared content is charged to the newest file that has it."""
     store = history.store
     sizes: defaultdict[str, list[float]] = defaultdict(list)
     reachable, tip = Reachable(store, progress), history.tip()
@@ -108,7 +110,7 @@ def room_by_file(history: History, progress: Progress) -> list[FileRoom]:
 
 
 def _changes(load: LoadTree, before: Entry | None, after: Entry) -> list[Change]:
-    """Here a file that became skipped counts as deleted: later snapshots no longer hold it."""
+    """The changes between two trees, with a file that became skipped as deleted: later snapshots no longer hold it."""
     changes = diff(load, before, after)
     if before and after.skips:
         told = {path for change in changes for path in change.paths}

@@ -1,1 +1,1 @@
-"""Snapshots, restores and branches: where the store and the folder meet."""
+"""Snapshots, branches, restores and runs: where the store and the user's folder meet."""

@@ -24,6 +24,8 @@ _RECENT = b"recent-upheaval"
 
 
 class MassMove(Struct, frozen=True):
+    """Many files were moved or renamed at once, which is worth a notice but no alarm."""
+
     time: int
     files: int
 
@@ -38,7 +40,7 @@ class _Burst(Struct, frozen=True):
 
 
 class _Recent(Struct, frozen=True):
-    """Spares each save from comparing all the recent snapshots again. It holds no names."""
+    """A cache of the recent bursts, so that a save need not compare their snapshots again. It holds no names."""
 
     bursts: tuple[_Burst, ...] = msgspec.field(default=(), name="stirs")  # its name in the stored cache
     alarm: str | None = None  # the one that further harm belongs to
@@ -57,7 +59,7 @@ class _Tally(Struct, frozen=True):
 
 
 def after_save(history: History, writer: Writer, snapshot: Snapshot) -> list[Alarm]:
-    """The records to commit with a new snapshot, so that no crash can part it from its alarm."""
+    """The alarms to commit with a new snapshot, so that no crash can part the two."""
     if history.head().intent:  # the folder is half restored, and that is our own doing
         return []
     try:
@@ -68,7 +70,7 @@ def after_save(history: History, writer: Writer, snapshot: Snapshot) -> list[Ala
 
 
 def after_restore(history: History, writer: Writer, result: Snapshot, was_interrupted: bool) -> list[Alarm]:
-    """What we changed raises nothing, and may end an alarm. What the safety snapshot found may raise one."""
+    """The alarms to commit with a restore: those it ends, and any for what its safety snapshot found."""
     assert result.operation
     try:
         detector = _MassChangeDetector(history, writer)
@@ -77,7 +79,7 @@ def after_restore(history: History, writer: Writer, result: Snapshot, was_interr
         mended = [
             replace(each, answered=True) for each in alarms.values() if detector.is_mended(each, result)
         ]
-    except Damaged as error:  # as above
+    except Damaged as error:  # an old snapshot's damage must not keep a restore from being recorded
         record_failure("A restore could not be compared with the snapshots before it", error)
         found = mended = []
     writer.cache(_RECENT, None)  # nothing before a restore adds up with what comes after it
@@ -85,13 +87,13 @@ def after_restore(history: History, writer: Writer, result: Snapshot, was_interr
 
 
 def unanswered(history: History) -> list[Alarm]:
-    """Oldest first. One whose snapshot the user deleted has nothing left to offer."""
+    """The alarms that the user has not answered, oldest first, without those whose snapshot was deleted."""
     store = history.store
     return [each for each in store.records_of(Alarm) if not each.answered and store.record(Snapshot, each.id)]
 
 
 def answer(history: History, alarm_id: str | None = None) -> int:
-    """“That was me”, to one alarm or to all. Their snapshots are still kept. Says how many there were."""
+    """Answer “That was me” to one alarm or to all, and say how many there were. Their snapshots are still kept."""
     with writing(history.store, Progress()) as writer:
         alarms = [alarm for alarm in unanswered(history) if alarm_id in (None, alarm.id)]
         writer.commit(*(replace(alarm, answered=True) for alarm in alarms))
@@ -104,7 +106,7 @@ def recent_move(history: History) -> MassMove | None:
 
 
 def undo_request(history: History, alarm_id: str) -> Request:
-    """Takes back what the alarm is about, and keeps later work."""
+    """The request that takes back what the alarm is about, and keeps later work."""
     alarm, before = history.store.record(Alarm, alarm_id), history.store.record(Snapshot, alarm_id)
     if alarm and alarm.branch != history.head().branch:
         message = _("That happened on the branch “{name}”. Switch to it, then review again.")
@@ -192,7 +194,7 @@ class _MassChangeDetector:
         return None
 
     def _raised(self, bursts: list[_Burst], parent: Snapshot, now: Snapshot) -> Alarm | None:
-        """Starts as late as explains the harm, so that going back costs no more work than it must."""
+        """A new alarm, if one is called for. It starts as late as explains the harm, to spare the most work."""
         harmed = 0
         for start in reversed(range(len(bursts))):
             harmed += bursts[start].harmed

@@ -40,7 +40,7 @@ def availability(history: History) -> Availability:
 
 
 def _is_folder(path: Path) -> bool:
-    """Raises when it cannot tell, where `Path.is_dir` in newer Pythons says no."""
+    """Whether the path is a folder. It raises when it cannot tell, where newer Pythons' `Path.is_dir` says no."""
     try:
         return stat.S_ISDIR(os.stat(path).st_mode)
     except (FileNotFoundError, NotADirectoryError):

@@ -45,7 +45,7 @@ def free_branch_name(history: History, name: str, owner: str | None = None) -> s
 
 
 def name_snapshot(history: History, snapshot_id: str, name: str) -> Snapshot:
-    """An empty name removes it."""
+    """Make a snapshot a checkpoint, or rename one. An empty name makes it a plain snapshot again."""
 
     def renamed() -> Snapshot:
         new_name = free_checkpoint_name(history, name, snapshot_id) if name.strip() else None
@@ -62,7 +62,7 @@ def rename_branch(history: History, branch_id: str, name: str) -> None:
 
 
 def delete_branch(history: History, branch_id: str) -> None:
-    """Its snapshots stay stored, and its checkpoints stay in view."""
+    """Mark a branch as deleted. Its snapshots stay stored, and its checkpoints stay in view."""
 
     def deleted() -> Branch:
         branch, head = history.branch(branch_id), history.head()

@@ -31,6 +31,8 @@ class LastScan(Struct, frozen=True):
 
 
 class ScanResult(Struct, frozen=True):
+    """The tree that a scan found, and the stamps of the files whose bytes it has just read."""
+
     root: Entry
     trusted_stamps: dict[str, Stamp]
     is_afresh: bool = True  # otherwise some trees were taken over unread
@@ -74,7 +76,7 @@ def scan_and_store(
 
 
 def verify_trees(history: History, writer: Writer, progress: Progress, found: ScanResult) -> ScanResult:
-    """One unreadable tree would hide a whole subfolder, so a full scan leads to no snapshot until all read back."""
+    """Read back the trees that a scan took over unread, and scan afresh if a damaged one hides a subfolder."""
     try:
         if not found.is_afresh:
             writer.read_through(found.root)
@@ -166,7 +168,7 @@ def save(
 
 
 def _brought_up_to_date(trees: Trees, tip: Entry, now: Entry, kind: SnapshotKind) -> Entry:
-    """The latest snapshot stands in for the one that was not needed, so it learns what that one would know.
+    """The latest snapshot's tree, updated with what a scan that found no change has learned.
 
     A stale file that has now been read is stale no more. And for someone who asked to save, what is skipped
     now must be left alone when that snapshot is restored. Neither alters the state.

@@ -136,6 +136,6 @@ def drop_unused(database: sqlite3.Connection) -> None:
 
 
 def _unindex(database: sqlite3.Connection, table: str, number: int, text: str) -> None:
-    """The index keeps no copy of the text, so it has to be told what the words were."""
+    """Take a text out of a full-text table, which keeps no copy and so has to be told what the words were."""
     statement = f"INSERT INTO {table} ({table}, rowid, words) VALUES ('delete', ?, ?)"
     database.execute(statement, (number, " ".join(tokens.tokens(text))))

@@ -27,6 +27,8 @@ Line = dict[str, int]  # what led to a snapshot: for each branch, the last seque
 
 
 class Event(Struct, frozen=True):
+    """One thing that happened to one file in one snapshot."""
+
     sequence: int
     branch: str
     file: int
@@ -41,7 +43,7 @@ class Event(Struct, frozen=True):
 
     @property
     def entry(self) -> Entry:
-        """For a removal, what was removed."""
+        """The file after the event or, for a removal, what was removed."""
         return msgspec.msgpack.decode(self.stored_entry, type=Entry)
 
     def is_on(self, line: Line) -> bool:
@@ -49,6 +51,8 @@ class Event(Struct, frozen=True):
 
 
 class Events:
+    """The catalogue's table of events: keeps it up to date with the history, and answers questions from it."""
+
     def __init__(self, history: History, connection: sqlite3.Connection) -> None:
         self.history = history
         self.database = connection
@@ -59,7 +63,7 @@ class Events:
         return self._line_before(snapshot.branch) | {snapshot.branch: snapshot.sequence}
 
     def tips(self) -> list[tuple[Branch, Snapshot]]:
-        """Of each branch, the present one first."""
+        """The newest snapshot of each branch, that of the current branch first."""
         current = self.history.head().branch
         branches = sorted(self.history.branches(), key=lambda branch: branch.id != current)
         return [(branch, tip) for branch in branches if (tip := self.history.tip(branch))]
@@ -154,7 +158,7 @@ class Events:
         return int(self.database.execute("SELECT revision FROM progress").fetchone()[0])
 
     def _news(self) -> list[Snapshot]:
-        """Newest first."""
+        """The snapshots that have not been taken in yet, newest first."""
         return sorted(self.history.store.snapshots_since(self._revision()), key=lambda each: -each.sequence)
 
     def _record(self, snapshot: Snapshot) -> None:

@@ -13,6 +13,8 @@ from timemachine.system.log import record_failure
 
 
 class FileVersion(Struct, frozen=True):
+    """One row of a file's history: a snapshot, and what happened to the file in it."""
+
     snapshot: Snapshot
     path: str
     kind: ChangeKind
@@ -20,6 +22,8 @@ class FileVersion(Struct, frozen=True):
 
 
 class DeletedFile(Struct, frozen=True):
+    """A file that is no longer in the folder, with its last version."""
+
     path: str
     entry: Entry
     last: Snapshot  # the last that held it
@@ -28,7 +32,7 @@ class DeletedFile(Struct, frozen=True):
 
 
 def versions_of(events: Events, path: str, at: Snapshot | None, *, every_branch: bool) -> list[FileVersion]:
-    """Of the file that is, or last was, at `path` in that snapshot. Newest first, through renames."""
+    """The history of the file that is, or last was, at `path` in that snapshot. Newest first, through renames."""
     lines = [events.line_of(tip) for _branch, tip in events.tips()]
     path_id = events.path_id(path)
     if at:
@@ -52,7 +56,7 @@ def _story(events: Events, file: int, lines: list[Line]) -> list[Event]:
 
 
 def _story_before(events: Events, first: Event) -> list[Event]:
-    """Under another name, if it seems to have been renamed and edited between two snapshots."""
+    """The file's events under another name, if it seems to have been renamed and edited between two snapshots."""
     removals = {
         each.path: each for each in events.select("kind = 'removed' AND sequence = ?", first.sequence)
     }

@@ -44,7 +44,7 @@ def file_history(
 
 
 def history_of(history: History, path: str, progress: Progress, *, every_branch: bool) -> list[FileVersion]:
-    """For a path that the user typed: a file's history, or the snapshots that changed something in a subfolder."""
+    """The history of a path that the user typed: a file's versions, or the snapshots that changed a subfolder."""
 
     def ask(known: Events) -> list[FileVersion]:
         inside = subfolder_history(known, path, every_branch=every_branch)

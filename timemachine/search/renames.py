@@ -18,7 +18,7 @@ _ZIP = b"PK\x03\x04"  # unrelated documents from one program share most of their
 def earlier_name(
     path: str, entry: Entry, vanished: Mapping[str, Entry], read: Callable[[bytes], Iterable[bytes]]
 ) -> str | None:
-    """Only where exactly one of the vanished files fits."""
+    """The name that an added file probably had before, if exactly one of the vanished files fits."""
     stem, ending = posixpath.splitext(name_of(path).casefold())
     stems = {
         other: parts[0]
@@ -37,7 +37,7 @@ def earlier_name(
 
 
 def _extends(longer: str, shorter: str) -> bool:
-    """As “plan v2” does “plan”."""
+    """Whether one name extends the other, as “plan v2” does “plan”."""
     return bool(re.match(re.escape(shorter) + r"[\W_]", longer))
 
 

@@ -28,6 +28,8 @@ _EXCERPTS_PER_FILE = 20
 
 
 class Match(Struct, frozen=True):
+    """A version whose name or text holds the words that were searched for, with an excerpt."""
+
     file: int
     path: str
     entry: Entry
@@ -118,7 +120,7 @@ class _Finder:
         self._excerpt = cache(self._excerpt_of)
 
     def matching_events(self, progress: Progress) -> list[tuple[Event, int | None]]:
-        """Newest first, each with its content's number."""
+        """The events whose version matches, newest first, each with its content's number."""
         names = [self._rows("path_words", query) for query in self._queries]
         passages = [self._rows("passage_words", query) for query in self._queries]
         rarest = min(range(len(self._terms)), key=lambda term: len(names[term]) + len(passages[term]))

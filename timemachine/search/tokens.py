@@ -35,7 +35,7 @@ def fold(text: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    """What `_TOKEN` finds, but plain words never reach the pattern."""
+    """The words of a text, as `_TOKEN` finds them. Plain words skip the pattern, which is slow."""
     folded = fold(text)
     words = folded.encode(errors="replace").translate(_ASCII_SIGNS_TO_SPACES).decode().split()
     if folded.isascii():
@@ -48,12 +48,12 @@ def terms_of(query: str) -> list[Term]:
 
 
 def as_query(term: Term, as_prefix: bool) -> str:
-    """Tokens hold no quotes, so nothing that is typed can become query syntax."""
+    """A full-text query for these tokens. They hold no quotes, so nothing that is typed can become query syntax."""
     return f'"{" ".join(term)}"' + ("*" if as_prefix else "")
 
 
 def passages(paragraphs: Iterable[str]) -> Iterator[str]:
-    """Ends are chosen by content, so an edit alters only the passage that it is in."""
+    """Group lines into passages. Their ends are chosen by content, so an edit alters only the one that it is in."""
     held, length = list[str](), 0
     for piece in _pieces(paragraphs):
         held.append(piece)

@@ -1,1 +1,1 @@
-"""The protected folders, their settings, jobs and health: all that a face needs."""
+"""What involves several folders or outlasts one call: the list of folders, watching, status, jobs and events."""

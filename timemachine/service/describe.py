@@ -24,6 +24,8 @@ from timemachine.system.language import _, ngettext
 
 
 class Story(Struct, frozen=True):
+    """The two lines that describe a snapshot, or a range of them, in the timeline."""
+
     title: str
     detail: str
     sole_change: Change | None = None  # its comparison can give a better detail
@@ -75,7 +77,7 @@ def where_moved(change: Change) -> str:
 def story_of(
     history: History, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None = None
 ) -> Story:
-    """`since` makes it the story of a range. `when` words a time."""
+    """Describe a snapshot or, with `since`, a range. `when` puts a time into words."""
     if (since or snapshot).parent is None:
         story = Story(_("First snapshot"), count_files(snapshot.root.files))
         return (

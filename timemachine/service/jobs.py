@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Queue(Enum):
-    """Work in one queue never waits for work in another."""
+    """The queues that jobs wait in. Work in one never waits for work in another."""
 
     WRITE = "write"
     READ = "read"
@@ -23,6 +23,8 @@ class Queue(Enum):
 
 
 class Job:
+    """A handle on work that was started: its progress, and the way to give it up."""
+
     def __init__(self) -> None:
         self.progress = Progress()
         self.abandoned = False
@@ -33,6 +35,8 @@ class Job:
 
 
 class Jobs:
+    """Runs work on pools of threads, and delivers each result or error to the face's thread."""
+
     def __init__(self, deliver: Callable[[Callable[[], None]], None]) -> None:
         """`deliver` is called on a worker thread, and must run its argument on the face's."""
         self._deliver = deliver

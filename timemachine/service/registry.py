@@ -30,6 +30,8 @@ _LARGEST_FILE = 4 * 1024 * 1024
 
 
 class FolderRegistration(Struct, frozen=True):
+    """One entry of the list: a folder, the place of its history, and whether it is being protected."""
+
     folder: Path
     history: Path
     protected: bool
@@ -40,6 +42,8 @@ class FolderRegistration(Struct, frozen=True):
 
 
 class Registry:
+    """Reads and changes the list of folders. Any thread or process may do so at the same time."""
+
     def __init__(self, warn: Callable[[str], None]) -> None:
         self.histories = places.data_folder() / "histories"
         self._file = places.config_folder() / "settings.json"
@@ -72,7 +76,7 @@ class Registry:
 
     @contextmanager
     def choosing(self) -> Iterator[None]:
-        """Held from looking whether a folder is listed until it is."""
+        """Hold the lock that covers the time from looking whether a folder is listed until it is."""
         with ExitStack() as held:
             with StorageErrors(self._file.parent):
                 held.enter_context(Lock(places.make_private(self._file.parent) / "adding.lock"))
@@ -139,7 +143,7 @@ def _write(file: Path, registrations: list[FolderRegistration]) -> None:
 
 
 def _read(file: Path) -> list[FolderRegistration]:
-    """A ValueError means that it is damaged."""
+    """The folders that a file lists. A ValueError means that it is damaged."""
     with BufferedReader(files.open_shared(os.path.realpath(file))) as opened:
         stored = opened.read(min(os.fstat(opened.fileno()).st_size, _LARGEST_FILE))
     try:

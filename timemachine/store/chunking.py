@@ -23,7 +23,7 @@ _ZIP_DIRECTORY_UP_TO = 256 * 1024  # some 3,000 members: more is an archive, not
 
 
 def cut(file: BinaryIO, size: int) -> Iterator[list[memoryview]]:
-    """The first `size` bytes in pieces, a few megabytes of them at a time. A file that has shrunk gives fewer."""
+    """Cut the first `size` bytes into pieces, a few megabytes of them at a time. A file that has shrunk gives fewer."""
     head = file.read(min(size, 4096))
     cutter = _cutter(_TEXT_CHUNK if size <= _TEXT_UP_TO and b"\0" not in head else _LARGE_CHUNK)
     seams = _zip_seams(file, size) if head.startswith(_ZIP_HEADER) else []

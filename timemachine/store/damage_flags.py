@@ -6,6 +6,8 @@ from timemachine.system.flag_file import FlagFile
 
 
 class DamageFlags:
+    """Flag files that say when a history was last checked, and whether it needs a repair or has losses."""
+
     def __init__(self, history: Path) -> None:
         self._checked = FlagFile(history / "checked")
         self._unrepaired = FlagFile(history / "needs-repair")
@@ -20,11 +22,11 @@ class DamageFlags:
         return self._unrepaired.is_set()
 
     def has_losses(self) -> bool:
-        """Damage that a repair could not mend."""
+        """Whether there is damage that a repair could not mend."""
         return self._lasting.is_set()
 
     def losses_are_final(self) -> bool:
-        """So what cannot be read may be passed over."""
+        """Whether a repair has done all that it can, so that what cannot be read may be passed over."""
         return self.has_losses() and not self.needs_repair()
 
     def note_damage(self) -> None:

@@ -12,7 +12,7 @@ from timemachine.system.language import _
 MB = 1024 * 1024
 CHECK_EVERY = MB // 2
 RESERVE = "reserve"
-_RESERVE_SHARE = 50  # of the history, between these two; the most is room to rewrite a pack
+_RESERVE_SHARE = 50  # the reserve is this fraction of the history; its most is room to rewrite a pack
 _LEAST_RESERVE, _MOST_RESERVE = MB, 128 * MB
 _RESERVE_FROM = 4 * MB  # a smaller history has nothing worth freeing
 
@@ -39,7 +39,7 @@ def require_margin(place: Path) -> None:
 
 
 def size_beside_packs(history: Path) -> int:
-    """The index, the search's catalogue and the rest."""
+    """The size of everything but the packs: the index, the search's catalogue and the rest."""
     total = 0
     for file in history.iterdir():
         try:
@@ -50,7 +50,7 @@ def size_beside_packs(history: Path) -> int:
 
 
 def keep_reserve(history: Path, stored_bytes: int) -> None:
-    """Removing a snapshot means writing that down, which a full disk would refuse."""
+    """Keep a file that can be deleted for room. Removing a snapshot needs a write, which a full disk refuses."""
     reserve = history / RESERVE
     wanted = max(_LEAST_RESERVE, min(stored_bytes // _RESERVE_SHARE // MB * MB, _MOST_RESERVE))
     is_fit = wanted / 2 < _reserved(history) < wanted * 2

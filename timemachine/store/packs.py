@@ -51,6 +51,8 @@ _per_thread = threading.local()  # a zstd context must not be shared between thr
 
 
 class ObjectKind(IntEnum):
+    """What an object is: bytes named by their hash, or the list of a large file's chunks."""
+
     DATA = 0  # named by its own SHA-256: a small file, a chunk or a tree
     CHUNK_LIST = 1  # the ids of a file's chunks, named by the SHA-256 of the whole file
 
@@ -62,18 +64,22 @@ class Member(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Frame(Struct, frozen=True, array_like=True):
-    """Members are laid end to end and compressed together; equal sizes mean that it is stored raw."""
+    """Objects laid end to end and compressed together. Equal sizes mean that they are stored raw."""
 
     stored_size: _Size
     members: list[Member]
 
 
 class Table(Struct, frozen=True, array_like=True):
+    """The end of a pack, which lists its frames and holds its records."""
+
     frames: list[Frame]
     records: list[tuple[_Count, bytes]]
 
 
 class Location(Struct, frozen=True, array_like=True, gc=False):
+    """Where one copy of an object lies: in which pack and frame, and where in that frame."""
+
     pack: PackName
     frame_start: _Count
     stored_size: _Size
@@ -114,7 +120,7 @@ def contents(name: str, table: Table) -> Iterator[tuple[bytes, ObjectKind, Locat
 
 
 def chunk_list(file_id: bytes, chunk_ids: list[bytes]) -> bytes:
-    """It ends with a checksum, since its name is the file's and says nothing of the list itself."""
+    """Encode a file's list of chunks. It ends with a checksum, since its id is the file's and not its own."""
     joined = b"".join(chunk_ids)
     return joined + hashlib.sha256(file_id + joined).digest()
 
@@ -168,6 +174,8 @@ class _OpenFrame:
 
 
 class PackWriter:
+    """Writes one new pack under a temporary name, compressing on helper threads, until `seal` names it."""
+
     def __init__(self, folder: Path, helpers: Executor) -> None:
         self.name = os.urandom(16).hex()
         self.size = len(MAGIC)
@@ -191,7 +199,7 @@ class PackWriter:
             self._close_frame(frame)
 
     def seal(self, records: list[tuple[int, bytes]]) -> Table:
-        """Once this returns, the pack survives a power cut."""
+        """Finish the pack, flush it and give it its name. Once this returns, it survives a power cut."""
         self._wait(leaving=0)
         for frame in self._open.values():
             if frame.members:
@@ -286,7 +294,7 @@ def read_frame(folder: Path, where: Location) -> bytes:
 
 
 def _insisting(read: Callable[[], T]) -> T:
-    """A read that the disk fails twice is a bad sector: damage to this part, not a reason to give up on all."""
+    """Read, and try once more if the disk fails. A second failure is a bad sector: damage to this part alone."""
     try:
         try:
             return read()

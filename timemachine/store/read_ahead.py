@@ -31,7 +31,7 @@ def read_files(store: Store, file_ids: Sequence[bytes]) -> Generator[tuple[int, 
 
 
 def read_all(store: Store, object_ids: Collection[bytes]) -> Iterator[bytes]:
-    """Trees or chunks, in any order."""
+    """The bytes of these trees or chunks, in any order."""
     remaining = set(object_ids)
     for object_id, data in _those_right(store, object_ids):
         remaining.remove(object_id)
@@ -40,7 +40,7 @@ def read_all(store: Store, object_ids: Collection[bytes]) -> Iterator[bytes]:
 
 
 def _those_right(store: Store, object_ids: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """Leaves out whatever is not simply right. One batch is unpacked and verified while the last is in use."""
+    """The objects that read back right at the first try. One batch is unpacked while the last is in use."""
     found = store.index.ask(lambda index: index.locate_data(list(object_ids)))
     batches = _batches(sorted(found.items(), key=lambda copy: copy[1].frame))
     ready = _unpack(store, next(batches))

@@ -9,23 +9,27 @@ from timemachine.system.language import _
 
 
 class Head(Struct, frozen=True, tag="head"):
+    """The branch that the folder is on, and the restore that is under way or was the last."""
+
     branch: str
     last_operation: str | None = None  # the snapshot that holds it
     intent: Operation | None = None  # begun and not yet finished
 
 
 class OpenRuns(Struct, frozen=True, tag="open-runs"):
+    """The runs that have not reported their end."""
+
     runs: tuple[OpenRun, ...] = ()
 
 
 class Removal(Struct, frozen=True, tag="removal"):
-    """Stands under a snapshot's key, so that no older record of that snapshot can bring it back."""
+    """A removed snapshot. It has the snapshot's key, so that no older record can bring that back."""
 
     id: str
 
 
 class Retirement(Struct, frozen=True, tag="retirement"):
-    """All that is still needed of these packs is in others. Only this lets a pack go, here or in a second copy."""
+    """Packs whose needed contents are all in others. Only this lets a pack go, here or in a second copy."""
 
     id: str
     packs: tuple[str, ...]

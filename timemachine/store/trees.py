@@ -23,7 +23,7 @@ _Entries = list[tuple[bytes, Entry]]
 
 
 class Page(Struct, frozen=True, array_like=True, gc=False):
-    """Says enough of its entries for the directory to be summed up without reading them."""
+    """One part of a large directory's tree, with enough totals to sum the directory up without reading it."""
 
     last_name: bytes
     ref: bytes
@@ -91,7 +91,7 @@ class Trees:
         return self._whole(entry.ref) if entry and isinstance(tree, SplitTree) else tree
 
     def peek(self, entry: Entry | None) -> Tree:
-        """For looking at a few names in what may be very many. Damage may only show as it is used."""
+        """A tree that is read page by page, for looking at a few names among many. Damage shows only as it is used."""
         if not (entry and entry.is_folder):
             return _NO_CHILDREN
         found = self._tree(entry.ref)
@@ -195,7 +195,7 @@ class Trees:
 
 
 def trees_in(stored_tree: bytes) -> list[bytes]:
-    """The ids of its pages and subfolders."""
+    """The ids of a stored tree's pages and subfolders."""
     node = _parsed(stored_tree)
     return [page.ref for page in node.pages] + [entry.ref for _name, entry in node.entries if entry.state]
 
@@ -220,7 +220,7 @@ def _edited(tree: Tree, edits: Mapping[str, Entry | None]) -> Tree:
 
 
 def _ends_page(name: bytes, entry: Entry) -> bool:
-    """Never at a name that was not saved: skips must not show in the state."""
+    """Whether a page ends at this entry. None ends at an unsaved one: skips must not show in the state."""
     return zlib.crc32(name) % _PAGE_ENTRIES == 0 and entry.is_saved
 
 
@@ -233,7 +233,7 @@ def _runs(entries: _Entries) -> Iterator[_Entries]:
 
 
 def _checked(entries: Iterable[tuple[bytes, Entry]], last_name: bytes) -> Tree:
-    """Above all, no stored name may lead outside the folder."""
+    """Validate a tree that was read. Above all, no stored name may lead outside the folder."""
     tree, link = {}, EntryKind.LINK
     for name, entry in entries:
         text = files.decode_name(name)

@@ -54,7 +54,7 @@ def preview(history: History, request: Request, progress: Progress) -> Preview:
 
 
 def perform(history: History, request: Request, progress: Progress, seen: Preview | None = None) -> Outcome:
-    """With `seen`, does nothing unless the plan is still the one that the user was shown."""
+    """Carry out a request. With `seen`, nothing is done unless the plan is still the one that the user was shown."""
     with writing(history.store, progress) as writer, ExitStack() as held:
         with history.store.errors:
             held.enter_context(history.restore_lock())
@@ -68,7 +68,7 @@ def perform(history: History, request: Request, progress: Progress, seen: Previe
 
 
 def _go_back_unasked(history: History, writer: Writer, progress: Progress) -> Outcome:
-    """Not something for the next undo to take back: that would lead to the half-changed folder."""
+    """Take back an interrupted restore. The next undo cannot reverse this, which would half-change the folder."""
     return _Restore(history, writer, requests.GO_BACK, progress, is_undoable=False).run(None)
 
 
@@ -135,12 +135,12 @@ class _Restore:
         return make_plan(self._trees.load, now, requests.goal_of(self._history, self._trees, now, request))
 
     def _secure_present(self, seen: Preview | None) -> tuple[ScanResult, Plan]:
-        """Ends when each file that the plan will replace or remove was read just now, and reads back from the packs."""
+        """Save and plan until each file to be replaced or removed was just read, and reads back from the packs."""
         if availability.availability(self._history) is Availability.MISSING:
             now = ScanResult(self._trees.save({}, 0), {})
         else:
-            survey = saving.scan_and_store(self._history, self._writer, self._progress)
-            found = saving.verify_trees(self._history, self._writer, self._progress, survey).root
+            scanned = saving.scan_and_store(self._history, self._writer, self._progress)
+            found = saving.verify_trees(self._history, self._writer, self._progress, scanned).root
             leftovers = _our_leftovers(self._history, self._trees, found)
             self._sweep(leftovers)
             now = ScanResult(_without(self._trees, found, leftovers), {})
@@ -152,9 +152,8 @@ class _Restore:
             now = self._read_again(now, unread)
             reread |= unread
             plan = self._plan(now.root, self._request)
-        if (
-            newcomers := _at_risk(plan) - reread
-        ):  # some program keeps adding files; the rest need not wait for it
+        if newcomers := _at_risk(plan) - reread:
+            # Some program keeps adding files. The rest need not wait for it.
             plan = self._plan(now.root, replace(self._request, excluded=self._request.excluded | newcomers))
             plan.left += [
                 Untouched(path, UntouchedReason.CHANGED_MEANWHILE, missed=True) for path in sorted(newcomers)
@@ -214,7 +213,7 @@ class _Restore:
         return True
 
     def _record_intent(self, now: Entry, plan: Plan) -> tuple[Snapshot, Operation]:
-        """The safety snapshot and the intent land together, before the first change to the folder."""
+        """Commit the safety snapshot and the intent together, before the first change to the folder."""
         self._progress.stop_if_cancelled()
         request, interrupted = self._request, self._head.intent
         safety = replace(
@@ -289,7 +288,7 @@ def _at_risk(plan: Plan) -> set[str]:
 
 
 def _our_leftovers(history: History, trees: Trees, now: Entry) -> list[str]:
-    """Temporary files from a restore that crashed are not the user's, and must not keep a folder from going."""
+    """The temporary files of a restore that crashed. They are not the user's, and must not keep a folder from going."""
     return [skip.path for skip in list_skips(trees.peek, now) if is_our_temporary_file(skip.path, history.id)]
 
 

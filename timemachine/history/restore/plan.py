@@ -19,6 +19,8 @@ from timemachine.model import (
 
 
 class Goal(Struct, frozen=True):
+    """The tree that a restore works towards, and the paths that it may touch."""
+
     target: Entry
     base: Entry | None = None  # for an undo: take back only what differs between this and the target
     paths: tuple[str, ...] = ("",)
@@ -29,6 +31,8 @@ class Goal(Struct, frozen=True):
 
 @dataclass
 class Plan:
+    """The steps that lead to a goal, and the paths that are left as they are."""
+
     steps: list[Step] = field(default_factory=list)  # each folder comes before its contents
     left: list[Untouched] = field(default_factory=list)
 
@@ -56,7 +60,7 @@ class _Planner:
         chosen: bool,
         undoing: bool,
     ) -> bool:
-        """Like `_visit`, says whether everything here will end up as the target has it."""
+        """Plan for a folder's contents, and say whether all of them will end up as the target has them."""
         present, wanted, former = self._load(now), self._load(target), self._load(base)
         reached = True
         for name in sorted(present.keys() | wanted.keys()):

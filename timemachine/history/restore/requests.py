@@ -18,7 +18,7 @@ FINISH = Request(action=Action.RESTORE, settle=True)
 
 
 def undo(history: History, snapshot: Snapshot | None = None, since: Snapshot | None = None) -> Request:
-    """With no snapshot, takes back the last restore, switch or undo, finished or not."""
+    """The request to undo a snapshot or a range or, with none, the last restore, switch or undo, finished or not."""
     if snapshot is None:
         history.store.catch_up_if_free()  # the last restore may have died before the index heard of it
         head = history.head()
@@ -89,7 +89,7 @@ def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goa
 
 
 def _ends(history: History, now: Entry, request: Request) -> tuple[Entry, Entry | None]:
-    """Where to go and, if later work is to be kept, from where."""
+    """The tree to go to and, if later work is to be kept, the tree that the change to undo led to."""
     if request.settle:
         intent = history.head().intent
         assert intent

@@ -56,7 +56,7 @@ class Ledger:
         return before
 
     def end(self, owner: str, *, reported: bool) -> Snapshot | None:
-        """Gives the snapshot that ends it; none if it changed nothing, and then it leaves no trace."""
+        """End a run, and give its last snapshot. A run that changed nothing gives none, and leaves no trace."""
         if reported:
             self.resume(owner)
         if (entry := self._open.get(owner)) is None:
@@ -84,7 +84,7 @@ class Ledger:
         return after
 
     def resume(self, owner: str) -> bool:
-        """It was heard from. False if it has no run here."""
+        """Reopen a run that was presumed over and has been heard from. False if the owner has no run here."""
         entry = self._open.get(owner)
         if entry and entry.is_presumed_over:
             self._commit(
@@ -154,7 +154,7 @@ class Ledger:
         return last if last is before or last.kind in (SnapshotKind.AUTO, SnapshotKind.MANUAL) else None
 
     def _dissolved(self, snapshot_id: str | None, entry: OpenRun) -> list[Record]:
-        """A snapshot that no run needs goes if it says nothing new and nothing refers to it. Otherwise it stays."""
+        """The records that turn a run's snapshot into a plain one, or remove it if it is redundant and unused."""
         history = self._history
         if (snapshot := self._stored(snapshot_id)) is None:
             return []
@@ -188,14 +188,14 @@ def own_until(entry: OpenRun, before: Snapshot) -> int:
 
 
 def cite(history: History, run: Run) -> None:
-    """Someone was told that one of its snapshots is their save."""
+    """Keep an open run's snapshots, because someone was told that one of them is their save."""
     if any(each.run == run for each in history.open_runs()):
         with ledger(history, Progress()) as runs:
             runs.cite(run)
 
 
 def end_of_run_at(history: History, snapshot: Snapshot) -> Snapshot | None:
-    """Of the run that the snapshot starts, ends or was taken in."""
+    """The last snapshot of the run that this snapshot starts, ends or was taken in."""
     for each in (snapshot, *_later(history, snapshot)):
         if each.ended_run and snapshot.run in (None, each.run):
             before = history.before(each)
@@ -205,7 +205,7 @@ def end_of_run_at(history: History, snapshot: Snapshot) -> Snapshot | None:
 
 
 def _later(history: History, snapshot: Snapshot) -> list[Snapshot]:
-    """On its branch, oldest first."""
+    """The later snapshots on the same branch, oldest first."""
     later = history.store.snapshots_since(snapshot.sequence)
     return sorted(
         (each for each in later if each.branch == snapshot.branch and each.sequence > snapshot.sequence),

@@ -10,7 +10,7 @@ _STALE_SECONDS = 7 * 24 * 3600
 
 
 class RunMarkers:
-    """Those of one owner: an agent's session, or a process that oversees a run."""
+    """The marker files of one owner of runs: an agent's session, or a process that oversees a run."""
 
     def __init__(self, owner: str) -> None:
         self.owner = owner
@@ -38,7 +38,7 @@ class RunMarkers:
 
 
 def sweep() -> None:
-    """What sessions that never ended, and processes that were killed, left behind."""
+    """Remove the markers of sessions that never ended and of processes that were killed."""
     for file in _folder().iterdir():
         try:
             if (

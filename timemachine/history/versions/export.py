@@ -52,7 +52,7 @@ def copy_out(
 
 
 def _additions(trees: Trees, done: list[Step]) -> Iterator[Change]:
-    """As `diff` lists them: files, links and empty folders."""
+    """The changes that these steps make, as `diff` lists them: files, links and empty folders."""
     holding = {parent_of(step.path) for step in done}
     for step in done:
         if step.after and step.path not in holding:

@@ -36,7 +36,7 @@ def commands() -> dict[str, str]:
 
 
 def set_command(key: str, text: str) -> None:
-    """An empty text removes it."""
+    """Store the command to run on an event. An empty text removes it."""
     text = text.strip()
     if text:
         _arguments(text)

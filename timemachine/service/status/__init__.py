@@ -1,0 +1,1 @@
+"""How each folder is doing, and what the user has to be told about it."""

@@ -24,7 +24,7 @@ def alert_key(folder_id: str, alert: Alert) -> str:
 
 
 def file_keys(folder_id: str, status: Status) -> Iterator[str]:
-    """For the files that are not protected. They hold no names, since they are kept outside the history."""
+    """A key for each file that is not protected. They hold no names, since they are kept outside the history."""
     unsaved = (skip for skip in status.not_protected if skip.reason is not SkipReason.CLOUD_ONLY)
     for skip in islice(unsaved, _MOST_FILES):
         which = zlib.crc32(files.encode_name(skip.path))
@@ -33,6 +33,8 @@ def file_keys(folder_id: str, status: Status) -> Iterator[str]:
 
 
 class Announcer:
+    """Remembers which problems the user has been told of, and picks out the new ones."""
+
     def __init__(self, memory: Path | None, clock: Clock = system_clock) -> None:
         """With a `memory` file, a restart repeats nothing. One thread at a time may use it."""
         self._memory = memory

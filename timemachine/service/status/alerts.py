@@ -39,7 +39,7 @@ class Alert(Struct, frozen=True):
 
     @property
     def topic(self) -> str:
-        """The same for as long as it is the same problem, however its message changes."""
+        """A key that stays the same for as long as it is the same problem, however its message changes."""
         return f"alarm {self.alarm.id}" if self.alarm else self.kind.value
 
 

@@ -11,6 +11,8 @@ _NEWS_SECONDS = 24 * 3600
 
 
 class LastFailure:
+    """The message of a folder's last failed save, in a file that every process can read."""
+
     _SUFFIX = ".failure"
 
     def __init__(self, history_id: str) -> None:

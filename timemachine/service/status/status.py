@@ -33,6 +33,8 @@ from timemachine.system.locks import is_locked
 
 
 class Health(StrEnum):
+    """A folder's status in one word. Scripts see these values."""
+
     PROTECTED = "protected"
     ATTENTION = "attention"
     UNAVAILABLE = "unavailable"
@@ -41,6 +43,8 @@ class Health(StrEnum):
 
 
 class Status(Struct, frozen=True):
+    """All that is shown of how one folder is doing."""
+
     watching: bool
     availability: Availability = Availability.PRESENT
     branch: Branch | None = None
@@ -145,7 +149,7 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
 
 
 def cloud_only_words(status: Status) -> tuple[str, str]:
-    """How many there are, and how to keep them on this computer."""
+    """Two sentences: how many files are only in the cloud, and how to keep them on this computer."""
     count = len(status.cloud_only)
     title = ngettext(
         "{n:,} file is only in the cloud, so it is not protected.",
@@ -165,7 +169,7 @@ def cloud_only_words(status: Status) -> tuple[str, str]:
 
 @lru_cache(maxsize=16)
 def _way_back(folder: ProtectedFolder, tip: Snapshot | None, _revision: int) -> Snapshot | None:
-    """Remembered, since the window asks every second for as long as the folder is gone."""
+    """The snapshot to bring a vanished folder back from. It is cached, since the window asks every second."""
     try:
         last = saving.last_scan(folder.history)
         return alarms.before_deletions(folder.history, last.time if last else None)

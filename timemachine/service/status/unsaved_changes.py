@@ -19,6 +19,8 @@ def _note(folder: ProtectedFolder) -> Path:
 
 
 class WaitingNote:
+    """The file in which a folder's watcher lists the paths that it has yet to save."""
+
     def __init__(self, folder: ProtectedFolder) -> None:
         self._file = _note(folder)
         self._written: list[str] | None = None

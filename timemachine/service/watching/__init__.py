@@ -1,0 +1,1 @@
+"""Saving by itself: a watcher for each folder, the periodic work beside it, and the supervisor of them all."""

@@ -8,6 +8,8 @@ from timemachine.system.progress import Progress
 
 
 class BackgroundThread(ABC):
+    """A thread of low priority that can be asked to stop. A subclass gives it its work in `_run`."""
+
     def __init__(self, name: str) -> None:
         self._delay = 0.0
         self._progress = Progress()

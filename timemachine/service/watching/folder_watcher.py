@@ -24,7 +24,7 @@ from timemachine.system.log import record_failure
 
 
 class Timing(Struct, frozen=True):
-    """In seconds."""
+    """The intervals of watching, in seconds."""
 
     head_start: float = 0  # for a window that is opening
     quiet: float = 2
@@ -43,7 +43,7 @@ class Timing(Struct, frozen=True):
     apart_from: int | None = None  # a folder of this many files is listened to by another process
 
     def between_full_scans(self, scan_took: float) -> float:
-        """They only back the watcher up, so a very large folder waits up to three times as long for one."""
+        """The wait before the next full scan. It only backs the watcher up, so a very large folder waits longer."""
         unfelt = min(scan_took / _UNFELT_SHARE, 3 * self.full_scan)
         return max(self.full_scan, unfelt, scan_took / _SCAN_SHARE)
 
@@ -60,6 +60,8 @@ Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
 
 
 class FolderWatcher(BackgroundThread):
+    """The thread that saves one folder whenever it changes. It also starts and stops the folder's periodic tasks."""
+
     def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report) -> None:
         super().__init__(f"watcher {folder.id}")
         self.folder = folder
@@ -116,7 +118,7 @@ class FolderWatcher(BackgroundThread):
                 self._stop.wait(self._timing.retry)
 
     def _listen(self) -> None:
-        """Returns when the watcher has to be made anew."""
+        """Save as hints come in, until the system's watcher has to be made anew."""
         surroundings = self._surroundings()
         self._full_scan_at = looked_around = 0.0
         self._was_away = False
@@ -199,7 +201,7 @@ class FolderWatcher(BackgroundThread):
         return os.path.isfile(self.folder.path / path)
 
     def _is_ignored(self, path: str) -> bool:
-        """Activity inside something skipped, our own data above all, must not keep the folder from going quiet."""
+        """Whether a hint is about something skipped. Activity there must not keep the folder from going quiet."""
         if path in self._ignored:
             return os.path.lexists(self.folder.path / path)
         return any(folder in self._ignored for folder in ancestors(path))

@@ -15,6 +15,8 @@ _AFTER_FAILURE_SECONDS = 300
 
 
 class Indexer(BackgroundThread):
+    """The thread that reads the text of new versions, in every folder, for the search."""
+
     def __init__(self, library: Library) -> None:
         super().__init__("indexer")
         self._library = library
@@ -24,7 +26,7 @@ class Indexer(BackgroundThread):
         self._wake = threading.Event()
 
     def hurry(self) -> None:
-        """Someone is searching."""
+        """Look for unread versions now, because someone is searching."""
         self._done.clear()
         self._wake.set()
 

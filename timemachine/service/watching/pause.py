@@ -12,7 +12,7 @@ LONGEST_MINUTES = 24 * 60
 
 
 def pause(minutes: int = USUAL_MINUTES, clock: Clock = system_clock) -> int:
-    """Gives the time at which it ends."""
+    """Pause automatic saving, and give the time at which the pause ends."""
     start = clock()
     end = start + minutes * 60 * SECOND
     try:
@@ -33,7 +33,7 @@ def resume() -> None:
 
 
 def paused_until(clock: Clock = system_clock) -> int | None:
-    """In any doubt there is no pause: a clock that was set back, or a garbled file, must not stop the saving."""
+    """When the pause ends. In any doubt there is none: a wrong clock or a garbled file must not stop the saving."""
     try:
         with files.open_shared(_file()) as file:
             start, end = map(int, file.read(100).split())

@@ -16,6 +16,8 @@ _one_check_at_a_time = threading.Lock()  # histories mostly share one disk
 
 
 class PeriodicTask(BackgroundThread):
+    """A thread that asks at intervals whether some work is due, and does it."""
+
     def __init__(
         self, name: str, do_if_due: Callable[[Progress], bool | None], ask_every: float, rest_factor: int
     ) -> None:
@@ -38,7 +40,7 @@ class PeriodicTask(BackgroundThread):
 
 
 def checks(folder: ProtectedFolder, every: float, ask_every: float) -> PeriodicTask:
-    """With a repair: now and then, and soon after anything meets damage."""
+    """The task that checks and repairs a history now and then, and soon after anything meets damage."""
 
     def is_due() -> bool:
         try:
@@ -59,7 +61,7 @@ def checks(folder: ProtectedFolder, every: float, ask_every: float) -> PeriodicT
 
 
 def clean_ups(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
-    """Once a day, and soon after the history outgrows its limit or its disk."""
+    """The task that cleans up once a day, and soon after the history outgrows its limit or its disk."""
 
     def clean_up_if_due(progress: Progress) -> None:
         keep_reserve(folder.history)
@@ -73,7 +75,7 @@ def clean_ups(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
 
 
 def copying(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
-    """Whenever the second copy is behind and its place is there."""
+    """The task that refreshes the second copy whenever it is behind and its place is there."""
 
     def refresh_if_due(progress: Progress) -> None:
         refresh.refresh_if_due(folder.history, progress)

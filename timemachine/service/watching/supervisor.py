@@ -14,6 +14,8 @@ from timemachine.system.log import record_failure
 
 
 class WatchSupervisor:
+    """Starts and stops a watcher for each protected folder, and the indexer, as the list of folders changes."""
+
     def __init__(
         self, library: Library, timing: Timing | None = None, report: Report = lambda *news: None
     ) -> None:

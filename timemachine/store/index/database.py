@@ -26,10 +26,12 @@ _DAMAGE = (
 
 
 class IndexDamaged(StorageFailed):
-    """The next to take the lock rebuilds it."""
+    """The index cannot be trusted. Whoever next takes the write lock rebuilds it."""
 
 
 class Database:
+    """A SQLite file with a pool of connections that any thread may use."""
+
     def __init__(self, path: Path | None) -> None:
         """With no path it is kept in memory, until `close`."""
         self._path = path
@@ -97,7 +99,7 @@ class Database:
                     connection.close()
 
     def become(self, other: "Database") -> None:
-        """In one step, and in place if SQLite can: other processes may have the file open."""
+        """Take on another database's contents in one step, in place if SQLite can: others may have the file open."""
         assert self._path and self._damaged
         self.close()
         if not (self.follow_file() and self._overwrite_with(other)):

@@ -11,7 +11,7 @@ _ROWS_PER_QUESTION = 20  # reading so many ids in a row takes as long as looking
 
 
 class IdFilter:
-    """A flag for each value of an id's first 22 bits. Only for a writer, who hears of everything that is added."""
+    """A Bloom filter with one hash, an id's first 22 bits. Only a writer, who hears of every addition, may use it."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -46,10 +46,10 @@ _MOST_ARGUMENTS = 500
 
 
 class Index:
-    """Usable from any thread. Any call may raise IndexDamaged."""
+    """Where each object and record lies in the packs. Any thread may use it, and any call may raise IndexDamaged."""
 
     def __init__(self, path: Path | None) -> None:
-        """With no path: a new, empty one in memory."""
+        """Open the index at `path` or, with None, make an empty one in memory."""
         self._database = Database(path)
         self._rows = self._database.rows
         if path is None:
@@ -81,7 +81,7 @@ class Index:
         return self._pack_rows(self._rows("SELECT name, size, sound FROM packs ORDER BY number"))
 
     def some_packs(self, count: int) -> dict[str, tuple[int, bool]]:
-        """As many of `packs`, in a row from anywhere."""
+        """A sample of `packs`: that many in a row, starting anywhere."""
         query = "SELECT name, size, sound FROM packs WHERE number > ? ORDER BY number LIMIT ?"
         first, last = (int(self._one(f"SELECT {end}(number) FROM packs") or 0) for end in ("min", "max"))
         start = first - 1 + int.from_bytes(os.urandom(4)) % max(1, last - first + 1)
@@ -96,17 +96,17 @@ class Index:
         return int(self._one("SELECT total(size) FROM packs"))
 
     def trusted_frames(self, object_id: bytes, kind: ObjectKind) -> list[FrameId]:
-        """Where there are copies that nothing speaks against."""
+        """The frames that hold the object and are not known to be damaged."""
         query = f"SELECT name, frame_start FROM {_COPIES} WHERE id = ? AND kind = ? AND {_IS_TRUSTED}"
         return self._rows(query, object_id, int(kind))
 
     def locate(self, object_id: bytes, kind: ObjectKind) -> list[Location]:
-        """Every copy, the newest first."""
+        """Where every copy of the object lies, the newest first."""
         query = f"SELECT {_LOCATION} FROM {_COPIES} WHERE id = ? AND kind = ? ORDER BY number DESC"
         return self._typed(self._rows(query, object_id, int(kind)), list[Location])
 
     def locate_data(self, object_ids: Sequence[bytes]) -> dict[bytes, Location]:
-        """One copy of each that is stored whole."""
+        """Where one copy lies of each of these objects that is stored whole."""
         found: dict[bytes, Location] = {}
         for start in range(0, len(object_ids), _MOST_ARGUMENTS):
             some = object_ids[start : start + _MOST_ARGUMENTS]
@@ -140,7 +140,7 @@ class Index:
         return [records.decode(self._record_data(data)) for (data,) in rows]
 
     def numbered_records(self) -> list[tuple[int, bytes]]:
-        """As the packs have them. Raises unless the columns that they are found by are right too."""
+        """Every current record as the packs have it. Raises if a column that it is found by is wrong."""
         found = []
         for row in self._rows("SELECT * FROM records ORDER BY number"):
             found.append((self._typed(row[2], int), self._record_data(row[3])))
@@ -153,7 +153,7 @@ class Index:
         return self._typed(self._one("SELECT max(number) FROM records") or 0, int)
 
     def cached(self, key: bytes) -> bytes | None:
-        """A damaged value counts as none: the work that it saves is simply done again."""
+        """A cached value. A damaged one counts as none, and the work that it saves is done again."""
         return _unwrapped(self._one("SELECT value FROM cache WHERE key = ?", key))
 
     def cached_under(self, prefix: bytes) -> dict[bytes, bytes]:
@@ -194,7 +194,7 @@ class Index:
             connection.executemany("INSERT OR REPLACE INTO cache VALUES (?, ?)", kept)
 
     def note_damage(self, soundness: Mapping[str, bool], bad_frames: Collection[FrameId]) -> None:
-        """The caches go too, here and in `forget`: they promise that content is stored."""
+        """Record damaged packs and frames, and drop the caches, which promise that content is stored."""
         with self._database.transaction() as connection:
             rows = [(sound, name) for name, sound in soundness.items()]
             connection.executemany("UPDATE packs SET sound = ? WHERE name = ?", rows)
@@ -211,7 +211,7 @@ class Index:
             connection.execute("DELETE FROM cache")
 
     def retire(self, packs: Collection[str]) -> None:
-        """Unlike `forget`, keeps the caches: nothing that they promise has gone."""
+        """Drop packs that compaction has replaced. The caches stay, since nothing that they promise has gone."""
         with self._database.transaction() as connection:
             numbers = [
                 number
@@ -256,7 +256,7 @@ def _unwrapped(stored: object) -> bytes | None:
 
 
 def _wrapped(data: bytes) -> bytes:
-    """SQLite does not notice a flipped bit in a value, and we would copy it into the next pack."""
+    """A value with a checksum. SQLite does not notice a flipped bit, and we would copy it into the next pack."""
     return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES, "little") + data
 
 

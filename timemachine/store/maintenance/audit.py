@@ -19,6 +19,8 @@ Copy = tuple[bytes, ObjectKind, Location]
 
 @dataclass
 class Audit:
+    """What reading every pack through has found: what is whole, what is damaged, and where the index is wrong."""
+
     records: list[Record] = field(default_factory=list)
     whole: set[bytes] = field(default_factory=set)  # the files, chunks and trees that read back
     bad_frames: set[FrameId] = field(default_factory=set)
@@ -78,7 +80,7 @@ class _Auditor:
         return found
 
     def _read_pack(self, name: str) -> list[tuple[int, bytes]]:
-        """Returns its records, if the index should have them."""
+        """Verify one pack, and return its records if the index should have them."""
         found, store = self._found, self._store
         try:
             table = packs.read_table(packs.path_of(store.pack_folder, name))
@@ -101,7 +103,7 @@ class _Auditor:
         return copy[2] in self._store.index.ask(lambda index: index.locate(*copy[:2]))
 
     def _read_copies(self, copies: Iterable[Copy]) -> list[Copy]:
-        """Returns those that are right."""
+        """Verify these stored objects, and return those that are right."""
         right = []
         for frame_id, members in groupby(copies, lambda copy: copy[2].frame):
             self._progress.stop_if_cancelled()

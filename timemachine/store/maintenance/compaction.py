@@ -58,7 +58,7 @@ def plan_batches(store: Store, reachable: Reachable, tolerance: float, progress:
 
 
 def _batched(usages: list[_Usage], free: float, *, must: bool) -> list[list[str]]:
-    """A batch takes at most half of the room that there is by its turn. Unless it must, no pack takes more."""
+    """Group packs so that a batch takes at most half of the room there is by its turn, unless one `must` go."""
     batches: list[list[str]] = []
     copied = freed = 0.0
     for usage in usages:
@@ -99,7 +99,10 @@ def _usage(
 
 
 def rewrite(writer: Writer, names: list[str], reachable: Reachable) -> list[str]:
-    """`reachable` must cover everything that is stored now. Returns the packs that had to stay."""
+    """Replace these packs by what is still needed of them, and return those that had to stay.
+
+    `reachable` must cover everything that is stored now.
+    """
     store = writer.store
     before = store.index.ask(Index.packs)
     current = store.index.ask(Index.record_numbers)
@@ -163,7 +166,7 @@ def _is_safe_elsewhere(store: Store, object_id: bytes, kind: ObjectKind, batch: 
 
 
 def _whole_list(store: Store, file_id: bytes) -> bytes:
-    """A file that was stored again after damage may have several lists, and only one that is whole."""
+    """The file's chunk list whose chunks all read back. One stored again after damage may have several lists."""
     lists = store.chunk_lists(file_id)
     return next((each for each in lists[:-1] if all(map(store.reads_back, packs.chunks_in(each)))), lists[-1])
 

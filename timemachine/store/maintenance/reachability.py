@@ -15,12 +15,12 @@ _BYTES_PER_OBJECT = 110  # its lines in the pack's table and in the index
 
 
 def share_of(where: Location) -> float:
-    """Objects are compressed together, so each is charged its part of the frame."""
+    """The room that an object takes. Objects are compressed together, so each is charged its part of the frame."""
     return where.stored_size * where.size / max(where.plain_size, 1) + _BYTES_PER_OBJECT
 
 
 class Reachable:
-    """Grows as roots are added. Whatever cannot be read raises: what it points to must not be taken for unused."""
+    """The objects that some roots lead to. What cannot be read raises, or what it points to would seem unused."""
 
     def __init__(self, store: Store, progress: Progress) -> None:
         self.needed: set[bytes] = set()
@@ -36,7 +36,7 @@ class Reachable:
     def add(
         self, entry: Entry, on_file: Callable[[str, float], object] | None = None, path: str = ""
     ) -> float:
-        """Returns the room taken by what was not needed before. `on_file` hears of each such version."""
+        """Add a root, and return the room of what was not needed before. `on_file` hears of each such version."""
         if entry.kind not in (EntryKind.FILE, EntryKind.FOLDER) or (entry.kind, entry.ref) in self._visited:
             return 0
         self._progress.stop_if_cancelled()
