@@ -239,15 +239,15 @@ def test_damage_is_repaired_in_the_background_when_it_is_time_or_when_it_is_met(
     pack = desk.packs()[-1]
     desk.folder.close()
     HARMS[harm](pack)
-    protector = WatchSupervisor(library, Timing(check=every, ask_about_check=0.02))
+    supervisor = WatchSupervisor(library, Timing(check=every, ask_about_check=0.02))
     checked = desk.folder.registration.history / "checked"
     os.utime(checked, (checked.stat().st_mtime - 100,) * 2)
     last = checked.stat().st_mtime_ns
-    protector.start()
+    supervisor.start()
     try:
         wait_until(lambda: checked.stat().st_mtime_ns != last)
     finally:
-        protector.stop()
+        supervisor.stop()
     assert desk.check().ok
 
 

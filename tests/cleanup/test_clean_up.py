@@ -314,12 +314,12 @@ def test_the_watcher_cleans_up_by_itself(desk, library):
     for number in range(5):
         desk.edit({"big": noise(number, MB)})
     desk.configure(max_history_mb=3)
-    protector = WatchSupervisor(library, Timing(ask_about_space=0.05))
-    protector.start()
+    supervisor = WatchSupervisor(library, Timing(ask_about_space=0.05))
+    supervisor.start()
     try:
         wait_until(lambda: space_of(desk.folder.history).used <= 3 * MB)
     finally:
-        protector.stop()
+        supervisor.stop()
     assert desk.copy_of(desk.folder.history.tip()) == desk.picture()
 
 

@@ -130,7 +130,7 @@ def test_copies_that_a_killed_comparison_left_are_swept_but_not_those_in_use(des
         desk.folder.history, "plan.txt", desk.folder.history.view(desk.first).entry("plan.txt")
     )
     monkeypatch.setattr(temp_copies, "_SECONDS_TO_LOCK", -60)
-    monkeypatch.setattr(temp_copies, "Comparer", mock.Mock)
+    monkeypatch.setattr(comparisons, "Comparer", mock.Mock)
     with closing(comparisons.Comparisons()) as showing, closing(comparisons.Comparisons()) as later:
         showing.compare(version, version, Progress())
         (in_use,) = (places.cache_folder() / "compared").iterdir()

@@ -43,7 +43,7 @@ def test_a_command_may_use_the_history_and_does_not_call_itself(desk, tm, monkey
     code = "import os, sys, timemachine; timemachine.open_folder(sys.argv[1]).snapshot(str(os.getpid()))"
     tm("config", "on_snapshot", python(code, desk.path))
     tm("snapshot", "--name", "mine")
-    assert len(desk.folder.log()) == 3
+    assert len(desk.folder.history.log()) == 3
 
 
 def test_a_command_that_fails_is_missing_or_hangs_harms_nothing(desk, tm, monkeypatch):

@@ -155,10 +155,10 @@ def test_an_unplugged_drive_is_not_available_and_watching_resumes(drive, library
             noticed.set()
 
     monkeypatch.setattr(watch, "hints", until_given_up)
-    protector = WatchSupervisor(library, Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3))
-    protector.start()
+    supervisor = WatchSupervisor(library, Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3))
+    supervisor.start()
     try:
-        wait_until(lambda: status_of(desk.folder).watching and not protector.is_catching_up(desk.folder))
+        wait_until(lambda: status_of(desk.folder).watching and not supervisor.is_catching_up(desk.folder))
         drive.unplug()
         assert status_of(desk.folder).availability == "disconnected"
         for attempt in (desk.save, lambda: desk.restore(desk.first)):
@@ -170,7 +170,7 @@ def test_an_unplugged_drive_is_not_available_and_watching_resumes(drive, library
         desk.write({"plan.txt": "two"})
         wait_until(lambda: desk.folder.history.tip() != desk.first)
     finally:
-        protector.stop()
+        supervisor.stop()
     assert listed(desk.folder.history.changes_made_by(desk.folder.history.tip())) == {"plan.txt": "changed"}
     assert len(desk.folder.history.log()) == 2
 

@@ -121,14 +121,14 @@ def test_it_is_refreshed_by_itself_whenever_its_place_is_there(desk, drive):
     start_copy(desk, drive)
     away = drive.rename(drive.with_name("away"))
     desk.edit({"plan.txt": "two"})
-    protector = WatchSupervisor(desk.library, Timing(look_around=0.05, ask_about_copy=0.02))
-    protector.start()
+    supervisor = WatchSupervisor(desk.library, Timing(look_around=0.05, ask_about_copy=0.02))
+    supervisor.start()
     try:
         wait_until(lambda: not status_of(desk.folder).second_copy.is_connected)
         away.rename(drive)
         wait_until(lambda: status_of(desk.folder).second_copy.is_current)
     finally:
-        protector.stop()
+        supervisor.stop()
     assert recovered_timeline(drive) == timeline(desk)
 
 
@@ -438,4 +438,4 @@ def test_the_copy_carries_on_after_the_history_is_moved(desk, drive, warnings):
     drive.with_name("internal").mkdir()
     desk.library.move_history(desk.folder, drive.with_name("internal"), Progress())
     with closing(Library(warnings.append)) as library:
-        assert refresh(desk_of(library, library.find(desk.path)).history).copied_bytes == 0
+        assert refresh(desk_of(library, library.find(desk.path))).copied_bytes == 0

@@ -14,20 +14,20 @@ from timemachine.system.clock import SECOND
 
 
 @pytest.fixture
-def protector(desk, library):
+def supervisor(desk, library):
     reports = []
-    protector = WatchSupervisor(
+    supervisor = WatchSupervisor(
         library, Timing(quiet=0.1, look_around=0.05), lambda *news: reports.append(news)
     )
-    protector.start()
+    supervisor.start()
     wait_until(lambda: reports)
-    yield protector
-    protector.stop()
+    yield supervisor
+    supervisor.stop()
 
 
-def test_a_pause_stops_automatic_saves_and_its_end_catches_up(desk, protector):
+def test_a_pause_stops_automatic_saves_and_its_end_catches_up(desk, supervisor):
     pause.pause()
-    wait_until(lambda: not protector._guards)
+    wait_until(lambda: not supervisor._watchers)
     desk.write({"plan.txt": "two"})
     assert status_of(desk.folder).health == "paused" and desk.unsaved() == {"plan.txt": "changed"}
     pause.pause(60, lambda: time.time_ns() - 3601 * SECOND)  # as it will be in an hour
@@ -44,7 +44,7 @@ def test_a_clock_set_back_or_a_garbled_file_never_prolongs_a_pause():
         assert pause.paused_until() is None
 
 
-def test_waking_from_sleep_catches_up(desk, protector, monkeypatch):
+def test_waking_from_sleep_catches_up(desk, supervisor, monkeypatch):
     monkeypatch.setattr(hints, "_relative", lambda root, where: None)
     desk.write({"plan.txt": "changed from another computer"})
     woken = SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic)

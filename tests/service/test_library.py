@@ -137,7 +137,7 @@ def test_a_history_on_a_disconnected_drive_stays_listed_when_the_settings_are_re
     assert library.folders() == [far] and status_of(far).health == "attention"
     assert not (tmp_path / "drive").exists()
     (tmp_path / "unplugged").rename(tmp_path / "drive")
-    assert far.log() == [saved.snapshot]
+    assert far.history.log() == [saved.snapshot]
 
 
 def test_looking_at_the_list_while_the_very_first_history_is_made_raises_no_alarm(

@@ -92,8 +92,8 @@ def test_the_window_the_watcher_and_command_lines_lose_nothing_while_files_are_w
         if isinstance(news, Exception):
             failures.append(news)
 
-    protector = WatchSupervisor(library, Timing(quiet=0.05, longest_wait=0.2, look_around=0.05), report)
-    protector.start()
+    supervisor = WatchSupervisor(library, Timing(quiet=0.05, longest_wait=0.2, look_around=0.05), report)
+    supervisor.start()
     with ThreadPoolExecutor(5) as pool:
         typist = pool.submit(type_away)
         try:
@@ -104,7 +104,7 @@ def test_the_window_the_watcher_and_command_lines_lose_nothing_while_files_are_w
             acknowledged = [each for job in jobs for each in job.result()]
         finally:
             finished.set()
-            protector.stop()
+            supervisor.stop()
         typist.result()
 
     desk.save()
@@ -113,7 +113,7 @@ def test_the_window_the_watcher_and_command_lines_lose_nothing_while_files_are_w
     assert [each.parent for each in log] == [*(each.id for each in log[1:]), None]
     desk.lose_index()
     assert desk.check().ok and desk.folder.history.log() == log
-    views, read = map(desk.folder.view, log), desk.folder.history.store.read
+    views, read = map(desk.folder.history.view, log), desk.folder.history.store.read
     versions = {
         (f"typed/{name}", entry.ref)
         for view in views
@@ -125,11 +125,11 @@ def test_the_window_the_watcher_and_command_lines_lose_nothing_while_files_are_w
 
 def test_the_command_line_deletes_a_history_that_is_being_watched(desk, library):
     reports = []
-    protector = WatchSupervisor(library, Timing(), lambda folder, news: reports.append(news))
-    protector.start()
+    supervisor = WatchSupervisor(library, Timing(), lambda folder, news: reports.append(news))
+    supervisor.start()
     try:
         wait_until(lambda: reports)
         command("-C", desk.path, "unprotect", "--delete-history", "--yes")
     finally:
-        protector.stop()
+        supervisor.stop()
     assert list(desk.folder.registration.history.parent.iterdir()) == [] and desk.read("plan.txt") == "one"

@@ -27,16 +27,16 @@ def watching(library):
 
     def start(*desks, timing=QUICK):
         reports = []
-        protector = WatchSupervisor(library, timing, lambda folder, news: reports.append(folder))
-        protector.reports = reports
-        started.append(protector)
-        protector.start()
+        supervisor = WatchSupervisor(library, timing, lambda folder, news: reports.append(folder))
+        supervisor.reports = reports
+        started.append(supervisor)
+        supervisor.start()
         wait_until(lambda: all(desk.folder in reports for desk in desks))
-        return protector
+        return supervisor
 
     yield start
-    for protector in started:
-        protector.stop()
+    for supervisor in started:
+        supervisor.stop()
 
 
 def saved_since_first(desk):
@@ -71,13 +71,13 @@ def test_a_folder_protected_later_is_picked_up(desk, watching, library, tmp_path
 
 
 def test_watching_resumes_when_the_folder_returns(desk, watching, tmp_path):
-    protector = watching(desk)
+    supervisor = watching(desk)
     shutil.move(desk.path, tmp_path / "away")
     assert status_of(desk.folder).health == "unavailable"
-    protector.reports.clear()
+    supervisor.reports.clear()
     shutil.copytree(tmp_path / "away", tmp_path / "back")
     (tmp_path / "back").rename(desk.path)
-    wait_until(lambda: protector.reports)
+    wait_until(lambda: supervisor.reports)
     desk.write({"sub/deep.txt": "two"})
     wait_until(lambda: saved_since_first(desk) == {"sub/deep.txt": "changed"})
     assert len(desk.folder.history.log()) == 2
@@ -169,10 +169,10 @@ def test_a_file_that_could_not_be_read_is_tried_again_by_itself(desk, watching, 
 
 def test_a_folder_that_holds_our_own_data_goes_quiet(private_home, library, watching):
     home = Desk(private_home, library, {"a.txt": "one"})
-    protector = watching(home)
+    supervisor = watching(home)
     home.write({"a.txt": "two"})
     wait_until(lambda: saved_since_first(home) == {"a.txt": "changed"})
-    wait_until(lambda: not protector.is_catching_up(home.folder))
+    wait_until(lambda: not supervisor.is_catching_up(home.folder))
     assert not home.save().created and len(home.folder.history.log()) == 2
 
 
@@ -208,7 +208,7 @@ def test_watching_gives_way_to_other_programs_and_the_callers_thread_does_not(de
 
     before, usual = set(threading.enumerate()), niceness(threading.current_thread())
     watching(desk)
-    workers = [each for each in set(threading.enumerate()) - before if each.name != "protector"]
+    workers = [each for each in set(threading.enumerate()) - before if each.name != "supervisor"]
     assert len(workers) >= 4 and niceness(threading.current_thread()) == usual
     wait_until(lambda: all(niceness(each) >= 10 for each in workers))
 
@@ -224,14 +224,14 @@ def test_a_watcher_in_its_own_process_hears_any_name_and_is_replaced_when_it_die
         return workers[-1]
 
     monkeypatch.setattr(subprocess, "Popen", start)
-    protector = watching(desk, timing=replace(QUICK, apart_from=3))
+    supervisor = watching(desk, timing=replace(QUICK, apart_from=3))
     desk.write({"sub/line\nbreak \udcff.txt": "new"})
     wait_until(lambda: not desk.unsaved())
     workers[0].kill()
     wait_until(lambda: len(workers) == 2)
     desk.write({"plan.txt": "after it died"})
     wait_until(lambda: not desk.unsaved())
-    protector.stop()
+    supervisor.stop()
     assert [worker.poll() for worker in workers] == [-9, -9]
 
 

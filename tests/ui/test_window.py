@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLineEdit
 
 from tests.support import Desk, linux_only, posix_only, write
 from timemachine.system import places
-from timemachine.system.files import drives
 from timemachine.system.progress import Progress
 from timemachine.ui.style.theme import DARK, LIGHT, high_contrast, theme
 

@@ -28,9 +28,9 @@ from timemachine.store.soundness import Soundness
 from timemachine.store.store import Store
 from timemachine.store.writer import writing
 from timemachine.system import durable, files
+from timemachine.system.disk_space import free_space
 from timemachine.system.display import printable, size_text
 from timemachine.system.durable import StorageErrors
-from timemachine.system.files.drives import free_space
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 

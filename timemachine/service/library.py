@@ -18,8 +18,8 @@ from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.registry import FolderRegistration, Registry
 from timemachine.system import files, places
 from timemachine.system.clock import Clock, system_clock
+from timemachine.system.disk_space import free_space
 from timemachine.system.display import printable
-from timemachine.system.files.drives import free_space
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 from timemachine.system.path_case import real_path

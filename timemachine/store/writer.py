@@ -40,7 +40,7 @@ class Writer:
         self.spares_disk = False
         self._unchecked_bytes = 0
         self._helpers = helpers
-        self._id_filter = IdFilter(store)
+        self._id_filter = IdFilter(store.index)
         self._pack: PackWriter | None = None
         self._unsealed: set[tuple[bytes, ObjectKind]] = set()
         self._unsealed_trees: dict[bytes, bytes] = {}

@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
+from timemachine.compare.limits import MAX_FILE_BYTES
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.compare.worker.client import Comparer, too_large
-from timemachine.compare.limits import MAX_FILE_BYTES
 from timemachine.history.versions.temp_copies import IN_USE, Version, scratch_folder, write_version
 from timemachine.model import name_of
 from timemachine.system.durable import StorageErrors

@@ -3,7 +3,7 @@
 from itertools import chain
 
 from timemachine.store.index.index import Index
-from timemachine.store.store import Store
+from timemachine.store.index.sync import SyncedIndex
 
 _ID_START = 3
 _FEWEST_QUESTIONS = 300
@@ -13,8 +13,8 @@ _ROWS_PER_QUESTION = 20  # reading so many ids in a row takes as long as looking
 class IdFilter:
     """A Bloom filter with one hash, an id's first 22 bits. Only a writer, who hears of every addition, may use it."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, index: SyncedIndex) -> None:
+        self._index = index
         self._flags: bytearray | None = None
         self._questions = 0
         self._worth_it_at = _FEWEST_QUESTIONS
@@ -35,9 +35,9 @@ class IdFilter:
             self._added.append(object_id)
 
     def _consider_filling(self) -> None:
-        self._worth_it_at = self._store.index.ask(Index.object_count) // _ROWS_PER_QUESTION
+        self._worth_it_at = self._index.ask(Index.object_count) // _ROWS_PER_QUESTION
         if self._questions >= self._worth_it_at:
-            self._store.index.ask(self._fill)
+            self._index.ask(self._fill)
 
     def _fill(self, index: Index) -> None:
         self._flags = bytearray(1 << 22)

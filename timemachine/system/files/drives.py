@@ -2,12 +2,9 @@
 
 import glob
 import os
-import shutil
 import string
 import sys
 from pathlib import Path
-
-from timemachine.system.durable import StorageErrors
 
 _MOUNT_POINTS = ("/Volumes/*", "/media/*", "/run/media/*/*", "/mnt/*")
 
@@ -31,8 +28,3 @@ def drop_from_memory(descriptor: int) -> None:
     """Makes the next read of a flushed file come from the drive, where the system allows that."""
     if sys.platform == "linux":
         os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
-
-
-def free_space(place: Path) -> int:
-    with StorageErrors(place):
-        return shutil.disk_usage(next(each for each in (place, *place.parents) if each.exists())).free

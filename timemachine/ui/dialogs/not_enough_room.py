@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from timemachine.history.skip_patterns import pattern_for_subfolder
 from timemachine.service.jobs import Queue
 from timemachine.service.library import Estimate
+from timemachine.system.disk_space import free_space
 from timemachine.system.display import printable, size_text
-from timemachine.system.files.drives import free_space
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import Dialog, choose_folder
 from timemachine.ui.session import LatestJob, Session
