@@ -140,7 +140,7 @@ def test_another_encoding_is_a_note_not_a_change(compare, text, encoding):
     ("text", "encoding"),
     [
         (FRENCH, "cp1252"),
-        ("Price: £5\n", "cp1252"),
+        ("Price: £5 for each ticket, or £12 for the whole family.\n", "cp1252"),
         ("Müller\n", "cp1252"),
         (RUSSIAN, "cp1251"),
         (JAPANESE, "cp932"),

@@ -31,10 +31,21 @@ def endless(tmp_path):
 
 
 @pytest.fixture
-def puzzle(tmp_path):
-    """A text in an old encoding, which makes the worker read the other version for clues."""
-    (tmp_path / "puzzle").write_bytes(b"caf\xe9")
-    return tmp_path / "puzzle"
+def stalling(tmp_path, endless, monkeypatch):
+    """A file on a drive that does not answer: a worker that opens it waits on the `endless` pipe."""
+    path, site = tmp_path / "stalling", tmp_path / "site"
+    path.write_text("Dear Ann")
+    site.mkdir()
+    (site / "sitecustomize.py").write_text(
+        "import sys\n"
+        "def stall(event, arguments):\n"
+        f"    if event == 'open' and str(arguments[0]) == {str(path)!r}:\n"
+        f"        open({str(endless)!r}, 'rb').read()\n"
+        "sys.addaudithook(stall)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+    monkeypatch.syspath_prepend(site)
+    return path
 
 
 def python(code, *arguments, **options):
@@ -66,9 +77,9 @@ def test_cancelling_when_idle_does_nothing(comparer, letter):
 
 
 @needs_pipes
-def test_cancelling_ends_the_call_and_the_next_one_works(puzzle, endless, letter):
+def test_cancelling_ends_the_call_and_the_next_one_works(stalling, endless, letter):
     with Comparer() as comparer, ThreadPoolExecutor() as pool:
-        call = pool.submit(comparer.compare, "a.txt", puzzle, endless)
+        call = pool.submit(comparer.compare, "a.txt", stalling, endless)
         with endless.open("wb"):
             comparer.cancel()
             assert isinstance(call.exception(), Cancelled)
@@ -76,9 +87,9 @@ def test_cancelling_ends_the_call_and_the_next_one_works(puzzle, endless, letter
 
 
 @needs_pipes
-def test_a_crash_is_reported_and_the_next_call_works(puzzle, endless, letter):
+def test_a_crash_is_reported_and_the_next_call_works(stalling, endless, letter):
     with Comparer() as comparer, ThreadPoolExecutor() as pool:
-        call = pool.submit(comparer.compare, "a.txt", puzzle, endless)
+        call = pool.submit(comparer.compare, "a.txt", stalling, endless)
         with endless.open("wb"):
             comparer._worker.process.kill()
             result = call.result()
@@ -87,9 +98,9 @@ def test_a_crash_is_reported_and_the_next_call_works(puzzle, endless, letter):
 
 
 @needs_pipes
-def test_the_time_limit(puzzle, endless):
+def test_the_time_limit(stalling, endless):
     with Comparer(time_limit=0.2) as comparer:
-        result = comparer.compare("a.txt", puzzle, endless)
+        result = comparer.compare("a.txt", stalling, endless)
     assert (result.status, "more than 0.2 seconds" in result.notes[0]) == (Status.TOO_LARGE, True)
 
 
@@ -102,12 +113,12 @@ def test_the_memory_limit(tmp_path, letter):
 
 
 @needs_pipes
-def test_a_busy_worker_exits_when_its_parent_dies(puzzle, endless):
+def test_a_busy_worker_exits_when_its_parent_dies(stalling, endless):
     code = (
-        "import sys, pathlib; from timemachine.compare.worker import Comparer;"
+        "import sys, pathlib; from timemachine.compare.worker.client import Comparer;"
         "Comparer().compare('a.txt', *map(pathlib.Path, sys.argv[1:]))"
     )
-    with python(code, puzzle, endless) as parent, endless.open("wb", buffering=0) as pipe:
+    with python(code, stalling, endless) as parent, endless.open("wb", buffering=0) as pipe:
         parent.kill()
         parent.wait()
         watch = select.poll()
@@ -130,7 +141,7 @@ def test_a_worker_that_cannot_start_is_reported(letter, tmp_path, monkeypatch):
 
 
 def test_the_app_loads_no_reader():
-    with python("import sys, timemachine.compare.worker; print(*sys.modules)") as process:
+    with python("import sys, timemachine.compare.worker.client; print(*sys.modules)") as process:
         loaded = set(process.stdout.read().split())
     assert "timemachine.compare.worker.client" in loaded
     assert not loaded & {"lxml", "PIL", "pypdfium2", "rapidfuzz", "chardet", "timemachine.compare.engine"}

@@ -38,10 +38,10 @@ class _Version:
 def compare(name: str, before: Path | None, after: Path | None, *, previews: bool = True) -> Comparison:
     changed = before is not None and after is not None and not _same_bytes(before, after)
     if changed:
-        old = _load(name, before, after, _("The problem is in the earlier version."))
-        new = _load(name, after, before, _("The problem is in the later version."))
+        old = _load(name, before, _("The problem is in the earlier version."))
+        new = _load(name, after, _("The problem is in the later version."))
     else:
-        only = _load(name, after or before, None)
+        only = _load(name, after or before)
         old, new = only if before else None, only if after else None
     versions = [version for version in (old, new) if version]
     filled = [version for version in versions if version.content]
@@ -72,7 +72,7 @@ def _same_bytes(before: Path, after: Path) -> bool:
     )
 
 
-def _load(name: str, path: Path | None, other: Path | None, *which: str) -> _Version | None:
+def _load(name: str, path: Path | None, *which: str) -> _Version | None:
     if path is None:
         return None
     format = format_by_name(name) or Format.BINARY
@@ -81,7 +81,7 @@ def _load(name: str, path: Path | None, other: Path | None, *which: str) -> _Ver
         if not size:
             return _Version(format, None)
         format = detect(path, name)
-        return _Version(format, read(format, path, name, other))
+        return _Version(format, read(format, path, name))
     except Unreadable as problem:
         raise VersionUnreadable(problem.as_comparison(format.kind, *which)) from problem
     except (MemoryError, ImportError):

@@ -18,9 +18,9 @@ _SAMPLE_ROWS = 200
 _DECIMAL_COMMA = re.compile(r"(?<![^\n;\t|])[^\w\n]{0,3}\d[\d. ]*,\d+[^\w\n,]{0,3}(?![^\n;\t|])")
 
 
-def read_delimited(path: Path, name: str, other_version: Path | None) -> Workbook:
+def read_delimited(path: Path, name: str) -> Workbook:
     csv.field_size_limit(limits.MAX_TEXT_BYTES)
-    decoded = decode_file(path, other_version)
+    decoded = decode_file(path)
     text = decoded.text
     names = {",": _("comma"), ";": _("semicolon"), "\t": _("tab"), "|": _("vertical bar")}
     if stated := re.match(r'"?sep=([^\n"])"?[,;\t]*\n', text):  # Excel's way to name the separator

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from timemachine.compare import limits
 from timemachine.compare.formats import Format, extension, format_by_name
-from timemachine.compare.readers.encoding import SAMPLE_BYTES, looks_like_text
+from timemachine.compare.readers.encoding import SAMPLE_BYTES, encoding_of
 from timemachine.compare.values import Kind
 from timemachine.system.language import _
 
@@ -47,7 +47,7 @@ def detect(path: Path, name: str) -> Format:
         found = Format.PICTURE
     elif _SVG.match(head) or (named is Format.SVG and head.startswith(b"\x1f\x8b")):
         found = Format.SVG
-    elif looks_like_text(head, expected=named in (Format.TEXT, Format.CSV)):
+    elif encoding_of(head):
         found = _text_format(head, named)
     else:
         found = Format.BINARY

@@ -28,8 +28,8 @@ _CODE = set(
 _CODE_SIGNS = "{}[]<>=;_$\\|#\t"
 
 
-def read_text(path: Path, name: str, other_version: Path | None) -> Document:
-    decoded = decode_file(path, other_version)
+def read_text(path: Path, name: str) -> Document:
+    decoded = decode_file(path)
     lines = decoded.text.split("\n")
     if not lines[-1]:
         lines.pop()

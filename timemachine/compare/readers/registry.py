@@ -6,16 +6,16 @@ from timemachine.compare.content import Content
 from timemachine.compare.formats import Format
 
 
-def read(format: Format, path: Path, name: str, other_version: Path | None) -> Content:
+def read(format: Format, path: Path, name: str) -> Content:
     match format:
         case Format.TEXT:
             from timemachine.compare.readers.plain import read_text
 
-            return read_text(path, name, other_version)
+            return read_text(path, name)
         case Format.CSV:
             from timemachine.compare.readers.delimited import read_delimited
 
-            return read_delimited(path, name, other_version)
+            return read_delimited(path, name)
         case Format.DOCX:
             from timemachine.compare.readers.docx import read_docx
 
