@@ -15,7 +15,7 @@ _HEADINGS = (Style.HEADING_1, Style.HEADING_2, Style.HEADING_3)
 
 
 def heading(level: int) -> Style:
-    """Level 1 is the top."""
+    """The style of a heading of this level. Level 1 is the top."""
     return _HEADINGS[min(max(level, 1), len(_HEADINGS)) - 1]
 
 
@@ -30,6 +30,8 @@ def well_formed(text: str) -> str:
 
 @dataclass
 class Content:
+    """What a reader made of one version. Each family of formats has a subclass."""
+
     # How the file is stored, such as its encoding: a difference is a note, not a change.
     storage: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -110,7 +112,7 @@ class Document(Content):
         self.pictures |= {start + index: data for index, data in other.pictures.items()}
 
     def keys(self) -> list[str]:
-        """Two paragraphs are the same when their keys are equal."""
+        """A key for each paragraph. Two paragraphs are the same when their keys are equal."""
         keys = self.paragraphs.copy()
         for index, identity in self.identities.items():
             keys[index] = identity
@@ -138,6 +140,8 @@ class Sheet:
 
 @dataclass
 class Workbook(Content):
+    """A spreadsheet's sheets, in order."""
+
     sheets: list[Sheet] = field(default_factory=list)
 
 

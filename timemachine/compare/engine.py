@@ -24,6 +24,8 @@ _PARAGRAPH_KINDS = {Kind.TEXT, Kind.DOCUMENT}
 
 
 class VersionUnreadable(Exception):
+    """One of the versions could not be read. `comparison` is the answer that says which, and why."""
+
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison.notes[0])
         self.comparison = comparison
@@ -36,6 +38,7 @@ class _Version:
 
 
 def compare(name: str, before: Path | None, after: Path | None, *, previews: bool = True) -> Comparison:
+    """Compares two versions of the file `name`. None stands for a version that does not exist."""
     changed = before is not None and after is not None and not _same_bytes(before, after)
     if changed:
         old = _load(name, before, _("The problem is in the earlier version."))
@@ -110,7 +113,7 @@ def _empty(name: str) -> Comparison:
 
 
 def _compare_content(kind: Kind, old: Content | None, new: Content | None, previews: bool) -> Comparison:
-    """The summary is empty when both versions are there and nothing visible differs."""
+    """Compares what the readers made. The summary is empty if both are there and nothing visible differs."""
     if kind is Kind.BINARY:
         return Comparison(kind)
     if kind is Kind.TABLE:

@@ -8,7 +8,7 @@ from timemachine.compare.values import Kind
 
 
 class Format(Enum):
-    """Each value is the usual extension."""
+    """A file format that has a reader. Each value is the usual extension."""
 
     TEXT = ".txt"
     CSV = ".csv"
@@ -55,7 +55,7 @@ _MORE_THAN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]|\{\\rtf|%PDF-|<svg")
 
 
 def extension(name: str) -> str:
-    """In lower case, without the dot."""
+    """A name's extension, in lower case and without the dot."""
     _stem, dot, ending = name.rpartition(".")
     return ending.lower() if dot and "/" not in ending else ""
 
@@ -69,7 +69,7 @@ def kind_by_name(name: str) -> Kind:
 
 
 def as_plain_text(name: str, data: bytes) -> str | None:
-    """Text that is beyond doubt, and so needs no reader and no worker process."""
+    """The text of a file that is plainly UTF-8, and so needs no reader and no worker process; otherwise None."""
     if format_by_name(name) not in (None, Format.TEXT) or _MORE_THAN_TEXT.search(data):
         return None
     try:

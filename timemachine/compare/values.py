@@ -11,6 +11,8 @@ Span = tuple[int, int]
 
 
 class Kind(StrEnum):
+    """The family of a file, which decides how its comparison is shown."""
+
     TEXT = "text"
     DOCUMENT = "document"
     TABLE = "table"
@@ -21,6 +23,8 @@ class Kind(StrEnum):
 
 
 class Status(StrEnum):
+    """Whether a file could be compared and, if not, why."""
+
     OK = "ok"
     LOCKED = "locked"
     DAMAGED = "damaged"
@@ -28,6 +32,8 @@ class Status(StrEnum):
 
 
 class Op(StrEnum):
+    """What became of a paragraph, row, column, sheet or page between the two versions."""
+
     SAME = "same"
     CHANGED = "changed"
     ADDED = "added"
@@ -36,6 +42,8 @@ class Op(StrEnum):
 
 
 class Style(StrEnum):
+    """The role of a paragraph, which decides how it is drawn."""
+
     BODY = "body"
     HEADING_1 = "h1"
     HEADING_2 = "h2"
@@ -68,6 +76,8 @@ class Block(Struct, frozen=True, array_like=True):
 
 
 class TextComparison(Struct, frozen=True):
+    """The paragraphs of two versions, and the blocks that align them."""
+
     before: Side
     after: Side
     blocks: list[Block]
@@ -91,6 +101,8 @@ class Pairing(Struct, frozen=True, array_like=True, gc=False):
 
 
 class SheetComparison(Struct, frozen=True):
+    """The two versions of one sheet, with their rows and columns aligned."""
+
     name: str
     op: Op
     before: Grid
@@ -120,6 +132,8 @@ class Picture(Struct, frozen=True):
 
 
 class PictureComparison(Struct, frozen=True):
+    """Two versions of a picture or a PDF page, and where they differ."""
+
     before: Picture | None
     after: Picture | None
     regions: list[Region] = []  # where the two differ

@@ -44,6 +44,8 @@ def is_our_temporary_file(path: str, owner: str) -> bool:
 
 
 class PlanApplier:
+    """Carries out a plan's steps in the user's folder, and records in `left` whatever it could not do."""
+
     def __init__(
         self,
         root: str,
@@ -118,7 +120,7 @@ class PlanApplier:
         self.left.setdefault(path, Untouched(path, reason, missed=True, detail=detail))
 
     def _open_up(self, step: Step) -> None:
-        """A read-only folder that is itself to change must let us in first."""
+        """Makes a read-only folder that is itself to change writable for the meantime."""
         assert step.before
         if step.before.mode & stat.S_IRWXU != stat.S_IRWXU:
             os.chmod(self._locations.folder(step.path), step.before.mode | stat.S_IRWXU)
@@ -165,7 +167,7 @@ class PlanApplier:
         files.make_link(target, temporary, self._leads_to_folder(step.path, target))
 
     def _leads_to_folder(self, path: str, target: str) -> bool:
-        """Windows has to be told, and the folder may be one that is yet to be made."""
+        """Whether a link's target is a folder, even one that is yet to be made. Windows has to be told."""
         within = os.path.normpath(os.path.join(parent_of(path), target)).replace(os.sep, "/")
         location = os.path.join(os.path.dirname(self._locations.unchecked(path)), target)
         return within in self._new_folders or os.path.isdir(os.path.normpath(location))
@@ -249,7 +251,7 @@ class PlanApplier:
             self.respelled.update(unwanted)
 
     def _discard_staged(self) -> None:
-        """Tries every one. If any stays, the restore counts as interrupted, and settling it sweeps again."""
+        """Removes the unused temporary files. If any stays, the restore counts as interrupted and is swept later."""
         with ExitStack() as removals:
             while self._staged:
                 removals.callback(_remove_if_there, self._staged.popitem()[1])

@@ -1,4 +1,7 @@
-"""Going through a whole folder without reading a file or a tree."""
+"""Finding the directories that have changed, by comparing their listings with the stat cache.
+
+No file and no stored tree is read.
+"""
 
 from itertools import chain
 from operator import itemgetter
@@ -24,9 +27,10 @@ _SUBTREES_TO_SHARE = 40
 def changed_directories(
     root: str, rules: Rules, cache: StatCache, progress: Progress, expected_files: int
 ) -> dict[str, bool]:
-    """Those that the stat cache does not vouch for, and whether what is below each went unseen.
+    """The directories whose listing differs from the stat cache's, each with whether its subfolders went
+    unchecked.
 
-    A full scan spends its time here.
+    A full scan spends its time here, so a large folder is shared with a forked process where that is allowed.
     """
 
     def check_subtree(place: _Place) -> _Findings:
@@ -52,6 +56,8 @@ def changed_directories(
 
 
 class _ListingChecker:
+    """Checks directories against the stat cache, and counts the files and bytes of the unchanged ones."""
+
     def __init__(self, rules: Rules, cache: StatCache) -> None:
         self._rules = rules
         self._cache = cache
@@ -59,7 +65,7 @@ class _ListingChecker:
         self.files = self.bytes = 0
 
     def check(self, location: str, path: str) -> list[_Place]:
-        """Returns the subfolders to go on with."""
+        """Checks one directory, and returns the subfolders to go on with."""
         try:
             fields, folders = files.stat_fields_in(location)
         except OSError:  # the scan meets it too, and says why

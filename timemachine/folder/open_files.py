@@ -7,6 +7,7 @@ from timemachine.system import files
 
 
 def find_open(root: str, paths: Collection[str]) -> list[str]:
+    """The paths that another program has open, going by the system or by an editor's lock file."""
     locations = {os.path.join(files.long_path(root), *path.split("/")): path for path in paths}
     held = files.open_elsewhere(locations)
     return [path for location, path in locations.items() if location in held or _has_lock_file(location)]

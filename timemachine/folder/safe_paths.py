@@ -16,12 +16,17 @@ _NO_NAMES = frozenset(("", ".", ".."))
 
 
 class Refused(Exception):
+    """A path may not be changed, for the given reason."""
+
     def __init__(self, reason: UntouchedReason) -> None:
         self.reason = reason
 
 
 def check_name(path: str) -> None:
-    """On Windows a name from another system could also hold a backslash or a drive, and so lead outside."""
+    """Refuses a path with a name that this system forbids, or that could lead outside the folder.
+
+    On Windows, a name from another system could hold a backslash or a drive.
+    """
     names = path.split("/")
     if not (_NO_NAMES.isdisjoint(names) and all(map(files.is_allowed_name, names))):
         raise Refused(UntouchedReason.NAME_NOT_ALLOWED)
@@ -37,6 +42,8 @@ def _way_to(root: str, path: str) -> tuple[str, ...]:
 
 
 class Locations:
+    """Turns paths within the folder into locations on disk, and raises Refused where a change would be unsafe."""
+
     def __init__(self, root: str, trusted_stamps: Mapping[str, Stamp]) -> None:
         self._root = files.long_path(root)
         self._trusted_stamps = trusted_stamps
@@ -45,7 +52,7 @@ class Locations:
         return os.path.join(self._root, *path.split("/")) if path else self._root
 
     def folder(self, path: str) -> str:
-        """It is a real folder, and no link leads there."""
+        """The location of a directory, provided that it is a real one and no link leads there."""
         location = self._root
         for location in _way_to(self._root, path):
             status = os.lstat(location)
@@ -54,12 +61,12 @@ class Locations:
         return location
 
     def of(self, path: str) -> str:
-        """No link leads there."""
+        """The location of a path, provided that no link leads there."""
         folder, _, name = path.rpartition("/")
         return inside(self.folder(folder), name)
 
     def unchanged(self, step: Step) -> str:
-        """It still holds the bytes that are safe in the history."""
+        """The location of a step's file, provided that it still holds the bytes that are safe in the history."""
         assert step.before
         location = self.of(step.path)
         try:

@@ -1,4 +1,4 @@
-"""Looking at the folder: all of it, or only where the watcher hints that something changed."""
+"""Scanning the folder into a tree: all of it, or only where the watcher hints that something changed."""
 
 import os
 import stat
@@ -27,6 +27,8 @@ _WORTH_NOT_LISTING = 512  # files in and below a directory
 
 
 class TreeSpace(Protocol):
+    """Where a scan loads earlier trees from and saves new ones."""
+
     def load(self, entry: Entry | None) -> Tree: ...
     def peek(self, entry: Entry | None) -> Tree: ...
     def save(self, tree: Tree, mode: int) -> Entry: ...
@@ -43,7 +45,7 @@ class ScanSink(Struct, frozen=True):
 
 @dataclass
 class _Directory:
-    """One that is being looked at."""
+    """The working state of one directory while it is being scanned."""
 
     location: str
     path: str
@@ -51,13 +53,18 @@ class _Directory:
     thorough: bool  # nothing below it is taken as it was
     trusted: Collection[bytes] = ()
     fingerprints: list[bytes] = field(default_factory=list)
-    fields: dict[str, StatFields] = field(
-        default_factory=dict
-    )  # of the names whose entries follow from these alone
+    # The stat fields of the names whose entries follow from those fields alone.
+    fields: dict[str, StatFields] = field(default_factory=dict)
     names: set[str] | None = None  # listed again, once something could not be found
 
 
 class Scan:
+    """One pass over the folder, which gives the entry of its root.
+
+    `afresh`, `hinted` and `everything` are the three ways to run it. Each raises OSError if the folder itself
+    cannot be listed; trouble with anything inside becomes a skipped entry.
+    """
+
     def __init__(
         self, root: str, rules: Rules, sink: ScanSink, progress: Progress, reread: Iterable[str] = ()
     ) -> None:
@@ -73,14 +80,15 @@ class Scan:
         self.trusted_stamps: dict[str, Stamp] = {}  # of the hinted files: an equal stamp means equal bytes
 
     def afresh(self, last: Entry | None) -> Entry:
-        """An OSError, here and in the next two, means that the folder itself cannot be listed."""
+        """Visits every name, taking no directory over from `last`, the root of the previous scan."""
         return self._folder(self._root, "", 0, last, thorough=True)
 
     def hinted(self, last: Entry) -> Entry:
-        """`last` is the last look, made under the same rules; here and in the next."""
+        """Visits only the hinted paths. `last` is the root of the previous scan, made under the same rules."""
         return self._folder(self._root, "", 0, last, thorough="" in self._hinted)
 
     def everything(self, last: Entry) -> Entry:
+        """Finds the changed directories, then visits those and the hinted paths. `last` is as for `hinted`."""
         self._changed = changed_directories(self._root, self._rules, self._cache, self._progress, last.files)
         self._lead_to(self._changed)
         return self.hinted(last)
@@ -93,17 +101,17 @@ class Scan:
 
     def _folder(self, location: str, path: str, mode: int, last: Entry | None, thorough: bool) -> Entry:
         if last is None or last.skip or not last.is_folder:
-            return self._all_of(location, path, mode, last, thorough=True)
+            return self._scan_whole(location, path, mode, last, thorough=True)
         if thorough or path in self._changed:
-            return self._all_of(location, path, mode, last, thorough or self._changed[path])
+            return self._scan_whole(location, path, mode, last, thorough or self._changed[path])
         if path and path not in self._leads:
             return replace(last, mode=mode)
         try:
-            return self._part_of(location, path, mode, last)
+            return self._scan_part(location, path, mode, last)
         except Damaged:
-            return self._all_of(location, path, mode, None, thorough=True)
+            return self._scan_whole(location, path, mode, None, thorough=True)
 
-    def _all_of(self, location: str, path: str, mode: int, last: Entry | None, thorough: bool) -> Entry:
+    def _scan_whole(self, location: str, path: str, mode: int, last: Entry | None, thorough: bool) -> Entry:
         self._cache.set_listing(path, None)
         items = _listing(location)
         if self._rules.holds_dependencies(path, items):
@@ -126,7 +134,7 @@ class Scan:
             self._cache.set_listing(path, listing_fingerprint({name: here.fields[name] for name in items}))
         return self._trees.save(tree, mode)
 
-    def _part_of(self, location: str, path: str, mode: int, last: Entry) -> Entry:
+    def _scan_part(self, location: str, path: str, mode: int, last: Entry) -> Entry:
         """Looks at the names that we have a reason to, and at any that have come or gone."""
         earlier, names = self._trees.peek(last), self._leads.get(path, set())
         edits: dict[str, Entry | None] = {}
@@ -138,7 +146,7 @@ class Scan:
         if items is None:
             items, earlier = _listing(location), self._trees.load(last)
             if self._rules.holds_dependencies(path, items) or files.cloud_stubs(items):
-                return self._all_of(location, path, mode, last, thorough=False)
+                return self._scan_whole(location, path, mode, last, thorough=False)
             names = (names & items.keys()) | (items.keys() - earlier.keys())
             edits = dict.fromkeys(earlier.keys() - items.keys())
         here = _Directory(location, path, earlier, thorough=False)
@@ -154,7 +162,7 @@ class Scan:
         return self._trees.update(last, edits, mode)
 
     def _forget(self, path: str, gone: Entry) -> None:
-        """Only to keep the cache small: fingerprints that are left behind mislead no one."""
+        """Drops a removed directory from the stat cache. This only saves room: a leftover misleads no one."""
         if gone.is_folder:
             self._cache.forget(path)
             with suppress(Damaged):
@@ -176,7 +184,7 @@ class Scan:
             return _stale(known, SkipReason.CHANGING, outdated=True)
         except OSError as error:
             reason = SkipReason.IN_USE if files.is_in_use_error(error) else SkipReason.UNREADABLE
-            return _stale(known, reason, _has_moved_on(item, known))
+            return _stale(known, reason, _differs_from_saved(item, known))
 
     def _entry(self, here: _Directory, item: Listed, path: str, known: Entry | None) -> Entry:
         name = item.name
@@ -192,7 +200,7 @@ class Scan:
             if not is_settled:
                 return entry
         elif files.is_cloud_only(status):
-            entry = _stale(known, SkipReason.CLOUD_ONLY, _has_moved_on(item, known))
+            entry = _stale(known, SkipReason.CLOUD_ONLY, _differs_from_saved(item, known))
         elif stat.S_ISDIR(status.st_mode):
             if path.count("/") >= DEEPEST:
                 return _stale(known, SkipReason.UNREADABLE)
@@ -203,7 +211,7 @@ class Scan:
         elif not stat.S_ISREG(status.st_mode):
             entry = Entry(EntryKind.UNSAVED, skip=SkipReason.SPECIAL)
         elif self._rules.is_too_large(path, status.st_size):
-            entry = _stale(known, SkipReason.TOO_LARGE, _has_moved_on(item, known))
+            entry = _stale(known, SkipReason.TOO_LARGE, _differs_from_saved(item, known))
         else:
             return self._file(here, item, path, known, status)
         here.fields[name] = files.stat_fields_of(status)
@@ -257,7 +265,7 @@ def _stale(known: Entry | None, reason: SkipReason, outdated: bool = False) -> E
     return Entry(EntryKind.UNSAVED, skip=reason)
 
 
-def _has_moved_on(item: Listed, known: Entry | None) -> bool:
+def _differs_from_saved(item: Listed, known: Entry | None) -> bool:
     """Whether a file that we cannot read is, going by its size and date, no longer the version that we have."""
     try:
         status = files.status_of_listed(item)

@@ -30,6 +30,8 @@ _DEPENDENCY_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 
 class Rules:
+    """One folder's skip rules: the default patterns, the user's own, and the limit on a file's size."""
+
     def __init__(self, settings: FolderSettings, always: Mapping[str, SkipReason]) -> None:
         """`always` names the paths that no setting can include."""
         self.max_file_bytes = settings.max_file_mb * 1024 * 1024

@@ -24,11 +24,14 @@ _LATEST_TIME = 2**63 - 1
 
 
 class KeepsChanging(Exception):
-    pass
+    """The file changed during every attempt to read it."""
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
-    """`status` comes from `files`, whose change time is a true one on Windows too."""
+    """A file's size, modification time, change time and inode number.
+
+    `status` comes from `files`, whose change time is a true one on Windows too.
+    """
     return status.st_size, modified_time(status), status.st_ctime_ns, status.st_ino % 2**63
 
 
@@ -43,7 +46,9 @@ def is_past_racy_window(stamp: Stamp, read_at: int) -> bool:
 
 
 def read_settled(path: str, listed: os.stat_result, now: int, put: PutFile) -> bytes:
-    """The short way to a small file's id, for one whose stamp can be vouched for. Empty if it is not as listed."""
+    """Stores a small file that is past the racy window, in one read. Returns its id, or b"" if it is large or not
+    as listed.
+    """
     if listed.st_size >= _BLOCK:
         return b""
     _outlast_tick(listed, now)

@@ -18,13 +18,13 @@ _FINGERPRINT_BYTES = 8
 
 
 def file_fingerprint(stamp: Stamp, file_id: bytes) -> bytes:
-    return hashlib.blake2s(
-        marshal.dumps(stamp, 2) + file_id, digest_size=_FINGERPRINT_BYTES
-    ).digest()  # quicker to start
+    """A short hash of a file's stamp together with the id of its content."""
+    # BLAKE2 is quicker to start than SHA-256, which counts for an input this short.
+    return hashlib.blake2s(marshal.dumps(stamp, 2) + file_id, digest_size=_FINGERPRINT_BYTES).digest()
 
 
 def listing_fingerprint(fields: dict[str, StatFields]) -> bytes:
-    """Of every name in a directory, in the order of its listing."""
+    """A short hash of every name in a directory with its stat fields, in the order of the listing."""
     return _fingerprint(marshal.dumps(fields, 2))  # later versions write equal values in more than one way
 
 
@@ -37,13 +37,15 @@ def _key(kind: bytes, folder: str) -> bytes:
 
 
 class StatCache:
+    """The fingerprints of one folder's files and listings. Changes collect in `changes`, for the caller to store."""
+
     def __init__(
         self, stored: Callable[[bytes], bytes | None], stored_under: Callable[[bytes], Mapping[bytes, bytes]]
     ) -> None:
         self.stored = stored
         self._stored_under = stored_under
         self._listings: Mapping[bytes, bytes] = {}
-        self.changes: dict[bytes, bytes | None] = {}  # to be stored together with the look that made them
+        self.changes: dict[bytes, bytes | None] = {}  # to be stored together with the scan that made them
 
     def load_listings(self) -> None:
         self._listings = self._stored_under(_LISTING)
@@ -65,7 +67,7 @@ class StatCache:
         self.changes[_key(_FILES, folder)] = b"".join(fingerprints) or None
 
     def add_files(self, folder: str, fingerprints: Iterable[bytes]) -> None:
-        """Those that they replace no longer match, and go when the whole directory is next looked at."""
+        """Adds fingerprints to a directory's. Outdated ones match nothing, and go when it is next scanned whole."""
         self.set_files(folder, [self.stored(_key(_FILES, folder)) or b"", *fingerprints])
 
     def forget(self, folder: str) -> None:

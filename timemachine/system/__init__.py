@@ -1,1 +1,4 @@
-"""Durable writes, locks, the clock and app folders: the only code that differs between systems."""
+"""What the app needs from the operating system: files, locks, processes, the desktop, the clock and the language.
+
+Nothing here knows of snapshots or histories.
+"""

@@ -7,7 +7,10 @@ from timemachine.system.log import record_failure
 
 
 class FlagFile:
-    """Failing to keep it never fails the work in hand: it is logged, and this process still knows."""
+    """A yes-or-no fact, kept as the presence of an empty file.
+
+    Failing to write it never fails the work in hand: the failure is logged, and this object still knows.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -31,7 +31,7 @@ def local_number(english: str) -> str:
 
 
 def setting_file() -> Path:
-    """Apart from the other settings, because even a message about those needs a language."""
+    """The file that holds the chosen language. It is apart from the settings, whose errors need a language."""
     return places.config_folder() / "language"
 
 
@@ -45,9 +45,9 @@ def chosen() -> str:
 
 @cache
 def in_use() -> str:
-    """Fixed until `reload`, so that one window never mixes two languages."""
-    wishes = (re.split("[-_.@]", wish)[0].lower() for wish in (chosen(), *_system_wishes()))
-    return next((code for code in wishes if code in NAMES), ENGLISH)
+    """The code of the language in use. It is fixed until `reload`, so that one window never mixes two languages."""
+    preferred = (re.split("[-_.@]", name)[0].lower() for name in (chosen(), *_system_languages()))
+    return next((code for code in preferred if code in NAMES), ENGLISH)
 
 
 def reload() -> None:
@@ -62,7 +62,7 @@ def _catalogue() -> gettext.NullTranslations:
     return gettext.translation("timemachine", resource("translations"), [in_use()])
 
 
-def _system_wishes() -> list[str]:
+def _system_languages() -> list[str]:
     if named := next(filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), ""):
         return named.split(":")
     if sys.platform == "win32":
@@ -88,7 +88,7 @@ class _LocalNumbers(string.Formatter):
         return local_number(text) if format_spec == "," else text
 
 
-class _Counting(str):
+class _MessageWithNumbers(str):
     """A message whose `{n:,}` takes the language's own separator."""
 
     def format(self, *values: object, **named: object) -> str:
@@ -96,4 +96,4 @@ class _Counting(str):
 
 
 def _with_local_numbers(message: str) -> str:
-    return _Counting(message) if ":,}" in message and in_use() != ENGLISH else message
+    return _MessageWithNumbers(message) if ":,}" in message and in_use() != ENGLISH else message

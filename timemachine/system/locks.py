@@ -34,7 +34,10 @@ else:
 
 
 class Lock:
-    """Excludes other threads as well as other processes, provided that each makes its own Lock."""
+    """An exclusive lock on a file.
+
+    It excludes other threads as well as other processes, provided that each makes its own Lock.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -15,7 +15,7 @@ def as_listed(folder: str | Path, name: str) -> str:
 
 
 def real_path(path: str | Path) -> Path:
-    """With no links, and spelled as the disk has it, so that one folder is never taken for two."""
+    """The path with no links, spelled as the disk has it, so that one folder is never taken for two."""
     real = Path(os.path.realpath(path))
     if sys.platform != "win32":  # there, `realpath` has seen to it
         for depth, folder in enumerate(reversed(real.parents), 1):

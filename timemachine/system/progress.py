@@ -1,10 +1,12 @@
-"""Shared between a job, which counts, and whoever shows it or wants it stopped."""
+"""Following a job's progress, and cancelling it."""
 
 from timemachine.errors import Cancelled
 from timemachine.system.language import _
 
 
 class Progress:
+    """Counters and a cancel flag, shared between a job and whoever shows it or wants it stopped."""
+
     def __init__(self, *, may_fork: bool = False) -> None:
         self.may_fork = may_fork  # only where the process is ours alone, and someone is waiting
         self.files = 0

@@ -66,7 +66,7 @@ def opened(path: str | Path, access: int, sharing: int = SHARE_EVERYTHING, flags
 
 
 def try_lock(handle: int) -> bool:
-    """`msvcrt.locking` cannot tell a lock that is taken from any other refusal."""
+    """Locks a file, or returns False if it is taken. `msvcrt.locking` cannot tell that from other refusals."""
     try:
         _lock(handle, 0, 0, 1, 0)
     except OSError as error:
@@ -81,7 +81,7 @@ def unlock(handle: int) -> None:
 
 
 def change_time(handle: int) -> int:
-    """In nanoseconds since 1970, or 0 where the disk keeps none."""
+    """When the file last changed in any way, in nanoseconds since 1970, or 0 where the disk keeps no such time."""
     basic_info = (ctypes.c_int64 * 5)()  # created, read, written, changed, attributes
     _information(handle, 0, basic_info, ctypes.sizeof(basic_info))
     ticks: int = basic_info[3]

@@ -1,0 +1,1 @@
+"""Comparing pictures and the rendered pages of PDF files."""

@@ -17,6 +17,8 @@ _OVERHANG = 0.002  # of the page: letters and strokes reach a little beyond thei
 
 @dataclass(frozen=True)
 class Page:
+    """One page of an open PDF file, with its rendered image."""
+
     file: pypdfium2.PdfDocument
     index: int
     image: Image.Image

@@ -145,7 +145,7 @@ def _same_shape(old: Image.Image, new: Image.Image) -> bool:
 
 
 def _changed_pixels(old: Image.Image, new: Image.Image, lossy: bool) -> Image.Image:
-    """White where they differ."""
+    """A mask that is white where the two pictures differ."""
     if "RGBA" in (old.mode, new.mode):
         # The colour under a transparent pixel is invisible.
         old, new = (image.convert("RGBA").convert("RGBa") for image in (old, new))
@@ -171,7 +171,7 @@ def _beyond(old: Image.Image, new: Image.Image, tolerance: int) -> Image.Image:
 
 
 def _shrunk(changed: Image.Image, side: int) -> Image.Image:
-    """Halves step by step, so that a single changed pixel is never averaged away."""
+    """Scales a mask down by halving it step by step, so that a single changed pixel is never averaged away."""
     while max(changed.size) > side:
         changed = changed.reduce(2).point([0] + [255] * 255)
     return changed

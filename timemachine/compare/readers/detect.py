@@ -32,6 +32,7 @@ _CAMERA_RAW = {"arw", "cr2", "dng", "nef", "orf", "pef", "srw"}
 
 
 def detect(path: Path, name: str) -> Format:
+    """The format of the file at `path`. Raises Unreadable if it is locked, or is not what its name promises."""
     named = format_by_name(name)
     with path.open("rb") as file:
         head = file.read(SAMPLE_BYTES)

@@ -161,7 +161,7 @@ class _PartReader:
 
 
 def _cells(row: Element) -> list[Element]:
-    """Cells may sit inside content controls."""
+    """A table row's cells, including those inside content controls."""
     return [cell for item in row for cell in ([item] if local_name(item) == "tc" else _cells(item))]
 
 

@@ -201,5 +201,5 @@ class _Reader:
 
 
 def _collapsed(text: str | None) -> str:
-    """Line ends in the XML are only layout."""
+    """The text with its white space collapsed, since line ends in the XML are only layout."""
     return (text or "").replace("\n", " ")

@@ -60,12 +60,16 @@ def all_text(element: Element | None) -> str:
 
 @dataclass(frozen=True)
 class Relation:
+    """A reference from one part of an Office file to another part, or to an address outside."""
+
     role: str  # such as "image" or "notesSlide"
     target: str
     external: bool
 
 
 class Package:
+    """An open Office or OpenDocument file, which gives its parts as bytes or XML and follows their relations."""
+
     def __init__(self, path: Path) -> None:
         self._zip = zipfile.ZipFile(path)
         self._members = {_normal(member.filename): member for member in self._zip.infolist()}
@@ -102,7 +106,7 @@ class Package:
         return parse_xml(self.read(name))
 
     def picture(self, name: str) -> bytes:
-        """A linked or lost picture is known by its address alone."""
+        """A picture's bytes. For a linked or lost picture, its address stands in."""
         return self.read(name) if name in self else name.encode()
 
     def relations(self, part: str) -> dict[str, Relation]:

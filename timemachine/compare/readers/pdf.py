@@ -24,6 +24,8 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 
 @dataclass(kw_only=True)
 class Pdf(Content):
+    """An open PDF file, with its pages' lines of text, its comments and its form entries."""
+
     file: pypdfium2.PdfDocument
     pages: list[list[Line]] = field(default_factory=list)
     comments: Document = field(default_factory=Document)

@@ -18,6 +18,8 @@ _MARGIN_LINES = 2
 
 @dataclass(frozen=True)
 class Line:
+    """One line of text on a PDF page, and where it stands."""
+
     text: str
     left: float
     right: float

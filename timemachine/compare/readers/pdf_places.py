@@ -21,6 +21,8 @@ _Bounds = tuple[float, float, float, float]  # left, bottom, right, top
 
 
 class Placed(NamedTuple):
+    """A word or a drawing, and its place on the page."""
+
     what: Hashable  # equal for equal words or drawings, wherever they stand
     where: Region
 
@@ -56,7 +58,7 @@ def _look_of_shape(shape: pypdfium2.PdfObject) -> Hashable:
 
 
 def _as_shown(page: pypdfium2.PdfPage, bounds: _Bounds) -> Region:
-    """A page may be cropped and turned."""
+    """Turns PDF coordinates into a region of the page as it is shown, which may be cropped and turned."""
     xs, ys = [], []
     for corner in (bounds[:2], bounds[2:]):
         x, y = ctypes.c_int(), ctypes.c_int()

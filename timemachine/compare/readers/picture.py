@@ -12,7 +12,7 @@ from timemachine.compare.content import Content
 from timemachine.system.language import _
 
 pi_heif.register_heif_opener()
-Image.MAX_IMAGE_PIXELS = None  # checked below, with a plainer message
+Image.MAX_IMAGE_PIXELS = None  # `_check_size` does this, with a plainer message
 
 # Pillow would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "HEIF")
@@ -21,6 +21,8 @@ _LOSSY = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF")
 
 @dataclass(kw_only=True)
 class Artwork(Content):
+    """A decoded photo or drawing, which may have several frames."""
+
     source: Image.Image
     size: tuple[int, int] | None = None  # of a drawing, which is rendered larger or smaller
 
@@ -34,7 +36,7 @@ class Artwork(Content):
         return 1 if self.source.format in ("MPO", "HEIF") else int(getattr(self.source, "n_frames", 1))
 
     def frame(self, index: int = 0) -> Image.Image:
-        """In RGB, or in RGBA if it can be transparent."""
+        """One frame, upright, in RGB, or in RGBA if it can be transparent."""
         if self.frame_count > 1:
             self.source.seek(index)
         _check_size(self.source)

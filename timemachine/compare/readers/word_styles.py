@@ -20,6 +20,8 @@ _MAX_INHERITANCE = 20
 
 
 class WordStyles:
+    """One Word document's styles and numbering, with the count that each of its lists has reached."""
+
     def __init__(self, styles: Element | None, numbering: Element | None) -> None:
         self._styles = {attribute(style, "styleId"): style for style in descendants(styles, "style")}
         self._lists = {attribute(entry, "numId"): entry for entry in descendants(numbering, "num")}

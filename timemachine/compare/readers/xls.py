@@ -90,7 +90,7 @@ def _records(stream: bytes, position: int) -> Iterator[tuple[int, bytes]]:
 
 
 def _add_formulas(sheet: Sheet, book: xlrd.Book, stream: bytes, start: int) -> None:
-    """xlrd reads only the results of formulas, but can spell out one that it is handed."""
+    """Adds a sheet's formulas. xlrd reads only their results, but can spell out one that it is handed."""
     cells: dict[tuple[int, int], bytes] = {}
     shared: dict[bytes, bytes] = {}
     place = b""
@@ -110,7 +110,7 @@ def _add_formulas(sheet: Sheet, book: xlrd.Book, stream: bytes, start: int) -> N
 
 
 def _with_ranges_split(code: bytes) -> bytes:
-    """xlrd fails on a relative range on another sheet, but not on its two corners joined by a colon."""
+    """Rewrites a formula's ranges on other sheets as two corners and a colon, since xlrd fails on relative ones."""
     result, position = b"", 0
     while position < len(code):
         token = code[position]

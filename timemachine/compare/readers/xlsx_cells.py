@@ -190,5 +190,7 @@ def _formula(settings: str, text: str | None, row: int, column: int, shared: _Sh
 
 @lru_cache(maxsize=256)
 def _shared_group(settings: str) -> str | None:
-    """Excel stores a filled-down formula once, and has the other cells name its group."""
+    """The group of a shared formula. Excel stores a filled-down formula once, and has the other cells name its
+    group.
+    """
     return dict(_ATTRIBUTE.findall(settings)).get("si")

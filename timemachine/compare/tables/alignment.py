@@ -26,7 +26,7 @@ Row = tuple[str, ...]
 
 @dataclass
 class Axis:
-    """The rows, or the columns. A pair that stayed in place is SAME here, whatever its cells hold."""
+    """How a sheet's rows, or its columns, pair up. A pair that stayed in place is SAME, whatever its cells hold."""
 
     pairs: list[Pairing]
 
@@ -54,6 +54,8 @@ class Axis:
 
 @dataclass
 class Alignment:
+    """Two versions of a sheet, with their rows and columns paired."""
+
     before: Sheet
     after: Sheet
     rows: Axis
@@ -164,14 +166,14 @@ def _pair_columns(old: _Table, new: _Table) -> list[Pairing]:
 
 
 def _keys(*versions: list[Row]) -> list[list[int]]:
-    """Numbers are quicker to match than rows. An empty row gets 0, so that it never counts as moved."""
+    """A number for each row, which is quicker to match. An empty row gets 0, so that it never counts as moved."""
     numbers = {("",) * len(rows[0]): 0 for rows in versions if rows}
     fresh = count(1)
     return [list(map(numbers.setdefault, rows, fresh)) for rows in versions]
 
 
 def _row_features(row: Row) -> set[Hashable]:
-    """Words count twice: a row is known by its name more than by its numbers."""
+    """What a row is recognised by. Words count twice: a row is known by its name more than by its numbers."""
     cells = list(compress(enumerate(row), row))
     return set(chain(cells, ((~column, text) for column, text in cells if text[0].isalpha())))
 

@@ -13,11 +13,12 @@ Cell = tuple[int, int]
 
 @dataclass
 class SheetChanges:
+    """The cells, rows and columns that differ between two aligned versions of a sheet."""
+
     alignment: Alignment
     rows: list[Pairing] = field(default_factory=list)
-    edits: list[tuple[Cell, Cell]] = field(
-        default_factory=list
-    )  # in rows and columns that both versions have
+    # Each edited cell, before and after, in the rows and columns that both versions have.
+    edits: list[tuple[Cell, Cell]] = field(default_factory=list)
     new_formulas: set[Cell] = field(default_factory=set)  # edits that are more than a recalculation
     removed: dict[int, list[int]] = field(default_factory=dict)
     added: dict[int, list[int]] = field(default_factory=dict)
@@ -26,7 +27,7 @@ class SheetChanges:
         return Counter(pair.op for pair in self.rows)
 
     def column_counts(self) -> Counter[Op]:
-        """A column at the far end that only an added or removed row reaches is no change of its own."""
+        """Counts the columns by change. One at the far end that only an added or removed row reaches is left out."""
         pairs = self.alignment.columns.pairs.copy()
         kept_rows = self.alignment.rows.moved_to
         while pairs and pairs[-1].op in (Op.ADDED, Op.REMOVED):
@@ -40,7 +41,9 @@ class SheetChanges:
         return Counter(pair.op for pair in pairs)
 
     def result(self, name: str, op: Op) -> SheetComparison:
-        """`op` is SAME for a sheet that both versions have, and becomes CHANGED if any cell did."""
+        """The comparison to show. `op` is SAME for a sheet that both versions have, and becomes CHANGED if any
+        cell did.
+        """
         before, after, columns = self.alignment.before, self.alignment.after, self.alignment.columns.pairs
         rows = self.row_counts()
         count = len(self.edits) + rows[Op.ADDED] + rows[Op.REMOVED] + rows[Op.MOVED]

@@ -10,12 +10,17 @@ _ROW_NUMBER = re.compile(r"(?<=[A-Z])([0-9]+)")
 
 
 class FormulaJudge:
+    """Decides whether two formulas mean the same, given how the workbook's rows and columns moved."""
+
     def __init__(self, alignments: Iterable[Alignment]) -> None:
         self._by_old_name = {alignment.before.name: alignment for alignment in alignments}
         self._own_row_verdicts: dict[tuple[str, str, str, int], bool] = {}
 
     def same(self, old: str, new: str, home: Alignment, rows: tuple[int, int], across: int) -> bool:
-        """`rows` holds the formula's row before and after; `across` is how far its column moved."""
+        """Whether `new` is `old` with its references following their cells.
+
+        `rows` holds the formula's row before and after; `across` is how far its column moved.
+        """
         if old == new:
             return True
         if not old or not new:

@@ -24,7 +24,10 @@ def describe(workbook: Workbook) -> str:
 
 
 def summarise(kept: list[SheetChanges], sheets: Counter[Op]) -> str:
-    """`kept` are the sheets that both versions have; `sheets` counts those added, removed and moved."""
+    """The changes in a few words.
+
+    `kept` are the sheets that both versions have; `sheets` counts those added, removed and moved.
+    """
     rows = sum((sheet.row_counts() for sheet in kept), Counter[Op]())
     columns = sum((sheet.column_counts() for sheet in kept), Counter[Op]())
     renamed = sum(sheet.alignment.before.name != sheet.alignment.after.name for sheet in kept)
@@ -71,7 +74,7 @@ def _one_edit(sheet: SheetChanges, old: Cell, new: Cell) -> str:
 
 
 def _from_first_difference(was: str, now: str) -> tuple[str, str]:
-    """Cut short at the end, two long cells would read the same."""
+    """Two cells' texts from near where they first differ. Cut short at the end, long ones would read the same."""
     shared = was[: Prefix.similarity(was, now)]
     if len(shared) <= _MAX_QUOTED // 2:
         return was, now

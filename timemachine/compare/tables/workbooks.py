@@ -89,7 +89,7 @@ def _sheet_notes(alignment: Alignment) -> list[str]:
 
 
 def _formula_notes(changes: SheetChanges) -> list[str]:
-    """A new formula with the old value would otherwise look like a mark for nothing."""
+    """Notes on changed formulas. One that gives the old value would otherwise look like a mark for nothing."""
     before, after = changes.alignment.before, changes.alignment.after
     notes = []
     for old, new in changes.edits:

@@ -12,7 +12,7 @@ from timemachine.compare.values import Block, Op, Side, Span, Style, TextCompari
 
 
 class Differ:
-    """Collects blocks and marks. Callers cover both documents, in order."""
+    """Builds the comparison of two documents, as blocks and word marks. Callers cover both documents, in order."""
 
     def __init__(self, before: Document, after: Document) -> None:
         self.before, self.after = before, after
@@ -43,7 +43,7 @@ class Differ:
         self.added |= added
 
     def replace(self, area: Gap) -> None:
-        """Everything in `area` is removed or added."""
+        """Records everything in `area` as removed or added."""
         if block := self._replacement(area, self.removed, self.added):
             self.blocks.append(block)
 
@@ -147,7 +147,7 @@ class Differ:
 
 
 def _without_stray_blanks(runs: list[Run], before: list[str], after: list[str]) -> list[Run]:
-    """A blank line between two changes says nothing about which paragraphs belong together."""
+    """Drops matches of a blank line between two changes, which say nothing about what belongs together."""
     between = list(gaps(runs, len(before), len(after)))
     lopsided = [i1 - i0 != j1 - j0 for i0, i1, j0, j1 in between]
     return [

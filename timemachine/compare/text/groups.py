@@ -55,7 +55,7 @@ def related_groups(old: list[str], new: list[str]) -> list[Gap]:
 
 
 def _alike(a: list[str], b: list[str]) -> bool:
-    """True of every line after a search and replace, but not of lines that were wrapped anew or shifted."""
+    """Whether lines match one for one, as after a search and replace, and were not wrapped anew or shifted."""
     return len(a) == len(b) and Hamming.normalized_similarity(a, b) >= _REPLACED
 
 

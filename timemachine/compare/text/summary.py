@@ -19,7 +19,7 @@ def describe(document: Document) -> str:
 
 
 def summarise(differ: Differ) -> str:
-    """Empty when nothing visible differs."""
+    """The changes in a few words, or "" when nothing visible differs."""
     if all(block.op is Op.SAME for block in differ.blocks):
         return ""
     parts = [_word_changes(differ), _picture_changes(differ)]

@@ -33,7 +33,7 @@ def too_large(name: str) -> Comparison:
 
 
 class Comparer:
-    """Owns one worker process. Calls from several threads take turns.
+    """Compares files in a worker process, which it starts and replaces as needed. Threads take turns.
 
     None stands for a version that does not exist. The same path on both sides shows that version alone.
     """
@@ -44,7 +44,7 @@ class Comparer:
         self._time_limit = time_limit
         self._memory_limit = memory_limit
         self._turn = threading.Lock()
-        self._state = threading.Lock()  # guards the two fields below, which other threads reach
+        self._state = threading.Lock()  # guards `_worker` and `_call`, which other threads reach
         self._worker: _Worker | None = None
         self._call: _Call | None = None
 
@@ -194,7 +194,7 @@ def _encoded(path: Path | None) -> bytes | None:
 
 
 def _import_path() -> str:
-    """Lets the worker find this very package. Relative entries could name the user's folder."""
+    """The PYTHONPATH by which the worker finds this very package. Relative entries could name the user's folder."""
     entries = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if os.path.isabs(entry)]
     root = Path(__file__).resolve().parents[3]
     if root != Path(sysconfig.get_path("purelib")).resolve():

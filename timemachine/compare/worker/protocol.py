@@ -14,12 +14,16 @@ _Message = TypeVar("_Message", bound=Struct)
 
 
 class Task(StrEnum):
+    """What the worker is asked to do."""
+
     COMPARE = "compare"
     SUMMARISE = "summarise"
     RENDER_PAGES = "render-pages"
 
 
 class Request(Struct, frozen=True):
+    """One task for the worker, with the files that it is about."""
+
     task: Task
     name: str
     before: bytes | None  # paths, as bytes because they need not be valid Unicode
@@ -30,6 +34,8 @@ class Request(Struct, frozen=True):
 
 
 class Reply(Struct, frozen=True):
+    """The worker's answer to one request."""
+
     comparison: Comparison
     trace: str = ""  # for the log, when something failed
 
@@ -46,13 +52,13 @@ def send(stream: IO[bytes], message: Struct) -> None:
 
 
 def receive(stream: IO[bytes], shape: type[_Message]) -> _Message:
-    """Raises EOFError when the other process has gone."""
+    """Reads one message. Raises EOFError when the other process has gone."""
     size = int.from_bytes(_read_exactly(stream, _LENGTH_BYTES))
     return msgpack.decode(_read_exactly(stream, size), type=shape)
 
 
 def send_reply(stream: IO[bytes], reply: Reply) -> None:
-    """Sheets' rows follow in batches: decoding them in one go would hold up the app's other threads."""
+    """Sends a reply, with its sheets' rows in batches: decoding all at once would hold up the app's threads."""
     sheets = reply.comparison.sheets
     bare = [replace(s, before=replace(s.before, rows=[]), after=replace(s.after, rows=[])) for s in sheets]
     send(stream, replace(reply, comparison=replace(reply.comparison, sheets=bare)))

@@ -1,4 +1,4 @@
-"""The inside of the worker process."""
+"""The worker process: it takes requests from the app, runs the engine on each, and replies."""
 
 import gc
 import os
@@ -46,7 +46,7 @@ def serve_requests() -> None:
 
 
 def _listen(stream: IO[bytes], requests: SimpleQueue[Request]) -> None:
-    """Keeps reading during the work, so that the parent's death is noticed at once."""
+    """Queues incoming requests. It keeps reading during the work, so that the parent's death is noticed at once."""
     try:
         while True:
             requests.put(receive(stream, Request))

@@ -1,9 +1,9 @@
-"""Files that change all the time, such as a mailbox, a database or a download, are saved less and less often."""
+"""Deciding when a hint is acted on: once the folder is quiet, and ever less often for a file that never is."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-_SAVES_IN_A_ROW = 5  # before a file counts as restless
+_SAVES_IN_A_ROW = 5  # before a file counts as busy
 
 
 @dataclass
@@ -15,7 +15,11 @@ class _File:
 
 
 class BusyFileThrottle:
-    """Times are seconds on any one steady clock."""
+    """Holds back files that change all the time, such as a mailbox, a database or a download.
+
+    After a few saves in a row, the wait before a file's next save doubles each time. Times are seconds on any one
+    steady clock.
+    """
 
     def __init__(self, calm: float, longest_hold: float) -> None:
         """A file that is left alone for `calm` is saved, and starts afresh."""
@@ -53,7 +57,10 @@ class BusyFileThrottle:
 
 @dataclass
 class Debouncer:
-    """Hints that wait for the folder to go quiet. Times are seconds on any one steady clock."""
+    """Collects hinted paths until the folder goes quiet, or the first has waited too long.
+
+    Times are seconds on any one steady clock.
+    """
 
     quiet: float
     longest_wait: float

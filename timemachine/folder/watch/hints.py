@@ -10,7 +10,7 @@ _TICK_MS = 400
 
 
 class WatcherFailed(Exception):
-    pass
+    """The system's file watcher could not start or has stopped, so changes are no longer heard."""
 
 
 def hints(folder: Path, stop: threading.Event) -> Generator[set[str], None, None]:
@@ -36,7 +36,10 @@ def hints(folder: Path, stop: threading.Event) -> Generator[set[str], None, None
 
 
 def _relative(root: str, where: str) -> str | None:
-    """The watcher follows links to folders, and may report a change only under the link's name."""
+    """The path within the folder, or None if it is outside.
+
+    The watcher follows links to folders, and may report a change only under the link's name.
+    """
     if where == root:
         return ""
     folder, name = os.path.split(where)

@@ -46,7 +46,10 @@ def hints_from_subprocess(folder: Path, stop: threading.Event) -> Generator[set[
 
 
 def serve(folder: str) -> None:
-    """Prints each batch as a line, or why it failed. There are empty ones, so it soon ends once no one reads."""
+    """The child process: prints each batch of paths, or the reason for a failure, as a line of JSON.
+
+    Empty batches are printed too, so the process soon ends once no one reads.
+    """
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:

@@ -23,7 +23,7 @@ def command() -> list[str]:
 
 
 def is_enabled() -> bool:
-    """An entry that starts another installation, or one that has since moved, does not count."""
+    """Whether this installation starts at login. An entry for another one, or one that has moved, does not count."""
     try:
         return _entry().starts(command())
     except FileNotFoundError:
@@ -60,7 +60,7 @@ class _EntryFile:
 
 
 class DesktopEntry(_EntryFile):
-    """Linux, and other freedesktop.org systems."""
+    """The login entry on Linux and other freedesktop.org systems: a file in the autostart folder."""
 
     def __init__(self) -> None:
         config = Path(os.environ.get("XDG_CONFIG_HOME", ""))
@@ -87,7 +87,7 @@ class DesktopEntry(_EntryFile):
 
 
 def _exec_line(arguments: list[str]) -> str:
-    """The format escapes twice: once inside an argument's quotes, and once more for the whole value."""
+    """The entry's Exec line. The format escapes twice: inside an argument's quotes, and for the whole value."""
     quoted = " ".join('"' + re.sub(r'["`$\\]', r"\\\g<0>", each) + '"' for each in arguments)
     return "Exec=" + _escaped(quoted).replace("%", "%%")
 
@@ -97,7 +97,7 @@ def _escaped(value: str) -> str:
 
 
 class LaunchAgent(_EntryFile):
-    """macOS."""
+    """The login entry on macOS: a property list among the user's launch agents."""
 
     def __init__(self) -> None:
         super().__init__(Path.home() / "Library/LaunchAgents" / f"{_LABEL}.plist")
@@ -123,6 +123,8 @@ if sys.platform == "win32":
     import winreg
 
     class RunValue:
+        """The login entry on Windows: a value under the registry's Run key."""
+
         def write(self, arguments: list[str]) -> None:
             with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
                 winreg.SetValueEx(key, NAME, 0, winreg.REG_SZ, subprocess.list2cmdline(arguments))

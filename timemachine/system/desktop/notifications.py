@@ -13,7 +13,7 @@ _PATIENCE_SECONDS = 5
 
 
 def notify(title: str, text: str) -> bool:
-    """Says whether the desktop took it. May wait for a few seconds."""
+    """Shows a notification, and says whether the desktop took it. May wait for a few seconds."""
     command = _command(title, html.escape(text, quote=False))  # the text is markup, and the title is not
     if command is None:
         return False

@@ -50,9 +50,8 @@ def encode_name(name: str) -> bytes:
 def create_new(path: str | Path) -> BinaryIO:
     """A file that did not exist, readable by this user alone."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-    return open(
-        os.open(path, flags, 0o600), "wb", buffering=io.DEFAULT_BUFFER_SIZE
-    )  # not asking the disk saves two calls
+    # Stating the buffer's size saves the two system calls that would ask the disk for it.
+    return open(os.open(path, flags, 0o600), "wb", buffering=io.DEFAULT_BUFFER_SIZE)
 
 
 def explain(error: BaseException) -> str:

@@ -1,9 +1,9 @@
-"""One name in a directory."""
+"""The types that describe one name in a directory."""
 
 import os
 from typing import Protocol
 
-StatFields = tuple[int, ...]  # all in a status that a scan goes by, the size first
+StatFields = tuple[int, ...]  # the fields of a file's status that a scan compares, the size first
 
 
 class Listed(Protocol):

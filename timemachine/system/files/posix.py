@@ -1,4 +1,4 @@
-"""`files` on Linux and macOS."""
+"""The file operations of `system.files`, for Linux and macOS."""
 
 import errno
 import os
@@ -95,7 +95,7 @@ def is_cloud_only(status: os.stat_result) -> bool:
 
 
 def cloud_stubs(names: Collection[str]) -> dict[str, str]:
-    """Before macOS 14, iCloud swaps “name” for “.name.icloud”. Gives the name that each such stub stands for."""
+    """Maps each iCloud stub to the name that it stands for. Before macOS 14, “name” becomes “.name.icloud”."""
     stubs = filter(None, map(_ICLOUD_STUB.fullmatch, names)) if _HAS_ICLOUD else ()
     return {stub[0]: stub[1] for stub in stubs if stub[1] not in (".", "..") and stub[1] not in names}
 
@@ -113,13 +113,15 @@ def permission_bits(status: os.stat_result) -> int:
 
 
 def volume_id(path: str | Path) -> int:
-    """Linux numbers its devices afresh at each start, but most file systems have a lasting id."""
+    """An id of the disk that holds `path`. Linux renumbers devices at each start, so the file system's is
+    preferred.
+    """
     lasting = os.statvfs(path).f_fsid if sys.platform == "linux" else 0
     return (lasting or os.stat(path).st_dev) % 2**63
 
 
 def open_shared(path: str | Path) -> FileIO:
-    """Never follows a link, and never waits on a pipe that has taken the file's place."""
+    """Opens a file to read. Never follows a link, and never waits on a pipe that has taken the file's place."""
     descriptor = os.open(path, _TO_READ)
     try:
         return FileIO(descriptor)
@@ -139,7 +141,7 @@ def read_start(path: str, size: int) -> tuple[bytes, os.stat_result]:
 def replace(
     source: str | Path, destination: str | Path, recheck: Callable[[], object] = lambda: None
 ) -> None:
-    """`recheck` runs before any second attempt, and may raise. Only Windows needs second attempts."""
+    """Renames over `destination`. Only Windows makes second attempts, so `recheck` is not called here."""
     os.replace(source, destination)
 
 
@@ -214,7 +216,10 @@ def _unless_not_allowed(error: OSError) -> None:
 
 
 def open_elsewhere(paths: Collection[str]) -> set[str]:
-    """Those that another program has open for writing. Only Linux tells us; elsewhere lock files must do."""
+    """The paths that another program has open for writing. Only Linux tells us; on macOS lock files must do.
+
+    psutil would `stat` every file that any program has open, and so hang on a network drive that does not answer.
+    """
     found: set[str] = set()
     wanted = set(paths)
     for descriptors in Path("/proc").glob("[0-9]*/fd") if sys.platform == "linux" else ():

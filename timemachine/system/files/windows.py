@@ -1,4 +1,4 @@
-"""`files` on Windows."""
+"""The file operations of `system.files`, for Windows."""
 
 import errno
 import os
@@ -71,7 +71,10 @@ def status_of(path: str) -> os.stat_result:
 
 
 def status_of_listed(item: Listed) -> os.stat_result:
-    """Some cloud-only files say so only in their folder's listing, and `lstat` would open and fetch them."""
+    """The status of a listed name.
+
+    Some cloud-only files say so only in their folder's listing, and `lstat` would open and fetch them.
+    """
     listed = item.stat(follow_symlinks=False)
     return listed if is_cloud_only(listed) else status_of(item.path)
 
@@ -99,7 +102,10 @@ def status_of_open(descriptor: int) -> os.stat_result:
 
 
 def _with_change_time(status: os.stat_result, handle: int) -> os.stat_result:
-    """Python gives the creation time as `st_ctime` here, which an edit that keeps the size and date leaves alone."""
+    """The status with the true change time in `st_ctime_ns`.
+
+    Python gives the creation time as `st_ctime` here, which an edit that keeps the size and date leaves alone.
+    """
     try:
         changed = windows_api.change_time(handle)
     except OSError as error:
@@ -143,7 +149,7 @@ def volume_id(path: str | Path) -> int:
 
 
 def open_shared(path: str | Path) -> FileIO:
-    """Python's own `open` would stop the file's owner from saving it while we read."""
+    """Opens a file to read. Unlike Python's own `open`, it lets the file's owner save it meanwhile."""
     handle = windows_api.open_handle(long_path(path), windows_api.READ)
     return FileIO(msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT))
 
@@ -154,7 +160,7 @@ def read_start(path: str, size: int) -> tuple[bytes, os.stat_result]:
 
 
 def flush_folder(folder: str | Path) -> None:
-    """NTFS can; on the rest, the flush of the next file must do."""
+    """Flushes a directory, where the disk can (NTFS). On the rest, the flush of the next file must do."""
     try:
         with windows_api.opened(
             long_path(folder), windows_api.WRITE, flags=windows_api.FOLDERS_TOO
@@ -165,7 +171,7 @@ def flush_folder(folder: str | Path) -> None:
             _unless_not_on_this_disk(error)
 
 
-def _patiently(
+def _with_retries(
     change: Callable[[], None], recheck: Callable[[], object], pauses: tuple[float, ...] = _RETRY_SECONDS
 ) -> None:
     """Outwait a virus scanner's brief hold. The holder may also be the user's program, saving: hence `recheck`."""
@@ -198,11 +204,14 @@ def _even_if_read_only(change: Callable[[], None], path: str | Path) -> None:
 def replace(
     source: str | Path, destination: str | Path, recheck: Callable[[], object] = lambda: None
 ) -> None:
+    """Renames over `destination`, retrying briefly. `recheck` runs before each further attempt, and may raise."""
     if os.path.lexists(destination) and any(map(_is_folder_link, (source, destination))):
         remove(destination, recheck)  # no rename puts such a link over something, or something over it
         rename_new(os.fspath(source), os.fspath(destination))
     else:
-        _patiently(lambda: _even_if_read_only(lambda: os.replace(source, destination), destination), recheck)
+        _with_retries(
+            lambda: _even_if_read_only(lambda: os.replace(source, destination), destination), recheck
+        )
 
 
 def _is_folder_link(path: str | Path) -> bool:
@@ -211,29 +220,29 @@ def _is_folder_link(path: str | Path) -> bool:
 
 
 def rename_new(source: str, destination: str) -> None:
-    _patiently(lambda: os.rename(source, destination), lambda: None)
+    _with_retries(lambda: os.rename(source, destination), lambda: None)
 
 
 def rename_folder(source: Path, destination: Path) -> None:
-    """Not possible while anything in it is open, so this gives another program of ours time to let go."""
-    _patiently(lambda: os.rename(source, destination), lambda: None, _LONG_RETRY_SECONDS)
+    """Renames a folder, waiting for another program of ours to close what it has open in it."""
+    _with_retries(lambda: os.rename(source, destination), lambda: None, _LONG_RETRY_SECONDS)
 
 
 def remove_tree(folder: Path) -> None:
-    """As patient as `rename_folder`, for the disks that allow the rename but not this."""
-    _patiently(lambda: shutil.rmtree(folder), lambda: None, _LONG_RETRY_SECONDS)
+    """Removes a folder and all in it, waiting as `rename_folder` does for open files to be closed."""
+    _with_retries(lambda: shutil.rmtree(folder), lambda: None, _LONG_RETRY_SECONDS)
 
 
 def remove(path: str | Path, recheck: Callable[[], object] = lambda: None) -> None:
-    _patiently(lambda: _even_if_read_only(lambda: os.unlink(path), path), recheck)
+    _with_retries(lambda: _even_if_read_only(lambda: os.unlink(path), path), recheck)
 
 
 def remove_folder(path: str) -> None:
-    _patiently(lambda: _even_if_read_only(lambda: os.rmdir(path), path), lambda: None)
+    _with_retries(lambda: _even_if_read_only(lambda: os.rmdir(path), path), lambda: None)
 
 
 def make_link(target: str, path: str, to_folder: bool) -> None:
-    """Most users may not make symbolic links, but anyone may make a junction."""
+    """Makes a symbolic link. Most users may not, so a link to a folder falls back to a junction."""
     try:
         os.symlink(target, path, to_folder)
     except OSError as error:

@@ -1,0 +1,1 @@
+"""Starting, limiting and stopping processes, and lowering the priority of background work."""

@@ -26,6 +26,8 @@ _STOP_SIGNALS = [
 
 @dataclass(frozen=True)
 class Ending:
+    """How a command ended."""
+
     code: int  # 128 + N after signal N, as a shell says it
     timed_out: bool = False
     by_keyboard: bool = False  # Ctrl+C killed it
@@ -33,7 +35,7 @@ class Ending:
 
 @contextmanager
 def handling_stops(handler: Callable[[int], object]) -> Iterator[None]:
-    """A signal that is ignored, as under nohup, stays so for us and for the command."""
+    """Sends the signals that ask us to stop to `handler`. One that is ignored, as under nohup, stays so."""
     usual = {
         number: signal.signal(number, lambda number, _frame: handler(number)) for number in _heeded_signals()
     }
@@ -49,7 +51,10 @@ def _heeded_signals() -> list[signal.Signals]:
 
 
 class Command:
-    """Starting it raises OSError if it cannot be. Only the main thread may wait for it."""
+    """A running command, together with every process that it starts.
+
+    Making one starts the command, and raises OSError if that fails. Only the main thread may wait for it.
+    """
 
     def __init__(
         self,
@@ -67,7 +72,10 @@ class Command:
         self._child = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=output, close_fds=False)
 
     def wait(self, caught: list[int], time_limit: float | None, tick: Callable[[], object]) -> Ending:
-        """`caught` gets the signals that reach our handler; each is passed on unless the command had it too."""
+        """Waits for the command to end, and stops it at the time limit or on a signal.
+
+        `caught` gets the signals that reach our handler; each is passed on unless the command had it too.
+        """
         deadline = time.monotonic() + (time_limit or float("inf"))
         is_cancelled = is_by_keyboard = False
         with _taking_signals() as take:
@@ -126,7 +134,7 @@ class Command:
             return family
 
         def _family(self, known: frozenset[int]) -> frozenset[int]:
-            """Those that are alive. `known` has any that may have lost their parent since."""
+            """The ids of the command's living processes. `known` has any that may have lost their parent since."""
             self._poll()
             children = _children_by_parent()
             alive = {process for each in children.values() for process in each}
@@ -139,7 +147,10 @@ class Command:
 
 
 def _drained(caught: list[int]) -> Iterator[tuple[int, bool]]:
-    """With no word on who sent it, a keyboard's signal in the foreground is taken to be the keyboard's."""
+    """Takes each caught signal, with whether the command had it too.
+
+    With no word on who sent it, a keyboard's signal in the foreground is taken to be the keyboard's.
+    """
     while caught:
         number = caught.pop(0)
         yield number, signal.Signals(number).name in ("SIGINT", "SIGQUIT", "SIGBREAK") and _is_in_foreground()
@@ -160,7 +171,10 @@ if sys.platform != "win32":
     import termios
 
     def _remember_terminal() -> Callable[[], None]:
-        """A shell resets the terminal after a program that was killed, but it sees only us, ending normally."""
+        """Returns a function that puts the terminal's modes back as they are now.
+
+        A shell resets the terminal after a program that was killed, but it sees only us, ending normally.
+        """
 
         def restore_modes() -> None:
             with (
@@ -200,7 +214,10 @@ if sys.platform == "linux":
 
     @contextmanager
     def _taking_signals() -> Iterator[Callable[[], list[tuple[int, bool]]]]:
-        """Linux says who sent a signal. A second Ctrl+C from us would make many agents quit."""
+        """Gives a function that waits briefly for signals, and says of each whether the command had it too.
+
+        Linux says who sent a signal. A second Ctrl+C from us would make many agents quit.
+        """
         heeded = _heeded_signals()
 
         def take() -> list[tuple[int, bool]]:
@@ -216,7 +233,7 @@ if sys.platform == "linux":
             signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
     def _adopt_orphans() -> None:
-        """So that a program whose parent has ended can still be found."""
+        """Makes us the parent of any descendant whose own parent ends, so that it can still be found."""
         import ctypes
 
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

@@ -1,4 +1,4 @@
-"""Sharing work with a copy of this process. Threads cannot share work that is thousands of short system calls."""
+"""A `map` shared with a forked child. Threads cannot share work that is thousands of short system calls."""
 
 import gc
 import marshal
@@ -16,7 +16,7 @@ _MOST_TICKETS = 256
 
 
 def is_possible() -> bool:
-    """Windows cannot copy a process, and macOS's own libraries do not survive it."""
+    """Whether forking is safe and would help. Windows cannot fork, and macOS's own libraries do not survive it."""
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0)) > 1
     return False
@@ -35,12 +35,12 @@ def share(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
             except OSError:  # no room for another process
                 pass
             else:
-                done = _work_off(work, items, tickets)
+                done = _work_through_tickets(work, items, tickets)
                 done |= _received(answer)
     return [done[number] if number in done else work(item) for number, item in enumerate(items)]
 
 
-def _work_off(work: Callable[[T], R], items: Sequence[T], tickets: int) -> dict[int, R]:
+def _work_through_tickets(work: Callable[[T], R], items: Sequence[T], tickets: int) -> dict[int, R]:
     done = {}
     while ticket := os.read(tickets, 1):
         for number in range(ticket[0], len(items), _MOST_TICKETS):
@@ -59,7 +59,9 @@ def _received(answer: int) -> Any:
 if sys.platform == "linux":
 
     def _start_child(work: Callable[[T], R], items: Sequence[T], afterwards: ExitStack) -> tuple[int, int]:
-        """Each of the two takes a ticket from a pipe whenever it is free."""
+        """Forks the child. Returns the pipe of tickets, from which both take work when free, and that of its
+        answer.
+        """
         tickets, issuing = os.pipe()
         afterwards.callback(os.close, tickets)
         with open(issuing, "wb") as file:
@@ -70,10 +72,11 @@ if sys.platform == "linux":
             if not (child := os.fork()):
                 try:
                     gc.disable()  # or it might close a database that is not its own
-                    # Above all the history's lock, which must end with the process that took it.
+                    # Close what was inherited, above all the history's lock, which must end with
+                    # the process that took it.
                     for other in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, tickets, answering}:
                         os.closerange(other, other + 1)
-                    results: Any = _work_off(work, items, tickets)
+                    results: Any = _work_through_tickets(work, items, tickets)
                     file.write(marshal.dumps(results))
                     file.flush()
                 finally:

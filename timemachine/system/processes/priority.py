@@ -20,7 +20,7 @@ _this_thread = threading.local()
 
 
 def give_way() -> None:
-    """For the calling thread, and for good."""
+    """Lowers the calling thread's priority, for good."""
     _this_thread.gives_way = True
     try:
         _lower()
@@ -29,7 +29,7 @@ def give_way() -> None:
 
 
 def handed_down() -> Callable[[], None] | None:
-    """What a pool's threads must start with to be like the calling one. Only Linux sees to that itself."""
+    """The initialiser that gives a pool's threads the calling thread's priority. Only Linux does that itself."""
     return give_way if getattr(_this_thread, "gives_way", False) else None
 
 
