@@ -37,11 +37,13 @@ class _Version:
     content: Content | None  # None for a file of 0 bytes
 
 
-def compare(name: str, before: Path | None, after: Path | None, *, previews: bool = True) -> Comparison:
+def compare(
+    name: str, before: Path | None, after: Path | None, *, previews: bool = True, before_name: str = ""
+) -> Comparison:
     """Compares two versions of the file `name`. None stands for a version that does not exist."""
     changed = before is not None and after is not None and not _same_bytes(before, after)
     if changed:
-        old = _load(name, before, _("The problem is in the earlier version."))
+        old = _load(before_name or name, before, _("The problem is in the earlier version."))
         new = _load(name, after, _("The problem is in the later version."))
     else:
         only = _load(name, after or before)

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import stat
 import subprocess
 import sys
 import sysconfig
@@ -11,12 +12,14 @@ import threading
 from pathlib import Path
 from typing import Self
 
+from msgspec.structs import replace
+
 from timemachine.compare import limits
 from timemachine.compare.formats import Format, kind_by_name
 from timemachine.compare.limits import MAX_FILE_BYTES, Unreadable
 from timemachine.compare.values import Comparison, PictureComparison, Status
 from timemachine.compare.worker.protocol import Reply, Request, Task, receive_reply, send
-from timemachine.errors import Cancelled
+from timemachine.errors import BadInput, Cancelled, NotFound, Unavailable
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.log import capture_logging
@@ -57,6 +60,15 @@ class Comparer:
     def compare(self, name: str, before: Path | None, after: Path | None) -> Comparison:
         return self._ask(Task.COMPARE, name, before, after)
 
+    def compare_files(self, before: Path, after: Path) -> Comparison:
+        """Compares two of the user's own files, each read by its own name. Raises if one is no readable file."""
+        for path in (before, after):
+            _check_readable(path)
+        answer = self._ask(Task.COMPARE, after.name, before, after, before_name=before.name)
+        if before == after and answer.status is Status.OK:
+            return replace(answer, summary=_("Contents unchanged"))
+        return answer
+
     def summarise(self, name: str, before: Path | None, after: Path | None) -> str:
         return self._ask(Task.SUMMARISE, name, before, after).summary
 
@@ -64,7 +76,7 @@ class Comparer:
         self, before: Path | None, before_page: int | None, after: Path | None, after_page: int | None
     ) -> PictureComparison:
         """One pair of PDF pages. If they cannot be drawn, both pictures are None and `note` says why."""
-        answer = self._ask(Task.RENDER_PAGES, Format.PDF.value, before, after, before_page, after_page)
+        answer = self._ask(Task.RENDER_PAGES, Format.PDF.value, before, after, (before_page, after_page))
         return answer.picture or PictureComparison(None, None, note=answer.notes[0])
 
     def cancel(self) -> None:
@@ -80,10 +92,22 @@ class Comparer:
             self._retire_worker()
 
     def _ask(
-        self, task: Task, name: str, before: Path | None, after: Path | None, *pages: int | None
+        self,
+        task: Task,
+        name: str,
+        before: Path | None,
+        after: Path | None,
+        pages: tuple[int | None, int | None] = (None, None),
+        before_name: str = "",
     ) -> Comparison:
         request = Request(
-            task, printable(name), _encoded(before), _encoded(after), self._memory_limit, *pages
+            task,
+            printable(name),
+            _encoded(before),
+            _encoded(after),
+            self._memory_limit,
+            *pages,
+            printable(before_name),
         )
         with self._turn:
             try:
@@ -187,6 +211,19 @@ class _Worker:
         with contextlib.suppress(OSError), self._errors, self.process:
             pass
         self.process.wait()
+
+
+def _check_readable(path: Path) -> None:
+    shown = printable(str(path))
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise BadInput(_("“{path}” is not a file. Choose two files to compare.").format(path=shown))
+        path.open("rb").close()
+    except (FileNotFoundError, NotADirectoryError):
+        raise NotFound(_("There is no file “{path}”. Check the spelling.").format(path=shown)) from None
+    except OSError as error:
+        message = _("“{path}” could not be read: {reason}. Check that you can open it, and try again.")
+        raise Unavailable(message.format(path=shown, reason=error.strerror)) from error
 
 
 def _encoded(path: Path | None) -> bytes | None:

@@ -31,6 +31,7 @@ class Request(Struct, frozen=True):
     memory_limit: int
     before_page: int | None = None
     after_page: int | None = None
+    before_name: str = ""  # if the earlier version has a name of its own
 
 
 class Reply(Struct, frozen=True):

@@ -63,7 +63,13 @@ def _answer(request: Request) -> Reply:
 
             pages = render_pair(before, request.before_page, after, request.after_page)
             return Reply(Comparison(Kind.PDF, picture=pages))
-        result = engine.compare(request.name, before, after, previews=request.task is Task.COMPARE)
+        result = engine.compare(
+            request.name,
+            before,
+            after,
+            previews=request.task is Task.COMPARE,
+            before_name=request.before_name,
+        )
         if request.task is Task.SUMMARISE:
             result = Comparison(result.kind, result.status, result.summary)
         return Reply(result)
