@@ -109,10 +109,9 @@ class Folder:
 
     def restore(self, snapshot: Ref, *paths: AnyPath) -> Restored:
         """Put back the folder, or only these paths. The present state is saved first."""
-        chosen = tuple(self._folder.relative_path(os.fspath(path)) for path in paths) or ("",)
-        return self._perform(
-            model.Request(action=model.Action.RESTORE, source=self._resolve(snapshot).id, paths=chosen)
-        )
+        source = self._resolve(snapshot)
+        chosen = tuple(self._folder.relative_path(os.fspath(path), source) for path in paths) or ("",)
+        return self._perform(model.Request(action=model.Action.RESTORE, source=source.id, paths=chosen))
 
     def undo(self, snapshot: Ref | None = None) -> Restored:
         """Take back the last restore, switch or undo; or a snapshot's changes. Later work is kept."""

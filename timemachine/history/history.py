@@ -1,6 +1,7 @@
 """One folder's history: its identity, settings, branches and snapshots."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -34,6 +35,7 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.locks import Lock, is_locked
 from timemachine.system.log import record_failure
+from timemachine.system.path_case import are_alike
 from timemachine.system.progress import Progress
 
 T = TypeVar("T")
@@ -179,7 +181,7 @@ class History:
     def branch_named(self, name: str) -> Branch:
         branches = self.branches()
         for branch in branches:
-            if branch.name.casefold() == name.strip().casefold():
+            if are_alike(branch.name, name.strip()):
                 return branch
         raise NotFound(
             _("There is no branch named “{name}”. Choose one of: {names}.").format(
@@ -262,8 +264,9 @@ class History:
             if tip := self.tip():
                 return tip
             raise NotFound(_("There is no snapshot yet. Run “timemachine snapshot” to save one."))
+        name = unicodedata.normalize("NFC", reference.strip())  # as names are stored
         for checkpoint in self.store.checkpoints():
-            if checkpoint.name == reference:
+            if checkpoint.name == name:
                 return checkpoint
         could_be_id = reference.isascii() and reference.isalnum()
         matches = self.store.snapshots_starting(reference.lower(), limit=2) if could_be_id else []

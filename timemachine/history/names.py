@@ -9,6 +9,7 @@ from timemachine.history.history import History
 from timemachine.model import LATEST, Branch, Snapshot
 from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.system.path_case import are_alike
 
 LONGEST_NAME = 200
 
@@ -39,7 +40,7 @@ def free_checkpoint_name(history: History, name: str, owner: str | None = None) 
 
 def free_branch_name(history: History, name: str, owner: str | None = None) -> str:
     name = tidy(name)
-    if any(branch.name.casefold() == name.casefold() and branch.id != owner for branch in history.branches()):
+    if any(are_alike(branch.name, name) and branch.id != owner for branch in history.branches()):
         raise NameTaken(_("A branch named “{name}” already exists. Choose another name.").format(name=name))
     return name
 

@@ -15,11 +15,11 @@ from timemachine.system.locks import Lock
 T = TypeVar("T")
 
 _FILE = "catalogue.sqlite"
-_VERSION = 2
+_VERSION = 3
 _BUSY_SECONDS = 60
 _SCHEMA = """
-CREATE TABLE progress (revision INTEGER, is_starting_over INTEGER);
-INSERT INTO progress VALUES (0, 0);
+CREATE TABLE progress (revision INTEGER, is_starting_over INTEGER, damaged_at_check TEXT);
+INSERT INTO progress VALUES (0, 0, NULL);
 CREATE TABLE snapshots (sequence INTEGER PRIMARY KEY, id TEXT UNIQUE, parent TEXT, state BLOB);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, sequence INTEGER, branch TEXT, file INTEGER, path INTEGER,
@@ -32,8 +32,10 @@ CREATE INDEX removals ON events (sequence) WHERE kind = 'removed';
 CREATE TABLE paths (id INTEGER PRIMARY KEY, path BLOB UNIQUE);
 CREATE VIRTUAL TABLE path_words USING fts5(words, content='', columnsize=0, tokenize='ascii');
 CREATE TABLE contents (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, ref BLOB UNIQUE, size INTEGER, path INTEGER, is_read INTEGER
+    id INTEGER PRIMARY KEY AUTOINCREMENT, ref BLOB UNIQUE, size INTEGER, path INTEGER, is_read INTEGER,
+    failures INTEGER DEFAULT 0, retry_at REAL
 );
+CREATE INDEX failed ON contents (retry_at) WHERE retry_at IS NOT NULL;
 CREATE INDEX unread ON contents (id) WHERE NOT is_read;
 CREATE TABLE passages (id INTEGER PRIMARY KEY, digest BLOB UNIQUE, text BLOB);
 CREATE VIRTUAL TABLE passage_words USING fts5(words, content='', columnsize=0, tokenize='ascii');

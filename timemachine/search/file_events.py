@@ -99,12 +99,12 @@ class Events:
         return None
 
     def catch_up(self, progress: Progress) -> None:
-        if self._revision() == self.history.store.revision():
+        if self._revision() == self.history.store.revision() and not self._may_be_mended():
             return
         turn = database.lock(self.history)
         try:
             turn.acquire(progress.stop_if_cancelled)
-            while (revision := self.history.store.revision()) != self._revision():
+            while (revision := self.history.store.revision()) != self._revision() or self._may_be_mended():
                 self._take_in(revision, progress)
                 if not self._was_rewritten():
                     break
@@ -112,12 +112,12 @@ class Events:
             turn.release()
 
     def _take_in(self, revision: int, progress: Progress) -> None:
-        if self._was_rewritten():
+        if self._was_rewritten() or self._may_be_mended():
             with transaction(self.database):
                 for statement in (
                     "DELETE FROM events",
                     "DELETE FROM snapshots",
-                    "UPDATE progress SET revision = 0, is_starting_over = 1",
+                    "UPDATE progress SET revision = 0, is_starting_over = 1, damaged_at_check = NULL",
                 ):
                     self.database.execute(statement)
             self.snapshot_at.cache_clear()
@@ -154,6 +154,14 @@ class Events:
             map(differs, store.snapshots_since(since))
         )
 
+    def _may_be_mended(self) -> bool:
+        """Whether damage hid a snapshot from us, and the history has been checked since."""
+        (noted,) = self.database.execute("SELECT damaged_at_check FROM progress").fetchone()
+        return noted is not None and noted != self._last_check()
+
+    def _last_check(self) -> str:
+        return str(self.history.store.damage.last_checked())
+
     def _revision(self) -> int:
         return int(self.database.execute("SELECT revision FROM progress").fetchone()[0])
 
@@ -174,6 +182,7 @@ class Events:
             return
         except Damaged as error:  # `check` tells the user; the other snapshots can still be searched
             record_failure(f"Snapshot {snapshot.id} could not be catalogued", error)
+            self.database.execute("UPDATE progress SET damaged_at_check = ?", (self._last_check(),))
             return
         for change in changes:
             self._record_change(snapshot, line, change)
@@ -189,7 +198,8 @@ class Events:
         entry, content = change.entry, None
         if change.after and entry.kind is EntryKind.FILE:
             self.database.execute(
-                "INSERT OR IGNORE INTO contents VALUES (NULL, ?, ?, ?, 0)", (entry.ref, entry.size, path)
+                "INSERT OR IGNORE INTO contents (ref, size, path, is_read) VALUES (?, ?, ?, 0)",
+                (entry.ref, entry.size, path),
             )
             content = self.database.execute("SELECT id FROM contents WHERE ref = ?", (entry.ref,)).fetchone()[
                 0

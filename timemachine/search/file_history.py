@@ -93,13 +93,15 @@ def list_deleted(events: Events) -> list[DeletedFile]:
     """Whatever was in the folder, on any branch, and is not there now. Newest first."""
     tips, load = events.tips(), events.history.store.trees.load
     lines = [events.line_of(tip) for _branch, tip in tips]
-    found: dict[str, DeletedFile] = {}
+    found: dict[tuple[str, int | None], DeletedFile] = {}
     for event in events.select("kind = 'removed' ORDER BY sequence DESC, events.id"):
-        if event.path in found or not any(
-            event.is_on(line) and not events.next_at(event, line) for line in lines
-        ):
+        successors = [events.next_at(event, line) for line in lines if event.is_on(line)]
+        # Another file was renamed to its name, and brought a history of its own.
+        is_displaced = any(each and each.file != event.file for each in successors)
+        key = event.path, event.file if is_displaced else None
+        if key in found or (_came_back(events, event) if is_displaced else all(successors)):
             continue
-        now = lookup(load, tips[0][1].root, event.path)
+        now = None if is_displaced else lookup(load, tips[0][1].root, event.path)
         holders = [
             branch
             for (branch, _tip), line in zip(tips, lines, strict=True)
@@ -110,8 +112,14 @@ def list_deleted(events: Events) -> list[DeletedFile]:
         snapshot = events.snapshot_at(event.sequence)
         if last := events.history.parent(snapshot):
             lives_on = holders[0].name if holders else None
-            found[event.path] = DeletedFile(event.path, event.entry, last, snapshot.time, lives_on)
+            found[key] = DeletedFile(event.path, event.entry, last, snapshot.time, lives_on)
     return list(found.values())
+
+
+def _came_back(events: Events, removal: Event) -> bool:
+    """Whether what was removed has been at its path again since, and so is in that file's history."""
+    later = events.select("events.path = ? AND sequence > ?", removal.path_id, removal.sequence)
+    return any(each.entry.content == removal.entry.content for each in later)
 
 
 def _is_alive(events: Events, file: int, line: Line) -> bool:

@@ -1,10 +1,11 @@
 """Reading the text of stored versions, to fill the full-text index."""
 
 import re
+import time
 from collections.abc import Iterator
 
 from timemachine.compare.formats import as_plain_text
-from timemachine.compare.values import Comparison, Style
+from timemachine.compare.values import Comparison, Status, Style
 from timemachine.errors import Damaged
 from timemachine.history.history import History
 from timemachine.history.versions.comparisons import Comparisons
@@ -28,7 +29,7 @@ _WORDLESS = re.compile(
 def read_texts(history: History, reader: Comparisons, progress: Progress, *, everything: bool) -> bool:
     """Index the text of versions that are new to the search. True if there may be more to do."""
 
-    def read_text(path: str, entry: Entry) -> list[str]:
+    def read_text(path: str, entry: Entry) -> list[str] | None:
         if not 0 < entry.size <= _LARGEST_READ or _WORDLESS.search(path):
             return []
         version = Version(history, path, entry)
@@ -36,13 +37,17 @@ def read_texts(history: History, reader: Comparisons, progress: Progress, *, eve
             data = b"".join(history.read(entry)) if entry.size <= _READ_DIRECTLY else None
             if data and (text := as_plain_text(path, data)):
                 return text.splitlines()
-            return list(_paragraphs(reader.compare(version, version, progress)))
+            shown = reader.compare(version, version, progress)
+            # A worker that died, or ran out of time or memory, gives these answers too.
+            return None if shown.status in (Status.DAMAGED, Status.TOO_LARGE) else list(_paragraphs(shown))
         except Damaged as error:  # `check` tells the user; the rest can still be searched
             record_failure(f"{path} could not be indexed", error)
-            return []
+            return None
+
+    began = time.time()
 
     def work(known: Events) -> bool:
-        while (more := text_index.read_some(known.database, read_text, progress)) and everything:
+        while (more := text_index.read_some(known.database, read_text, progress, began)) and everything:
             pass
         return more
 

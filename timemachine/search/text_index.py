@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -17,10 +18,13 @@ from timemachine.search.tokens import Span, Term
 from timemachine.system import files
 from timemachine.system.progress import Progress
 
-ReadText = Callable[[str, Entry], Iterable[str]]  # from a path and a version to its paragraphs
+ReadText = Callable[[str, Entry], Iterable[str] | None]  # a version's paragraphs; None if reading failed
 
 _BATCH_FILES = 50
 _BATCH_BYTES = 2_000_000
+_PROMPT_TRIES = 3
+_SLOW_SECONDS = 20
+_LONGEST_WAIT = 7 * 24 * 3600
 _MOST_TERMS = 32
 _SHORTEST_PREFIX = 3
 _PASSAGES_WEIGHED = 20
@@ -43,30 +47,48 @@ def unread_count(database: sqlite3.Connection) -> int:
     return int(database.execute("SELECT count(*) FROM contents WHERE NOT is_read").fetchone()[0])
 
 
-def read_some(database: sqlite3.Connection, read_text: ReadText, progress: Progress) -> bool:
-    """Index a few more versions, newest first. False when none were left."""
-    query = (
-        "SELECT contents.id, ref, size, paths.path FROM contents JOIN paths ON paths.id = contents.path"
-        " WHERE NOT is_read ORDER BY contents.id DESC LIMIT ?"
+def read_some(database: sqlite3.Connection, read_text: ReadText, progress: Progress, began: float) -> bool:
+    """Index a few more versions, newest first, then those due for another try at `began`. False when none were left."""
+    query = "SELECT contents.id, ref, size, paths.path, failures FROM contents JOIN paths ON paths.id = contents.path"
+    rows = (
+        database.execute(
+            f"{query} WHERE NOT is_read ORDER BY contents.id DESC LIMIT ?", (_BATCH_FILES,)
+        ).fetchall()
+        or database.execute(
+            f"{query} WHERE retry_at < ? OR retry_at > ? LIMIT ?",  # the clock may have been set back
+            (began, time.time() + 2 * _LONGEST_WAIT, _BATCH_FILES),
+        ).fetchall()
     )
     texts: dict[int, list[str]] = {}
+    retries: dict[int, float] = {}
     taken = 0
-    for content, ref, size, path in database.execute(query, (_BATCH_FILES,)).fetchall():
+    for content, ref, size, path, failures in rows:
         progress.stop_if_cancelled()
+        started = time.monotonic()
         paragraphs = read_text(files.decode_name(path), Entry(EntryKind.FILE, size=size, ref=ref))
-        texts[content] = list(tokens.passages(paragraphs))
+        if paragraphs is None:
+            retries[content] = max(began, time.time() + _wait_after(failures + 1, time.monotonic() - started))
+        texts[content] = list(tokens.passages(paragraphs or ()))
         progress.files += 1
         progress.bytes += size
         if (taken := taken + size) > _BATCH_BYTES:
             break
     if texts:
+        mark = "UPDATE contents SET is_read = 1, failures = failures + ?, retry_at = ? WHERE id = ?"
         with transaction(database):
             for content, passages in texts.items():
-                if not database.execute("UPDATE contents SET is_read = 1 WHERE id = ?", (content,)).rowcount:
+                if not database.execute(mark, (content in retries, retries.get(content), content)).rowcount:
                     continue  # removed from the history while we read it
                 uses = [(_add_passage(database, passage), content) for passage in passages]
                 database.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?)", uses)
     return bool(texts)
+
+
+def _wait_after(failures: int, seconds_spent: float) -> float:
+    """How long a version that could not be read rests. Nothing tells a passing failure from a lasting one but time."""
+    if failures < _PROMPT_TRIES and seconds_spent < _SLOW_SECONDS:
+        return 0
+    return min(_LONGEST_WAIT, max(30, 10 * seconds_spent) * 2.0 ** min(failures - 1, 20))
 
 
 def _add_passage(database: sqlite3.Connection, passage: str) -> int:

@@ -8,7 +8,7 @@ from timemachine.errors import Ambiguous, NotFound
 from timemachine.second_copy.destination import CopyDirectory, copies_in, copy_errors
 from timemachine.system.display import printable
 from timemachine.system.language import _
-from timemachine.system.path_case import real_path
+from timemachine.system.path_case import are_alike, real_path
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,12 @@ def find_copies(place: Path) -> list[FoundCopy]:
 
 def choose(copies: list[FoundCopy], name: str | None) -> FoundCopy:
     """Choose by the folder's name or former place, or the copy's id. Of one folder's copies, the newest."""
-    wanted = printable(name or "").casefold()
+    wanted = printable(name or "")
     matches = [
         each
         for each in copies
         if name is None
-        or (wanted and wanted in (each.name.casefold(), each.former_place.casefold(), each.id))
+        or (wanted and any(are_alike(wanted, known) for known in (each.name, each.former_place, each.id)))
     ]
     if len({each.history or each.id for each in matches}) == 1:
         return matches[0]

@@ -13,6 +13,7 @@ from timemachine.errors import AlreadyProtected, BadInput, Damaged, NotProtected
 from timemachine.folder.estimate import measure
 from timemachine.folder.skip_rules import Rules
 from timemachine.history.history import History, new_id, place_of
+from timemachine.history.spelling import composed
 from timemachine.model import FolderSettings, Place, Saved, SkipReason
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.registry import FolderRegistration, Registry
@@ -93,7 +94,14 @@ class Library:
     def find(self, path: Path, *, even_unprotected: bool = False) -> ProtectedFolder:
         """The innermost protected folder that holds `path`, which need not exist."""
         path = real_path(path)
-        holders = [each for each in self._registry.registrations() if path.is_relative_to(each.folder)]
+        listed = self._registry.registrations()
+        if not os.path.lexists(path):  # its accents may be typed another way than the disk has them
+            alike = [each.folder for each in listed if _composed(path).is_relative_to(_composed(each.folder))]
+            if start := max(
+                alike, key=lambda each: (len(each.parts), path.is_relative_to(each)), default=None
+            ):
+                path = start.joinpath(*path.parts[len(start.parts) :])
+        holders = [each for each in listed if path.is_relative_to(each.folder)]
         usable = [each for each in holders if each.protected or (even_unprotected and each.folder == path)]
         if usable:
             return self._folder(max(usable, key=lambda each: (len(each.folder.parts), each.protected)))
@@ -287,6 +295,10 @@ class Library:
                     message.format(folder=printable(str(path)), outer=printable(str(each.folder)))
                 )
         return path
+
+
+def _composed(path: Path) -> Path:
+    return Path(composed(str(path)))
 
 
 def _place(folder: Path) -> Place:

@@ -14,6 +14,7 @@ from timemachine.history import saving
 from timemachine.history.diff import FolderView
 from timemachine.history.history import AlwaysSkipped, History
 from timemachine.history.restore import execute
+from timemachine.history.spelling import composed, stored_spelling
 from timemachine.model import (
     EntryKind,
     Outcome,
@@ -21,6 +22,7 @@ from timemachine.model import (
     Preview,
     Request,
     Saved,
+    Snapshot,
     SnapshotKind,
 )
 from timemachine.service.events import subscribers
@@ -86,8 +88,8 @@ class ProtectedFolder:
                 self._history.close()
             self._history = None
 
-    def relative_path(self, text: str) -> str:
-        """A path as the user typed it: from the protected folder, or absolute inside it."""
+    def relative_path(self, text: str, *snapshots: Snapshot) -> str:
+        """A typed path, from the folder or absolute inside it, with its accents as stored: in `snapshots` above all."""
         if not text or "\0" in text:
             raise BadInput(
                 _("That path is empty or not valid. Name a file or subfolder, or “.” for everything.")
@@ -98,14 +100,14 @@ class ProtectedFolder:
                 (
                     self.path / whole.relative_to(start)
                     for start in (whole, *whole.parents)
-                    if Path(os.path.realpath(start)) == self.path
+                    if composed(os.path.realpath(start)) == composed(str(self.path))
                 ),
                 whole,
             )
         if not whole.is_relative_to(self.path):
             message = _("{path} is outside the protected folder. Give a path inside {folder}.")
             raise BadInput(message.format(path=printable(text), folder=printable(str(self.path))))
-        return "/".join(whole.relative_to(self.path).parts)
+        return stored_spelling(self.history, "/".join(whole.relative_to(self.path).parts), snapshots)
 
     # Saving
 

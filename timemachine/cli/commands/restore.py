@@ -41,13 +41,14 @@ def restore(
     if version is not None and len(path_texts) != 1:
         raise click.UsageError(_("--version needs exactly one --path."))
     folder = context.folder()
-    paths = tuple(map(folder.relative_path, path_texts)) or ("",)
     if version is None:
         snapshot = folder.history.resolve(ref or "")
+        paths = tuple(folder.relative_path(text, snapshot) for text in path_texts) or ("",)
         request = Request(action=Action.RESTORE, source=snapshot.id, paths=paths)
     else:
         from timemachine.search.queries import nth_version
 
+        paths = (folder.relative_path(path_texts[0]),)
         with context.progress() as progress:
             found = nth_version(folder.history, paths[0], version, progress)
         assert found.entry

@@ -22,12 +22,14 @@ class Indexer(BackgroundThread):
         self._library = library
         self._reader = Comparisons()
         self._done: dict[str, int] = {}  # each folder's revision when nothing was left to read
+        self._done_until: dict[str, float] = {}
         self._not_before: dict[str, float] = {}
         self._wake = threading.Event()
 
     def hurry(self) -> None:
         """Look for unread versions now, because someone is searching."""
         self._done.clear()
+        self._not_before.clear()
         self._wake.set()
 
     def stop(self) -> None:
@@ -59,6 +61,8 @@ class Indexer(BackgroundThread):
         for folder in self._library.folders():
             if time.monotonic() < self._not_before.get(folder.id, 0):
                 continue
+            if time.monotonic() > self._done_until.get(folder.id, 0):  # a failed version may be due again
+                self._done.pop(folder.id, None)
             try:
                 revision = folder.history.revision()
                 if self._done.get(folder.id) == revision:
@@ -67,6 +71,7 @@ class Indexer(BackgroundThread):
                     busy = True
                 else:
                     self._done[folder.id] = revision
+                    self._done_until[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
             except Cancelled:
                 raise
             except (
