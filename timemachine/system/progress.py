@@ -13,7 +13,14 @@ class Progress:
         self.bytes = 0
         self.waiting = False  # for another writer
         self.cancelled = False
+        self._steps = 0
+
+    @property
+    def pulse(self) -> tuple[int, int, int]:
+        """A value that changes for as long as the job gets anywhere."""
+        return self._steps, self.files, self.bytes
 
     def stop_if_cancelled(self) -> None:
+        self._steps += not self.waiting
         if self.cancelled:
             raise Cancelled(_("Cancelled. Nothing was changed."))

@@ -1,6 +1,8 @@
 """The window's link to the service: it hosts the watchers, runs jobs, and keeps each folder's status fresh."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from msgspec import Struct
@@ -11,7 +13,8 @@ from timemachine.history.versions.comparisons import Comparisons
 from timemachine.service.jobs import Job, Jobs, Queue
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.status.status import Status, status_of
+from timemachine.service.status.monitor import StatusMonitor
+from timemachine.service.status.status import Status
 from timemachine.service.watching.folder_watcher import WINDOW_TIMING, Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.system.language import _
@@ -21,6 +24,8 @@ from timemachine.ui.notices.bar import Notice, Tone
 T = TypeVar("T")
 _POLL_MS = 700
 _UNSEEN_POLL_MS = 2500
+_TURNS, _UNSEEN_TURNS = 3, 1  # folders that each poll reads though nothing suggests a change
+_LOADING_SECONDS = 2  # how long the first screen waits for a slow folder
 
 
 class FolderState(Struct, frozen=True):
@@ -53,17 +58,23 @@ class Session(QObject):
         self.library = Library(self._warn)
         self._timing = timing or WINDOW_TIMING
         self._supervisor = WatchSupervisor(
-            self.library, self._timing, lambda *news: self._from_worker.emit(self.refresh)
+            self.library,
+            self._timing,
+            lambda folder, news: self._from_worker.emit(lambda: self.refresh(folder)),
         )
         self._comparisons: list[Comparisons] = []
-        self._polling = False
-        self._after_poll: list[Callable[[], object]] = []
+        self._monitor = StatusMonitor(lambda: self._from_worker.emit(self._show_states))
+        self._polling = self._is_listed = False
+        self._named: set[str] = set()  # the folders that the next poll must read
+        self._turns = _UNSEEN_TURNS
+        self._opened = time.monotonic()
         self._timer = QTimer(self, interval=_UNSEEN_POLL_MS)
         self._timer.timeout.connect(self.refresh)
 
     def start(self) -> None:
         self._supervisor.start()
         self._timer.start()
+        self._opened = time.monotonic()
         self.refresh()
 
     def close(self) -> None:
@@ -72,6 +83,7 @@ class Session(QObject):
         for comparisons in self._comparisons:
             comparisons.cancel()
         self._supervisor.stop()
+        self._monitor.close()
         self.jobs.close()
         for comparisons in self._comparisons:
             comparisons.close()
@@ -83,6 +95,7 @@ class Session(QObject):
     def set_seen(self, seen: bool) -> None:
         """Says whether the window is visible. While it is not, the status is polled less often."""
         self._timer.setInterval(_POLL_MS if seen else _UNSEEN_POLL_MS)
+        self._turns = _TURNS if seen else _UNSEEN_TURNS
 
     def new_comparisons(self) -> Comparisons:
         self._comparisons.append(Comparisons())
@@ -105,61 +118,85 @@ class Session(QObject):
         work: Callable[[Progress], T],
         done: Callable[[T], object],
         failed: Callable[[TimeMachineError], object],
+        folder: ProtectedFolder | None = None,
+        queue: Queue = Queue.WRITE,
     ) -> Job:
-        """Runs a job that changes something. `done` or `failed` is called once `states` shows the effect."""
+        """Runs a job that changes `folder` or, with None, the app itself. It waits for no other folder's jobs.
+
+        Work that takes as long as the history is large goes in `Queue.LONG`. `done` or `failed` is called once
+        `states` shows the effect.
+        """
+        named = [folder.id] if folder else []
+
+        def work_and_poll(progress: Progress) -> T:
+            try:
+                return work(progress)
+            finally:
+                self._supervisor.refresh()
+                with suppress(TimeMachineError):  # the next poll tells of an unreadable list of folders
+                    self._monitor.poll(self.library.folders(), named=named)
+                    self._monitor.wait(named)
+
+        def answer(call: Callable[[], object]) -> None:
+            self._show_states()
+            call()
+
         return self.jobs.start(
-            Queue.WRITE,
-            work,
-            lambda result: self._after_change(lambda: done(result)),
-            lambda error: self._after_change(lambda: failed(error)),
+            queue,
+            work_and_poll,
+            lambda result: answer(lambda: done(result)),
+            lambda error: answer(lambda: failed(error)),
+            folder.id if folder else None,
         )
 
-    def write_or_report(self, what_failed: str, work: Callable[[Progress], object]) -> None:
+    def write_or_report(
+        self, what_failed: str, work: Callable[[Progress], object], folder: ProtectedFolder | None = None
+    ) -> None:
         """Runs a write whose result nobody needs. A failure becomes a notice titled `what_failed`."""
-        self.write(work, lambda result: None, lambda error: self.report(what_failed, error))
+        self.write(work, lambda result: None, lambda error: self.report(what_failed, error), folder)
 
-    def refresh(self) -> None:
-        """Polls every folder's status in the background, unless a poll is already running."""
+    def refresh(self, folder: ProtectedFolder | None = None) -> None:
+        """Polls in the background: `folder`, those that show signs of a change, and some others in turn."""
+        self.jobs.tend()
+        self._named |= {folder.id} if folder else set()
         if self._polling:
             return
         self._polling = True
-        waiting, self._after_poll = self._after_poll, []
+        named, self._named = self._named, set()
+        turns = 0 if named else self._turns
 
-        def finish(states: dict[str, FolderState] | None, trouble: str) -> None:
-            self._polling = False
+        def finish(trouble: str) -> None:
+            self._polling, self._is_listed = False, True
             title = _("Your folders are not being protected.")
             notice = Notice("watching", Tone.PROBLEM, title, trouble, closable=False) if trouble else None
             if is_news := notice != self.trouble:
                 self.trouble = notice
                 self.post(notice) if notice else self.notice_withdrawn.emit("watching")
-            states = self.states if states is None else states
-            if is_news or not self.is_loaded or states != self.states:
-                self.states, self.is_loaded = states, True
-                self.changed.emit()
-            for call in waiting:
-                call()
-            if self._after_poll:
+            self._show_states(is_news)
+            if self._named:
                 self.refresh()
 
         self.jobs.start(
             Queue.STATUS,
-            self._read_states,
-            lambda states: finish(states, self._supervisor.failure or ""),
-            lambda error: finish(None, str(error)),
+            lambda progress: self._monitor.poll(self.library.folders(), turns, named),
+            lambda nothing: finish(self._supervisor.failure or ""),
+            lambda error: finish(str(error)),
         )
 
-    def _read_states(self, _progress: Progress) -> dict[str, FolderState]:
-        return {
-            folder.id: FolderState(
-                folder, folder.name, status_of(folder), self._supervisor.is_catching_up(folder)
-            )
-            for folder in self.library.folders()
+    def _show_states(self, is_news: bool = False) -> None:
+        latest = self._monitor.latest()
+        states = {
+            folder.id: FolderState(folder, folder.name, status, self._supervisor.is_catching_up(folder))
+            for folder, status in latest
+            if status
         }
-
-    def _after_change(self, call: Callable[[], object]) -> None:
-        self._after_poll.append(call)
-        self._supervisor.refresh()
-        self.refresh()
+        if not self.is_loaded:
+            has_waited = bool(states) and time.monotonic() - self._opened > _LOADING_SECONDS
+            if not self._is_listed or (len(states) < len(latest) and not has_waited):
+                return
+        if is_news or not self.is_loaded or states != self.states:
+            self.states, self.is_loaded = states, True
+            self.changed.emit()
 
     def _warn(self, message: str) -> None:
         notice = Notice("settings", Tone.WARNING, _("Something had to be mended."), message)

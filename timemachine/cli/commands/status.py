@@ -10,7 +10,8 @@ from timemachine.model import SkipReason
 from timemachine.service.as_json import skip_json, snapshot_json
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status import alerts
-from timemachine.service.status.status import Health, Status, cloud_only_words, status_of
+from timemachine.service.status.monitor import statuses
+from timemachine.service.status.status import Health, Status, cloud_only_words
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
@@ -20,7 +21,7 @@ from timemachine.system.language import _
 def status(context: Context) -> None:
     """Show how every protected folder is doing, or the one named by -C."""
     folders = [context.folder()] if context.where else context.library.folders()
-    found = [(folder, status_of(folder)) for folder in folders]
+    found = statuses(folders)
     context.answer(
         lambda: {"folders": [_status_json(*pair) for pair in found]},
         lambda: (

@@ -28,6 +28,7 @@ class AlertKind(StrEnum):
     LOW_SPACE = "low-space"
     SECOND_COPY = "second-copy"
     UNPROTECTED_RUN = "unprotected-run"
+    NOT_ANSWERING = "not-answering"
 
 
 class Alert(Struct, frozen=True):
@@ -89,6 +90,14 @@ def needs_repair_alert() -> Alert:
         "Part of the history is damaged; the folder itself is not affected. Check and repair the history."
     )
     return Alert(AlertKind.DAMAGED, message)
+
+
+def not_answering_alert() -> Alert:
+    message = _(
+        "The drive that holds this folder or its history is not answering, so changes are not being saved. "
+        "Check the drive or the network; saving carries on by itself."
+    )
+    return Alert(AlertKind.NOT_ANSWERING, message)
 
 
 def what_happened(alarm: Alarm, when: str) -> str:

@@ -57,7 +57,10 @@ class AddFolderActions(QObject):
 
         if not self.is_busy:
             job = self._session.write(
-                lambda progress: open_sample(self._session.library, progress), show, self._fail
+                lambda progress: open_sample(self._session.library, progress),
+                show,
+                self._fail,
+                queue=Queue.LONG,
             )
             self.page.follow(_("Making a sample folder"), job.progress)
             self._set_busy(True)
@@ -80,6 +83,7 @@ class AddFolderActions(QObject):
             lambda progress: self._session.library.protect(path, progress, keep_in=keep_in, skip=skip),
             self._finish,
             self._fail,
+            queue=Queue.LONG,
         )
         self.page.follow(_progress_title(path), job.progress, (estimate.files, estimate.bytes))
 

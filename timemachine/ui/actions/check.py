@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from timemachine.check.check import CheckReport
 from timemachine.errors import Cancelled, TimeMachineError
+from timemachine.service.jobs import Queue
 from timemachine.system.language import _, ngettext
 from timemachine.ui.dialogs.basic import ListDialog
 from timemachine.ui.notices.bar import Choice, Notice, Tone
@@ -33,6 +34,8 @@ class CheckActions:
             lambda progress: state.folder.check(progress, repair=repair),
             lambda report: self._announce_check(state, report, repair),
             failed,
+            state.folder,
+            Queue.LONG,
         )
         title = _("Repairing the history…") if repair else _("Checking the history…")
         self._post_check(state, Tone.INFO, title, _("Every saved version is being read."), (_("Stop"), stop))

@@ -17,7 +17,7 @@ class FolderActions:
         self._session, self._window = session, window
 
     def save_now(self, state: FolderState) -> None:
-        self._session.write_or_report(_("The folder was not saved."), state.folder.save)
+        self._session.write_or_report(_("The folder was not saved."), state.folder.save, state.folder)
 
     def open_settings(self, state: FolderState) -> None:
         from timemachine.ui.dialogs.settings import SettingsDialog
@@ -48,6 +48,7 @@ class FolderActions:
             self._session.write_or_report(
                 _("That folder was not used."),
                 lambda progress: self._session.library.relocate(state.folder, path),
+                state.folder,
             )
 
         choose_folder(self._window, _("Where is {name} now?").format(name=state.name), relocate)
@@ -72,6 +73,7 @@ class FolderActions:
             self._session.write_or_report(
                 _("The folder is still listed."),
                 lambda progress: self._session.library.unprotect(state.folder, delete_history=for_good),
+                state.folder,
             )
 
         dialog.accepted.connect(stop)

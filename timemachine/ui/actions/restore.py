@@ -193,6 +193,7 @@ class RestoreActions(QObject):
             lambda progress: runs.undo_request(folder, folder.history.snapshot(run.id), progress),
             propose,
             lambda error: self._session.report(_("Nothing was undone."), error),
+            folder,
         )
 
     def finish_interrupted(self, state: FolderState) -> None:

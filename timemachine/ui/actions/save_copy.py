@@ -83,6 +83,7 @@ class SaveCopyActions:
                 lambda progress: write(chosen, progress),
                 announce,
                 lambda error: self._session.report(_("No complete copy was saved."), error),
+                folder,
             )
 
         choose_new_name(self._window, _("Save a copy"), printable(name), start)

@@ -27,7 +27,7 @@ class SnapshotActions(QObject):
             self.saved.emit(saved.snapshot.id)
 
         dialog.on_confirm = lambda name: dialog.write(
-            self._session, lambda progress: state.folder.save(progress, name), show
+            self._session, state.folder, lambda progress: state.folder.save(progress, name), show
         )
         dialog.open()
 
@@ -35,12 +35,14 @@ class SnapshotActions(QObject):
         self._session.write_or_report(
             _("The name was not changed."),
             lambda progress: name_snapshot(state.folder.history, snapshot.id, name),
+            state.folder,
         )
 
     def rename_branch(self, state: FolderState, branch: Branch) -> None:
         dialog = NameDialog(self._window, _("Rename the branch"), "", _("Rename"), branch.name)
         dialog.on_confirm = lambda name: dialog.write(
             self._session,
+            state.folder,
             lambda progress: rename_branch(state.folder.history, branch.id, name),
             lambda nothing: None,
         )
@@ -55,6 +57,7 @@ class SnapshotActions(QObject):
             lambda: self._session.write_or_report(
                 _("The branch was not deleted."),
                 lambda progress: delete_branch(state.folder.history, branch.id),
+                state.folder,
             ),
         )
 

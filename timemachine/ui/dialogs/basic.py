@@ -8,6 +8,8 @@ from PySide6.QtCore import QRect, QStandardPaths, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from timemachine.errors import TimeMachineError
+from timemachine.service.jobs import Job, Queue
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.session import Session
@@ -43,6 +45,7 @@ class Dialog(QDialog):
         self.problem.hide()
         self._width = min(theme().px(width), self.screen().availableGeometry().width() - 40)
         self._is_working = False
+        self._job: Job | None = None
 
     def open(self) -> None:
         # Widgets were made in another order than they are read in.
@@ -77,11 +80,14 @@ class Dialog(QDialog):
         self.accept()
 
     def reject(self) -> None:
-        if not self._is_working:
+        if self._job:  # it may be past stopping, and then still answers to this dialog
+            self._job.progress.cancelled = True
+            self.hide()
+        elif not self._is_working:
             super().reject()
 
     def set_working(self, working: bool) -> None:
-        """Disables the buttons and prevents closing, while a job that will answer to this dialog runs."""
+        """Disables the buttons while a job runs. Only a job that was started with `run` lets the dialog close."""
         self._is_working = working
         self.confirm_button.setEnabled(not working)
         self.cancel_button.setEnabled(not working)
@@ -92,7 +98,14 @@ class Dialog(QDialog):
         self.problem.setVisible(problem is not None)
         self.fit()
 
-    def write(self, session: Session, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+    def write(
+        self,
+        session: Session,
+        folder: ProtectedFolder,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object],
+        queue: Queue = Queue.WRITE,
+    ) -> None:
         """Runs a write job. The dialog closes if it succeeds, and stays open with the reason if it fails."""
 
         def finish(result: Any) -> None:
@@ -100,7 +113,39 @@ class Dialog(QDialog):
             done(result)
 
         self.set_working(True)
-        session.write(work, finish, self.show_problem)
+        self.run(session, folder, work, finish, self.show_problem, queue)
+
+    def run(
+        self,
+        session: Session,
+        folder: ProtectedFolder,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object],
+        failed: Callable[[TimeMachineError], object],
+        queue: Queue = Queue.WRITE,
+    ) -> None:
+        """Runs a job that answers to this dialog. Cancel puts the dialog away at once, and asks the job to stop."""
+
+        def answer(call: Callable[[], object]) -> None:
+            self._job = None
+            call()
+            if job.progress.cancelled and self.result() != QDialog.DialogCode.Accepted:
+                QDialog.reject(self)
+
+        def fail(error: TimeMachineError) -> None:
+            if job.progress.cancelled:
+                session.report(_("That did not work."), error)
+            else:
+                failed(error)
+
+        job = self._job = session.write(
+            work,
+            lambda result: answer(lambda: done(result)),
+            lambda error: answer(lambda: fail(error)),
+            folder,
+            queue,
+        )
+        self.cancel_button.setEnabled(True)
 
 
 def name_field(text: str, example: str) -> QLineEdit:

@@ -8,6 +8,7 @@ from timemachine.cleanup import forget
 from timemachine.cleanup.forget import ForgetPreview, Forgotten, some_names
 from timemachine.model import Snapshot, name_of
 from timemachine.second_copy.state import where_deleted_bytes_remain
+from timemachine.service.jobs import Queue
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -50,7 +51,7 @@ class _ForgetDialog(Dialog):
                 Notice("result", Tone.INFO if text else Tone.GOOD, headline, text, folder_id=folder_id)
             )
 
-        self.write(session, work, announce)
+        self.write(session, self._folder, work, announce, Queue.LONG)
 
 
 class ForgetSnapshotDialog(_ForgetDialog):

@@ -11,6 +11,7 @@ from timemachine.second_copy import discovery
 from timemachine.second_copy.discovery import FoundCopy
 from timemachine.service import recover
 from timemachine.service.describe import count_files
+from timemachine.service.jobs import Queue
 from timemachine.service.recover import Recovered
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
@@ -78,7 +79,10 @@ class RecoverDialog(Dialog):
             return
         library, copy, target = self._session.library, chosen[0], self.target
         job = self._session.write(
-            lambda progress: recover.recover(library, copy, target, progress), self._finish, self._fail
+            lambda progress: recover.recover(library, copy, target, progress),
+            self._finish,
+            self._fail,
+            queue=Queue.LONG,
         )
         self._set_running(job.progress)
         self.meter.follow(job.progress, copy.size, _("Writing the files…"))

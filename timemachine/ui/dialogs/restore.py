@@ -196,7 +196,7 @@ class RestoreDialog(Dialog):
         self._remove_card("open")
         self.status.setText(_("Saving the folder as it is now, then changing and checking it…"))
         self._set_busy(True)
-        self._session.write(work, self._finish, self._fail)
+        self.run(self._session, self._folder, work, self._finish, self._fail)
 
     def _finish(self, result: Outcome | list[str]) -> None:
         if isinstance(result, Outcome):

@@ -123,7 +123,7 @@ class SecondCopyDialog(Dialog):
     def _refresh(self) -> None:
         folder = self._state.folder
         job = self._session.jobs.start(
-            Queue.READ, lambda progress: refresh.refresh(folder.history, progress), self._finish, self._fail
+            Queue.LONG, lambda progress: refresh.refresh(folder.history, progress), self._finish, self._fail
         )
         self._is_copying = True
         self.meter.follow(job.progress, self._state.status.stored_bytes, _("Finishing…"))
@@ -150,7 +150,7 @@ class SecondCopyDialog(Dialog):
     def _settle(self) -> None:
         self._is_copying = False
         self.meter.stop()
-        self._session.refresh()
+        self._session.refresh(self._state.folder)
         self._load()
 
     def _ask_to_stop(self) -> None:

@@ -88,7 +88,10 @@ class SettingsDialog(Dialog):
             return replace(current, **values)
 
         self.write(
-            self._session, lambda progress: self._folder.history.change_settings(change), lambda nothing: None
+            self._session,
+            self._folder,
+            lambda progress: self._folder.history.change_settings(change),
+            lambda nothing: None,
         )
 
 
@@ -127,6 +130,7 @@ class SkippedDialog(ListDialog):
         if self._session:
             self.write(
                 self._session,
+                self._folder,
                 lambda progress: self._folder.history.change_settings(change),
                 lambda nothing: None,
             )

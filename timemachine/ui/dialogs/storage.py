@@ -12,6 +12,7 @@ from timemachine.cleanup.thinning import FileRoom, room_by_file
 from timemachine.model import FolderSettings, Snapshot
 from timemachine.service import settings
 from timemachine.service.describe import count_files
+from timemachine.service.jobs import Queue
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
@@ -93,6 +94,7 @@ class StorageDialog(Dialog):
     def set_working(self, working: bool) -> None:
         super().set_working(working)
         self.activity.setVisible(working)
+        self.cancel_button.setVisible(working)
         for widget in (
             self.list,
             self.clean_button,
@@ -235,7 +237,14 @@ class StorageDialog(Dialog):
     def _run(self, work: Callable[[Progress], str | None]) -> None:
         self._release()
         self.set_working(True)
-        self._session.write(work, lambda said: self._measure(said or ""), self.show_problem)
+        self.run(
+            self._session,
+            self._folder,
+            work,
+            lambda said: self._measure(said or ""),
+            self.show_problem,
+            Queue.LONG,
+        )
 
     def _release(self) -> None:
         self._measuring.abandon()

@@ -45,7 +45,7 @@ class AlertNotices:
             yield self.of_alert(state, alert)
         if status.paused_until:
             title = _("Saving is paused until {time}.").format(time=times.clock_time(status.paused_until))
-            resume = (_("Resume"), lambda: self._write(_("Saving is still paused."), pause.resume))
+            resume = (_("Resume"), lambda: self._write(None, _("Saving is still paused."), pause.resume))
             text = _("What changes meanwhile is saved then.")
             yield Notice("paused", Tone.INFO, title, text, (resume,), folder_id, closable=False)
         if _is_present(state):
@@ -88,8 +88,8 @@ class AlertNotices:
     def _details(self, state: FolderState) -> Choice:
         return _("Details"), lambda: self._folder_actions.show_skipped(self._fresh(state))
 
-    def _write(self, what_failed: str, work: Callable[[], object]) -> None:
-        self._session.write_or_report(what_failed, lambda progress: work())
+    def _write(self, state: FolderState | None, what_failed: str, work: Callable[[], object]) -> None:
+        self._session.write_or_report(what_failed, lambda progress: work(), state.folder if state else None)
 
     def _fresh(self, state: FolderState) -> FolderState:
         """The folder's newest state. A notice's button may be pressed days after the notice was made."""
@@ -101,6 +101,8 @@ class AlertNotices:
             return self._alarm(state, alert.alarm)
         if alert.kind is AlertKind.UNAVAILABLE:
             return self._unavailable(state, alert)
+        if alert.kind is AlertKind.NOT_ANSWERING:
+            return Tone.PROBLEM, _("{name} is not answering.").format(name=state.name), alert.message, ()
         if alert.kind is AlertKind.INTERRUPTED_RESTORE:
             text = _("Nothing is lost, but some files are restored and others are not.")
             go_back = (_("Go back"), lambda: restore_actions.take_back_interrupted(self._fresh(state)))
@@ -127,7 +129,10 @@ class AlertNotices:
         if alert.kind is AlertKind.LOW_SPACE:
             return Tone.WARNING, _("Space is running out."), alert.message, (storage,)
         if alert.kind is AlertKind.UNPROTECTED_RUN:
-            seen = (_("Dismiss"), lambda: self._write(_("The notice stays."), state.folder.missed_run.clear))
+            seen = (
+                _("Dismiss"),
+                lambda: self._write(state, _("The notice stays."), state.folder.missed_run.clear),
+            )
             return Tone.WARNING, _("An AI run is not protected."), alert.message, (seen,)
         if alert.kind is AlertKind.HISTORY_UNREADABLE:
             check = (_("Repair"), lambda: self._check_actions.check_history(state, repair=True))
@@ -140,7 +145,7 @@ class AlertNotices:
         mine = (
             _("That was me"),
             lambda: self._write(
-                _("Your answer was not noted."), lambda: answer(state.folder.history, alarm.id)
+                state, _("Your answer was not noted."), lambda: answer(state.folder.history, alarm.id)
             ),
         )
         newest = [alert.alarm for alert in status.alerts if alert.alarm][-1]

@@ -48,6 +48,7 @@ def status_line(state: FolderState) -> str:
     if status.alerts:
         alerts = {
             AlertKind.INTERRUPTED_RESTORE: _("Restore interrupted"),
+            AlertKind.NOT_ANSWERING: _("Not answering"),
             AlertKind.SAVE_FAILED: _("Saving failed"),
             AlertKind.MASS_CHANGE: _("Many files changed"),
         }
