@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from tests.compare.builders import excel, open_document, saved, unzipped, zipped
 from tests.compare.checks import assert_well_formed
-from timemachine.compare.content import Sheet, Workbook
 from timemachine.compare.tables.workbooks import compare_workbooks
 from timemachine.compare.values import Kind, Op
+from timemachine.compare.workbook import Sheet, Workbook
 
 COSTS = [["Item", "Cost", "Who"], ["Tents", 400, "Ann"], ["Catering", 1200, "Bo"], ["Music", 250, "Zoë, Al"]]
 SHEET = "xl/worksheets/sheet1.xml"

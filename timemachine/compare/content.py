@@ -1,31 +1,34 @@
 """What readers make of one version, before it is compared. These never leave the worker process."""
 
 import hashlib
-import re
-import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
+from timemachine.compare.looks import Anchor, Cell, Layout, Row, Stretch
+from timemachine.compare.rich_text import RichText
+from timemachine.compare.rich_text import well_formed as well_formed
 from timemachine.compare.values import Style
 from timemachine.system.language import _
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffc\ufffe\uffff]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_BREAK = re.compile("[\n\r\x0b\x0c\x85\u2028\u2029]")
 _HEADINGS = (Style.HEADING_1, Style.HEADING_2, Style.HEADING_3)
+_BY_PARAGRAPH = (
+    "styles",
+    "prefixes",
+    "identities",
+    "pictures",
+    "looks",
+    "anchors",
+    "layouts",
+    "rows",
+    "locks",
+)
 
 
 def heading(level: int) -> Style:
     """The style of a heading of this level. Level 1 is the top."""
     return _HEADINGS[min(max(level, 1), len(_HEADINGS)) - 1]
-
-
-def well_formed(text: str) -> str:
-    """Joins UTF-16 halves and composes accents, so that text that looks equal is equal."""
-    if text.isascii():
-        return text
-    if _SURROGATE.search(text):
-        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return unicodedata.normalize("NFC", text)
 
 
 @dataclass
@@ -35,6 +38,10 @@ class Content:
     # How the file is stored, such as its encoding: a difference is a note, not a change.
     storage: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # What users see but has no place in the text. The key is the sentence to show if the value differs between
+    # two versions that both have it, such as "The margins changed."
+    details: dict[str, str] = field(default_factory=dict)
+    read_only: str = ""  # why nothing can be put back from this version, as a whole sentence
 
 
 @dataclass
@@ -50,23 +57,56 @@ class Document(Content):
     pictures: dict[int, bytes] = field(default_factory=dict)
     slide_starts: list[int] = field(default_factory=list)
     code: bool = False
+    looks: dict[int, list[Stretch]] = field(default_factory=dict)
+    anchors: dict[int, list[Anchor]] = field(default_factory=dict)
+    layouts: dict[int, Layout] = field(default_factory=dict)
+    rows: dict[int, Row] = field(default_factory=dict)
+    formatted: bool = False  # whether the reader gives looks and layouts; only then are they compared
+    locks: dict[int, str] = field(default_factory=dict)  # why a change to a paragraph cannot be put back
 
-    def add(self, text: str, style: Style = Style.BODY, prefix: str = "") -> None:
+    def add(
+        self, text: str | RichText, style: Style = Style.BODY, prefix: str = "", layout: Layout | None = None
+    ) -> None:
         """Adds a paragraph for each line of `text` that is not blank."""
-        for line in _BREAK.split(well_formed(_INVISIBLE.sub("", text))):
-            if line.strip():
-                self._append(line.rstrip() if style is Style.TABLE_ROW else line.strip(), style, prefix)
-                prefix = ""
-                style = Style.BODY if style is Style.LIST_ITEM else style
+        for line in _rich(text).lines(keep_indent=style is Style.TABLE_ROW):
+            index = len(self.paragraphs)
+            if line.looks:
+                self.looks[index] = line.looks
+            if line.anchors:
+                self.anchors[index] = line.anchors
+            if layout:
+                self.layouts[index] = layout
+                layout = replace(layout, new_page=False) if layout.new_page else layout
+            self._append(line.text, style, prefix)
+            prefix = ""
+            style = Style.BODY if style is Style.LIST_ITEM else style
 
-    def add_row(self, cells: list[str]) -> None:
-        self.add("\t".join(" ".join(cell.split()) for cell in cells), Style.TABLE_ROW)
+    def add_row(self, cells: Sequence[str | RichText], shape: Row | None = None) -> None:
+        """Adds a table row, unless it is blank."""
+        row, index = RichText(), len(self.paragraphs)
+        for position, cell in enumerate(cells):
+            row.text += "\t" if position else ""
+            row.extend(_rich(cell).collapsed())
+        if row.text.strip():
+            self.add(row, Style.TABLE_ROW)
+            shape = shape or Row([Cell()] * len(cells))
+            # Blank cells at the end are not in the text.
+            self.rows[index] = replace(shape, cells=shape.cells[: self.paragraphs[index].count("\t") + 1])
+
+    def rich(self, index: int) -> RichText:
+        """One paragraph with its formatting."""
+        text = RichText()
+        text.text = self.paragraphs[index]
+        text.looks, text.anchors = self.looks.get(index, []).copy(), self.anchors.get(index, []).copy()
+        return text
 
     def add_label(self, caption: str, identity: str | None = None) -> None:
         self.identities[len(self.paragraphs)] = "\0label " + (identity or caption)
         self._append("", Style.LABEL, caption)
 
-    def add_picture(self, data: bytes) -> None:
+    def add_picture(self, data: bytes, frame: str = "") -> None:
+        if frame:
+            self.layouts[len(self.paragraphs)] = Layout(frame=frame)
         self.identities[len(self.paragraphs)] = "\0picture " + hashlib.sha256(data).hexdigest()
         self.pictures[len(self.paragraphs)] = data
         self._append("", Style.PICTURE, _("Picture"))
@@ -90,9 +130,20 @@ class Document(Content):
                 links.add(address)
         self.add_section(_("Links"), links)
 
-    def add_cells(self, cells: "list[Document]") -> None:
+    def add_cells(self, cells: "list[Document]", shape: Row | None = None) -> None:
         """One table row, followed by the pictures in its cells."""
-        self.add_row([" ".join(cell.paragraphs) for cell in cells])
+        shape = shape or Row([Cell()] * len(cells))
+        texts, shapes = [], []
+        for cell, cell_shape in zip(cells, shape.cells, strict=True):
+            text, breaks = RichText(), []
+            for index, paragraph in enumerate(cell.paragraphs):
+                if paragraph and text.text:
+                    breaks.append(len(text.text))
+                    text.text += " "
+                text.extend(cell.rich(index).collapsed())
+            texts.append(text)
+            shapes.append(replace(cell_shape, breaks=tuple(breaks)) if breaks else cell_shape)
+        self.add_row(texts, replace(shape, cells=shapes))
         for cell in cells:
             for data in cell.pictures.values():
                 self.add_picture(data)
@@ -106,10 +157,9 @@ class Document(Content):
     def extend(self, other: "Document") -> None:
         start = len(self.paragraphs)
         self.paragraphs += other.paragraphs
-        self.styles |= {start + index: style for index, style in other.styles.items()}
-        self.prefixes |= {start + index: prefix for index, prefix in other.prefixes.items()}
-        self.identities |= {start + index: identity for index, identity in other.identities.items()}
-        self.pictures |= {start + index: data for index, data in other.pictures.items()}
+        for name in _BY_PARAGRAPH:
+            if values := getattr(other, name):
+                getattr(self, name).update({start + index: value for index, value in values.items()})
 
     def keys(self) -> list[str]:
         """A key for each paragraph. Two paragraphs are the same when their keys are equal."""
@@ -126,23 +176,8 @@ class Document(Content):
         self.paragraphs.append(text)
 
 
-@dataclass
-class Sheet:
-    """Cells as the spreadsheet shows them. Rows may be ragged."""
-
-    name: str
-    rows: list[list[str]] = field(default_factory=list)
-    formulas: dict[int, dict[int, str]] = field(default_factory=dict)  # row, then column; each starts with =
-    hidden: bool = False
-    drawings: list[str] = field(default_factory=list)  # keys of the pictures, charts and text boxes on it
-    comments: dict[tuple[int, int], str] = field(default_factory=dict)
-
-
-@dataclass
-class Workbook(Content):
-    """A spreadsheet's sheets, in order."""
-
-    sheets: list[Sheet] = field(default_factory=list)
+def _rich(text: str | RichText) -> RichText:
+    return RichText(text) if isinstance(text, str) else text
 
 
 class Outline:

@@ -8,15 +8,18 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from timemachine.compare import limits
-from timemachine.compare.content import Content, Document, Workbook
+from timemachine.compare.content import Content, Document
+from timemachine.compare.edit.registry import why_not_editable
 from timemachine.compare.formats import Format, extension, format_by_name
 from timemachine.compare.limits import Unreadable
 from timemachine.compare.readers.detect import detect
 from timemachine.compare.readers.registry import read
 from timemachine.compare.text.blocks import Differ
+from timemachine.compare.text.edits import list_edits
 from timemachine.compare.text.slides import compare_slides, describe_slides
 from timemachine.compare.text.summary import describe, summarise, unmarked_changes
 from timemachine.compare.values import Comparison, Kind, Status
+from timemachine.compare.workbook import Workbook
 from timemachine.system.language import _
 
 _Shape = TypeVar("_Shape", bound=Content)
@@ -67,7 +70,10 @@ def compare(
         notes = remarks + notes
     elif old and new and before != after:
         summary = _("Contents unchanged")
-    return replace(result, summary=summary, notes=list(dict.fromkeys(notes)))
+    edits = result.edits
+    if edits and (reason := why_not_editable({version.format for version in filled})):
+        edits = [replace(edit, reason=reason) for edit in edits]
+    return replace(result, summary=summary, notes=list(dict.fromkeys(notes)), edits=edits)
 
 
 def _same_bytes(before: Path, after: Path) -> bool:
@@ -155,7 +161,8 @@ def _compare_documents(kind: Kind, old: Document | None, new: Document | None, p
 
         small = [thumbnails(differ.before.pictures), thumbnails(differ.after.pictures)]
     notes = [] if alone else unmarked_changes(differ)
-    return Comparison(kind, summary=summary, notes=notes, text=differ.result(*small))
+    edits = list_edits(differ) if previews and not alone else []
+    return Comparison(kind, summary=summary, notes=notes, text=differ.result(*small), edits=edits)
 
 
 def _explain(kind: Kind, summary: str, old: Content | None, new: Content | None) -> tuple[str, list[str]]:
@@ -169,6 +176,10 @@ def _explain(kind: Kind, summary: str, old: Content | None, new: Content | None)
         for what, now in new.storage.items()
         if old.storage.get(what, now) != now
     ]
+    details = [note for note, now in new.details.items() if old.details.get(note, now) != now]
+    notes = details + notes
+    if details and not summary:
+        summary = details[0].removesuffix(".")
     if not summary and kind is not Kind.BINARY:
         summary = _("Only formatting or hidden details changed")
         notes.insert(0, _("Only formatting or hidden details changed."))

@@ -7,7 +7,11 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-Span = tuple[int, int]
+from timemachine.compare.grids import Grid, SheetComparison
+from timemachine.compare.looks import Anchor, Layout, Row, Stretch
+from timemachine.compare.ops import Op as Op
+from timemachine.compare.ops import Pairing as Pairing
+from timemachine.compare.ops import Span as Span
 
 
 class Kind(StrEnum):
@@ -31,16 +35,6 @@ class Status(StrEnum):
     TOO_LARGE = "too-large"
 
 
-class Op(StrEnum):
-    """What became of a paragraph, row, column, sheet or page between the two versions."""
-
-    SAME = "same"
-    CHANGED = "changed"
-    ADDED = "added"
-    REMOVED = "removed"
-    MOVED = "moved"
-
-
 class Style(StrEnum):
     """The role of a paragraph, which decides how it is drawn."""
 
@@ -61,6 +55,11 @@ class Side(Struct, frozen=True):
     styles: dict[int, Style] = {}
     marks: dict[int, list[Span]] = {}  # the whole words that were removed (before) or added (after)
     pictures: dict[int, bytes] = {}  # small PNG or JPEG previews
+    looks: dict[int, list[Stretch]] = {}  # in order and never overlapping; the text between them is plain
+    anchors: dict[int, list[Anchor]] = {}  # in order
+    layouts: dict[int, Layout] = {}
+    rows: dict[int, Row] = {}  # for each TABLE_ROW whose shape is known
+    reformatted: dict[int, list[Span]] = {}  # the words whose formatting changed, also within SAME blocks
 
 
 class Block(Struct, frozen=True, array_like=True):
@@ -82,35 +81,6 @@ class TextComparison(Struct, frozen=True):
     after: Side
     blocks: list[Block]
     code: bool = False  # monospaced, with line numbers
-
-
-class Grid(Struct, frozen=True):
-    """One version of a sheet, as the spreadsheet shows it. Rows may be ragged."""
-
-    rows: list[list[str]] = []
-    formulas: dict[int, dict[int, str]] = {}  # row, then column
-    marks: dict[int, list[int]] = {}  # row: the columns of the cells that were removed or added
-
-
-class Pairing(Struct, frozen=True, array_like=True, gc=False):
-    """One row or column of the two aligned grids. None leaves a gap on that side."""
-
-    op: Op
-    before: int | None
-    after: int | None
-
-
-class SheetComparison(Struct, frozen=True):
-    """The two versions of one sheet, with their rows and columns aligned."""
-
-    name: str
-    op: Op
-    before: Grid
-    after: Grid
-    rows: list[Pairing]
-    columns: list[Pairing]
-    change_count: int
-    heading_row: int | None = None  # an index into `rows`
 
 
 class Region(Struct, frozen=True, array_like=True):
@@ -141,6 +111,54 @@ class PictureComparison(Struct, frozen=True):
     note: str = ""  # why a PDF page could not be drawn
 
 
+class EditKind(StrEnum):
+    """What an edit is a change of."""
+
+    TEXT = "text"
+    MOVE = "move"
+    PICTURE = "picture"
+    FORMATTING = "formatting"
+    CELL = "cell"
+    ROW = "row"
+    COLUMN = "column"
+    SHEET = "sheet"
+
+
+class TextPlace(Struct, frozen=True, array_like=True, gc=False):
+    """The paragraphs of an edit on each side. For a move, they are where it left and where it arrived."""
+
+    before: Span
+    after: Span
+    block: int  # the index of the block in which it starts; for a move, the first of the two
+
+
+class GridPlace(Struct, frozen=True, array_like=True, gc=False):
+    """The cells of an edit, as indexes into `Comparison.sheets` and that sheet's aligned rows and columns."""
+
+    sheet: int
+    rows: Span
+    columns: Span
+
+
+class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One change: a stop of next and previous, and the unit that can be put back."""
+
+    id: str  # the same whenever the same two versions are compared
+    kind: EditKind
+    where: str  # a heading, a slide or a cell
+    before: str  # the passage or value; for formatting, the words that it affects
+    after: str
+    name: str = ""  # of a change of formatting, such as "Crossed out"
+    reason: str = ""  # why it cannot be put back, as a whole sentence
+    text: TextPlace | None = None
+    grid: GridPlace | None = None
+
+    @property
+    def can_put_back(self) -> bool:
+        """Whether these two versions allow it. Today's file may still refuse, or clash."""
+        return not self.reason
+
+
 class Comparison(Struct, frozen=True):
     """Everything that a face shows for one file. With a status other than OK, `notes[0]` says why."""
 
@@ -152,6 +170,7 @@ class Comparison(Struct, frozen=True):
     sheets: list[SheetComparison] = []
     picture: PictureComparison | None = None
     pages: list[Pairing] = []  # PDF; each pair is rendered on request
+    edits: list[Edit] = []  # in the order of the view; none unless there are two versions
 
     def removed(self) -> list[str]:
         """Exactly what the window highlights on the Before side."""
@@ -168,6 +187,5 @@ def _marked(side: Side | None, grids: list[Grid]) -> list[str]:
         for index, spans in sorted(side.marks.items()):
             found.extend(side.paragraphs[index][start:end] for start, end in spans)
     for grid in grids:
-        for row, columns in sorted(grid.marks.items()):
-            found.extend(grid.rows[row][column] or grid.formulas[row][column] for column in columns)
+        found += grid.marked()
     return found

@@ -5,16 +5,15 @@ import re
 from PySide6.QtCore import QBuffer, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
 
+from timemachine.compare.grids import Grid, SheetComparison
 from timemachine.compare.values import (
     Block,
     Comparison,
-    Grid,
     Kind,
     Op,
     Pairing,
     Picture,
     PictureComparison,
-    SheetComparison,
     Side,
     Style,
     TextComparison,

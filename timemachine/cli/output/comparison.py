@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import click
 
 from timemachine.cli.context import Json
-from timemachine.compare.values import Comparison, Grid, Op, SheetComparison, Side, TextComparison
+from timemachine.compare.grids import Grid, SheetComparison
+from timemachine.compare.values import Comparison, Edit, Op, Side, TextComparison
 from timemachine.system.display import printable
 from timemachine.system.language import _
 
@@ -20,6 +21,20 @@ def content_json(comparison: Comparison) -> Json:
         "added": comparison.added(),
         "notes": comparison.notes,
         "summary": comparison.summary,
+        "edits": [_edit_json(edit) for edit in comparison.edits],
+    }
+
+
+def _edit_json(edit: Edit) -> Json:
+    return {
+        "id": edit.id,
+        "kind": edit.kind.value,
+        "where": edit.where,
+        "before": edit.before,
+        "after": edit.after,
+        "name": edit.name,
+        "can_put_back": edit.can_put_back,
+        "reason": edit.reason,
     }
 
 

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 from timemachine.compare import limits
-from timemachine.compare.content import Sheet, Workbook
 from timemachine.compare.formats import extension
 from timemachine.compare.readers.encoding import SAMPLE_BYTES, decode_file
+from timemachine.compare.workbook import Sheet, Workbook
 from timemachine.system.language import _
 
 _SAMPLE_ROWS = 200

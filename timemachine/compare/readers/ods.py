@@ -8,7 +8,7 @@ from pathlib import Path
 from lxml import etree
 
 from timemachine.compare import limits
-from timemachine.compare.content import Sheet, Workbook, well_formed
+from timemachine.compare.content import well_formed
 from timemachine.compare.readers.opendocument import check_unlocked
 from timemachine.compare.readers.package import (
     Element,
@@ -19,6 +19,7 @@ from timemachine.compare.readers.package import (
     local_name,
     number,
 )
+from timemachine.compare.workbook import Sheet, Workbook
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"

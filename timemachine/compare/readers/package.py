@@ -62,17 +62,22 @@ def all_text(element: Element | None) -> str:
 class Relation:
     """A reference from one part of an Office file to another part, or to an address outside."""
 
-    role: str  # such as "image" or "notesSlide"
+    type: str
     target: str
     external: bool
+
+    @property
+    def role(self) -> str:
+        """The last word of the type, such as "image" or "notesSlide"."""
+        return self.type.split("/")[-1]
 
 
 class Package:
     """An open Office or OpenDocument file, which gives its parts as bytes or XML and follows their relations."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | IO[bytes]) -> None:
         self._zip = zipfile.ZipFile(path)
-        self._members = {_normal(member.filename): member for member in self._zip.infolist()}
+        self._members = {member_key(member.filename): member for member in self._zip.infolist()}
         self._relations: dict[str, dict[str, Relation]] = {}
         self._unpacked: dict[str, int] = {}
 
@@ -83,10 +88,13 @@ class Package:
         self._zip.close()
 
     def __contains__(self, name: str) -> bool:
-        return _normal(name) in self._members
+        return member_key(name) in self._members
+
+    def names(self) -> list[str]:
+        return [member.filename for member in self._members.values()]
 
     def open(self, name: str) -> IO[bytes]:
-        member = self._members.get(_normal(name))
+        member = self._members.get(member_key(name))
         if not member:
             raise limits.damaged(_("its part “{name}” is missing").format(name=name))
         if member.flag_bits & 1:
@@ -119,9 +127,7 @@ class Package:
                 target, external = attribute(entry, "Target"), attribute(entry, "TargetMode") == "External"
                 if not external:
                     target = posixpath.normpath(posixpath.join(folder, target.replace("\\", "/"))).lstrip("/")
-                found[attribute(entry, "Id")] = Relation(
-                    attribute(entry, "Type").split("/")[-1], target, external
-                )
+                found[attribute(entry, "Id")] = Relation(attribute(entry, "Type"), target, external)
         return self._relations[part]
 
     def related(self, part: str, role: str) -> list[str]:
@@ -144,5 +150,6 @@ class Package:
         return next(iter(self.related("", "officeDocument") + usual), "")
 
 
-def _normal(name: str) -> str:
+def member_key(name: str) -> str:
+    """A member's name without the differences of spelling that programs allow."""
     return unquote(name).replace("\\", "/").removeprefix("./").lstrip("/").lower()

@@ -12,8 +12,9 @@ import xlrd
 from xlrd import formula as xlrd_formula
 
 from timemachine.compare import limits
-from timemachine.compare.content import Sheet, Workbook, well_formed
+from timemachine.compare.content import well_formed
 from timemachine.compare.readers.number_format import built_in_code, formatter
+from timemachine.compare.workbook import Sheet, Workbook
 from timemachine.system.language import _
 
 _FORMULA, _SHARED_FORMULA, _ARRAY, _SHEET, _START, _END = 0x06, 0x4BC, 0x221, 0x85, 0x809, 0x0A

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from timemachine.compare import limits
-from timemachine.compare.content import Document, Sheet, Workbook
+from timemachine.compare.content import Document
 from timemachine.compare.readers.drawing import add_graphic, paragraph_text
 from timemachine.compare.readers.number_format import built_in_code
 from timemachine.compare.readers.package import (
@@ -19,6 +19,7 @@ from timemachine.compare.readers.package import (
 )
 from timemachine.compare.readers.xlsx_cells import CellTexts, fill_sheet, plain_xml, rich_text
 from timemachine.compare.tables.references import cell_position
+from timemachine.compare.workbook import Sheet, Workbook
 
 
 def read_xlsx(path: Path) -> Workbook:

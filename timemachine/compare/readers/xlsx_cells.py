@@ -14,11 +14,12 @@ from itertools import compress, count
 from lxml import etree
 
 from timemachine.compare import limits
-from timemachine.compare.content import Sheet, well_formed
+from timemachine.compare.content import well_formed
 from timemachine.compare.readers.date_format import serial_number
 from timemachine.compare.readers.number_format import formatter
 from timemachine.compare.readers.package import local_name, parse_xml
 from timemachine.compare.tables.references import cell_position, column_index, column_letters, copier
+from timemachine.compare.workbook import Sheet
 from timemachine.system.language import _
 
 _MAX_REMEMBERED = 1_000_000

@@ -10,9 +10,9 @@ from heapq import nsmallest
 from itertools import chain, compress, count, islice
 from operator import itemgetter
 
-from timemachine.compare.content import Sheet
 from timemachine.compare.pairing import match_items, pairings
 from timemachine.compare.values import Op, Pairing
+from timemachine.compare.workbook import Sheet
 
 _MAX_EMPTY_RUN = 50  # longer stretches of empty rows or columns, as before a stray far cell, are left out
 _HEADING_SEARCH = 30

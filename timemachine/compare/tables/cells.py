@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from timemachine.compare.content import Sheet
+from timemachine.compare.grids import Grid, SheetComparison
 from timemachine.compare.tables.alignment import Alignment, heading_row
 from timemachine.compare.tables.formulas import FormulaJudge
-from timemachine.compare.values import Grid, Op, Pairing, SheetComparison
+from timemachine.compare.values import Op, Pairing
+from timemachine.compare.workbook import Sheet
 
 Cell = tuple[int, int]
 

@@ -4,12 +4,12 @@ from collections import Counter
 
 from rapidfuzz.distance import Prefix
 
-from timemachine.compare.content import Workbook
 from timemachine.compare.tables.alignment import heading_row, is_number
 from timemachine.compare.tables.cells import Cell, SheetChanges, formula_at, text_at
 from timemachine.compare.tables.references import cell_name
 from timemachine.compare.values import Op
 from timemachine.compare.wording import counted
+from timemachine.compare.workbook import Workbook
 from timemachine.system.language import _, ngettext
 
 _MAX_QUOTED = 28

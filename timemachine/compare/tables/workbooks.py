@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Hashable
 
-from timemachine.compare.content import Sheet, Workbook
 from timemachine.compare.pairing import match_items, pairings
 from timemachine.compare.tables.alignment import Alignment, align
 from timemachine.compare.tables.cells import SheetChanges, find_changes, formula_at, text_at
@@ -11,6 +10,7 @@ from timemachine.compare.tables.formulas import FormulaJudge
 from timemachine.compare.tables.references import cell_name
 from timemachine.compare.tables.summary import describe, summarise
 from timemachine.compare.values import Comparison, Kind, Op
+from timemachine.compare.workbook import Sheet, Workbook
 from timemachine.system.language import _, ngettext
 
 _SAMPLE_ROWS = 500

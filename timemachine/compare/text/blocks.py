@@ -4,6 +4,7 @@ from itertools import count
 
 from timemachine.compare.align import Gap, Run, gaps, shared_runs
 from timemachine.compare.content import Document
+from timemachine.compare.looks import Anchor, Stretch
 from timemachine.compare.text.groups import related_groups
 from timemachine.compare.text.long_lines import differing_stretches
 from timemachine.compare.text.moves import find_edited_moves, find_moves
@@ -20,6 +21,7 @@ class Differ:
         self.blocks: list[Block] = []
         self.removed: Marks = {}
         self.added: Marks = {}
+        self.reformatted: tuple[Marks, Marks] = ({}, {})
         self.move_numbers = count()
 
     def compare_all(self) -> None:
@@ -49,9 +51,9 @@ class Differ:
 
     def result(self, previews_before: dict[int, bytes], previews_after: dict[int, bytes]) -> TextComparison:
         return TextComparison(
-            _side(self.before, self.removed, previews_before),
-            _side(self.after, self.added, previews_after),
-            _joined(self.blocks),
+            _side(self.before, self.removed, self.reformatted[0], previews_before),
+            _side(self.after, self.added, self.reformatted[1], previews_after),
+            joined(self.blocks),
             self.before.code or self.after.code,
         )
 
@@ -162,26 +164,43 @@ def _wholly_marked(marks: Marks, document: Document, top: int) -> dict[int, str]
     return {i - top: paragraphs[i] for i, spans in marks.items() if spans == whole(paragraphs[i])}
 
 
-def _joined(blocks: list[Block]) -> list[Block]:
-    joined: list[Block] = []
+def joined(blocks: list[Block]) -> list[Block]:
+    """The blocks with each run of SAME ones made one."""
+    result: list[Block] = []
     for block in blocks:
-        if joined and joined[-1].op is block.op is Op.SAME:
-            last = joined.pop()
+        if result and result[-1].op is block.op is Op.SAME:
+            last = result.pop()
             block = Block(Op.SAME, (last.before[0], block.before[1]), (last.after[0], block.after[1]))
-        joined.append(block)
-    return joined
+        result.append(block)
+    return result
 
 
-def _side(document: Document, marks: Marks, previews: dict[int, bytes]) -> Side:
+def _side(document: Document, marks: Marks, reformatted: Marks, previews: dict[int, bytes]) -> Side:
     paragraphs, marks = document.paragraphs.copy(), marks.copy()
     for index, style in document.styles.items():
         if style is Style.TABLE_ROW and index in marks:
             marks[index] = [cell for span in marks[index] for cell in _within_cells(paragraphs[index], span)]
+    looks, anchors, reformatted = document.looks.copy(), document.anchors.copy(), reformatted.copy()
     for index, prefix in document.prefixes.items():
-        paragraphs[index] = prefix + paragraphs[index]
-        if index in marks:
-            marks[index] = [(start + len(prefix), end + len(prefix)) for start, end in marks[index]]
-    return Side(paragraphs, document.styles, marks, previews)
+        paragraphs[index], shift = prefix + paragraphs[index], len(prefix)
+        for spans in (marks, reformatted):
+            if index in spans:
+                spans[index] = [(start + shift, end + shift) for start, end in spans[index]]
+        if index in looks:
+            looks[index] = [Stretch(each.start + shift, each.end + shift, each.look) for each in looks[index]]
+        if index in anchors:
+            anchors[index] = [Anchor(each.offset + shift, each.kind, each.label) for each in anchors[index]]
+    return Side(
+        paragraphs,
+        document.styles,
+        marks,
+        previews,
+        looks,
+        anchors,
+        document.layouts,
+        document.rows,
+        reformatted,
+    )
 
 
 def _within_cells(row: str, span: Span) -> list[Span]:

@@ -15,6 +15,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from timemachine.compare import limits
+from timemachine.compare.edit.values import Merged, Refusal, Selection
 from timemachine.compare.formats import Format, kind_by_name
 from timemachine.compare.limits import MAX_FILE_BYTES, Unreadable
 from timemachine.compare.values import Comparison, PictureComparison, Status
@@ -79,6 +80,14 @@ class Comparer:
         answer = self._ask(Task.RENDER_PAGES, Format.PDF.value, before, after, (before_page, after_page))
         return answer.picture or PictureComparison(None, None, note=answer.notes[0])
 
+    def merge(self, name: str, base: Path, today: Path, other: Path, selection: Selection) -> Merged:
+        """Makes the selected changes, of those from `base` to `other`, in a copy of `today`. Writes nothing."""
+        request = Request(Task.MERGE, printable(name), _encoded(other), _encoded(base), self._memory_limit)
+        reply = self._send(replace(request, today=_encoded(today), selection=selection))
+        if not reply.merged:
+            return Merged(refusals=[Refusal(reply.comparison.notes[0])])
+        return replace(reply.merged, preview=None if reply.merged.data is None else reply.comparison)
+
     def cancel(self) -> None:
         """Makes the call in progress, if there is one, raise Cancelled."""
         with self._state:
@@ -109,13 +118,16 @@ class Comparer:
             *pages,
             printable(before_name),
         )
+        return self._send(request).comparison
+
+    def _send(self, request: Request) -> Reply:
         with self._turn:
             try:
                 return self._exchange(request)
             except Unreadable as problem:
-                return problem.as_comparison(kind_by_name(name))
+                return Reply(problem.as_comparison(kind_by_name(request.name)))
 
-    def _exchange(self, request: Request) -> Comparison:
+    def _exchange(self, request: Request) -> Reply:
         call = _Call()
         too_slow = limits.over_limit(_("it took more than {n:g} seconds").format(n=self._time_limit))
         timer = threading.Timer(self._time_limit, self._interrupt, (call, too_slow))
@@ -142,7 +154,7 @@ class Comparer:
         assert reply
         if reply.trace:
             _log.info("Could not compare %s:\n%s", request.name, reply.trace)
-        return reply.comparison
+        return reply
 
     def _running_worker(self) -> "_Worker":
         if self._worker and self._worker.process.poll() is not None:

@@ -6,6 +6,7 @@ from typing import IO, TypeVar
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from timemachine.compare.edit.values import Merged, Selection
 from timemachine.compare.values import Comparison
 
 _LENGTH_BYTES = 8
@@ -19,6 +20,7 @@ class Task(StrEnum):
     COMPARE = "compare"
     SUMMARISE = "summarise"
     RENDER_PAGES = "render-pages"
+    MERGE = "merge"
 
 
 class Request(Struct, frozen=True):
@@ -32,6 +34,8 @@ class Request(Struct, frozen=True):
     before_page: int | None = None
     after_page: int | None = None
     before_name: str = ""  # if the earlier version has a name of its own
+    today: bytes | None = None  # for a merge, in which `after` is the base and `before` the other version
+    selection: Selection | None = None
 
 
 class Reply(Struct, frozen=True):
@@ -39,6 +43,7 @@ class Reply(Struct, frozen=True):
 
     comparison: Comparison
     trace: str = ""  # for the log, when something failed
+    merged: Merged | None = None  # without its preview, which is `comparison`
 
 
 class _Rows(Struct, frozen=True):

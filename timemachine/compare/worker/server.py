@@ -10,7 +10,12 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import IO
 
+from msgspec.structs import replace
+
 from timemachine.compare import engine, limits
+from timemachine.compare.edit.job import Refused
+from timemachine.compare.edit.merge import merge
+from timemachine.compare.edit.values import Merged, Refusal
 from timemachine.compare.formats import kind_by_name
 from timemachine.compare.limits import Unreadable
 from timemachine.compare.values import Comparison, Kind, Status
@@ -63,6 +68,10 @@ def _answer(request: Request) -> Reply:
 
             pages = render_pair(before, request.before_page, after, request.after_page)
             return Reply(Comparison(Kind.PDF, picture=pages))
+        if request.task is Task.MERGE:
+            assert before and after and request.today and request.selection
+            merged = merge(request.name, after, Path(os.fsdecode(request.today)), before, request.selection)
+            return Reply(merged.preview or Comparison(kind), merged=replace(merged, preview=None))
         result = engine.compare(
             request.name,
             before,
@@ -73,6 +82,8 @@ def _answer(request: Request) -> Reply:
         if request.task is Task.SUMMARISE:
             result = Comparison(result.kind, result.status, result.summary)
         return Reply(result)
+    except Refused as refusal:
+        return Reply(Comparison(kind), traceback.format_exc(), Merged(refusals=[Refusal(str(refusal))]))
     except engine.VersionUnreadable as failure:
         return Reply(failure.comparison, traceback.format_exc())
     except Unreadable as problem:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from timemachine.compare.values import Op, Pairing, SheetComparison
+from timemachine.compare.grids import SheetComparison
+from timemachine.compare.values import Op, Pairing
 from timemachine.system.language import _, ngettext
 
 _CELLS_PER_BATCH = 4000

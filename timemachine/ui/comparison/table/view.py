@@ -10,7 +10,8 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar
 
-from timemachine.compare.values import Op, SheetComparison
+from timemachine.compare.grids import SheetComparison
+from timemachine.compare.values import Op
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.comparison.controls import Chip, Toolbar
