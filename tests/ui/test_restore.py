@@ -63,7 +63,7 @@ def test_a_copy_of_the_whole_folder(app, edited, tmp_path):
 def test_a_version_opens_as_a_dated_read_only_copy(app, edited, monkeypatch):
     opened = []
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()) or True)
-    app.click("Open")
+    app.menu("Open")
     copy = type(edited.path)(app.wait(lambda: opened)[0])
     assert copy.read_text() == "one" and copy.name.startswith("plan (20") and not copy.stat().st_mode & 0o222
 

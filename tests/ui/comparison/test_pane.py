@@ -24,22 +24,37 @@ every_kind = pytest.mark.parametrize("kind", KINDS)
 
 
 def offered(half):
-    buttons = [button.text() for button in (half.open, half.copy, half.restore) if button.isVisible()]
-    in_menu = [action.text() for action in half.more.menu().actions() if action.isVisible()]
-    return set(buttons + (in_menu if half.more.isVisible() else []))
+    return {action.text() for action in half.more.menu().actions() if action.isVisible()}
 
 
-def test_each_version_can_be_opened_copied_and_restored(show, pane, qtbot):
-    show(plan())
+def test_each_version_can_be_opened_copied_restored_and_revealed(show, pane, qtbot):
+    show(plan(), before=replace(OLD, can_reveal=True), after=replace(NEW, can_reveal=True))
     for side, half in enumerate(pane.strip.halves):
-        signals = (pane.open_requested, pane.copy_requested, pane.restore_requested)
+        signals = (pane.open_requested, pane.copy_requested, pane.restore_requested, pane.reveal_requested)
         for action, signal in zip(half.more.menu().actions(), signals, strict=True):
             with qtbot.waitSignal(signal) as emitted:
                 action.trigger()
             assert emitted.args == [side]
-        with qtbot.waitSignal(pane.restore_requested) as emitted:
-            qtbot.mouseClick(half.restore, Qt.MouseButton.LeftButton)
-        assert emitted.args == [side]
+
+
+def test_the_filled_button_stands_on_the_version_that_the_host_names(show, pane, qtbot):
+    view = show(plan())
+    assert [half.restore.isVisible() for half in pane.strip.halves] == [False, False]
+    pane.show_versions(replace(OLD, restore_label="Restore this version"), NEW)
+    assert [half.restore.isVisible() for half in pane.strip.halves] == [True, False]
+    with qtbot.waitSignal(pane.restore_requested) as emitted:
+        qtbot.mouseClick(pane.strip.halves[0].restore, Qt.MouseButton.LeftButton)
+    assert (emitted.args, pane.view) == ([0], view)
+
+
+def test_a_version_is_dragged_out_by_its_name(show, pane, qtbot):
+    show(plan())
+    half = pane.strip.halves[1]
+    with qtbot.waitSignal(pane.drag_requested) as emitted:
+        qtbot.mousePress(half, Qt.MouseButton.LeftButton, pos=QPoint(30, 10))
+        qtbot.mouseMove(half, QPoint(90, 10))
+    qtbot.mouseRelease(half, Qt.MouseButton.LeftButton)
+    assert emitted.args == [1]
 
 
 def test_only_what_is_possible_is_offered(show, pane):
@@ -67,7 +82,10 @@ def test_one_note_is_shown_whole_and_many_leave_room_for_the_comparison(show, pa
 
 def test_names_are_plain_text(show, pane):
     show(plan(), name="<b>R&D\udcff.txt")
-    assert (pane.name.text(), pane.name.textFormat()) == ("<b>R&D\ufffd.txt", Qt.TextFormat.PlainText)
+    assert (pane.header.name.text(), pane.header.name.textFormat()) == (
+        "<b>R&D\ufffd.txt",
+        Qt.TextFormat.PlainText,
+    )
 
 
 def test_the_last_view_stays_for_a_moment_and_then_says_it_is_comparing(show, pane, qtbot, clipboard):
@@ -83,17 +101,18 @@ def test_a_refresh_with_nothing_new_keeps_the_readers_place(show, pane):
     show(plan())
     pane.next_change()
     show(plan(), after=replace(NEW, when="Today 11:30"))
-    assert (pane.comparison(), pane.counter.text()) == (plan(), "Change 2 of 3")
+    assert (pane.comparison(), pane.header.counter.text()) == (plan(), "Change 2 of 3")
 
 
 def test_a_message_keeps_the_name_and_strip_and_the_empty_state_does_not(show, pane):
+    pane.show_name(True)
     show(LOCKED)
     pane.show_message("This is a link")
-    assert [each.isVisible() for each in (pane.name, pane.strip, pane.notes)] == [True, True, False]
+    assert [each.isVisible() for each in (pane.header.name, pane.strip, pane.notes)] == [True, True, False]
     pane.show_empty("Choose a file")
     for action in (pane.next_change, pane.previous_change, pane.open_find, pane.copy_old_text):
         action()
-    assert not any(each.isVisible() for each in (pane.name, pane.strip, pane.find_bar))
+    assert not any(each.isVisible() for each in (pane.header.name, pane.strip, pane.find_bar))
     assert (pane.message.title.text(), pane.comparison()) == ("Choose a file", None)
 
 

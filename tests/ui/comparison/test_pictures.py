@@ -106,7 +106,7 @@ def test_stepping_zooms_in_on_each_difference(show_picture, pane):
     canvas = show_picture(pictures(CORNER, SPOT)).canvas
     pane.next_change()
     pane.next_change()
-    assert (pane.counter.text(), canvas.scene.stack.zoom > 2) == ("Change 2 of 2", True)
+    assert (pane.header.counter.text(), canvas.scene.stack.zoom > 2) == ("Change 2 of 2", True)
     assert canvas.scene.frames(canvas.width(), canvas.height())[1].contains(point_of(canvas, 1, 0.82, 0.82))
     assert "differs at the bottom right" in canvas.accessibleDescription()
 
@@ -127,15 +127,15 @@ def test_a_pdf_with_changed_words_opens_on_its_text_and_asks_for_pages_only_when
     show, pane, requests, qtbot
 ):
     view = show(pdf(plan().text, changed=[70]))
-    assert (view.text.isVisible(), pane.counter.text(), requests) == (True, "Change 1 of 3", [])
+    assert (view.text.isVisible(), pane.header.counter.text(), requests) == (True, "Change 1 of 3", [])
     view.switch.choose(1)
     qtbot.waitUntil(lambda: bool(requests))
-    assert ([page.after for page in requests], pane.counter.text()) == ([70], "Change 1 of 1")
+    assert ([page.after for page in requests], pane.header.counter.text()) == ([70], "Change 1 of 1")
 
 
 def test_a_scan_opens_on_its_pages_and_draws_the_answer(show, pane, requests, qtbot):
     view = show(scan(changed=[3, 150]))
-    assert view.pages.isVisible() and not view.switch.isVisible() and pane.find_button.isHidden()
+    assert view.pages.isVisible() and not view.switch.isVisible() and pane.header.find_button.isHidden()
     qtbot.waitUntil(lambda: bool(requests))
     pane.show_pages(requests[0], pictures(CORNER, width=210, height=297))
     qtbot.waitUntil(lambda: colour_at(view.pages.canvas, 1, 0.5, 0.5, index=3) == TEAL)
@@ -149,7 +149,7 @@ def test_a_page_that_only_looks_different_becomes_a_change_once_drawn(show, pane
     show(scan())
     qtbot.waitUntil(lambda: bool(requests))
     pane.show_pages(requests[0], pictures(CORNER))
-    assert pane.counter.text() == "Change 1 of 1"
+    assert pane.header.counter.text() == "Change 1 of 1"
 
 
 def test_a_page_that_was_awaited_during_a_refresh_is_asked_for_again(show, requests, qtbot):

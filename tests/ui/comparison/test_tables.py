@@ -100,7 +100,7 @@ def test_stepping_scrolls_both_grids_and_crosses_to_the_next_sheet(show, pane):
     before, after = view.grids.grids
     assert not after.heading_is_scrolled_away()
     pane.next_change()
-    assert (pane.counter.text(), in_sight(after)) == ("Change 2 of 3", "Parking")
+    assert (pane.header.counter.text(), in_sight(after)) == ("Change 2 of 3", "Parking")
     assert before.rowAt(0) == after.rowAt(0) > 4900
     assert after.heading_is_scrolled_away()
     pane.next_change()

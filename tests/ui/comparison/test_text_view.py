@@ -124,7 +124,7 @@ def test_enter_opens_one_fold_and_with_shift_all(show, qtbot):
 def test_next_and_previous_visit_every_change_and_go_round(show, pane):
     view = show(many_changes())
     for number in range(40):
-        assert pane.counter.text() == f"Change {number + 1} of 40"
+        assert pane.header.counter.text() == f"Change {number + 1} of 40"
         assert in_sight(view, f"old{number}", 0) and in_sight(view, f"new{number}", 1)
         pane.next_change()
     assert view.current_change() == 0
@@ -238,7 +238,7 @@ def test_one_version_alone_is_full_width_and_unfolded(show, pane):
     view = show(document(filler(50)), before=None)
     assert (on_screen(view, 0), view.column_layout.folds.closed) == ([], [])
     assert rows(view)[0].area.width() > 700
-    assert pane.counter.isHidden()
+    assert pane.header.counter.isHidden()
 
 
 @pytest.mark.parametrize("comparison", [document(), document(added("[Hello]"))], ids=["empty", "new"])

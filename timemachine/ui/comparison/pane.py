@@ -10,20 +10,23 @@ from timemachine.compare.values import Comparison, Kind, Pairing, PictureCompari
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.comparison.find_bar import FindBar
+from timemachine.ui.comparison.header import Header
 from timemachine.ui.comparison.notes import Notes
 from timemachine.ui.comparison.size_and_date import SizeAndDateView
 from timemachine.ui.comparison.strip import VersionStrip
 from timemachine.ui.comparison.versions import VersionInfo, Versions
-from timemachine.ui.comparison.view import View, margin
+from timemachine.ui.comparison.view import Offers, View
 from timemachine.ui.style.theme import theme
-from timemachine.ui.widgets.basic import Button, ElidedLabel, EmptyState, Label, column, row
+from timemachine.ui.widgets.basic import EmptyState, column
 
-__all__ = ["ComparisonPane", "VersionInfo"]
+__all__ = ["ComparisonPane", "Offers", "VersionInfo"]
 
 _VIEW_MODULES = ("text.typeset", "text.view", "table.view", "picture.view")
 _BETWEEN_LOADS_MS = 50
 # A result that comes sooner than this replaces the last one directly, with no "Comparing…" between.
 _LOADING_DELAY_MS = 200
+# In a narrower pane, two columns would each have only a few words to a line.
+_NARROWEST_FOR_TWO = 700
 
 
 class ComparisonPane(QWidget):
@@ -35,10 +38,16 @@ class ComparisonPane(QWidget):
     open_requested = Signal(object)  # 0 for before, 1 for after
     copy_requested = Signal(object)
     restore_requested = Signal(object)
+    reveal_requested = Signal(object)
+    drag_requested = Signal(object)
     pages_requested = Signal(object)  # a Pairing from Comparison.pages; answer with `show_pages`
 
-    def __init__(self) -> None:
+    def __init__(self, *, bare: bool = False) -> None:
+        """A `bare` pane is a preview for a dialog: it offers nothing on a change, and has no find button."""
         super().__init__()
+        self._offers = Offers(copy=not bare)
+        self._one_page: bool | None = None  # None: as the width allows
+        self._name = ""
         self.view: View | None = None
         self._versions = Versions(None, VersionInfo("", "", 0, ""))
         self._comparison: Comparison | None = None
@@ -47,61 +56,64 @@ class ComparisonPane(QWidget):
         self._loading_delay.timeout.connect(self._show_waiting)
         self._views_to_load = list(_VIEW_MODULES)
 
-        self._build_header()
+        self.header = Header(offers_find=not bare)
+        self.header.stepped.connect(self._step)
+        self.header.find_requested.connect(self.open_find)
+        self.header.put_back_requested.connect(self.put_back)
+        self.header.one_page_chosen.connect(self.set_one_page)
+        self.header.formatting_chosen.connect(self._apply_choices)
         self.find_bar = FindBar()
         self.strip = VersionStrip()
         self.strip.open_requested.connect(self.open_requested)
         self.strip.copy_requested.connect(self.copy_requested)
         self.strip.restore_requested.connect(self.restore_requested)
+        self.strip.reveal_requested.connect(self.reveal_requested)
+        self.strip.drag_requested.connect(self.drag_requested)
         self.notes = Notes()
         self.message = EmptyState()
         self._body = QStackedWidget()
         self._body.addWidget(self.message)
         self._body.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        layout = column(self._header, self.find_bar, self.strip, self.notes, spacing=0)
+        layout = column(self.header, self.find_bar, self.strip, self.notes, spacing=0)
         layout.addWidget(self._body, 1)
         self.setLayout(layout)
-        theme().changed.connect(self._update_header)
+        theme().changed.connect(self._apply_choices)
         self.show_empty("")
 
-    def _build_header(self) -> None:
-        self.name = ElidedLabel(role="strong")
-        self.counter = Label(role="small")
-        self.previous_button = Button(
-            "", self.previous_change, "compact", icon_name="up", name=_("Previous change")
-        )
-        self.next_button = Button("", self.next_change, "compact", icon_name="down", name=_("Next change"))
-        self.find_button = Button(
-            "", self.open_find, "compact", icon_name="search", name=_("Find in this file")
-        )
-        self._header_row = row(
-            *(self.name, self.counter, self.previous_button, self.next_button, self.find_button),
-            spacing=6,
-            margins=(margin(), 7, margin(), 7),
-        )
-        self._header_row.setStretch(0, 1)
-        self._header = QWidget()
-        self._header.setLayout(self._header_row)
-        # The row keeps its height when the buttons come and go, and never forces the window wider.
-        self._header.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._last_in_header: QWidget = self.find_button
-
     def add_header_widget(self, widget: QWidget) -> None:
-        self._header_row.addWidget(widget)
-        QWidget.setTabOrder(self._last_in_header, widget)
-        self._last_in_header = widget
+        """Adds one of the host's own buttons at the end of the first row."""
+        self.header.add_widget(widget)
+
+    def show_name(self, shown: bool) -> None:
+        """Whether the first row names the file, for a host that does not."""
+        self.header.name.setVisible(shown)
         self._update_header()
+
+    def offer(self, offers: Offers) -> None:
+        """Sets the controls that stand on each change, for this comparison and later ones."""
+        self._offers = offers
+        self._apply_choices()
+
+    def set_one_page(self, one_page: bool | None) -> None:
+        """Chooses between one column and two. None leaves it to the pane's width."""
+        self._one_page = one_page
+        self._apply_choices()
+
+    def show_versions(self, before: VersionInfo | None, after: VersionInfo) -> None:
+        """Renames the two versions, or changes what they offer, and leaves the view as it is."""
+        self._versions = Versions(before, after)
+        self.strip.show_versions(self._versions)
 
     def show_loading(self, name: str, before: VersionInfo | None, after: VersionInfo) -> None:
         """Shows the header for a comparison that is on its way. With no `before`, one version is shown alone."""
-        if self._header.isHidden():
+        if self.header.isHidden():
             self.message.say("")
-        self._versions = Versions(before, after)
         self._comparison = None
-        self.name.setText(printable(name))
+        self._name = name
+        self.header.name.setText(printable(name))
         self.setAccessibleName(_("Comparison of {name}").format(name=printable(name)))
-        self.strip.show_versions(self._versions)
-        self._header.show()
+        self.show_versions(before, after)
+        self.header.show()
         self.strip.show()
         if not self._loading_delay.isActive():
             self._loading_delay.start()
@@ -137,19 +149,22 @@ class ComparisonPane(QWidget):
         self.show_message(title, hint)
         self.setAccessibleName(_("Comparison"))
         self.find_bar.dismiss()
-        self._header.hide()
+        self.header.hide()
         self.strip.hide()
 
     def comparison(self) -> Comparison | None:
         return self._comparison
 
     def next_change(self) -> None:
-        if self.view and self._comparison:
-            self.view.step(1)
+        self._step(1)
 
     def previous_change(self) -> None:
+        self._step(-1)
+
+    def put_back(self) -> None:
+        """Asks for the selected changes, or else the current one, to be put back."""
         if self.view and self._comparison:
-            self.view.step(-1)
+            self.view.put_back()
 
     def open_find(self) -> None:
         if self.view and self.view.searchable():
@@ -164,6 +179,18 @@ class ComparisonPane(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.notes.limit_height(self.height() * 3 // 10)
+        self._apply_choices()
+
+    def _step(self, direction: int) -> None:
+        if self.view and self._comparison:
+            self.view.step(direction)
+
+    def _apply_choices(self) -> None:
+        if view := self.view:
+            narrow = self.width() < theme().px(_NARROWEST_FOR_TWO)
+            view.set_one_page(narrow if self._one_page is None else self._one_page)
+            view.show_formatting_changes(self.header.formatting.isChecked())
+            view.offer(self._offers)
         self._update_header()
 
     def _what_the_view_shows(self, comparison: Comparison) -> object:
@@ -174,7 +201,7 @@ class ComparisonPane(QWidget):
             versions.absence(side) if self_contained else (versions[side].size, versions[side].modified)
             for side in versions.sides
         ]
-        return self.name.text(), files, comparison
+        return self._name, files, comparison
 
     def _request_pages(self, pairing: Pairing) -> None:
         # While the next file loads, the view still belongs to the last one.
@@ -216,6 +243,7 @@ class ComparisonPane(QWidget):
         old, self.view = self.view, view
         had_focus = old is not None and old.isAncestorOf(self.window().focusWidget() or self)
         if view:
+            self._apply_choices()
             view.state_changed.connect(self._update_header)
             self._body.addWidget(view)
         self._body.setCurrentWidget(view or self.message)
@@ -233,17 +261,5 @@ class ComparisonPane(QWidget):
         self.show_message("", _("Comparing…") if self._versions.before else _("Opening…"))
 
     def _update_header(self) -> None:
-        count = self.view.change_count() if self.view else 0
-        for widget in (self.counter, self.previous_button, self.next_button):
-            widget.setVisible(count > 0)
-        self.find_button.setVisible(self.view is not None and self.view.searchable())
-        self.name.setMinimumHeight(self.find_button.sizeHint().height())
-        if self.view and count:
-            numbers = {
-                "number": self.locale().toString(self.view.current_change() + 1),
-                "count": self.locale().toString(count),
-            }
-            in_full = _("Change {number} of {count}").format(**numbers)
-            roomy = self.width() >= theme().px(520)
-            self.counter.setText(in_full if roomy else _("{number} of {count}").format(**numbers))
-            self.counter.setAccessibleName(in_full)
+        self.header.show_view(self.view, "")
+        self.strip.set_one_page(self.view is not None and self.view.is_one_page())

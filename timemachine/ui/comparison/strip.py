@@ -1,30 +1,34 @@
-"""The Before and After labels above a comparison, with what can be done with each version."""
+"""The names of the two versions above a comparison, with what can be done with each."""
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QLayout, QMenu, QWidget
+from PySide6.QtCore import QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QApplication, QFrame, QLayout, QMenu, QWidget
 
 from timemachine.system.language import _
+from timemachine.ui.comparison.colours import mark_colours
 from timemachine.ui.comparison.versions import AFTER, BEFORE, VersionInfo, Versions
 from timemachine.ui.comparison.view import margin, overview_width, side_columns
 from timemachine.ui.style.theme import theme
-from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, Label, plain_tooltip, row
+from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, plain_tooltip, row
 
 
 class VersionStrip(QFrame):
-    """The strip that labels each side of a comparison, with buttons to open, copy or restore that version."""
+    """The strip that names each side of a comparison. Its signals carry the side."""
 
     open_requested = Signal(object)
     copy_requested = Signal(object)
     restore_requested = Signal(object)
+    reveal_requested = Signal(object)
+    drag_requested = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "strip")
         self.halves = [_Half(self, BEFORE), _Half(self, AFTER)]
         self._alone = False
+        self._one_page = False
         theme().changed.connect(self._arrange)
 
     def show_versions(self, versions: Versions) -> None:
@@ -34,8 +38,14 @@ class VersionStrip(QFrame):
             half.show_version(versions[side])
         self._arrange()
 
+    def set_one_page(self, one_page: bool) -> None:
+        """With no column under each name, the names take the colours of their words instead."""
+        if one_page != self._one_page:
+            self._one_page = one_page
+            self._arrange()
+
     def sizeHint(self) -> QSize:
-        return QSize(0, self.halves[AFTER].open.sizeHint().height() + 8)
+        return QSize(0, self.halves[AFTER].restore.sizeHint().height() + 12)
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
@@ -49,14 +59,14 @@ class VersionStrip(QFrame):
         columns = [
             (left, width + overview_width()) for left, width in side_columns(self.width(), self._alone)
         ]
-        room = max(width for _left, width in columns)
-        # Both halves give way together, so that the same action is in the same place on each.
-        shown = [half for half in self.halves if not half.isHidden()]
-        for squeeze in range(_Half.TIGHTEST + 1):
-            needs = [half.squeeze(squeeze) for half in shown]
-            if max(needs, default=0) <= room:
-                break
+        for half in self.halves:
+            half.show_as_key(self._one_page)
+        if self._one_page:
+            needs = [half.needed_width() for half in self.halves]
+            split = self.width() * needs[BEFORE] // sum(needs)
+            columns = [(0, split), (split, self.width() - split)]
         for half, (left, width) in zip(self.halves, columns, strict=True):
+            half.fit(width)
             half.setGeometry(left, 1, width, self.height() - 2)
 
 
@@ -70,31 +80,30 @@ class _DateLabel(ElidedLabel):
 
 
 class _Half(QWidget):
-    TIGHTEST = 4
+    """One version's name, its restore button if it has one, and its menu. It can be dragged out."""
 
     def __init__(self, strip: VersionStrip, side: int) -> None:
         super().__init__(strip)
+        self._side = side
         self._version = VersionInfo("", "", None, "")
-        self.label = Label(role="strong")
+        self._pressed_at: QPoint | None = None
+        self.label = ElidedLabel(role="strong")
         self.when = _DateLabel(role="muted")
-        self.open = Button(_("Open"), partial(strip.open_requested.emit, side), "link")
-        self.copy = Button(_("Save a copy…"), partial(strip.copy_requested.emit, side), "link")
-        self.restore = Button("", partial(strip.restore_requested.emit, side), "link")
-        self.more = Button(role="link", icon_name="more", name=_("More for this version"))
+        self.restore = Button("", partial(strip.restore_requested.emit, side), "compact-primary")
+        self.more = Button(role="quiet", icon_name="more", name=_("More for this version"))
         menu = QMenu(self)
         self._actions = [
-            menu.addAction(text, button.clicked.emit)
-            for text, button in (
-                (_("Open"), self.open),
-                (_("Save a copy…"), self.copy),
-                (_("Restore this version"), self.restore),
+            menu.addAction(text, partial(signal.emit, side))
+            for text, signal in (
+                (_("Open"), strip.open_requested),
+                (_("Save a copy…"), strip.copy_requested),
+                (_("Restore this version"), strip.restore_requested),
+                (_("Show in folder"), strip.reveal_requested),
             )
         ]
         self.more.setMenu(menu)
         self._row = row(
-            *(self.label, 5, self.when, STRETCH, self.open, self.copy, self.restore, self.more),
-            spacing=0,
-            margins=(margin(), 0, 10, 0),
+            self.label, self.when, STRETCH, self.restore, self.more, spacing=6, margins=(margin(), 0, 14, 0)
         )
         self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._row)
@@ -103,23 +112,54 @@ class _Half(QWidget):
         self._version = version
         self.label.setText(version.label)
         self.when.setText(version.when)
-        for button, action in zip((self.open, self.copy, self.restore), self._actions, strict=True):
+        exists = version.size is not None
+        offered = [exists and version.can_open] * 2 + [exists and version.can_restore, version.can_reveal]
+        for action, possible in zip(self._actions, offered, strict=True):
+            action.setVisible(possible)
+        self.more.setVisible(any(offered))
+        self.restore.setVisible(bool(version.restore_label))
+        self.setCursor(Qt.CursorShape.OpenHandCursor if offered[0] else Qt.CursorShape.ArrowCursor)
+        for button, text in ((self.restore, version.restore_label), (self.more, _("More for this version"))):
             button.setAccessibleName(
-                _("{action}: {label}, {when}").format(
-                    action=action.text(), label=version.label, when=version.when
-                )
+                _("{action}: {label}, {when}").format(action=text, label=version.label, when=version.when)
             )
 
-    def squeeze(self, level: int) -> int:
-        """Move more actions into the menu at each level. Returns the width that is then needed."""
-        exists = self._version.size is not None
-        can_open, can_restore = exists and self._version.can_open, exists and self._version.can_restore
-        self.copy.setVisible(can_open and level < 1)
-        self.restore.set_label(_("Restore this version") if level < 2 else _("Restore"))
-        self.open.setVisible(can_open and level < 3)
-        self.restore.setVisible(can_restore and level < 4)
-        self.more.setVisible((can_open and level >= 1) or (can_restore and level >= 4))
-        for action, offered in zip(self._actions, (can_open, can_open, can_restore), strict=True):
-            action.setVisible(offered)
+    def show_as_key(self, key: bool) -> None:
+        colours = mark_colours(self._side)
+        look = f"color: {colours.text}; background: {colours.mark}; border-radius: 4px; padding: 1px 5px"
+        self.label.setStyleSheet(f"QLabel {{ {look} }}" if key else "")
+        self._row.setAlignment(self.label, Qt.AlignmentFlag.AlignVCenter)
+
+    def needed_width(self) -> int:
+        self.restore.set_label(self._version.restore_label)
+        self.when.show()
+        self.label.setMinimumWidth(0)
         self._row.invalidate()
         return self._row.sizeHint().width()
+
+    def fit(self, width: int) -> None:
+        """When room is short the button's words give way first, then the date, and last the name."""
+        lacking = self.needed_width() - width
+        if lacking > 0 and self._version.restore_label == _("Restore this version"):
+            lacking -= self.restore.sizeHint().width()
+            self.restore.set_label(_("Restore"))
+            lacking += self.restore.sizeHint().width()
+        if self.when.sizeHint().width() - max(0, lacking) >= min(
+            self.when.sizeHint().width(), theme().px(48)
+        ):
+            self.label.setMinimumWidth(self.label.sizeHint().width())
+        else:
+            self.when.hide()
+        self.setToolTip(plain_tooltip(self._version.when) if self.when.isHidden() else "")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        can_drag = event.button() == Qt.MouseButton.LeftButton and self._actions[0].isVisible()
+        self._pressed_at = event.position().toPoint() if can_drag else None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        strip = self.parentWidget()
+        if self._pressed_at is not None and isinstance(strip, VersionStrip):
+            moved = (event.position().toPoint() - self._pressed_at).manhattanLength()
+            if moved >= QApplication.startDragDistance():
+                self._pressed_at = None
+                strip.drag_requested.emit(self._side)

@@ -11,12 +11,14 @@ AFTER = 1
 class VersionInfo(Struct, frozen=True):
     """What the pane shows about one version, and which actions it offers for it."""
 
-    label: str  # "Before", "After", "Now"
-    when: str  # "Today 10:48"
+    label: str  # in bold: a checkpoint, a branch or a time
+    when: str  # the quiet words after it, such as "Today 10:48"
     size: int | None  # None: the file does not exist on this side
     modified: str  # the file's own date, ready to show
-    can_open: bool = True  # offers "Open" and "Save a copy…"
-    can_restore: bool = True  # offers "Restore this version"
+    can_open: bool = True  # its menu has "Open" and "Save a copy…", and it can be dragged out
+    can_restore: bool = True  # its menu has "Restore this version"
+    can_reveal: bool = False  # its menu has "Show in folder"
+    restore_label: str = ""  # the words of the filled restore button; empty for no button
 
 
 class Versions(Struct, frozen=True):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from msgspec import Struct
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import (
     QAccessible,
@@ -71,13 +72,61 @@ def is_copy_or_select_all(event: QEvent) -> bool:
     )
 
 
+class Offers(Struct, frozen=True):
+    """The controls that the pane's host wants on each change."""
+
+    put_back: bool = False
+    copy: bool = True
+    history: bool = False
+
+
 class View(QWidget):
     """The base class of the views.
 
-    Its defaults suit one with no changes to step through and no text to search.
+    Its defaults suit one with no changes to step through and no text to search. A change's number is its
+    index in `Comparison.edits`.
     """
 
-    state_changed = Signal()  # the current change, the number of changes or `searchable` is different
+    state_changed = Signal()  # something that the pane's header shows is different
+    put_back_requested = Signal(object)  # a list of changes, in order
+    history_requested = Signal(int)  # a change
+
+    offers = Offers()
+
+    def offer(self, offers: Offers) -> None:
+        """Show these controls on the changes. A view that draws any extends this."""
+        self.offers = offers
+
+    def can_put_back(self, index: int) -> bool:
+        """Whether "Put back" stands on this change."""
+        return False
+
+    def selected_changes(self) -> list[int]:
+        """The changes that the user has selected, in order, or else the current one."""
+        return [self.current_change()] if self.change_count() else []
+
+    def edits_to_put_back(self) -> list[int]:
+        return list(filter(self.can_put_back, self.selected_changes())) if self.offers.put_back else []
+
+    def put_back(self) -> None:
+        if changes := self.edits_to_put_back():
+            self.put_back_requested.emit(changes)
+
+    def has_one_page(self) -> bool:
+        """Whether both versions can be shown in one column."""
+        return False
+
+    def is_one_page(self) -> bool:
+        return False
+
+    def set_one_page(self, one_page: bool) -> None:
+        """Show both versions in one column, if that is possible, or side by side."""
+
+    def has_formatting_changes(self) -> bool:
+        return False
+
+    def show_formatting_changes(self, shown: bool) -> None:
+        """Mark changes of formatting and stop at them, or pass them by."""
 
     def change_count(self) -> int:
         return 0

@@ -99,6 +99,11 @@ class Button(QPushButton):
     def set_label(self, text: str) -> None:
         self.setText(no_mnemonic(text))
 
+    def set_icon(self, name: str) -> None:
+        """Replaces the icon of a button that was made with one."""
+        self._icon_name = name
+        self._tint_icon()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Otherwise Enter on a dialog's Cancel would press its default button.
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
