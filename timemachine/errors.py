@@ -61,6 +61,10 @@ class StorageFailed(TimeMachineError):
     kind = "storage"
 
 
+class NoRoom(StorageFailed):
+    """A drive has too little room for what was to be written, so none of it was."""
+
+
 class Damaged(TimeMachineError):
     """Part of the history does not read back."""
 

@@ -77,6 +77,16 @@ class SkipReason(StrEnum):
         return not self.is_rule or self is SkipReason.TOO_LARGE
 
 
+class SkipCause(StrEnum):
+    """What lies behind a skip, where its `SkipReason` says too little. Stored as text, so more can be added."""
+
+    NO_ROOM = "no-room"  # too large for the room on the history's disk
+    WITH_DATABASE = "with-database"  # another file of the same database could not be saved
+    WAS_SAVED = "was-saved"  # it was being saved until it got a name that a default rule skips
+    SEARCHED = "searched"  # a skipped folder in which an "include" pattern has found nothing yet
+    LINK = "link"  # the link itself is saved, but what it leads to lies outside the folder
+
+
 class EntryKind(IntEnum):
     """What an entry of a tree is. UNSAVED is something that was there, with nothing stored of it."""
 
@@ -92,13 +102,18 @@ class Entry(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
     kind: EntryKind
     mode: Mode = 0
     size: Count = 0  # a folder's is the sum of its files'
-    mtime: Moment = 0  # files only
+    mtime: Moment = 0  # of a file or folder; 0 where a folder's is not known
     ref: bytes = b""  # a file's SHA-256, a folder's tree id, or a link's target
     state: bytes = b""  # folders only: the id of its contents, without times and skips
     files: int = 0  # folders only: how many files are below it
     skips: int = 0  # folders only: how many entries below it are skipped
     skip: SkipReason | None = None
     outdated: bool = False  # stale, and the file is known to have changed since
+    # Like times and skips, these are no part of the state.
+    cause: str = ""  # with `skip`: a `SkipCause`, or one that a later release has added
+    tags: tuple[tuple[bytes, bytes], ...] = ()  # see `system.files.tags`
+    sparse: bool = False
+    stamp: bytes = b""  # with `skip`, at the two ends of a run: it differs if the run changed the file
 
     @property
     def is_folder(self) -> bool:
@@ -129,6 +144,27 @@ class Skip(Struct, frozen=True):
 
     path: str
     reason: SkipReason
+    cause: str = ""  # as in `Entry`
+    target: str = ""  # where a link leads
+
+    @property
+    def needs_attention(self) -> bool:
+        """Whether it is the user's own work, which they would expect to be protected."""
+        return self.reason.needs_attention or self.cause in (SkipCause.WAS_SAVED, SkipCause.LINK)
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether it should have been saved, and could not be."""
+        return self.reason.is_failure or self.cause == SkipCause.NO_ROOM
+
+    @property
+    def is_ignorable(self) -> bool:
+        """Whether no change at or below its path can give anything to save."""
+        is_in_doubt = self.reason is SkipReason.TOO_LARGE or self.cause in (
+            SkipCause.SEARCHED,
+            SkipCause.LINK,
+        )
+        return self.reason.is_rule and not is_in_doubt
 
 
 class ChangeKind(StrEnum):
@@ -312,6 +348,14 @@ class UntouchedReason(StrEnum):
     CANNOT_CHANGE = "cannot-change"
     DAMAGED = "damaged"
     MISMATCH = "mismatch"
+    NO_ROOM = "no-room"
+    WITH_DATABASE = "with-database"
+    SKIPPED_CHANGED = "skipped-changed"
+    SKIPPED_REMOVED = "skipped-removed"
+    SKIPPED_MOVED = "skipped-moved"
+    # These two were written, but not quite as they were.
+    OLDER_VERSION = "older-version"
+    WITHOUT_TAGS = "without-tags"
 
 
 class Untouched(Struct, frozen=True):
@@ -320,7 +364,11 @@ class Untouched(Struct, frozen=True):
     path: str
     reason: UntouchedReason | SkipReason
     missed: bool = False  # it should have changed, and could not
-    detail: str = ""  # the system's own words
+    detail: str = ""  # the system's own words, or the date or path that the reason speaks of
+
+    @property
+    def was_written(self) -> bool:
+        return self.reason in (UntouchedReason.OLDER_VERSION, UntouchedReason.WITHOUT_TAGS)
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -345,6 +393,7 @@ class Preview(Struct, frozen=True):
     steps: list[Step]
     changes: list[Change]
     left: list[Untouched]
+    databases: tuple[tuple[str, ...], ...] = ()  # the paths of each, which change together or not at all
 
 
 class Outcome(Struct, frozen=True):
@@ -359,6 +408,11 @@ class Outcome(Struct, frozen=True):
     @property
     def verified(self) -> bool:
         return not any(left.missed for left in self.left)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all that was asked for was done. An undo that spared later work is verified, but not whole."""
+        return self.verified and all(left.reason is not UntouchedReason.EDITED_SINCE for left in self.left)
 
 
 class Place(Struct, frozen=True, tag="place"):

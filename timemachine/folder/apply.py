@@ -1,7 +1,8 @@
 """The one piece of code that changes a user's files.
 
 Every new file is first written under a temporary name and flushed. Only then is anything renamed or removed,
-and only after looking once more that it is still exactly what the plan expects.
+and only after looking once more that it is still exactly what the plan expects. Where the drive cannot hold
+all the new files beside the old ones, that is done in batches.
 """
 
 import errno
@@ -13,9 +14,11 @@ from contextlib import ExitStack, closing, suppress
 from typing import TypeVarTuple
 
 from timemachine.errors import Damaged
-from timemachine.folder import stable_read
+from timemachine.folder import databases, new_files, room, stable_read
+from timemachine.folder.new_files import OTHERS, ask_for_mode, set_time
+from timemachine.folder.room import needs_writing
 from timemachine.folder.safe_paths import Locations, Refused, check_name, inside
-from timemachine.folder.skip_rules import OUR_TEMPORARY_FILE
+from timemachine.folder.skip_rules import OUR_TEMPORARY_FILE, is_file_managers
 from timemachine.folder.stable_read import Stamp
 from timemachine.model import (
     Entry,
@@ -29,12 +32,13 @@ from timemachine.model import (
     parent_of,
 )
 from timemachine.system import durable, files, path_case
+from timemachine.system.files import tags
 from timemachine.system.progress import Progress
 
 Ts = TypeVarTuple("Ts")
 # Gives, in any order, each id's place in the list and that file's pieces, which raise if they are wrong.
 ReadFiles = Callable[[Sequence[bytes]], Generator[tuple[int, Iterable[bytes]], None, None]]
-_CANNOT_HOLD = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL)
+Database = Mapping[str, Entry | None]  # what the plan expects at the path of a database and of each journal
 _TAKES_DESCRIPTORS = {os.utime, os.chmod} <= os.supports_fd
 
 
@@ -55,6 +59,7 @@ class PlanApplier:
         progress: Progress,
     ) -> None:
         """`owner` is the history's id: it marks our temporary files."""
+        self._root = root
         self._locations = Locations(root, trusted_stamps)
         self._owner = owner[:6]
         self._read = read
@@ -63,27 +68,41 @@ class PlanApplier:
         self._serials = itertools.count(int.from_bytes(os.urandom(4)))
         self._staged: dict[str, str] = {}
         self._touched: set[str] = set()
-        self._new_folders: set[str] = set()
+        self._new_folders: dict[str, int] = {}  # with their permissions
+        self._databases: dict[str, Database] = {}  # by each of their paths
         self._stand_ins: dict[str, str] = {}  # for each new folder, the one in which its files wait
         self._unwanted_folders: set[str] = set()
         self.left: dict[str, Untouched] = {}
+        self.without_tags: list[Untouched] = []
         self.held_modes: dict[str, int] = {}  # where the disk could not hold the permissions asked for
         self.respelled: set[str] = set()  # unwanted folders that became wanted ones, by their old spelling
 
-    def apply(self, steps: list[Step], unwanted_folders: Collection[str] = ()) -> None:
+    def apply(
+        self, steps: list[Step], unwanted_folders: Collection[str] = (), together: Collection[Database] = ()
+    ) -> None:
         """`steps` list each folder before its contents. What cannot be done ends up in `left`.
 
-        `unwanted_folders` stay only for the skipped files in them.
+        `unwanted_folders` stay only for the skipped files in them. The files of each database in `together` change
+        only if all of them can. Raises NoRoom, before any change, if the drive is too small.
         """
-        self._new_folders = {step.path for step in steps if _is_folder(step.after) > _is_folder(step.before)}
+        batches = room.in_batches(self._root, steps, together)
+        self._new_folders = {
+            step.path: step.after.mode
+            for step in steps
+            if step.after and step.after.is_folder and not _is_folder(step.before)
+        }
         self._unwanted_folders = set(unwanted_folders)
+        self._databases = {path: database for database in together for path in database}
         with ExitStack() as afterwards:
             afterwards.callback(self._close_folders, steps)
             afterwards.callback(self._discard_staged)
             self._each(self._open_up, (step for step in steps if _is_folder(step.before)))
-            self._stage([step for step in steps if _needs_writing(step)])
-            self._each(self._remove, (step for step in reversed(steps) if _needs_removing(step)))
-            self._each(self._put_in_place, (step for step in steps if step.after))
+            for batch in batches:
+                self._stage([step for step in batch if needs_writing(step)])
+                self._each(self._check_database, (step for step in batch if step.path in self._databases))
+                self._each(self._remove, (step for step in reversed(batch) if _needs_removing(step)))
+                self._each(self._put_in_place, (step for step in batch if step.after))
+                self._discard_staged()
         self._flush_folders()
 
     def sweep(self, paths: Iterable[str]) -> None:
@@ -99,7 +118,11 @@ class PlanApplier:
 
     def _each(self, do: Callable[[Step], None], steps: Iterable[Step]) -> None:
         for step in steps:
-            if step.path not in self.left:
+            if step.path in self.left:
+                continue
+            if self.left and not self.left.keys().isdisjoint(self._databases.get(step.path, ())):
+                self.left[step.path] = Untouched(step.path, UntouchedReason.WITH_DATABASE, missed=True)
+            else:
                 self._attempt(step.path, do, step)
 
     def _attempt(self, path: str, do: Callable[[*Ts], None], *arguments: *Ts) -> None:
@@ -116,14 +139,26 @@ class PlanApplier:
         except FileExistsError:
             reason = UntouchedReason.IN_THE_WAY
         except OSError as error:
-            reason, detail = UntouchedReason.CANNOT_CHANGE, files.explain(error)
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            reason = UntouchedReason.NO_ROOM if is_full else UntouchedReason.CANNOT_CHANGE
+            detail = files.explain(error)
         self.left.setdefault(path, Untouched(path, reason, missed=True, detail=detail))
 
     def _open_up(self, step: Step) -> None:
-        """Makes a read-only folder that is itself to change writable for the meantime."""
+        """Makes a folder that is itself to change writable, and as private as it will be, before anything is in it."""
         assert step.before
-        if step.before.mode & stat.S_IRWXU != stat.S_IRWXU:
-            os.chmod(self._locations.folder(step.path), step.before.mode | stat.S_IRWXU)
+        closing_to = OTHERS & ~step.after.mode if step.after and step.after.is_folder else 0
+        if (meanwhile := step.before.mode & ~closing_to | stat.S_IRWXU) != step.before.mode:
+            ask_for_mode(self._locations.folder(step.path), meanwhile, is_ours=False)
+
+    def _check_database(self, step: Step) -> None:
+        """Looks at all of a database's files once more, before the first of them changes."""
+        if step.before and not step.before.is_folder:
+            self._locations.unchanged(step)
+        for path, expected in self._databases[step.path].items():
+            is_new = expected is None and os.path.lexists(self._locations.unchecked(path))
+            if is_new and not path.endswith(databases.SHARED_INDEX):
+                raise Refused(UntouchedReason.CHANGED_MEANWHILE)
 
     def _stage(self, steps: list[Step]) -> None:
         steps = [step for step in steps if step.path not in self.left]
@@ -143,8 +178,7 @@ class PlanApplier:
     def _make_temporary(self, step: Step, write: Callable[[Step, str, *Ts], None], *arguments: *Ts) -> None:
         check_name(step.path)
         folder = self._nearest_there(parent_of(step.path))
-        name = f".tm-{self._owner}-{next(self._serials) % 2**32:08x}.tmp"
-        temporary = inside(self._locations.folder(folder), name)
+        temporary = self._temporary_in(folder)
         self._touched.add(folder)
         self._staged[step.path] = temporary
         try:
@@ -155,6 +189,21 @@ class PlanApplier:
             del self._staged[step.path]
             raise
         self._progress.files += 1
+
+    def _temporary_in(self, folder: str) -> str:
+        name = f".tm-{self._owner}-{next(self._serials) % 2**32:08x}.tmp"
+        return inside(self._locations.folder(folder), name)
+
+    def _shielded_bits(self, path: str) -> int:
+        """The permissions that a file must not have while it waits outside the private folder that will hold it."""
+        shielded = 0
+        while (path := parent_of(path)) in self._new_folders:
+            mode = self._new_folders[path]
+            if not mode & stat.S_IXOTH:
+                shielded = OTHERS  # the group too: that of the folder in which it waits may be another
+            elif not mode & stat.S_IXGRP:
+                shielded |= stat.S_IRWXG
+        return shielded
 
     def _nearest_there(self, folder: str) -> str:
         if folder in self._new_folders and folder not in self._stand_ins:
@@ -176,35 +225,47 @@ class PlanApplier:
         self, step: Step, temporary: str, pieces: Iterable[bytes], batch: durable.FlushBatch
     ) -> None:
         assert step.after
+        mode = step.after.mode & ~self._shielded_bits(step.path)
         with files.create_new(temporary) as file:
-            remaining = step.after.size
-            for piece in pieces:
-                if (remaining := remaining - len(piece)) < 0:
-                    raise Refused(UntouchedReason.DAMAGED)
-                file.write(piece)
-                self._progress.bytes += len(piece)
-            file.flush()
+            new_files.fill(file, step.after, pieces, self._progress)
             if step.before and step.before.kind is EntryKind.FILE:
                 try:
                     files.carry_over_attributes(self._locations.of(step.path), temporary)
                 except FileNotFoundError:
                     raise Refused(UntouchedReason.CHANGED_MEANWHILE) from None
+            self._tag(step, temporary)
             opened = file.fileno() if _TAKES_DESCRIPTORS else temporary
-            _set_time(opened, step.after.mtime)
-            _ask_for_mode(opened, step.after.mode, is_ours=True)
+            set_time(opened, step.after.mtime)
+            ask_for_mode(opened, mode, is_ours=True)
             batch.add(file.fileno())
         status = os.lstat(temporary)
-        self._note_mode(step.path, status, step.after.mode)
+        self._note_mode(step.path, status, mode)
         # Windows and network drives may stamp a file once more as it is closed.
         if status.st_mtime_ns != step.after.mtime:
-            _set_time(temporary, step.after.mtime)
+            set_time(temporary, step.after.mtime)
+
+    def _tag(self, step: Step, location: str) -> None:
+        """Gives back the saved tags. A file keeps those that it has got since, such as the mark of a download."""
+        assert step.after
+        kept = step.before.tags if step.before and step.before.kind is step.after.kind else ()
+        if (kept or step.after.tags) and tags.write(location, dict(kept + step.after.tags).items()):
+            self.without_tags.append(Untouched(step.path, UntouchedReason.WITHOUT_TAGS))
 
     def _remove(self, step: Step) -> None:
         if _is_folder(step.before):
-            files.remove_folder(self._locations.folder(step.path))
+            self._remove_folder(step.path)
         else:
             files.remove(self._locations.unchanged(step), lambda: self._locations.unchanged(step))
         self._touched.add(parent_of(step.path))
+
+    def _remove_folder(self, path: str) -> None:
+        """Removes a folder that is empty but for what a file manager has left in it."""
+        location = self._locations.folder(path)
+        names = os.listdir(location)
+        if all(is_file_managers(name) and join(path, name) not in self.left for name in names):
+            for name in names:
+                files.remove(inside(location, name))
+        files.remove_folder(location)
 
     def _put_in_place(self, step: Step) -> None:
         assert step.after
@@ -215,6 +276,8 @@ class PlanApplier:
         if step.path in self._new_folders:
             self._make_folder(step)
         elif step.path in self._staged:
+            if step.after.mode & self._shielded_bits(step.path):
+                self._unshield(step.path, step.after.mode)
             if step.before is None or step.before.is_folder:
                 files.rename_new(self._staged[step.path], self._locations.of(step.path))
             else:
@@ -227,6 +290,15 @@ class PlanApplier:
         elif step.after.kind is EntryKind.FILE:
             self._set_mode(step.path, self._locations.unchanged(step), step.after.mode)
         self._touched.add(parent_of(step.path))
+
+    def _unshield(self, path: str, mode: int) -> None:
+        """Moves a waiting file into its private folder, and only there gives it its own permissions."""
+        moved = self._temporary_in(parent_of(path))
+        files.replace(self._staged[path], moved)
+        self._staged[path] = moved
+        ask_for_mode(moved, mode, is_ours=True)
+        self.held_modes.pop(path, None)
+        self._note_mode(path, os.lstat(moved), mode)
 
     def _make_folder(self, step: Step) -> None:
         assert step.after
@@ -257,7 +329,7 @@ class PlanApplier:
                 removals.callback(_remove_if_there, self._staged.popitem()[1])
 
     def _close_folders(self, steps: list[Step]) -> None:
-        """Innermost first, give each folder its final permissions; one that had to stay gets its own back."""
+        """Innermost first, give each folder its final permissions and date; one that had to stay gets its own back."""
         for step in reversed(steps):
             if _is_folder(step.before) or _is_folder(step.after):
                 self._attempt(step.path, self._close_folder, step)
@@ -265,34 +337,23 @@ class PlanApplier:
     def _close_folder(self, step: Step) -> None:
         folder = step.before if step.path in self.left else step.after
         if folder and folder.is_folder:
-            self._set_mode(step.path, self._locations.folder(step.path), folder.mode)
+            location = self._locations.folder(step.path)
+            if step.path in self._new_folders:
+                self._tag(step, location)
+                if folder.mtime:
+                    set_time(location, folder.mtime)
+            self._set_mode(step.path, location, folder.mode)
 
     def _flush_folders(self) -> None:
         durable.flush_folders([self._locations.unchecked(path) for path in self._touched])
 
     def _set_mode(self, path: str, location: str, mode: int) -> None:
-        _ask_for_mode(location, mode, is_ours=path in self._new_folders)
+        ask_for_mode(location, mode, is_ours=path in self._new_folders)
         self._note_mode(path, os.lstat(location), mode)
 
     def _note_mode(self, path: str, status: os.stat_result, wanted: int) -> None:
         if (held := files.permission_bits(status)) != wanted:
             self.held_modes[path] = held
-
-
-def _ask_for_mode(location: str | int, mode: int, *, is_ours: bool) -> None:
-    try:
-        os.chmod(location, mode)
-    except OSError as error:
-        if error.errno not in _CANNOT_HOLD or (error.errno == errno.EPERM and not is_ours):
-            raise
-
-
-def _set_time(location: str | int, modified: int) -> None:
-    try:
-        os.utime(location, ns=(modified, modified))
-    except OSError as error:  # a date that the disk cannot hold is no reason to withhold the file
-        if error.errno not in _CANNOT_HOLD:
-            raise
 
 
 def _remove_if_there(location: str) -> None:
@@ -306,12 +367,6 @@ def _kind(entry: Entry | None) -> EntryKind | None:
 
 def _is_folder(entry: Entry | None) -> bool:
     return entry is not None and entry.is_folder
-
-
-def _needs_writing(step: Step) -> bool:
-    if step.after is None or step.after.is_folder:
-        return False
-    return not step.before or (step.before.kind, step.before.ref) != (step.after.kind, step.after.ref)
 
 
 def _needs_removing(step: Step) -> bool:

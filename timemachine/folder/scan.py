@@ -19,6 +19,7 @@ from timemachine.folder.stable_read import PutFile, Stamp
 from timemachine.folder.stat_cache import StatCache, file_fingerprint, listing_fingerprint
 from timemachine.model import Entry, EntryKind, SkipReason, Tree, join
 from timemachine.system import files
+from timemachine.system.files import holes, tags
 from timemachine.system.files.dir_entry import Listed, StatFields
 from timemachine.system.progress import Progress
 
@@ -77,21 +78,26 @@ class Scan:
         self._changed: dict[str, bool] = {}  # directories in which every name is to be looked at
         self._leads: dict[str, set[str]] = {}  # the names in each that are hinted or changed, or lead there
         self._lead_to(self._hinted)
+        self._is_afresh = False
         self.trusted_stamps: dict[str, Stamp] = {}  # of the hinted files: an equal stamp means equal bytes
 
     def afresh(self, last: Entry | None) -> Entry:
         """Visits every name, taking no directory over from `last`, the root of the previous scan."""
-        return self._folder(self._root, "", 0, last, thorough=True)
+        self._is_afresh = True
+        return self._from_the_top(last, thorough=True)
 
     def hinted(self, last: Entry) -> Entry:
         """Visits only the hinted paths. `last` is the root of the previous scan, made under the same rules."""
-        return self._folder(self._root, "", 0, last, thorough="" in self._hinted)
+        return self._from_the_top(last, thorough="" in self._hinted)
 
     def everything(self, last: Entry) -> Entry:
         """Finds the changed directories, then visits those and the hinted paths. `last` is as for `hinted`."""
         self._changed = changed_directories(self._root, self._rules, self._cache, self._progress, last.files)
         self._lead_to(self._changed)
         return self.hinted(last)
+
+    def _from_the_top(self, last: Entry | None, thorough: bool) -> Entry:
+        return self._folder(self._root, "", files.permission_bits(os.stat(self._root)), last, thorough)
 
     def _lead_to(self, paths: Iterable[str]) -> None:
         for path in paths:
@@ -208,6 +214,7 @@ class Scan:
             entry = self._folder(item.path, path, files.permission_bits(status), known, thorough)
             if entry.skip:
                 return entry
+            entry = replace(entry, mtime=stable_read.modified_time(status), tags=tags.read(item.path, status))
         elif not stat.S_ISREG(status.st_mode):
             entry = Entry(EntryKind.UNSAVED, skip=SkipReason.SPECIAL)
         elif self._rules.is_too_large(path, status.st_size):
@@ -224,6 +231,8 @@ class Scan:
         fingerprint = file_fingerprint(stamp, known.ref) if known and here.trusted and not is_hinted else None
         if known and fingerprint in here.trusted:
             file_id = known.ref
+            # A change of tags alters the stamp. But the last scan may have been made by a release that read none.
+            found_tags = tags.read(item.path, status) if self._is_afresh else known.tags
         else:
             now = time.time_ns()
             is_settled = stable_read.is_past_racy_window(stamp, now)
@@ -232,6 +241,7 @@ class Scan:
             ):
                 file_id, status = stable_read.read_stable(item.path, self._put_file, self._progress)
                 is_settled = stable_read.is_past_racy_window(stamp := stable_read.stamp_of(status), now)
+            found_tags = tags.read(item.path, status)
             fingerprint = file_fingerprint(stamp, file_id) if is_settled else None
             if is_settled and is_hinted:
                 self.trusted_stamps[path] = stamp
@@ -240,7 +250,8 @@ class Scan:
             here.fields[item.name] = files.stat_fields_of(status)
         self._progress.files += 1
         self._progress.bytes += stamp[0]
-        return Entry(_FILE, files.permission_bits(status), stamp[0], stamp[1], file_id)
+        mode, is_sparse = files.permission_bits(status), holes.is_sparse(status)
+        return Entry(_FILE, mode, stamp[0], stamp[1], file_id, tags=found_tags, sparse=is_sparse)
 
 
 def _listing(location: str) -> Mapping[str, Listed]:
@@ -261,7 +272,7 @@ def _is_open_folder(entry: Entry | None) -> bool:
 
 def _stale(known: Entry | None, reason: SkipReason, outdated: bool = False) -> Entry:
     if known and known.is_saved:
-        return replace(known, skip=reason, outdated=outdated)
+        return replace(known, skip=reason, outdated=outdated, cause="")
     return Entry(EntryKind.UNSAVED, skip=reason)
 
 

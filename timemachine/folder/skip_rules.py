@@ -27,6 +27,12 @@ DEFAULT_PATTERNS = {
 }
 # Folders that say what they are, whatever their name.
 _DEPENDENCY_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
+_FILE_MANAGERS = frozenset((".ds_store", "._.ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini"))
+
+
+def is_file_managers(name: str) -> bool:
+    """Whether a file of this name only says how a file manager shows its folder, and so may go with that folder."""
+    return name.lower() in _FILE_MANAGERS
 
 
 class Rules:

@@ -46,7 +46,7 @@ def skipped_entries(load: LoadTree, folder: Entry, path: str = "") -> Iterator[t
 
 
 def list_skips(load: LoadTree, root: Entry) -> list[Skip]:
-    return [Skip(path, entry.skip) for path, entry in skipped_entries(load, root) if entry.skip]
+    return [Skip(path, entry.skip, entry.cause) for path, entry in skipped_entries(load, root) if entry.skip]
 
 
 def diff(load: LoadTree, before: Entry | None, after: Entry | None) -> list[Change]:

@@ -1,10 +1,23 @@
 """Why a path was skipped or left, in words that fit after its name."""
 
-from timemachine.model import SkipReason, Untouched, UntouchedReason
+from timemachine.model import Skip, SkipCause, SkipReason, Untouched, UntouchedReason
+from timemachine.system.display import printable
 from timemachine.system.language import _
 
 
-def why_skipped(reason: SkipReason) -> str:
+def why_not_saved(skip: Skip) -> str:
+    if skip.cause == SkipCause.LINK:
+        return _("a link to {place}, whose contents are not protected").format(place=printable(skip.target))
+    return why_skipped(skip.reason, skip.cause)
+
+
+def why_skipped(reason: SkipReason, cause: str = "") -> str:
+    if cause == SkipCause.NO_ROOM:
+        return _("too large for the free space on the history’s drive")
+    if cause == SkipCause.WITH_DATABASE:
+        return _("part of a database that could not be saved whole")
+    if cause == SkipCause.WAS_SAVED:
+        return _("skipped since it was renamed or moved ({reason})").format(reason=why_skipped(reason))
     return {
         SkipReason.VERSION_CONTROL: _("belongs to a version-control program"),
         SkipReason.DEPENDENCIES: _("downloaded or cached by a program"),
@@ -25,7 +38,13 @@ def why_skipped(reason: SkipReason) -> str:
 
 def why_left(left: Untouched) -> str:
     if isinstance(left.reason, SkipReason):
-        return _("{reason}, so not saved").format(reason=why_skipped(left.reason))
+        return _("{reason}, so not saved").format(reason=why_skipped(left.reason, left.detail))
+    if left.reason is UntouchedReason.OLDER_VERSION:
+        return _("an older version, from {date}; later changes were not saved").format(date=left.detail)
+    if left.reason is UntouchedReason.SKIPPED_MOVED:
+        return _("is not saved, so it stays at {path}; move it back yourself").format(
+            path=printable(left.detail)
+        )
     words = {
         UntouchedReason.SKIPPED_THEN: _("was not saved at that time"),
         UntouchedReason.HOLDS_SKIPPED: _("holds files that are not saved"),
@@ -36,5 +55,10 @@ def why_left(left: Untouched) -> str:
         UntouchedReason.CANNOT_CHANGE: _("could not be changed"),
         UntouchedReason.DAMAGED: _("its saved version is damaged"),
         UntouchedReason.MISMATCH: _("did not match when it was checked"),
+        UntouchedReason.NO_ROOM: _("there is no room for it on the drive"),
+        UntouchedReason.WITH_DATABASE: _("part of a database that can only be restored whole"),
+        UntouchedReason.SKIPPED_CHANGED: _("was changed, and is not saved, so that is not undone"),
+        UntouchedReason.SKIPPED_REMOVED: _("was deleted, and is not saved, so that is not undone"),
+        UntouchedReason.WITHOUT_TAGS: _("this drive cannot hold its tags"),
     }[left.reason]
     return f"{words} ({left.detail})" if left.detail else words

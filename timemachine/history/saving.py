@@ -49,6 +49,12 @@ def _decode_scan(stored: bytes | None) -> LastScan | None:
         return None
 
 
+def folder_mode(history: History) -> int:
+    """The permissions of the folder itself as last seen, or 0 if they are not known."""
+    latest = last_scan(history) or history.tip()
+    return latest.root.mode if latest else 0
+
+
 def scan_only(history: History, trees: Trees, progress: Progress) -> Entry:
     """The folder as it is now, in `trees` alone. Stores nothing, and waits for no one."""
     store = history.store

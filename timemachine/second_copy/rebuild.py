@@ -14,10 +14,11 @@ from pathlib import Path
 from timemachine.check.check import check
 from timemachine.check.losses import Problem
 from timemachine.errors import Damaged, StorageFailed
+from timemachine.folder import new_files
 from timemachine.folder.apply import PlanApplier, is_our_temporary_file
 from timemachine.history.history import History
 from timemachine.history.restore.plan import Goal, make_plan
-from timemachine.model import Place, Snapshot, Untouched
+from timemachine.model import Place, Snapshot, Untouched, join
 from timemachine.second_copy.config import CopyConfig, write_config
 from timemachine.second_copy.destination import CopyDirectory, copy_errors
 from timemachine.second_copy.discovery import FoundCopy
@@ -130,8 +131,11 @@ def write_folder(history: History, snapshot: Snapshot, progress: Progress) -> li
     folder = history.folder()
     plan = make_plan(history.store.scratch_trees().load, None, Goal(snapshot.root, use_stale=True))
     applier = PlanApplier(str(folder), history.id, partial(read_files, history.store), {}, progress)
-    durable.make_folders(folder)
-    applier.sweep(name for name in os.listdir(folder) if is_our_temporary_file(name, history.id))
+    new_files.make_root(folder, snapshot.root.mode)
+    for path in ("", *(step.path for step in plan.steps if step.after and step.after.is_folder)):
+        names = os.listdir(folder / path) if os.path.isdir(folder / path) else []
+        if leftovers := [join(path, name) for name in names if is_our_temporary_file(name, history.id)]:
+            applier.sweep(leftovers)
     applier.apply(
         [
             step
@@ -139,7 +143,7 @@ def write_folder(history: History, snapshot: Snapshot, progress: Progress) -> li
             if (step.after and step.after.is_folder) or not os.path.lexists(folder / step.path)
         ]
     )
-    return [*plan.left, *applier.left.values()]
+    return [*plan.left, *applier.left.values(), *applier.without_tags]
 
 
 def _fetch(copy: CopyDirectory, store: Store, names: list[str], progress: Progress) -> Soundness:

@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from timemachine.model import Entry, EntryKind, Tree
 from timemachine.store.records import UNDECODABLE, damaged
@@ -142,7 +143,9 @@ class Trees:
             child = here[name] if name in here else tree.get(name)
             if any(inner.values()) or (child and child.is_folder):
                 here[name] = self.edit(child, inner)
-        return self.update(root, here, root.mode if root and root.is_folder else 0o755)
+        if root and root.is_folder:
+            return replace(self.update(root, here, root.mode), mtime=root.mtime, tags=root.tags)
+        return self.update(root, here, 0o755)
 
     def _save_page(self, entries: _Entries) -> Page:
         size = count = skips = 0

@@ -19,6 +19,7 @@ _OPEN_EXISTING = 3
 _NO_HANDLE = HANDLE(-1).value
 _DACL = 4
 _LOCKED = 33
+_SET_SPARSE = 0x900C4
 _LARGEST_SECURITY_DESCRIPTOR = 128 * 1024
 _TICKS_BEFORE_1970 = 116_444_736_000_000_000
 
@@ -47,6 +48,7 @@ _get_security = _declared(_security.GetFileSecurityW, LPCWSTR, DWORD, LPVOID, DW
 _set_security = _declared(_security.SetFileSecurityW, LPCWSTR, DWORD, LPVOID)
 _lock = _declared(_kernel.LockFile, HANDLE, DWORD, DWORD, DWORD, DWORD)
 _unlock = _declared(_kernel.UnlockFile, HANDLE, DWORD, DWORD, DWORD, DWORD)
+_control = _declared(_kernel.DeviceIoControl, HANDLE, DWORD, LPVOID, DWORD, LPVOID, DWORD, LPDWORD, LPVOID)
 close = _declared(_kernel.CloseHandle, HANDLE)
 flush = _declared(_kernel.FlushFileBuffers, HANDLE)
 set_attributes = _declared(_kernel.SetFileAttributesW, LPCWSTR, DWORD)
@@ -86,6 +88,10 @@ def change_time(handle: int) -> int:
     _information(handle, 0, basic_info, ctypes.sizeof(basic_info))
     ticks: int = basic_info[3]
     return min((ticks - _TICKS_BEFORE_1970) * 100, 2**63 - 1) if ticks > _TICKS_BEFORE_1970 else 0
+
+
+def set_sparse(handle: int) -> None:
+    _control(handle, _SET_SPARSE, None, 0, None, 0, ctypes.byref(DWORD()), None)
 
 
 def copy_access_list(source: str, destination: str) -> None:

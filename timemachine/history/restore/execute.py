@@ -1,19 +1,21 @@
 """Restore, undo and switch: save the present, plan, change the folder, check, record."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged, PlanChanged, StorageFailed, SwitchRefused, TimeMachineError
+from timemachine.folder import new_files, room
 from timemachine.folder.apply import PlanApplier, is_our_temporary_file
 from timemachine.folder.stable_read import Stamp
 from timemachine.history import alarms, availability, reasons, saving
 from timemachine.history.diff import diff, list_skips, lookup
 from timemachine.history.history import History
 from timemachine.history.restore import requests
-from timemachine.history.restore.plan import Plan, make_plan
+from timemachine.history.restore.plan import Plan
+from timemachine.history.restore.planning import plan_for
 from timemachine.history.saving import ScanResult
 from timemachine.model import (
     Action,
@@ -35,7 +37,7 @@ from timemachine.store.read_ahead import read_files
 from timemachine.store.records import Head, Record
 from timemachine.store.trees import Trees
 from timemachine.store.writer import Writer, writing
-from timemachine.system import durable, files
+from timemachine.system import files
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -49,8 +51,9 @@ def preview(history: History, request: Request, progress: Progress) -> Preview:
     missing = availability.availability(history) is Availability.MISSING
     found = trees.save({}, 0) if missing else saving.scan_only(history, trees, progress)
     now = _without(trees, found, _our_leftovers(history, trees, found))
-    plan = make_plan(trees.load, now, requests.goal_of(history, trees, now, request))
-    return Preview(request, plan.steps, diff(trees.load, now, after_steps(trees, now, plan.steps)), plan.left)
+    plan = plan_for(history, trees, now, request)
+    changes = diff(trees.load, now, after_steps(trees, now, plan.steps))
+    return Preview(request, plan.steps, changes, plan.left, tuple(map(tuple, plan.databases)))
 
 
 def perform(history: History, request: Request, progress: Progress, seen: Preview | None = None) -> Outcome:
@@ -80,7 +83,9 @@ def after_steps(trees: Trees, now: Entry | None, steps: Iterable[Step]) -> Entry
         elif step.before and step.before.is_folder:
             edits[step.path] = replace(step.before, mode=step.after.mode)
         else:
-            edits[step.path] = trees.save({}, step.after.mode)
+            edits[step.path] = replace(
+                trees.save({}, step.after.mode), mtime=step.after.mtime, tags=step.after.tags
+            )
     return trees.edit(now, edits)
 
 
@@ -105,6 +110,8 @@ class _Restore:
         finishing = self._head.intent if request.settle and request.action is Action.RESTORE else None
         if request.action is Action.SWITCH or (finishing and finishing.to_branch):
             _refuse_if_missed(plan.left)
+        with _blaming_the_folder():  # refused now, while there is nothing to take back
+            room.in_batches(str(self._history.folder()), plan.steps, plan.databases)
         safety, operation = self._record_intent(now.root, plan)
         try:
             result, failed = self._change_folder(now, plan)
@@ -132,7 +139,7 @@ class _Restore:
         return Outcome(diff(self._trees.peek, now.root, done), left, safety, snapshot, exact)
 
     def _plan(self, now: Entry, request: Request) -> Plan:
-        return make_plan(self._trees.load, now, requests.goal_of(self._history, self._trees, now, request))
+        return plan_for(self._history, self._trees, now, request)
 
     def _secure_present(self, seen: Preview | None) -> tuple[ScanResult, Plan]:
         """Save and plan until each file to be replaced or removed was just read, and reads back from the packs."""
@@ -171,11 +178,8 @@ class _Restore:
 
     def _sweep(self, leftovers: list[str]) -> None:
         sweeper = self._applier({})
-        try:
+        with _blaming_the_folder():
             sweeper.sweep(leftovers)
-        except OSError as error:
-            message = _("The folder cannot be written to ({cause}), so nothing was changed. Check its drive.")
-            raise StorageFailed(message.format(cause=files.explain(error))) from error
         self._unswept = list(sweeper.left.values())
 
     def _applier(self, trusted_stamps: dict[str, Stamp]) -> PlanApplier:
@@ -233,12 +237,12 @@ class _Restore:
     def _change_folder(self, now: ScanResult, plan: Plan) -> tuple[Entry, list[Untouched]]:
         folder = self._history.folder()
         if availability.availability(self._history) is Availability.MISSING:
-            durable.make_folders(folder)
+            new_files.make_root(folder, saving.folder_mode(self._history))
         applier = self._applier(now.trusted_stamps)
-        applier.apply(
-            plan.steps, [left.path for left in plan.left if left.reason is UntouchedReason.HOLDS_SKIPPED]
-        )
+        unwanted = [left.path for left in plan.left if left.reason is UntouchedReason.HOLDS_SKIPPED]
+        applier.apply(plan.steps, unwanted, plan.databases)
         plan.left[:] = [left for left in plan.left if left.path not in applier.respelled]
+        plan.left += [each for each in applier.without_tags if each.path not in applier.left]
         written = [step.path for step in plan.steps if step.after and not step.after.is_folder]
         past_cancelling = Progress(may_fork=self._progress.may_fork)
         result = saving.scan_and_store(self._history, self._writer, past_cancelling, written).root
@@ -283,6 +287,15 @@ class _Restore:
         return snapshot
 
 
+@contextmanager
+def _blaming_the_folder() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = _("The folder cannot be written to ({cause}), so nothing was changed. Check its drive.")
+        raise StorageFailed(message.format(cause=files.explain(error))) from error
+
+
 def _at_risk(plan: Plan) -> set[str]:
     return {step.path for step in plan.steps if step.before and not step.before.is_folder}
 
@@ -324,10 +337,14 @@ def _half_switched() -> str:
 
 
 def _refuse_if_missed(leftovers: list[Untouched], message: str | None = None) -> None:
+    if not (left := next((each for each in leftovers if each.missed), None)):
+        return
+    if message is None and left.reason is UntouchedReason.NO_ROOM:
+        message = _(
+            "The folder stays on its branch, because of {path}: {reason}. Free some space, then switch again."
+        )
     message = message or _(
         "The folder stays on its branch, because of {path}: {reason}. "
         "Close that file or move it out of the folder, then switch again."
     )
-    for left in leftovers:
-        if left.missed:
-            raise SwitchRefused(message.format(path=printable(left.path), reason=reasons.why_left(left)))
+    raise SwitchRefused(message.format(path=printable(left.path), reason=reasons.why_left(left)))

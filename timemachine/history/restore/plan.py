@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from timemachine.errors import Damaged
+from timemachine.folder.skip_rules import is_file_managers
 from timemachine.model import (
     Entry,
     LoadTree,
@@ -16,6 +18,7 @@ from timemachine.model import (
     join,
     same,
 )
+from timemachine.system.clock import local_time
 
 
 class Goal(Struct, frozen=True):
@@ -27,6 +30,9 @@ class Goal(Struct, frozen=True):
     excluded: frozenset[str] = frozenset()
     forced: frozenset[str] = frozenset()
     use_stale: bool = False  # for a copy, the last saved version is better than none
+    # A switch is refused if it misses anything, and files that a rule skips belong to no branch.
+    answers_for_skipped: bool = True
+    is_dated_now: bool = False  # so that build tools see the files as changed
 
 
 @dataclass
@@ -35,6 +41,8 @@ class Plan:
 
     steps: list[Step] = field(default_factory=list)  # each folder comes before its contents
     left: list[Untouched] = field(default_factory=list)
+    # What is now at the paths of each database that the plan concerns.
+    databases: list[dict[str, Entry | None]] = field(default_factory=list)
 
 
 def make_plan(load: LoadTree, now: Entry | None, goal: Goal) -> Plan:
@@ -66,6 +74,8 @@ class _Planner:
         for name in sorted(present.keys() | wanted.keys()):
             child = join(path, name)
             is_chosen = chosen or child in self._chosen
+            if target is None and is_file_managers(name) and present[name].skip is SkipReason.SYSTEM:
+                continue  # it goes if its folder does
             if is_chosen or child in self._above_chosen:
                 reached &= self._visit(
                     child, present.get(name), wanted.get(name), former.get(name), is_chosen, undoing
@@ -89,10 +99,15 @@ class _Planner:
         if now and now.skip:
             self._leave_skipped(path, now, now.skip, target)
             return False
-        if target and target.skip and not (self._goal.use_stale and target.is_saved):
-            if target.skip.needs_attention or (now and not target.skip.is_clutter):
-                self.plan.left.append(Untouched(path, UntouchedReason.SKIPPED_THEN))
-            return now is None
+        if target and target.skip:
+            if not self._takes_stale(now, target, undoing):
+                if target.skip.needs_attention or (now and not target.skip.is_clutter):
+                    self.plan.left.append(Untouched(path, UntouchedReason.SKIPPED_THEN, path in self._chosen))
+                return now is None
+            if target.outdated and chosen and path not in self._goal.excluded:
+                date = f"{local_time(target.mtime):%Y-%m-%d %H:%M}"
+                self.plan.left.append(Untouched(path, UntouchedReason.OLDER_VERSION, True, date))
+            target = replace(target, skip=None, outdated=False, cause="", stamp=b"")
         if now and same(now, target) and not now.skips:
             return True
         try:
@@ -118,6 +133,11 @@ class _Planner:
         if chosen:
             self.plan.steps.append(Step(path, now, target))
         return chosen
+
+    def _takes_stale(self, now: Entry | None, target: Entry, undoing: bool) -> bool:
+        """Whether to write the last saved version of a file that was skipped. It never replaces a present one."""
+        is_lost = now is None and target.skip is SkipReason.TOO_LARGE and self._goal.answers_for_skipped
+        return target.is_saved and (self._goal.use_stale or (is_lost and not undoing))
 
     def _take_folder_away(
         self, path: str, now: Entry, target: Entry | None, base: Entry | None, chosen: bool, undoing: bool
@@ -146,14 +166,18 @@ class _Planner:
 
     def _leave_skipped(self, path: str, now: Entry, reason: SkipReason, target: Entry | None) -> None:
         wanted = target if target and not target.skip else None
-        if reason.is_rule or (target and target.skip):
+        if target and target.skip:
             missed = False
+        elif reason.is_rule:
+            is_expected = reason is SkipReason.TOO_LARGE or path in self._chosen
+            is_there = same(now, wanted) and not now.outdated
+            missed = self._goal.answers_for_skipped and is_expected and wanted is not None and not is_there
         elif now.is_saved:
             missed = now.outdated or wanted is None or now.content != wanted.content
         else:
             missed = wanted is not None or reason.is_failure
         if reason.needs_attention or wanted or (target is None and not reason.is_clutter):
-            self.plan.left.append(Untouched(path, reason, missed))
+            self.plan.left.append(Untouched(path, reason, missed, now.cause))
 
 
 def _edited_since(now: Entry | None, target: Entry | None, base: Entry | None) -> bool:

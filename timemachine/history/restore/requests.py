@@ -7,6 +7,7 @@ from timemachine.history import names
 from timemachine.history.diff import lookup, path_not_found
 from timemachine.history.history import History, new_id
 from timemachine.history.restore.plan import Goal
+from timemachine.history.restore.whole_databases import with_journals
 from timemachine.model import Action, Branch, Entry, Request, Snapshot
 from timemachine.store.records import damaged
 from timemachine.store.trees import Trees
@@ -76,7 +77,8 @@ def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goa
     target, base = _ends(history, now, request)
     paths = request.paths
     if request.versions:
-        paths, target = tuple(dict(request.versions)), trees.edit(target, dict(request.versions))
+        versions = dict(request.versions)
+        paths, target = tuple(versions), trees.edit(target, with_journals(history, target, versions))
     for path in paths:
         if not lookup(trees.load, target, path) and not lookup(trees.load, now, path):
             raise path_not_found(path)
@@ -85,7 +87,24 @@ def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goa
             raise BadInput(
                 _("{name} already exists. Rename it, then try again.").format(name=printable(path))
             )
-    return Goal(target, base, paths, request.excluded, request.forced)
+    return Goal(
+        target,
+        base,
+        paths,
+        request.excluded,
+        request.forced,
+        answers_for_skipped=request.action is not Action.SWITCH,
+        is_dated_now=request.action is Action.UNDO and _goes_back_to_a_run(history, request.source),
+    )
+
+
+def _goes_back_to_a_run(history: History, snapshot_id: str) -> bool:
+    """Whether undoing this snapshot undoes a run, or an undo of one."""
+    snapshot = history.store.record(Snapshot, snapshot_id) if snapshot_id else None
+    while snapshot and snapshot.operation and snapshot.operation.action is Action.UNDO:
+        earlier = history.store.record(Snapshot, snapshot.operation.source)
+        snapshot = earlier if earlier and earlier.sequence < snapshot.sequence else None
+    return snapshot is not None and snapshot.ended_run is not None
 
 
 def _ends(history: History, now: Entry, request: Request) -> tuple[Entry, Entry | None]:

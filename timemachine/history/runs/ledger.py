@@ -15,12 +15,15 @@ from timemachine.history.diff import diff
 from timemachine.history.history import History
 from timemachine.history.removal import as_plain_save, removal_records
 from timemachine.history.runs.markers import RunMarkers
+from timemachine.history.skipped_changes import is_loss, skipped_changes, stamped
 from timemachine.model import (
     Alarm,
+    ChangeKind,
     Entry,
     EntryKind,
     OpenRun,
     Run,
+    SkipReason,
     Snapshot,
     SnapshotKind,
 )
@@ -101,7 +104,7 @@ class Ledger:
         found = saving.scan_and_store(self._history, self._writer, self._progress)
         root = saving.verify_trees(self._history, self._writer, self._progress, found).root
         self._progress.stop_if_cancelled()
-        return root
+        return stamped(self._writer.trees, root, self._history.folder())
 
     def _stored(self, snapshot_id: str | None) -> Snapshot | None:
         return self._history.store.record(Snapshot, snapshot_id) if snapshot_id else None
@@ -125,10 +128,18 @@ class Ledger:
         # After a switch, the run ends where its branch was left: the switch itself is not its work.
         branch, is_here = history.branch(before.branch), before.branch == history.head().branch
         root = self._now if is_here else (history.tip(branch) or before).root
-        if root.state == before.root.state:
+        if root.state == before.root.state and not self._has_harmed_skipped(before.root, root):
             return None, []
         after = replace(saving.new_snapshot(history, SnapshotKind.AFTER_RUN, root, branch), run=entry.run)
         return after, self._with_alarms(after) if is_here else [after]
+
+    def _has_harmed_skipped(self, before: Entry, after: Entry) -> bool:
+        """Whether an undo of the run would have a loss to report. Logs and the like change with no run's doing."""
+        return any(
+            is_loss(change)
+            and (change.kind is not ChangeKind.CHANGED or change.entry.skip is SkipReason.CREDENTIALS)
+            for change in skipped_changes(self._writer.trees.peek, before, after)
+        )
 
     def _last_of_silent_run(self, before: Snapshot, cutoff: int) -> Snapshot | None:
         """Where a run that fell silent long ago had got to, so that a person's work since is not taken for its."""

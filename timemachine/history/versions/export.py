@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from timemachine.errors import BadInput, StorageFailed
+from timemachine.folder import new_files, room
 from timemachine.folder.apply import PlanApplier
-from timemachine.history import diff, reasons
+from timemachine.history import diff, reasons, saving
 from timemachine.history.diff import lookup
 from timemachine.history.history import History
 from timemachine.history.restore.plan import Goal, make_plan
+from timemachine.history.restore.whole_databases import plan_with_databases, with_journals
 from timemachine.model import Change, ChangeKind, Entry, Outcome, Step, Untouched, parent_of
 from timemachine.store.read_ahead import read_files
 from timemachine.store.trees import Trees
@@ -44,9 +44,11 @@ def copy_out(
     except OSError as error:
         raise _cannot_write(destination, files.explain(error)) from error
     trees = history.store.scratch_trees()
-    plan = make_plan(trees.load, None, Goal(root, paths=paths, use_stale=True))
-    failed = [] if dry_run else _apply(history, plan.steps, destination, progress)
-    not_done = {left.path for left in failed}
+    plan = plan_with_databases(history, trees.load, None, Goal(root, paths=paths, use_stale=True))
+    failed = (
+        [] if dry_run else _apply(history, plan.steps, destination, progress, saving.folder_mode(history))
+    )
+    not_done = {left.path for left in failed if not left.was_written}
     done = [step for step in plan.steps if step.path not in not_done]
     return Outcome(list(_additions(trees, done)), plan.left + failed)
 
@@ -60,23 +62,38 @@ def _additions(trees: Trees, done: list[Step]) -> Iterator[Change]:
             yield Change(step.path, ChangeKind.ADDED, None, added)
 
 
-def copy_version(history: History, version: Entry, destination: Path, progress: Progress) -> None:
-    """Write one file, or one subfolder, under a name that is not taken."""
-    trees = history.store.scratch_trees()
-    root = trees.save({destination.name: replace(version, skip=None)}, 0)
+def copy_version(
+    history: History, version: Entry, destination: Path, progress: Progress, source: Entry | None = None
+) -> list[Untouched]:
+    """Write one file, or one subfolder, under a name that is not taken. Returns what is not as it was.
+
+    With `source`, the tree that the version is from, a database gets its journals beside it.
+    """
+    trees, name = history.store.scratch_trees(), destination.name
+    wanted = with_journals(history, source, {name: version}) if source else {name: version}
+    root = trees.save({each: entry for each, entry in wanted.items() if entry}, 0)
     plan = make_plan(trees.load, None, Goal(root, use_stale=True))
-    if failed := _apply(history, plan.steps, destination.parent, progress):
+    left = _apply(history, plan.steps, destination.parent, progress)
+    if failed := [each for each in left if each.missed]:
         raise _cannot_write(destination.parent / failed[0].path, reasons.why_left(failed[0]))
+    return plan.left + left
 
 
-def _apply(history: History, steps: list[Step], destination: Path, progress: Progress) -> list[Untouched]:
+def _apply(
+    history: History, steps: list[Step], destination: Path, progress: Progress, mode: int | None = None
+) -> list[Untouched]:
+    """With `mode`, the destination stands for the protected folder, and is made as private as that."""
     applier = PlanApplier(str(destination), history.id, partial(read_files, history.store), {}, progress)
     try:
-        durable.make_folders(destination)
+        room.in_batches(str(destination), steps)  # refused before even the folder is made
+        if mode is None:
+            durable.make_folders(destination)
+        else:
+            new_files.make_root(destination, mode)
         applier.apply(steps)
     except OSError as error:
         raise _cannot_write(destination, files.explain(error)) from error
-    return list(applier.left.values())
+    return [*applier.left.values(), *applier.without_tags]
 
 
 def _cannot_write(place: Path, cause: str) -> StorageFailed:

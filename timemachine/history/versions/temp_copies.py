@@ -16,6 +16,7 @@ from timemachine.system import files, places
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
 from timemachine.system.durable import StorageErrors
+from timemachine.system.files import tags
 from timemachine.system.language import _
 from timemachine.system.locks import is_locked
 from timemachine.system.progress import Progress
@@ -61,10 +62,14 @@ def free_name(place: Path) -> Path:
 
 
 def copy_to_open(version: Version, moment: int, progress: Progress) -> Path:
-    """Write a copy to open in its usual program. It is read-only, so that no one works on in it by mistake."""
+    """Write a copy to open in its usual program. It is read-only, so that no one works on in it by mistake.
+
+    A download keeps its mark, so that the system and the program still treat it with care.
+    """
     copy = scratch_folder("opened") / dated_name(version.path, moment)
     write_version(version, copy, progress)
     with StorageErrors(copy.parent):
+        tags.write(str(copy), [tag for tag in version.entry.tags if tag[0] in tags.OF_A_DOWNLOAD])
         copy.chmod(0o400)
     return copy
 

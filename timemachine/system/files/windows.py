@@ -261,6 +261,13 @@ def carry_over_attributes(old: str, new: str) -> None:
         _unless_not_on_this_disk(error)
 
 
+def allow_holes(descriptor: int) -> None:
+    try:
+        windows_api.set_sparse(msvcrt.get_osfhandle(descriptor))
+    except OSError as error:
+        _unless_not_on_this_disk(error)
+
+
 def _unless_not_on_this_disk(error: OSError) -> None:
     if error.winerror not in _NOT_ON_THIS_DISK:
         raise error
