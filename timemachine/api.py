@@ -90,7 +90,7 @@ class Folder:
         """Save now; with a name, as a checkpoint. With no name and no change, gives the latest snapshot."""
         saved = self._folder.save(Progress(), name)
         keep_within_bounds(self._folder.history, Progress())
-        if unsaved := [skip.path for skip in saved.skipped if skip.reason.is_failure]:
+        if unsaved := [skip.path for skip in saved.skipped if skip.is_failure]:
             message = _("These could not be read, and were not saved: {paths}").format(paths=unsaved)
             warnings.warn(message, stacklevel=2)
         return self._public(saved.snapshot)

@@ -370,6 +370,11 @@ class Untouched(Struct, frozen=True):
     def was_written(self) -> bool:
         return self.reason in (UntouchedReason.OLDER_VERSION, UntouchedReason.WITHOUT_TAGS)
 
+    @property
+    def is_beyond_undo(self) -> bool:
+        """Whether it is a skipped file that was changed, moved or deleted."""
+        return self.reason.startswith("skipped-") and self.reason is not UntouchedReason.SKIPPED_THEN
+
 
 class Request(Struct, frozen=True, kw_only=True):
     """What the user wants done to the folder. Snapshots are named by id."""
@@ -412,7 +417,10 @@ class Outcome(Struct, frozen=True):
     @property
     def is_whole(self) -> bool:
         """Whether all that was asked for was done. An undo that spared later work is verified, but not whole."""
-        return self.verified and all(left.reason is not UntouchedReason.EDITED_SINCE for left in self.left)
+        return not any(
+            left.missed or left.is_beyond_undo or left.reason is UntouchedReason.EDITED_SINCE
+            for left in self.left
+        )
 
 
 class Place(Struct, frozen=True, tag="place"):

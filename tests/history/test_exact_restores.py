@@ -116,7 +116,7 @@ def test_many_files_go_in_batches_that_never_fill_the_drive(desk, monkeypatch, s
     sizes = {f"d{number % 3}/{number}": chance.randrange(200_000, 400_000) for number in range(9)}
     old, wanted = desk.edit({path: b"a" * size for path, size in sizes.items()}), desk.picture()
     shutil.rmtree(desk / "d0")
-    desk.edit({path: b"b" * 300_000 for path in (*list(sizes)[1::3], "e/1", "e/2", "d0")})
+    desk.edit(dict.fromkeys((*list(sizes)[1::3], "e/1", "e/2", "d0"), b"b" * 300000))
     free, lowest = on_a_drive_of(desk, sum(sizes.values()) + 750_000, monkeypatch), []
     with intercepting(desk.path, lambda operation: operation.changes and lowest.append(free())):
         assert desk.restore(old).verified

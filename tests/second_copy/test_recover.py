@@ -111,7 +111,8 @@ def test_a_file_that_had_grown_too_large_returns_as_last_saved(desk, drive, new)
     start_copy(desk, drive)
     library, target = new()
     done = recover(library, drive, target)
-    assert (target / "plan.txt").read_text() == "one" and reasons(done.left) == {"film": "skipped-then"}
+    assert (target / "plan.txt").read_text() == "one" and not done.verified
+    assert reasons(done.left) == {"film": "skipped-then", "plan.txt": "older-version"}
 
 
 def test_several_folders_share_a_place_and_are_chosen_by_name(desk, drive, tmp_path, new):

@@ -39,7 +39,7 @@ def test_a_run_is_one_row_whatever_the_watcher_saved_and_its_undo_keeps_later_wo
     left = app.row(dialog.list, "new.txt")
     assert "changed again since" in app.rows(dialog.list)[left]
     app.confirm("Undo changes to 2 files")
-    app.notice("The run is undone.")
+    app.notice("Done only in part. 1 file has been changed again since")
     app.row(app.timeline, "Undid the run by Claude Code")
     texts = [project.read(path) for path in ("src/app.js", "notes.txt", "plan.txt", "new.txt")]
     assert texts == ["let a = 1\n", "my notes\n", "later work", "edited again"]

@@ -18,6 +18,10 @@ def test_a_second_copy_is_set_up_missed_and_stopped(app, desk, tmp_path):
     app.click("Choose a place…", dialog)
     app.choose_path(tmp_path / "usb")
     app.says("Up to date.", dialog)
+    app.click("Close", dialog)
+    app.click("Second copy on the same drive")
+    dialog = app.dialog(SecondCopyDialog)
+    app.says("will not survive the loss of that drive", dialog)
     (tmp_path / "usb").rename(tmp_path / "away")
     desk.edit({"plan.txt": "two"})
     app.click("Refresh now", dialog)
@@ -37,6 +41,8 @@ def test_the_welcome_screen_recovers_a_folder_with_the_first_computer_gone(app, 
         shutil.rmtree(gone)
     (tmp_path / "new").mkdir()
     app.start()
+    added = []
+    app.window.add_folder_actions.added.connect(lambda: added.append("Start at login is offered on this"))
     app.click("Recover from a second copy")
     app.choose_path(tmp_path / "usb")
     dialog = app.dialog(RecoverDialog)
@@ -46,4 +52,4 @@ def test_the_welcome_screen_recovers_a_folder_with_the_first_computer_gone(app, 
     app.confirm("Recover")
     app.notice("work is recovered: 3 files and 2 snapshots")
     app.row(app.timeline, "planning v2")
-    assert picture(tmp_path / "new/work") == files
+    assert picture(tmp_path / "new/work") == files and added

@@ -63,6 +63,8 @@ def skipped_changes(load: LoadTree, before: Entry, after: Entry) -> list[Change]
 
 def is_loss(change: Change) -> bool:
     """Whether work is not as it was. A program fetches its dependencies again, and new commits harm nothing."""
+    if change.kind is ChangeKind.MOVED:  # parted from the files that it belongs with
+        return True
     reason = change.before.skip if change.before else None
     if reason is SkipReason.VERSION_CONTROL:
         return change.kind is not ChangeKind.CHANGED

@@ -25,9 +25,9 @@ from timemachine.second_copy.destination import (
     is_copy,
     shelf_in,
 )
+from timemachine.second_copy.state import is_on_same_drive, same_drive_warning
 from timemachine.store import lock_files
 from timemachine.system import files
-from timemachine.system.desktop.cloud_sync import sync_service
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
@@ -68,18 +68,11 @@ def set_up(
             config = CopyConfig(
                 copy.id, b"", marks, refreshed=copy.manifest.refreshed if copy.manifest else None
             )
-        write_config(
-            history.path,
-            replace(located_at(config, copy), former=tuple(each for each in known if each.id != copy.id)),
-        )
+        config = replace(located_at(config, copy), former=tuple(each for each in known if each.id != copy.id))
+        write_config(history.path, config)
         remarks = [not_encrypted()]
-        if _is_on_same_drive(history, copy.path) and not sync_service(copy.path):
-            remarks.append(
-                _(
-                    "It is on the same drive as the folder or its history, so it will not survive the loss of "
-                    "that drive. Another drive is safer."
-                )
-            )
+        if is_on_same_drive(history, config):
+            remarks.append(same_drive_warning())
         if old and old.id != copy.id and old.refreshed:
             message = _("The earlier second copy in {place} is no longer refreshed. Delete it if you wish.")
             remarks.append(message.format(place=printable(str(old.path))))
@@ -96,10 +89,6 @@ def stop(history: History, progress: Progress) -> Path | None:
             return None
         write_config(history.path, replace(config, stopped=True))
         return config.path
-
-
-def _is_on_same_drive(history: History, path: Path) -> bool:
-    return files.volume_id(path) in (history.place().volume, files.volume_id(history.path))
 
 
 def _require_outside_folders(reserved: tuple[list[Path], list[Path]], destination: Path, place: Path) -> None:

@@ -18,6 +18,7 @@ from timemachine.second_copy.config import (
 from timemachine.second_copy.destination import (
     chosen_place,
 )
+from timemachine.system import files
 from timemachine.system.clock import SECOND, local_time
 from timemachine.system.desktop.cloud_sync import sync_service
 from timemachine.system.display import printable
@@ -35,6 +36,7 @@ class CopyInfo(Struct, frozen=True):
     is_connected: bool
     is_current: bool  # it holds everything that the history does
     problem: str = ""  # what the user has to act on
+    is_on_same_drive: bool = False
 
     @property
     def place(self) -> Path:
@@ -107,4 +109,24 @@ def _info(history: History, config: CopyConfig) -> CopyInfo:
             )
         date = f"{local_time(config.refreshed or 0):%Y-%m-%d}"
         problem = problem.format(place=printable(str(config.path)), date=date)
-    return CopyInfo(config.path, config.refreshed, config.was_connected, is_current, problem)
+    return CopyInfo(
+        config.path,
+        config.refreshed,
+        config.was_connected,
+        is_current,
+        problem,
+        is_on_same_drive(history, config),
+    )
+
+
+def is_on_same_drive(history: History, config: CopyConfig) -> bool:
+    """Whether the copy would be lost with the folder's or the history's drive. It does not ask the copy's drive."""
+    is_same = config.volume in (history.place().volume, files.volume_id(history.path))
+    return is_same and not sync_service(config.path)
+
+
+def same_drive_warning() -> str:
+    return _(
+        "It is on the same drive as the folder or its history, so it will not survive the loss of "
+        "that drive. Another drive is safer."
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from timemachine.history.reasons import why_left, why_skipped
+from timemachine.history.reasons import why_left, why_not_saved
 from timemachine.model import SHORT_ID, Branch, Change, Outcome, Skip, Snapshot, SnapshotKind, Untouched
 from timemachine.system.clock import local_time
 from timemachine.system.language import _
@@ -45,9 +45,10 @@ def outcome_json(outcome: Outcome) -> dict[str, Any]:
         "safety": outcome.safety.id if outcome.safety else None,
         "changes": [change_json(change) for change in outcome.changes],
         "verified": outcome.verified,
+        "whole": outcome.is_whole,
         "left": [skip_json(left) for left in outcome.left],
     }
 
 
 def why(skip: Skip | Untouched) -> str:
-    return why_skipped(skip.reason) if isinstance(skip, Skip) else why_left(skip)
+    return why_not_saved(skip) if isinstance(skip, Skip) else why_left(skip)

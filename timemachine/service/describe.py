@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from timemachine.errors import Damaged
 from timemachine.history.history import History
+from timemachine.history.skipped_changes import is_loss, skipped_changes
 from timemachine.model import (
     Action,
     Change,
@@ -96,7 +97,7 @@ def _later_story(
 ) -> Story:
     changes = history.changes_made_by(snapshot, since)
     if snapshot.run and since is None:
-        story = _run_story(snapshot, snapshot.run, changes)
+        story = _run_story(history, snapshot, snapshot.run, changes)
     elif snapshot.operation:
         story = _operation_story(history, snapshot.operation, changes, when)
     elif snapshot.kind is SnapshotKind.SAFETY:
@@ -112,11 +113,15 @@ def _later_story(
     return Story(snapshot.name, story.title) if snapshot.name else story
 
 
-def _run_story(snapshot: Snapshot, run: Run, changes: list[Change]) -> Story:
+def _run_story(history: History, snapshot: Snapshot, run: Run, changes: list[Change]) -> Story:
     if not snapshot.ended_run:
         detail = _("Saved first, with {files}").format(files=name_files(changes)) if changes else ""
         return Story(label_of(snapshot) or "", detail)
-    detail = tally(changes) or _("No changes")
+    start, load = history.before(snapshot), history.store.trees.peek
+    losses = list(filter(is_loss, skipped_changes(load, start.root, snapshot.root))) if start else []
+    unsaved = _("cannot be undone: {files}").format(files=name_files(losses)) if losses else ""
+    detail = "; ".join(filter(None, (tally(changes), unsaved))) or _("No changes")
+    detail = detail[:1].upper() + detail[1:]
     if snapshot.kind is not SnapshotKind.AFTER_RUN:
         detail = _("So far: {changes}").format(changes=detail)
     return Story(_("Run by {name}").format(name=run.by), detail)

@@ -14,6 +14,7 @@ from timemachine.cli.context import Context, Json, absolute, command
 from timemachine.cli.output.lines import answer_outcome, change_line, short_id, skip_lines
 from timemachine.cli.requests import carry_out, dry_run_option
 from timemachine.errors import CannotStart, Unavailable
+from timemachine.history.runs.ledger import skipped_changes_of
 from timemachine.model import LATEST, Change
 from timemachine.service import runs
 from timemachine.service.as_json import change_json
@@ -60,9 +61,10 @@ def run(parser: click.Context, time_limit: float | None, as_json: bool, argument
         return NO_SUCH_COMMAND if isinstance(error.__cause__, FileNotFoundError) else NOT_RUNNABLE
     code = TIMED_OUT if finished.ending.timed_out else finished.ending.code
     changes = folder.history.changes_made_by(finished.after) if finished.after else []
+    skipped = [] if finished.failure else skipped_changes_of(folder.history, finished.before, finished.after)
     with suppress(OSError):  # its terminal may have been closed
-        context.remark("\n".join(_summary(context, folder, finished, changes)))
-    context.answer(lambda: _run_json(folder, finished, changes, code), list)
+        context.remark("\n".join(_summary(context, folder, finished, changes, skipped)))
+    context.answer(lambda: _run_json(finished, changes, skipped, code), list)
     if finished.ending.by_keyboard:  # only so does a shell know to stop its loop or script too
         sys.stdout.flush()
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -71,7 +73,11 @@ def run(parser: click.Context, time_limit: float | None, as_json: bool, argument
 
 
 def _summary(
-    context: Context, folder: ProtectedFolder, finished: run_command.FinishedRun, changes: list[Change]
+    context: Context,
+    folder: ProtectedFolder,
+    finished: run_command.FinishedRun,
+    changes: list[Change],
+    skipped: list[Change],
 ) -> Iterator[str]:
     run_id = short_id(finished.before)
     if finished.ending.timed_out:
@@ -84,10 +90,11 @@ def _summary(
         yield _("Run {id} in {folder}: {changes}.").format(
             id=run_id, folder=folder.name, changes=tally(changes)
         )
-        yield from (f"  {change_line(each)}" for each in in_reading_order(changes)[:_CHANGES_SHOWN])
-        if (more := len(changes) - _CHANGES_SHOWN) > 0:
-            yield "  " + ngettext("and {n:,} more", "and {n:,} more", more).format(n=more)
-    unsaved = [skip for skip in folder.history.skips_of(finished.before) if skip.reason.needs_attention]
+        yield from _change_lines(changes)
+    if skipped:
+        yield _("It also changed these skipped files, which no undo takes back:")
+        yield from _change_lines(skipped)
+    unsaved = [skip for skip in folder.history.skips_of(finished.before) if skip.needs_attention]
     yield from skip_lines(_("These could not be saved first, so no undo brings them back:"), unsaved)
     if changes or finished.failure:
         undo = "restore" if isinstance(finished.failure, Unavailable) else "undo-run"
@@ -95,8 +102,14 @@ def _summary(
         yield _("To take it back, run “{command}”.").format(command=f"timemachine {where}{undo} {run_id}")
 
 
+def _change_lines(changes: list[Change]) -> Iterator[str]:
+    yield from (f"  {change_line(each)}" for each in in_reading_order(changes)[:_CHANGES_SHOWN])
+    if (more := len(changes) - _CHANGES_SHOWN) > 0:
+        yield "  " + ngettext("and {n:,} more", "and {n:,} more", more).format(n=more)
+
+
 def _run_json(
-    folder: ProtectedFolder, finished: run_command.FinishedRun, changes: list[Change], code: int
+    finished: run_command.FinishedRun, changes: list[Change], skipped: list[Change], code: int
 ) -> Json:
     failure = finished.failure
     return {
@@ -104,6 +117,7 @@ def _run_json(
         "exit_code": code,
         "timed_out": finished.ending.timed_out,
         "changes": [change_json(change) for change in changes],
+        "skipped_changes": [change_json(change) for change in skipped],
         **({"error": {"kind": failure.kind, "message": str(failure)}} if failure else {}),
     }
 

@@ -5,11 +5,16 @@ import click
 from timemachine.cli.context import Context, Json, command
 from timemachine.cli.output.lines import answer_outcome, short_id, when
 from timemachine.cli.requests import carry_out, dry_run_option
+from timemachine.history.branch_losses import only_on
 from timemachine.history.names import delete_branch, rename_branch
 from timemachine.history.restore import requests
 from timemachine.model import Branch
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.system.language import _
+from timemachine.system.display import printable
+from timemachine.system.language import _, ngettext
+from timemachine.system.path_case import are_alike
+
+_MOST_NAMED = 20
 
 
 @command("branch")
@@ -31,9 +36,18 @@ def branch(
         raise click.UsageError(_("Give only one of NAME, --rename and --delete."))
     if origin is not None and name is None:
         raise click.UsageError(_("--from needs a NAME for the new branch."))
-    if delete is not None and not yes:
-        raise click.UsageError(_("Deleting a branch cannot be undone. Add --yes if you mean it."))
     folder = context.folder()
+    if delete is not None and not yes:
+        named = [each for each in folder.history.branches() if are_alike(each.name, delete.strip())]
+        losses = only_on(folder.history, named[0]) if named else []
+        warning = _("Deleting a branch cannot be undone. Add --yes if you mean it.")
+        paths = ", ".join(printable(each.path) for each in losses[:_MOST_NAMED])
+        lost = ngettext(
+            "The work in {paths} is only on this branch.",
+            "The work in {n:,} files is only on this branch, including {paths}.",
+            len(losses),
+        ).format(n=len(losses), paths=paths)
+        raise click.UsageError(f"{lost} {warning}" if losses else warning)
     if name is not None:
         request = requests.start_branch(
             folder.history, name, None if origin is None else folder.history.resolve(origin)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from timemachine.cli.context import DONE, INCOMPLETE, Context, absolute, command
-from timemachine.cli.output.lines import skip_lines, when
+from timemachine.cli.output.lines import left_lines, when
 from timemachine.errors import BadInput
 from timemachine.service.as_json import skip_json, snapshot_json
 from timemachine.service.describe import count_files
@@ -70,7 +70,7 @@ def recover_folder(context: Context, place: str, target: str, name: str | None) 
 
     def lines() -> Iterator[str]:
         yield from (problem.message for problem in done.problems)
-        yield from skip_lines(_("Not recovered:"), done.left, everything=not done.verified)
+        yield from left_lines(_("Not recovered:"), done.left)
         yield ngettext(
             "{folder} is recovered as it was on {time} ({files}), with {n:,} snapshot, and is protected.",
             "{folder} is recovered as it was on {time} ({files}), with {n:,} snapshots, and is protected.",

@@ -7,6 +7,7 @@ import click
 from timemachine.cli.context import Context, Json, command
 from timemachine.cli.output.lines import iso_time, paused_line, short_id, unsaved_lines, when
 from timemachine.model import SkipReason
+from timemachine.second_copy.state import same_drive_warning
 from timemachine.service.as_json import skip_json, snapshot_json
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status import alerts
@@ -70,15 +71,17 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
 
 def _watching_json(status: Status) -> Json:
     """The JSON fields that say when the folder was checked, and what is paused, waiting or moved."""
-    move = status.mass_move
+    notices = {}
+    if move := status.mass_move:
+        notices["mass-move"] = alerts.what_moved(move, _at(move.time))
+    if status.second_copy and status.second_copy.is_on_same_drive:
+        notices["same-drive"] = _second_copy_line(status)
     return {
         "last_checked": iso_time(status.last_checked),
         "paused_until": iso_time(status.paused_until),
         "waiting": list(status.waiting),
         "cloud_only": len(status.cloud_only),
-        "notices": [{"kind": "mass-move", "message": alerts.what_moved(move, _at(move.time))}]
-        if move
-        else [],
+        "notices": [{"kind": kind, "message": message} for kind, message in notices.items()],
     }
 
 
@@ -133,7 +136,8 @@ def _second_copy_line(status: Status) -> str:
         line = _("Second copy in {place}: refreshed {time}; newer changes are not in it yet.")
     else:
         line = _("Second copy in {place}: refreshed {time}. Connect its drive to add the newer changes.")
-    return line.format(place=printable(str(info.path)), time=when(info.refreshed or 0))
+    line = line.format(place=printable(str(info.path)), time=when(info.refreshed or 0))
+    return f"{line} {same_drive_warning()}" if info.is_on_same_drive else line
 
 
 COMMANDS = (status,)

@@ -18,6 +18,7 @@ from timemachine.model import (
     Snapshot,
     Untouched,
 )
+from timemachine.service import results
 from timemachine.service.as_json import outcome_json, skip_json, snapshot_json, why
 from timemachine.service.describe import count_files
 from timemachine.service.protected_folder import ProtectedFolder
@@ -68,13 +69,17 @@ def skip_lines(heading: str, skips: Iterable[Skip | Untouched], *, everything: b
         ).format(n=more)
 
 
+def left_lines(heading: str, left: list[Untouched]) -> Iterator[str]:
+    """Lists what a restore left, under `heading`, and then what it wrote but not quite as it was."""
+    everything = any(each.missed for each in left)
+    yield from skip_lines(heading, (each for each in left if not each.was_written), everything=everything)
+    written = (each for each in left if each.was_written)
+    yield from skip_lines(_("Written, but not as it last was:"), written, everything=everything)
+
+
 def unsaved_lines(skips: Iterable[Skip], *, everything: bool = False) -> Iterator[str]:
-    yield from skip_lines(
-        _("Not protected:"), (s for s in skips if s.reason.needs_attention), everything=everything
-    )
-    yield from skip_lines(
-        _("Skipped:"), (s for s in skips if not s.reason.needs_attention), everything=everything
-    )
+    yield from skip_lines(_("Not protected:"), (s for s in skips if s.needs_attention), everything=everything)
+    yield from skip_lines(_("Skipped:"), (s for s in skips if not s.needs_attention), everything=everything)
 
 
 def paused_line(end: int) -> str:
@@ -111,7 +116,7 @@ def answer_saved(context: Context, folder: ProtectedFolder, saved: Saved) -> int
         },
         lambda: [headline, *unsaved_lines(saved.skipped)],
     )
-    return INCOMPLETE if any(skip.reason.is_failure for skip in saved.skipped) else DONE
+    return INCOMPLETE if any(skip.is_failure for skip in saved.skipped) else DONE
 
 
 def answer_outcome(
@@ -121,7 +126,7 @@ def answer_outcome(
 
     def lines() -> Iterator[str]:
         yield from map(change_line, outcome.changes)
-        yield from skip_lines(_("Left as it is:"), outcome.left, everything=not outcome.verified)
+        yield from left_lines(_("Left as it is:"), outcome.left)
         if any(left.reason is SkipReason.CLOUD_ONLY for left in outcome.left):
             yield _(
                 "A file that is only in the cloud is never replaced. Add --to DIR for a copy of its saved version."
@@ -133,20 +138,12 @@ def answer_outcome(
                 else _("Nothing would change.")
             )
             return
-        missed = sum(left.missed for left in outcome.left)
-        if missed:
-            check = ngettext(
-                "{n:,} file could not be put back; deal with the reason above, then run this again.",
-                "{n:,} files could not be put back; deal with the reasons above, then run this again.",
-                missed,
-            ).format(n=missed)
-        else:
-            check = (
-                _("Checked: everything that was to change now matches.")
-                if outcome.changes
-                else _("No file had to change.")
-            )
-        yield f"{headline} {check}"
+        said = results.shortfalls(outcome.left)
+        if results.is_worth_retrying(outcome.left):
+            said.append(_("Deal with the reasons above, then run this again."))
+        elif not said and outcome.changes:
+            said = [_("Checked: everything that was to change now matches.")]
+        yield " ".join([results.headline_of(outcome, headline), *(said or [_("No file had to change.")])])
         if outcome.safety:
             yield _("The folder was saved first, as {id}. “timemachine undo” takes this back.").format(
                 id=short_id(outcome.safety)
@@ -156,6 +153,7 @@ def answer_outcome(
         lambda: {
             **outcome_json(outcome),
             "verified": outcome.verified and not (dry_run and outcome.changes),
+            "whole": outcome.is_whole and not (dry_run and outcome.changes),
             **(extra or {}),
         },
         lines,

@@ -48,13 +48,17 @@ def _not_taken_back(load: LoadTree, now: Entry, goal: Goal, plan: Plan) -> Itera
     An undo answers for all that happened to them. A restore answers only for parting them from their folder.
     """
     changing, chosen = {step.path for step in plan.steps}, set(goal.paths)
+    named = {each.path for each in plan.left}
     for change in skipped_changes(load, goal.target, goal.base or now):
         path = change.moved_from or change.path
         if path in changing or chosen.isdisjoint((path, *ancestors(path))):
             continue
         if change.kind is ChangeKind.CHANGED and goal.base:
             yield Untouched(path, UntouchedReason.SKIPPED_CHANGED, is_loss(change))
-        elif change.kind is ChangeKind.ADDED or lookup(load, now, path):
+        elif change.kind is ChangeKind.ADDED:
+            if goal.base and path not in named and (present := lookup(load, now, path)) and present.skip:
+                yield Untouched(path, present.skip, detail=present.cause)
+        elif lookup(load, now, path):
             continue
         elif change.kind is ChangeKind.MOVED:
             if goal.base or parent_of(path) in changing:

@@ -18,6 +18,7 @@ from timemachine.history.runs.markers import RunMarkers
 from timemachine.history.skipped_changes import is_loss, skipped_changes, stamped
 from timemachine.model import (
     Alarm,
+    Change,
     ChangeKind,
     Entry,
     EntryKind,
@@ -196,6 +197,17 @@ def own_until(entry: OpenRun, before: Snapshot) -> int:
     """The time up to which changes count as the work of a run that has not reported its end."""
     heard = RunMarkers(entry.owner).last_heard()
     return before.time + _LONGEST_UNHEARD if heard is None else max(heard, before.time) + LONGEST_SILENCE
+
+
+def skipped_changes_of(history: History, before: Snapshot, after: Snapshot | None) -> list[Change]:
+    """What a run that has just ended did to skipped files. One that changed nothing else may have no `after`."""
+    trees = history.store.scratch_trees()
+    if after:
+        return skipped_changes(trees.peek, before.root, after.root)
+    last = saving.last_scan(history)
+    return (
+        skipped_changes(trees.peek, before.root, stamped(trees, last.root, history.folder())) if last else []
+    )
 
 
 def cite(history: History, run: Run) -> None:

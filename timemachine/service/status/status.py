@@ -68,7 +68,7 @@ class Status(Struct, frozen=True):
 
     @property
     def not_protected(self) -> list[Skip]:
-        return [skip for skip in self.skipped if skip.reason.needs_attention]
+        return [skip for skip in self.skipped if skip.needs_attention]
 
     @property
     def health(self) -> Health:

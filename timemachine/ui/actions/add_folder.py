@@ -65,6 +65,10 @@ class AddFolderActions(QObject):
             self.page.follow(_("Making a sample folder"), job.progress)
             self._set_busy(True)
 
+    def note_recovered(self, folder_id: str) -> None:
+        self.protected.emit(folder_id, None)
+        self.added.emit()
+
     def _check_room(self, path: Path, estimate: Estimate) -> None:
         if not estimate.is_tight:
             self._save_first(path, estimate, None, ())

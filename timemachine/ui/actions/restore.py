@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from timemachine.history import alarms
-from timemachine.history.reasons import why_left
 from timemachine.history.restore import requests
 from timemachine.history.restore.requests import FINISH, GO_BACK
 from timemachine.history.versions.temp_copies import dated_name, free_name
@@ -20,14 +19,14 @@ from timemachine.model import (
     Outcome,
     Request,
     Run,
+    SkipReason,
     Snapshot,
-    Untouched,
     ancestors,
     join,
     name_of,
     parent_of,
 )
-from timemachine.service import runs
+from timemachine.service import results, runs
 from timemachine.service.describe import count_files
 from timemachine.service.status import alerts
 from timemachine.system.display import printable
@@ -35,12 +34,12 @@ from timemachine.system.language import _, ngettext
 from timemachine.ui import times
 from timemachine.ui.actions.save_copy import SaveCopyActions
 from timemachine.ui.detail.preview import FilePreview, Side
-from timemachine.ui.dialogs.basic import Dialog, ListDialog
+from timemachine.ui.dialogs.basic import Dialog
+from timemachine.ui.dialogs.left_files import show_left
 from timemachine.ui.dialogs.restore import Proposal, RestoreDialog
 from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.timeline.view import Selection
-from timemachine.ui.widgets.item_list import Item, name_and_place
 
 
 def called(snapshot: Snapshot) -> str:
@@ -92,14 +91,12 @@ class RestoreActions(QObject):
         self._propose(state, proposal, _("{folder} is back.").format(folder=state.name))
 
     def review(self, state: FolderState, alarm: Alarm) -> None:
-        lead = _("{happened} Later work is kept. {saved_first}").format(
-            happened=alerts.what_happened(alarm, times.at(alarm.time)), saved_first=_saved_first()
-        )
+        happened = alerts.what_happened(alarm, times.at(alarm.time))
 
         def propose(before: Snapshot) -> None:
             proposal = Proposal(
                 _("Undo these changes?"),
-                lead,
+                f"{happened} {_saved_first()}",
                 lambda: alarms.undo_request(state.folder.history, alarm.id),
                 before,
                 save_copy=lambda: self._save_copy_actions.save_folder(state.folder, before),
@@ -167,10 +164,11 @@ class RestoreActions(QObject):
                 return
             is_edit = snapshot is not None and (selection.since is not None or not snapshot.operation)
             title = _("Undo these changes?") if is_edit else _("Undo the restore?")
-            lead = _("Later work is kept. {saved_first}").format(saved_first=_saved_first())
             self._propose(
                 state,
-                Proposal(title, lead, lambda: request, confirm=_("Go back") if request.settle else ""),
+                Proposal(
+                    title, _saved_first(), lambda: request, confirm=_("Go back") if request.settle else ""
+                ),
                 _("Undone."),
             )
 
@@ -183,7 +181,7 @@ class RestoreActions(QObject):
     def undo_run(self, state: FolderState, run: Run) -> None:
         folder = state.folder
         title = _("Undo this run by {name}?").format(name=run.by)
-        lead = _("Only the files that it changed go back; later work is kept. {saved_first}")
+        lead = _("Only the files that it changed go back. {saved_first}")
 
         def propose(request: Request) -> None:
             proposal = Proposal(title, lead.format(saved_first=_saved_first()), lambda: request)
@@ -261,25 +259,21 @@ class RestoreActions(QObject):
                 self.undo(state, Selection(result))
 
         buttons: list[Choice] = [(_("Undo"), undo)]
-        text = _check_result(outcome)
+        headline, text = results.headline_of(outcome, headline), _check_result(outcome)
         if branch := result.operation.to_branch:
             headline = _("The folder now shows “{name}”.").format(name=branch.name)
             text, buttons = _kept_on(outcome, _branch_name(before)), [(_("Switch back"), undo)]
         if outcome.left:
-            buttons.insert(0, (_("Details"), lambda: self._show_left(outcome.left)))
-        tone = Tone.WARNING if not outcome.verified else Tone.INFO if branch else Tone.GOOD
+            buttons.insert(0, (_("Details"), lambda: show_left(self._window, outcome.left)))
+        tone = (
+            Tone.WARNING
+            if not outcome.verified
+            else Tone.INFO
+            if branch or not outcome.is_whole
+            else Tone.GOOD
+        )
         self._session.post(Notice("result", tone, headline, text, tuple(buttons), folder.id))
         self.finished.emit(outcome)
-
-    def _show_left(self, leftovers: list[Untouched]) -> None:
-        lead = _("These were not touched, so nothing in them was lost.")
-        ListDialog(
-            self._window,
-            _("Left as they were"),
-            lead,
-            sorted(leftovers, key=lambda left: not left.missed),
-            lambda left: Item(*name_and_place(left.path), why_left(left)),
-        ).open()
 
 
 def _branch_name(state: FolderState) -> str:
@@ -287,20 +281,20 @@ def _branch_name(state: FolderState) -> str:
 
 
 def _check_result(outcome: Outcome) -> str:
-    if missed := sum(left.missed for left in outcome.left):
-        return ngettext(
-            "But {n:,} file could not be put back, and is as it was.",
-            "But {n:,} files could not be put back, and are as they were.",
-            missed,
-        ).format(n=missed)
-    if outcome.exact and outcome.result and len(outcome.changes) > 1:
+    if said := results.shortfalls(outcome.left):
+        return " ".join(said)
+    is_all_read = not any(
+        isinstance(left.reason, SkipReason) and left.reason.needs_attention for left in outcome.left
+    )
+    if outcome.exact and is_all_read and outcome.result and len(outcome.changes) > 1:
         count = outcome.result.root.files
         checked = ngettext("Checked: {n:,} file matches.", "Checked: all {n:,} files match.", count)
     else:
         count = len(outcome.changes)
         checked = ngettext("Checked: it matches.", "Checked: all {n:,} changes match.", count)
-    left = ngettext("{n:,} was left as it is.", "{n:,} were left as they are.", len(outcome.left))
-    return checked.format(n=count) + (" " + left.format(n=len(outcome.left)) if outcome.left else "")
+    untouched = sum(not each.was_written for each in outcome.left)
+    left = ngettext("{n:,} was left as it is.", "{n:,} were left as they are.", untouched)
+    return checked.format(n=count) + (" " + left.format(n=untouched) if untouched else "")
 
 
 def _kept_on(outcome: Outcome, branch: str) -> str:

@@ -10,17 +10,18 @@ from PySide6.QtWidgets import QWidget
 
 from timemachine.history.versions.export import copy_version
 from timemachine.history.versions.temp_copies import Version, copy_to_open, dated_name, free_name
-from timemachine.model import Entry, Snapshot
+from timemachine.model import Entry, Snapshot, Untouched
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.detail.preview import Side
 from timemachine.ui.dialogs.basic import choose_new_name
-from timemachine.ui.notices.bar import Notice, Tone
+from timemachine.ui.dialogs.left_files import show_left
+from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.session import Session
 
-_PRIVATE = 0o700  # a snapshot does not hold the permissions of the folder itself
+_PRIVATE = 0o700  # for a snapshot that does not hold the permissions of the folder itself
 
 
 def show_on_desktop(session: Session, path: Path) -> None:
@@ -58,25 +59,30 @@ class SaveCopyActions:
         if side.entry:
             moment = side.snapshot.time if side.snapshot else time.time_ns()
             name = dated_name(side.path, moment, is_folder=side.entry.is_folder)
-            self._save(folder, side.entry, name, save_first=side.snapshot is None)
+            self._save(folder, side.entry, name, side.snapshot)
 
     def save_folder(self, folder: ProtectedFolder, snapshot: Snapshot) -> None:
-        root = replace(snapshot.root, mode=_PRIVATE)
-        self._save(folder, root, dated_name(folder.name, snapshot.time, is_folder=True), save_first=False)
+        root = replace(snapshot.root, mode=snapshot.root.mode or _PRIVATE)
+        self._save(folder, root, dated_name(folder.name, snapshot.time, is_folder=True), snapshot)
 
-    def _save(self, folder: ProtectedFolder, entry: Entry, name: str, *, save_first: bool) -> None:
-        def write(chosen: Path, progress: Progress) -> Path:
-            if save_first:  # copies come from the history
-                folder.save(progress)
+    def _save(self, folder: ProtectedFolder, entry: Entry, name: str, snapshot: Snapshot | None) -> None:
+        def write(chosen: Path, progress: Progress) -> tuple[Path, list[Untouched]]:
+            source = snapshot or folder.save(progress).snapshot  # copies come from the history
             destination = free_name(chosen)
-            copy_version(folder.history, entry, destination, progress)
-            return destination
+            return destination, copy_version(folder.history, entry, destination, progress, source.root)
 
-        def announce(copy: Path) -> None:
-            buttons = ((_("Show in folder"), lambda: show_on_desktop(self._session, copy.parent)),)
+        def announce(result: tuple[Path, list[Untouched]]) -> None:
+            copy, left = result
+            buttons: list[Choice] = [
+                (_("Show in folder"), lambda: show_on_desktop(self._session, copy.parent))
+            ]
             title = _("Saved a copy as {name}.").format(name=printable(copy.name))
             text = _("It is in {place}.").format(place=printable(str(copy.parent)))
-            self._session.post(Notice("copy", Tone.GOOD, title, text, buttons, folder.id))
+            if left:
+                text = " ".join([text, _("Not all of it is as it was at that time.")])
+                buttons.insert(0, (_("Details"), lambda: show_left(self._window, left)))
+            tone = Tone.WARNING if left else Tone.GOOD
+            self._session.post(Notice("copy", tone, title, text, tuple(buttons), folder.id))
 
         def start(chosen: Path) -> None:
             self._session.write(

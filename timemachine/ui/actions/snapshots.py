@@ -3,11 +3,14 @@
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from timemachine.history.branch_losses import only_on
 from timemachine.history.names import delete_branch, name_snapshot, rename_branch
-from timemachine.model import Branch, Saved, Snapshot
-from timemachine.system.language import _
-from timemachine.ui.dialogs.basic import NameDialog, ask
+from timemachine.model import Branch, Change, ChangeKind, Saved, Snapshot
+from timemachine.system.language import _, ngettext
+from timemachine.ui.dialogs.basic import ListDialog, NameDialog
 from timemachine.ui.session import FolderState, Session
+from timemachine.ui.widgets.basic import set_role
+from timemachine.ui.widgets.item_list import Item, name_and_place
 
 
 class SnapshotActions(QObject):
@@ -49,17 +52,38 @@ class SnapshotActions(QObject):
         dialog.open()
 
     def delete_branch(self, state: FolderState, branch: Branch) -> None:
-        ask(
+        self._session.read(
+            _("The branch was not deleted."),
+            lambda progress: only_on(state.folder.history, branch),
+            lambda losses: self._ask_to_delete(state, branch, losses),
+        )
+
+    def _ask_to_delete(self, state: FolderState, branch: Branch, losses: list[Change]) -> None:
+        lost = ngettext(
+            "The work in this file is nowhere else, and is lost with the branch.",
+            "The work in these {n:,} files is nowhere else, and is lost with the branch.",
+            len(losses),
+        ).format(n=len(losses))
+        rest = _("Its checkpoints stay in the timeline; its other snapshots go. This cannot be undone.")
+        dialog = ListDialog(
             self._window,
             _("Delete the branch “{name}”?").format(name=branch.name),
-            _("Its checkpoints stay in the timeline; its other snapshots go. This cannot be undone."),
-            _("Delete branch"),
+            f"{lost} {rest}" if losses else rest,
+            losses,
+            _present_loss,
+        )
+        dialog.confirm_button.set_label(_("Delete branch"))
+        set_role(dialog.confirm_button, "danger" if losses else "primary")
+        dialog.cancel_button.show()
+        dialog.cancel_button.setDefault(True)
+        dialog.accepted.connect(
             lambda: self._session.write_or_report(
                 _("The branch was not deleted."),
                 lambda progress: delete_branch(state.folder.history, branch.id),
                 state.folder,
-            ),
+            )
         )
+        dialog.open()
 
     def delete_snapshot(self, state: FolderState, snapshot: Snapshot) -> None:
         from timemachine.ui.dialogs.forget import ForgetSnapshotDialog
@@ -70,3 +94,9 @@ class SnapshotActions(QObject):
         from timemachine.ui.dialogs.forget import ForgetFileDialog
 
         ForgetFileDialog(self._window, self._session, state, path).open()
+
+
+def _present_loss(change: Change) -> Item:
+    is_new = change.kind is ChangeKind.ADDED
+    note = _("exists only on this branch") if is_new else _("has changes that are only on this branch")
+    return Item(*name_and_place(change.path), note)

@@ -171,5 +171,5 @@ def _result(window: QWidget, session: Session, done: Recovered) -> Notice:
         _("Details"),
         lambda: ListDialog(window, _("What could not be recovered"), lead, missing, lambda item: item).open(),
     )
-    text = _("Some of it could not be brought back.")
+    text = _("Some of it could not be brought back as it last was.")
     return Notice("result", Tone.WARNING, title, text, (details, *buttons), folder.id)

@@ -17,6 +17,7 @@ from timemachine.model import (
     Request,
     Snapshot,
     Untouched,
+    UntouchedReason,
 )
 from timemachine.service.describe import count_files
 from timemachine.service.protected_folder import ProtectedFolder
@@ -25,11 +26,11 @@ from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.detail.preview import FilePreview, Pair, Side
 from timemachine.ui.dialogs.basic import Dialog, name_field
-from timemachine.ui.dialogs.restore_rows import in_order_of_concern, overview, present
+from timemachine.ui.dialogs.restore_rows import in_order_of_concern, later_work, overview, present
 from timemachine.ui.notices.bar import Notice, NoticeCard, Tone
 from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.style.theme import theme
-from timemachine.ui.widgets.basic import Button, Label, column
+from timemachine.ui.widgets.basic import Button, Label, column, set_role
 from timemachine.ui.widgets.item_list import Item, ItemList, name_and_place
 
 _ROWS_SHOWN = 8
@@ -108,7 +109,7 @@ class RestoreDialog(Dialog):
         chosen = replace(
             preview.request,
             excluded=frozenset(path for change in unticked for path in change.paths),
-            forced=frozenset(left.path for left in preview.left if left.path in self._flipped),
+            forced=frozenset(self._forced(preview)),
         )
         named_request, name = self._proposal.named_request, self.name.text() if self.name else ""
 
@@ -118,6 +119,11 @@ class RestoreDialog(Dialog):
             return in_use or self._folder.perform(request, progress, preview)
 
         self._run(work)
+
+    def _forced(self, preview: Preview) -> list[str]:
+        """The ticked files that would have been left, because they were edited since."""
+        edited = (left.path for left in preview.left if left.reason is UntouchedReason.EDITED_SINCE)
+        return [path for path in edited if path in self._flipped]
 
     def _is_switch(self) -> bool:
         return self.preview is not None and self.preview.request.action is Action.SWITCH
@@ -155,15 +161,24 @@ class RestoreDialog(Dialog):
         return present(row, row.path in self._flipped, self._is_switch(), self._proposal.source)
 
     def _toggle(self, row: Change | Untouched) -> None:
-        self._flipped ^= {row.path}
+        assert self.preview
+        together = next((paths for paths in self.preview.databases if row.path in paths), (row.path,))
+        self._flipped = (
+            self._flipped.difference(together) if row.path in self._flipped else self._flipped.union(together)
+        )
         self.list.repaint_rows()
         self._update_button()
 
     def _update_button(self) -> None:
         assert self.preview
         count = sum(change.path not in self._flipped for change in self.preview.changes)
-        count += sum(left.path in self._flipped for left in self.preview.left)
+        forced = self._forced(self.preview)
+        count += len(forced)
         request = self.preview.request
+        if request.action is Action.UNDO and not request.settle:
+            self.lead.setText(f"{later_work(forced)} {self._proposal.lead}")
+            set_role(self.lead, "error" if forced else "muted")
+            self.fit()
         label = _("Undo changes to {files}") if request.action is Action.UNDO else _("Restore {files}")
         self.confirm_button.set_label(self._proposal.confirm or label.format(files=count_files(count)))
         self.confirm_button.setEnabled(bool(count) or self._is_switch() or request.settle)

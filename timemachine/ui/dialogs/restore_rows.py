@@ -3,9 +3,18 @@
 from collections import Counter
 
 from timemachine.history.reasons import why_left
-from timemachine.model import Action, Change, ChangeKind, Preview, Snapshot, Untouched, UntouchedReason
+from timemachine.model import (
+    Action,
+    Change,
+    ChangeKind,
+    Preview,
+    Snapshot,
+    Untouched,
+    UntouchedReason,
+    name_of,
+)
 from timemachine.system.display import printable
-from timemachine.system.language import _
+from timemachine.system.language import _, ngettext
 from timemachine.ui import times
 from timemachine.ui.widgets.item_list import Item, name_and_place
 
@@ -33,9 +42,7 @@ def overview(preview: Preview, rows_shown: int) -> str:
 def present(row: Change | Untouched, flipped: bool, is_switch: bool, source: Snapshot | None) -> Item:
     """One row of the preview. `flipped` means that the user unticked a change, or ticked a file to be left."""
     if isinstance(row, Untouched):
-        kind = ChangeKind.CHANGED if flipped else None
-        ticked = flipped if row.reason is UntouchedReason.EDITED_SINCE else None
-        return Item(*name_and_place(row.path), why_left(row), _pill(kind, is_switch), kind, ticked=ticked)
+        return _present_left(row, flipped)
     note, kind = "", None if flipped else row.kind
     if row.moved_from is not None:
         note = _("now {path}").format(path=printable(row.moved_from))
@@ -49,6 +56,39 @@ def present(row: Change | Untouched, flipped: bool, is_switch: bool, source: Sna
         ticked=None if is_switch else not flipped,
         link=_("Compare") if row.kind is ChangeKind.CHANGED and not row.entry.is_folder else "",
     )
+
+
+def later_work(forced: list[str]) -> str:
+    """What an undo does to work done since, given the edited files that the user has ticked."""
+    if not forced:
+        return _("Later work is kept.")
+    words = ngettext(
+        "Later work in {name} is taken back too.", "Later work in {n:,} files is taken back too.", len(forced)
+    )
+    return words.format(name=printable(name_of(forced[0])), n=len(forced))
+
+
+def _present_left(left: Untouched, flipped: bool) -> Item:
+    name, place = name_and_place(left.path)
+    if left.reason is not UntouchedReason.EDITED_SINCE:
+        pill = (
+            _("Older version")
+            if left.was_written
+            else _("Not undone")
+            if left.is_beyond_undo
+            else _pill(None, False)
+        )
+        return Item(name, place, why_left(left), pill)
+    if flipped:
+        return Item(
+            name,
+            place,
+            _("loses its later changes"),
+            _pill(ChangeKind.CHANGED, False),
+            ChangeKind.REMOVED,
+            ticked=True,
+        )
+    return Item(name, place, why_left(left), _pill(None, False), ticked=False)
 
 
 def _pill(kind: ChangeKind | None, is_switch: bool) -> str:

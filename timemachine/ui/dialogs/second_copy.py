@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from timemachine.errors import TimeMachineError
 from timemachine.second_copy import refresh, setup
 from timemachine.second_copy.refresh import Refreshed
-from timemachine.second_copy.state import CopyInfo, probe_state
+from timemachine.second_copy.state import CopyInfo, probe_state, same_drive_warning
 from timemachine.service.jobs import Queue
 from timemachine.system.display import size_text
 from timemachine.system.language import _
@@ -86,7 +86,7 @@ class SecondCopyDialog(Dialog):
             self.place.setText(
                 _("The history is only on this computer. A copy takes {size}.").format(size=size)
             )
-        is_well = info and info.is_current and not info.problem
+        is_well = info and info.is_current and not (info.problem or info.is_on_same_drive)
         set_role(self.card, Tone.INFO if self._is_copying else Tone.GOOD if is_well else Tone.WARNING)
         if info and info.problem and not self._is_copying and self.problem.isHidden():
             self.show_problem(TimeMachineError(info.problem))
@@ -98,7 +98,8 @@ class SecondCopyDialog(Dialog):
         self.fit()
 
     def _remark(self, remarks: list[str]) -> None:
-        self.remarks.setText("\n\n".join(remarks))
+        # That warning lasts, so the card has it.
+        self.remarks.setText("\n\n".join(each for each in remarks if each != same_drive_warning()))
 
     def _choose(self) -> None:
         choose_folder(self, _("Choose where to keep the second copy"), self._set_up)

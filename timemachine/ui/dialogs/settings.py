@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from timemachine.history import skip_patterns
-from timemachine.history.reasons import why_skipped
+from timemachine.history.reasons import why_not_saved
 from timemachine.model import FolderSettings, Skip, SkipReason
 from timemachine.service import settings
 from timemachine.service.protected_folder import ProtectedFolder
@@ -100,7 +100,7 @@ class SkippedDialog(ListDialog):
 
     def __init__(self, parent: QWidget, session: Session | None, state: FolderState) -> None:
         """With no session, it only informs."""
-        skipped = sorted(state.status.skipped, key=lambda skip: not skip.reason.needs_attention)
+        skipped = sorted(state.status.skipped, key=lambda skip: not skip.needs_attention)
         lead = (
             _("These are in the folder but not in its history. A restore never touches them.")
             if skipped
@@ -118,8 +118,8 @@ class SkippedDialog(ListDialog):
         can_include = self._session and skip.reason.is_rule and skip.reason not in fixed
         return Item(
             *name_and_place(skip.path),
-            note=why_skipped(skip.reason),
-            pill=_("Not protected") if skip.reason.needs_attention else _("Skipped"),
+            note=why_not_saved(skip),
+            pill=_("Not protected") if skip.needs_attention else _("Skipped"),
             link=_("Include anyway") if can_include else "",
         )
 

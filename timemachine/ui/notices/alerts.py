@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from timemachine.history.alarms import answer
-from timemachine.history.reasons import why_skipped
+from timemachine.history.reasons import why_not_saved
 from timemachine.model import Alarm, Availability, SkipReason, name_of
 from timemachine.service.status.alerts import Alert, AlertKind, what_happened, what_moved
 from timemachine.service.status.status import cloud_only_words
@@ -74,9 +74,7 @@ class AlertNotices:
             title = _("{name} is open in another program.").format(name=name)
             text = _("It will be saved as soon as you close it.")
         else:
-            title = _("{name} is not protected: {reason}.").format(
-                name=name, reason=why_skipped(first.reason)
-            )
+            title = _("{name} is not protected: {reason}.").format(name=name, reason=why_not_saved(first))
         return Notice("skipped", Tone.WARNING, title, text, (self._details(state),), state.folder.id)
 
     def of_cloud_files(self, state: FolderState) -> Notice | None:

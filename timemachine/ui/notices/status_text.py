@@ -1,7 +1,7 @@
 """The status lines of a folder and of its second copy, for the sidebar, the tray and the timeline."""
 
 from timemachine.model import Availability
-from timemachine.second_copy.state import CopyInfo
+from timemachine.second_copy.state import CopyInfo, same_drive_warning
 from timemachine.service.status.alerts import AlertKind
 from timemachine.service.status.status import Health
 from timemachine.system.display import printable
@@ -15,6 +15,8 @@ def copy_age(info: CopyInfo | None) -> str:
         return _("No second copy")
     if info.refreshed is None:
         return _("Second copy not complete")
+    if info.is_on_same_drive:
+        return _("Second copy on the same drive")
     return _("Second copy from {time}").format(time=times.when_in_sentence(info.refreshed))
 
 
@@ -26,6 +28,8 @@ def copy_state_text(info: CopyInfo) -> tuple[str, str]:
         headline = _("Up to date.") if info.is_current else _("Newer changes are not in it yet.")
         detail = _("Refreshed {time}, in {place}.")
     detail = detail.format(time=times.when_in_sentence(info.refreshed or 0), place=printable(str(info.place)))
+    if info.is_on_same_drive:
+        detail = f"{detail} {same_drive_warning()}"
     if not info.is_connected:
         advice = (
             _("Its drive is not connected.")

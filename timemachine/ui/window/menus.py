@@ -62,8 +62,7 @@ class Menus(QObject):
     def recover(self) -> None:
         from timemachine.ui.dialogs.recover import start_recovery
 
-        protected = self._add_folder_actions.protected
-        start_recovery(self._window, self._session, lambda folder_id: protected.emit(folder_id, None))
+        start_recovery(self._window, self._session, self._add_folder_actions.note_recovered)
 
     def update(self) -> None:
         for action, condition in self._conditions:
