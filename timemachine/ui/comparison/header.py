@@ -5,7 +5,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout, QMenu, QSizePolicy, QWidget
 
 from timemachine.system.display import printable
-from timemachine.system.language import _, ngettext
+from timemachine.system.language import _
+from timemachine.ui.comparison.change_bar import put_back_label
 from timemachine.ui.comparison.view import View, margin
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, row
@@ -68,9 +69,9 @@ class Header(QWidget):
         self._last = widget
         self._arrange()
 
-    def show_view(self, view: View | None, where: str) -> None:
-        """`where` is the heading, slide or cell of the current change."""
-        self._view, self._where = view, printable(where)
+    def show_view(self, view: View | None) -> None:
+        edit = view.current_edit() if view else None
+        self._view, self._where = view, printable(edit.where) if edit else ""
         if view:
             self.layouts.blockSignals(True)
             self.layouts.choose(ONE_PAGE if view.is_one_page() else SIDE_BY_SIDE)
@@ -97,16 +98,14 @@ class Header(QWidget):
 
     def _arrange(self) -> None:
         view = self._view
-        count = view.change_count() if view else 0
+        number, count = view.position() if view else (0, 0)
         chosen = len(view.edits_to_put_back()) if view else 0
         for widget in (self.counter, self.previous, self.next):
             widget.setVisible(count > 0)
         self.put_back.setVisible(chosen > 1)
-        self.put_back.set_label(
-            ngettext("Put back {n} change", "Put back {n} changes", chosen).format(n=chosen)
-        )
+        self.put_back.set_label(put_back_label(chosen))
         self.setFixedHeight(self.layouts.sizeHint().height() + 12)
-        in_full, brief = self._counts(view, count) if view and count else ("", "")
+        in_full, brief = self._counts(number, count) if count else ("", "")
         self.counter.setAccessibleName(in_full)
 
         optional = self._optional()
@@ -129,9 +128,9 @@ class Header(QWidget):
         self._row.invalidate()
         self._arranged_for = self._row.sizeHint()
 
-    def _counts(self, view: View, count: int) -> tuple[str, str]:
+    def _counts(self, number: int, count: int) -> tuple[str, str]:
         parts = {
-            "number": self.locale().toString(view.current_change() + 1),
+            "number": self.locale().toString(number),
             "count": self.locale().toString(count),
             "where": self._where,
         }

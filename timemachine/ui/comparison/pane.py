@@ -15,11 +15,11 @@ from timemachine.ui.comparison.notes import Notes
 from timemachine.ui.comparison.size_and_date import SizeAndDateView
 from timemachine.ui.comparison.strip import VersionStrip
 from timemachine.ui.comparison.versions import VersionInfo, Versions
-from timemachine.ui.comparison.view import Offers, View
+from timemachine.ui.comparison.view import Offers, Spot, View
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import EmptyState, column
 
-__all__ = ["ComparisonPane", "Offers", "VersionInfo"]
+__all__ = ["ComparisonPane", "Offers", "Spot", "VersionInfo"]
 
 _VIEW_MODULES = ("text.typeset", "text.view", "table.view", "picture.view")
 _BETWEEN_LOADS_MS = 50
@@ -40,6 +40,8 @@ class ComparisonPane(QWidget):
     restore_requested = Signal(object)
     reveal_requested = Signal(object)
     drag_requested = Signal(object)
+    put_back_requested = Signal(object)  # a list of Edit
+    history_requested = Signal(object)  # a Spot
     pages_requested = Signal(object)  # a Pairing from Comparison.pages; answer with `show_pages`
 
     def __init__(self, *, bare: bool = False) -> None:
@@ -208,6 +210,14 @@ class ComparisonPane(QWidget):
         if self._comparison:
             self.pages_requested.emit(pairing)
 
+    def _request_put_back(self, changes: list[int]) -> None:
+        if self._comparison:
+            self.put_back_requested.emit([self._comparison.edits[index] for index in changes])
+
+    def _request_history(self, spot: Spot) -> None:
+        if self._comparison:
+            self.history_requested.emit(spot)
+
     def _load_a_view(self) -> None:
         """Imports the views one at a time while the first comparison is computed, to avoid a long pause."""
         if self._views_to_load:
@@ -245,6 +255,8 @@ class ComparisonPane(QWidget):
         if view:
             self._apply_choices()
             view.state_changed.connect(self._update_header)
+            view.put_back_requested.connect(self._request_put_back)
+            view.history_requested.connect(self._request_history)
             self._body.addWidget(view)
         self._body.setCurrentWidget(view or self.message)
         if old:
@@ -261,5 +273,5 @@ class ComparisonPane(QWidget):
         self.show_message("", _("Comparing…") if self._versions.before else _("Opening…"))
 
     def _update_header(self) -> None:
-        self.header.show_view(self.view, "")
+        self.header.show_view(self.view)
         self.strip.set_one_page(self.view is not None and self.view.is_one_page())

@@ -1,7 +1,7 @@
 """What the pane expects of each kind of view, and the columns that they all share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from PySide6.QtCore import QEvent, Qt, Signal
@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from timemachine.compare.values import Pairing, PictureComparison
+from timemachine.compare.values import Edit, Pairing, PictureComparison
 from timemachine.system.language import _
 from timemachine.ui.style.theme import theme
 
@@ -80,6 +80,15 @@ class Offers(Struct, frozen=True):
     history: bool = False
 
 
+class Spot(Struct, frozen=True):
+    """A paragraph or a cell, as it lies in one of the two versions. Indexes start at 0."""
+
+    side: int
+    row: int  # of a text, the paragraph
+    column: int = 0
+    sheet: int | None = None  # an index into `Comparison.sheets`; None in a text
+
+
 class View(QWidget):
     """The base class of the views.
 
@@ -89,24 +98,29 @@ class View(QWidget):
 
     state_changed = Signal()  # something that the pane's header shows is different
     put_back_requested = Signal(object)  # a list of changes, in order
-    history_requested = Signal(int)  # a change
+    history_requested = Signal(object)  # a Spot
 
     offers = Offers()
+    edits: Sequence[Edit] = ()  # a view whose changes are the comparison's edits sets this
 
     def offer(self, offers: Offers) -> None:
         """Show these controls on the changes. A view that draws any extends this."""
         self.offers = offers
 
-    def can_put_back(self, index: int) -> bool:
-        """Whether "Put back" stands on this change."""
-        return False
+    def current_edit(self) -> Edit | None:
+        return self.edits[self.current_change()] if self.edits and self.change_count() else None
+
+    def position(self) -> tuple[int, int]:
+        """The current change's number from 1, and how many there are, among those that are not hidden."""
+        return self.current_change() + 1, self.change_count()
 
     def selected_changes(self) -> list[int]:
         """The changes that the user has selected, in order, or else the current one."""
         return [self.current_change()] if self.change_count() else []
 
     def edits_to_put_back(self) -> list[int]:
-        return list(filter(self.can_put_back, self.selected_changes())) if self.offers.put_back else []
+        """The changes that "Put back" would take. One that cannot be put back is among them: the dialog says why."""
+        return self.selected_changes() if self.offers.put_back and self.edits else []
 
     def put_back(self) -> None:
         if changes := self.edits_to_put_back():
@@ -166,5 +180,5 @@ class View(QWidget):
 
     def change_title(self, index: int, description: str) -> str:
         return _("Change {number} of {count}. {description}").format(
-            number=index + 1, count=self.change_count(), description=description
+            number=index + 1, count=self.position()[1], description=description
         )

@@ -44,6 +44,8 @@ class Colours:
     warning_wash: str
     moved_text: str
     moved_wash: str
+    format_text: str
+    format_wash: str
     neutral_wash: str
     good: str
     star: str
@@ -73,8 +75,10 @@ LIGHT = Colours(
     removed_mark="#f9c3bd",
     warning_text="#7d5200",
     warning_wash="#fdf1d6",
-    moved_text="#6d35b5",
-    moved_wash="#f2ebfc",
+    moved_text="#0a6473",
+    moved_wash="#e3f4f7",
+    format_text="#6d35b5",
+    format_wash="#f2ebfc",
     neutral_wash="#e9ebf1",
     good="#1f9650",
     star="#d98e0b",
@@ -104,8 +108,10 @@ DARK = Colours(
     removed_mark="#6b2b2b",
     warning_text="#f3cb74",
     warning_wash="#382f1a",
-    moved_text="#cdaefb",
-    moved_wash="#2e2642",
+    moved_text="#7fd8e6",
+    moved_wash="#193139",
+    format_text="#cdaefb",
+    format_wash="#2e2642",
     neutral_wash="#2c303c",
     good="#43c276",
     star="#e5a023",

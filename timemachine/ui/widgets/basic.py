@@ -113,7 +113,8 @@ class Button(QPushButton):
 
     def _tint_icon(self) -> None:
         colours = theme().colours
-        by_role = {"primary": colours.on_primary, "link": colours.accent_text, "quiet": colours.muted}
+        by_role = {"primary": colours.on_primary, "quiet": colours.muted}
+        by_role |= dict.fromkeys(("link", "put-back"), colours.accent_text)
         self.setIcon(icon(self._icon_name, by_role.get(self.property("role"), colours.text)))
         self.setIconSize(QSize(theme().px(14 + self._icon_gap), theme().px(14)))
 
