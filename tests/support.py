@@ -15,7 +15,7 @@ import pytest
 import zstandard
 from msgspec.structs import replace
 
-from timemachine.history.diff import changes_between
+from timemachine.history.diff import changes_between, cleaned_up_paths
 from timemachine.history.restore import requests
 from timemachine.history.saving import new_snapshot
 from timemachine.history.versions.export import copy_out
@@ -55,6 +55,15 @@ def write(root, files):
             target.mkdir(exist_ok=True)
         else:
             target.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def web_of_links(root, packages=30):
+    """A workspace as pnpm makes it, in which a walk that follows links never ends."""
+    for number in range(packages):
+        (root / f"packages/{number}/node_modules").mkdir(parents=True)
+        (root / f"packages/{number}/near").symlink_to(f"../{(number + 1) % packages}")
+        for other in ((number + step) % packages for step in (1, 2, 3)):
+            (root / f"packages/{number}/node_modules/{other}").symlink_to(f"../../{other}")
 
 
 def picture(root):
@@ -214,7 +223,9 @@ class Desk:
     def copy_of(self, snapshot):
         """The picture of a snapshot, by way of a real copy."""
         with tempfile.TemporaryDirectory(dir=self.path.parent) as copy:
-            assert copy_out(self.folder.history, snapshot.root, ("",), Path(copy), Progress()).verified
+            made = copy_out(self.folder.history, snapshot.root, ("",), Path(copy), Progress())
+            lacking = cleaned_up_paths(self.folder.history.store.trees.peek, snapshot.root)
+            assert made.verified or (lacking and lacking == [each.path for each in made.left if each.missed])
             return picture(copy)
 
     def plant(self, files):

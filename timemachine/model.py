@@ -83,8 +83,9 @@ class SkipCause(StrEnum):
     NO_ROOM = "no-room"  # too large for the room on the history's disk
     WITH_DATABASE = "with-database"  # another file of the same database could not be saved
     WAS_SAVED = "was-saved"  # it was being saved until it got a name that a default rule skips
-    SEARCHED = "searched"  # a skipped folder in which an "include" pattern has found nothing yet
+    SEARCHED = "searched"  # a skipped folder in which something to save may yet turn up
     LINK = "link"  # the link itself is saved, but what it leads to lies outside the folder
+    CLEANED_UP = "cleaned-up"  # it was saved, and clean-up has removed this version; `ref` still names it
 
 
 class EntryKind(IntEnum):
@@ -106,11 +107,11 @@ class Entry(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
     ref: bytes = b""  # a file's SHA-256, a folder's tree id, or a link's target
     state: bytes = b""  # folders only: the id of its contents, without times and skips
     files: int = 0  # folders only: how many files are below it
-    skips: int = 0  # folders only: how many entries below it are skipped
+    skips: int = 0  # folders only: how many entries below it are skipped, or are links that lead out
     skip: SkipReason | None = None
     outdated: bool = False  # stale, and the file is known to have changed since
     # Like times and skips, these are no part of the state.
-    cause: str = ""  # with `skip`: a `SkipCause`, or one that a later release has added
+    cause: str = ""  # a `SkipCause`, or one that a later release has added
     tags: tuple[tuple[bytes, bytes], ...] = ()  # see `system.files.tags`
     sparse: bool = False
     stamp: bytes = b""  # with `skip`, at the two ends of a run: it differs if the run changed the file
@@ -122,6 +123,10 @@ class Entry(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
     @property
     def is_saved(self) -> bool:
         return self.kind is not EntryKind.UNSAVED
+
+    @property
+    def was_cleaned_up(self) -> bool:
+        return self.cause == SkipCause.CLEANED_UP
 
     @property
     def content(self) -> bytes:
@@ -160,10 +165,7 @@ class Skip(Struct, frozen=True):
     @property
     def is_ignorable(self) -> bool:
         """Whether no change at or below its path can give anything to save."""
-        is_in_doubt = self.reason is SkipReason.TOO_LARGE or self.cause in (
-            SkipCause.SEARCHED,
-            SkipCause.LINK,
-        )
+        is_in_doubt = self.reason is SkipReason.TOO_LARGE or self.cause == SkipCause.SEARCHED
         return self.reason.is_rule and not is_in_doubt
 
 
@@ -293,6 +295,17 @@ class Alarm(Struct, frozen=True, tag="alarm"):
     branch: str = ""
     sequence: int = 0
     until: int = 0
+    spoiled: int = 0  # documents and pictures that no longer open; if any, the alarm is about these alone
+
+
+class EarlyRemoval(Struct, frozen=True):
+    """What clean-up has removed under pressure since the user last took note."""
+
+    time: int  # of the latest
+    for_limit: bool  # otherwise for a full disk
+    versions: int = 0
+    snapshots: int = 0
+    names: tuple[str, ...] = ()  # of a few of the files
 
 
 class Saved(Struct, frozen=True):
@@ -350,6 +363,7 @@ class UntouchedReason(StrEnum):
     MISMATCH = "mismatch"
     NO_ROOM = "no-room"
     WITH_DATABASE = "with-database"
+    CLEANED_UP = "cleaned-up"
     SKIPPED_CHANGED = "skipped-changed"
     SKIPPED_REMOVED = "skipped-removed"
     SKIPPED_MOVED = "skipped-moved"

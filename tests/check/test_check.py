@@ -12,8 +12,8 @@ from timemachine.errors import Cancelled
 from timemachine.folder import stable_read
 from timemachine.history.names import name_snapshot
 from timemachine.service.library import Library
-from timemachine.service.watching.folder_watcher import Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
+from timemachine.service.watching.timing import Timing
 from timemachine.store import chunking
 from timemachine.system import files
 from timemachine.system.clock import local_time

@@ -1,14 +1,14 @@
 import os
 import random
 import threading
-from datetime import datetime, timedelta
 
 import pytest
 
-from tests.support import Desk, wait_until
+from tests.cleanup.support import MB, clean, held, ids, let_days_pass, noise
+from tests.support import wait_until
 from timemachine.cleanup import clean_up, forget, thinning
+from timemachine.cleanup.room_by_file import room_by_file
 from timemachine.cleanup.space import space_of
-from timemachine.cleanup.thinning import room_by_file
 from timemachine.errors import BadInput, Damaged, NotFound, NothingToUndo, StorageFailed, Unavailable
 from timemachine.folder import stable_read
 from timemachine.history.names import delete_branch, name_snapshot
@@ -16,46 +16,12 @@ from timemachine.history.versions.comparisons import Comparisons
 from timemachine.model import Alarm
 from timemachine.search import indexing, queries
 from timemachine.service.library import Library
-from timemachine.service.watching.folder_watcher import Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
+from timemachine.service.watching.timing import Timing
 from timemachine.store import free_space
 from timemachine.store.maintenance import compaction
 from timemachine.system import files
 from timemachine.system.progress import Progress
-
-MB = 1_000_000
-
-
-@pytest.fixture
-def diary(tmp_path, monkeypatch):
-    """A desk on a clock of its own: `diary.at(day, hour)`."""
-    monkeypatch.setattr(stable_read, "_FINE_TICK", 0)
-    now = [datetime(2025, 1, 6, 8)]
-    library = Library(print, clock=lambda: int(now[0].timestamp()) * 10**9)
-    desk = Desk(tmp_path / "work", library, {"plan.txt": "start"})
-    desk.at = lambda day, hour, minute=0: now.__setitem__(
-        0, datetime(2025, 1, 6, hour, minute) + timedelta(day)
-    )
-    yield desk
-    library.close()
-
-
-def clean(desk):
-    return clean_up.clean_up(desk.folder.history, Progress())
-
-
-def ids(desk):
-    return {snapshot.id for snapshot in desk.folder.history.log_all()}
-
-
-def noise(seed, size):
-    return random.Random(seed).randbytes(size)
-
-
-def let_days_pass(desk, first, count):
-    for day in range(first, first + count):
-        desk.at(day, 9)
-        desk.edit({"daily.txt": str(day)})
 
 
 def searched(desk, query):
@@ -158,11 +124,11 @@ def test_a_limit_thins_the_oldest_first_but_never_what_is_kept_on_purpose(desk):
     preview = clean_up.preview_cleanup(desk.folder.history, Progress())
     cleaned = clean(desk)
     assert (
-        cleaned.removed == preview.removed
+        (cleaned.removed, cleaned.versions) == (preview.removed, preview.versions)
         and cleaned.freed_bytes > 2 * MB
         and space_of(desk.folder.history).used <= 11 * MB
     )
-    survivors = [each.id in ids(desk) for each in plain]
+    survivors = [noise(number, MB) in held(desk, "big") for number in range(5, 13)]
     assert survivors == sorted(survivors) and 1 < sum(survivors) < 8
     desk.configure(max_history_mb=1)
     clean(desk)
@@ -176,17 +142,18 @@ def test_a_limit_thins_the_oldest_first_but_never_what_is_kept_on_purpose(desk):
 def test_a_full_disk_takes_back_only_this_historys_own_growth(desk, monkeypatch):
     old = [desk.edit({"big": noise(number, MB)}) for number in range(6)]
     clean(desk)
-    monkeypatch.setattr(free_space, "free_and_total", lambda place: (200 * MB, 10**12))
+    monkeypatch.setattr(free_space, "free_and_total", lambda place: (20 * MB, 400 * MB))
     assert clean(desk).removed == [] and desk.alerts() == ["low-space"]
     desk.edit({"big": noise(9, MB)})
     assert space_of(desk.folder.history).calls_for_cleanup
     clean(desk)
-    assert old[0].id not in ids(desk) and {each.id for each in old[2:]} <= ids(desk)
+    assert noise(0, MB) not in held(desk, "big") and {each.id for each in old[2:]} <= ids(desk)
+    assert {noise(number, MB) for number in range(2, 6)} <= held(desk, "big")
 
 
 def test_saving_stops_before_the_disk_is_full_but_a_restore_may_use_the_margin(desk, monkeypatch):
     monkeypatch.setattr(free_space, "free_and_total", lambda place: (50 * MB, 10**12))
-    desk.write({"big": noise(1, 2 * MB)})
+    desk.write({f"page {number}": noise(number, 400_000) for number in range(5)})
     with pytest.raises(StorageFailed, match="almost full"):
         desk.save()
     assert desk.restore(desk.first).verified
@@ -195,6 +162,7 @@ def test_saving_stops_before_the_disk_is_full_but_a_restore_may_use_the_margin(d
 def test_small_packs_are_merged_once_and_nothing_changes(desk, monkeypatch):
     pictures = {desk.edit({"plan.txt": str(number)}): desk.picture() for number in range(10)}
     monkeypatch.setattr(stable_read, "_COARSE_TICK", 0)
+    monkeypatch.setattr(stable_read, "_WRITE_BACK", 0)
     desk.save()
     assert clean(desk).removed == [] and len(desk.packs()) == 2
     merged = desk.packs()
@@ -212,6 +180,7 @@ def test_a_file_that_returns_unchanged_after_its_content_was_removed_is_stored_a
     desk, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(stable_read, "_COARSE_TICK", 0)
+    monkeypatch.setattr(stable_read, "_WRITE_BACK", 0)
     only = desk.edit({"box/photo": noise(1, 50_000)})
     (desk / "box").rename(tmp_path / "box")
     desk.save()
@@ -235,12 +204,15 @@ def test_a_snapshot_taken_during_a_cleanup_keeps_what_it_needs(desk, monkeypatch
     assert desk.copy_of(meanwhile[0]) == desk.picture() and desk.check().ok
 
 
-def test_a_snapshot_named_during_a_cleanup_is_spared(desk):
-    _first, second, _tip = (desk.edit({"plan.txt": str(number)}) for number in range(3))
-    plan = thinning.plan_thinning(desk.folder.history, 20, thinning.Pressure(at_least=MB), Progress())
-    name_snapshot(desk.folder.history, second.id, "just in time")
+def test_a_snapshot_named_during_a_cleanup_is_spared_with_all_its_files(desk):
+    named = [desk.edit({"big": noise(number, MB)}) for number in range(5)][2]
+    plan = thinning.plan_thinning(
+        desk.folder.history, 20, thinning.Pressure(MB, over_limit=9 * MB), Progress()
+    )
+    name_snapshot(desk.folder.history, named.id, "just in time")
     thinning.thin(desk.folder.history, plan, Progress())
-    assert second in plan.removed and second.id in ids(desk) and desk.first.id not in ids(desk)
+    assert named in plan.removed and named.id in ids(desk)
+    assert noise(2, MB) in held(desk, "big") and noise(0, MB) not in held(desk, "big")
 
 
 def test_readers_writers_and_cleanups_at_once(desk, library):
@@ -313,11 +285,11 @@ def test_nothing_is_swept_while_damage_hides_what_is_needed_or_the_folder_is_awa
 def test_the_watcher_cleans_up_by_itself(desk, library):
     for number in range(5):
         desk.edit({"big": noise(number, MB)})
-    desk.configure(max_history_mb=3)
+    desk.configure(max_history_mb=4)
     supervisor = WatchSupervisor(library, Timing(ask_about_space=0.05))
     supervisor.start()
     try:
-        wait_until(lambda: space_of(desk.folder.history).used <= 3 * MB)
+        wait_until(lambda: space_of(desk.folder.history).used <= 4 * MB)
     finally:
         supervisor.stop()
     assert desk.copy_of(desk.folder.history.tip()) == desk.picture()

@@ -9,7 +9,7 @@ from unittest import mock
 
 import pytest
 
-from tests.cleanup.test_clean_up import clean, ids, noise
+from tests.cleanup.support import MB, clean, ids, noise
 from tests.second_copy.support import desk_of, new_computer, recover, refresh, start_copy
 from tests.support import posix_only, wait_until
 from timemachine.cleanup.forget import forget_file, forget_snapshot
@@ -23,8 +23,6 @@ from timemachine.store import free_space
 from timemachine.store.maintenance import compaction, relocation
 from timemachine.system import files, places
 from timemachine.system.progress import Progress
-
-MB = 1_000_000
 
 
 def forget(desk, path, skip=False):
@@ -202,7 +200,7 @@ def test_the_limit_is_only_called_unreachable_once_cleanup_has_tried(desk):
 def test_a_full_disk_is_freed_with_no_more_room_than_the_reserve(desk, monkeypatch):
     """Hazard 23. `tests/rigs/real_disks.py` has it on disks that are really full."""
     for number in range(20):
-        desk.edit({"big": noise(number, 300_000)}, str(number) if number % 2 else None)
+        desk.edit({"big": noise(number, MB)}, str(number) if number % 2 else None)
     history, remove, least_free = desk.folder.registration.history, files.remove, []
 
     def used():

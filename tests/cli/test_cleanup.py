@@ -40,7 +40,7 @@ def test_cleanup_and_a_limit_that_holds_with_no_watcher(tm, desk):
 def test_a_limit_holds_through_kills_and_their_leftovers_are_swept(tm, desk):
     """Hazard 22, scaled down. The kills fall in the save and in the clean-up after it."""
     history, checkpoints = desk.folder.registration.history, {}
-    tm("config", "max_history_mb", "6")
+    tm("config", "max_history_mb", "8")  # for two checkpoints, the last two versions and the reserve
     for number, kill_at in enumerate([None, None, None, 2, None, 6, None, 12, None, 20, None]):
         desk.write({"big": random.Random(number).randbytes(3_000_000 if kill_at else 1_000_000)})
         if kill_at:
@@ -50,7 +50,7 @@ def test_a_limit_holds_through_kills_and_their_leftovers_are_swept(tm, desk):
         if number in (0, 4):
             checkpoints[tm("snapshot", "--name", f"kept {number}")["snapshot"]["id"]] = desk.picture()
         tm("snapshot")
-        assert sum(file.stat().st_size for file in history.rglob("*")) <= 6_000_000
+        assert sum(file.stat().st_size for file in history.rglob("*")) <= 8_000_000
         assert {file.suffix for file in (history / "packs").iterdir()} == {".pack"}
     assert all(
         desk.copy_of(desk.folder.history.resolve(each)) == wanted for each, wanted in checkpoints.items()

@@ -158,13 +158,26 @@ def with_a_secret(desk):
     return secret
 
 
+def _clean_up(desk):
+    return clean_up.clean_up(desk.folder.history, Progress())
+
+
 @scenario
 def cleaning_up(desk):
+    """Whole snapshots go, because they held nothing else that was new."""
     desk.edit({"edited": "named"}, "kept")
-    desk.edit({"edited": "swordfish", "large": random.Random(2).randbytes(600_000)})
-    desk.edit({"edited": "new", "large": random.Random(3).randbytes(600_000)})
+    for number, start in enumerate((b"swordfish", b"previous", b"current")):
+        desk.edit({"large": start + random.Random(number).randbytes(1_000_000)})
     desk.configure(max_history_mb=1)
-    return Trial(lambda desk: clean_up.clean_up(desk.folder.history, Progress()), forgets="swordfish")
+    return Trial(_clean_up, forgets="swordfish")
+
+
+@scenario
+def dropping_a_large_version(desk):
+    for number, start in enumerate((b"swordfish", b"previous", b"current")):
+        desk.edit({"edited": str(number), "large": start + random.Random(number).randbytes(1_000_000)})
+    desk.configure(max_history_mb=1)
+    return Trial(_clean_up, forgets="swordfish")
 
 
 @scenario

@@ -130,13 +130,15 @@ def test_clean_up_keeps_a_run_as_it_does_a_safety_snapshot_and_not_for_good(proj
         for _ in range(count):
             now[0] += 24 * 3600 * 10**9
             project.edit({"diary.txt": str(now[0])})
-        hard = thinning.Pressure(at_least=10**9)
+        hard = thinning.Pressure(1, over_limit=1)
         history = project.folder.history
         thinning.thin(history, thinning.plan_thinning(history, 1, hard, Progress()), Progress())
 
     now = [time.time_ns()]
     monkeypatch.setattr(project.folder.history, "clock", lambda: now[0])
     monkeypatch.setattr(retention, "SAFETY_DAYS", 3)
+    monkeypatch.setattr(retention, "EVERYTHING_DAYS", 1)
+    monkeypatch.setattr(retention, "PREVIOUS_VERSION_DAYS", 1)
     begin(project)
     project.write({"plan.txt": "by the run"})
     end(project)
@@ -149,12 +151,12 @@ def test_clean_up_keeps_a_run_as_it_does_a_safety_snapshot_and_not_for_good(proj
 
 def test_with_no_watcher_the_end_of_a_run_keeps_the_history_within_its_limit(project):
     for _ in range(4):
-        project.edit({"large": os.urandom(600_000)})
-    project.configure(max_history_mb=1)
+        project.edit({"large": os.urandom(1_000_000)})
+    project.configure(max_history_mb=3)
     begin(project)
     make_changes(project)
     end(project)
-    assert project.folder.history.store.stored_bytes() < 1_000_000
+    assert project.folder.history.store.stored_bytes() < 3_000_000
     assert len(undo_run(project).changes) == 3
 
 

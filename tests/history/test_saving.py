@@ -85,6 +85,7 @@ def test_settled_files_are_not_read_again_and_fresh_ones_are(desk, monkeypatch):
     desk.save()
     assert len(opened) == 3
     monkeypatch.setattr(stable_read, "_COARSE_TICK", 0)
+    monkeypatch.setattr(stable_read, "_WRITE_BACK", 0)
     desk.save()
     opened.clear()
     monkeypatch.setattr(files, "read_start", lambda path, size: opened.append(path))

@@ -30,6 +30,7 @@ from timemachine.system.progress import Progress
 def settled(monkeypatch):
     """As if every file had been saved long ago. Reading still waits out the clock's tick."""
     monkeypatch.setattr(stable_read, "_COARSE_TICK", 0)
+    monkeypatch.setattr(stable_read, "_WRITE_BACK", 0)
 
 
 @pytest.fixture

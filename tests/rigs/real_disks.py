@@ -14,8 +14,8 @@ from timemachine.errors import StorageFailed, Unavailable
 from timemachine.folder.watch import hints as watch
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
-from timemachine.service.watching.folder_watcher import Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
+from timemachine.service.watching.timing import Timing
 
 FILES = {"plan.txt": "one", "sub/deep.txt": "deep"}
 on_ext4 = pytest.mark.parametrize("drive", ["ext4"], indirect=True)

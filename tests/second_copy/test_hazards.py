@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.cleanup.test_clean_up import clean, noise
+from tests.cleanup.support import clean, noise
 from tests.second_copy.support import recovered_timeline, refresh, start_copy, timeline
 from tests.support import picture
 from timemachine.cleanup import forget

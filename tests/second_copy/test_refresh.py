@@ -23,8 +23,8 @@ from timemachine.second_copy.refresh import refresh as refresh_history
 from timemachine.second_copy.refresh import refresh_if_due
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
-from timemachine.service.watching.folder_watcher import Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
+from timemachine.service.watching.timing import Timing
 from timemachine.store import pack_folder, packs
 from timemachine.store.store import Store
 from timemachine.system import places

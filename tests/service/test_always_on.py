@@ -4,11 +4,11 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support import wait_until
-from timemachine.folder.watch import hints
+from timemachine.folder.watch.listener import Listener
 from timemachine.service.status.status import status_of
 from timemachine.service.watching import folder_watcher, pause
-from timemachine.service.watching.folder_watcher import Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
+from timemachine.service.watching.timing import Timing
 from timemachine.system import places
 from timemachine.system.clock import SECOND
 
@@ -45,7 +45,7 @@ def test_a_clock_set_back_or_a_garbled_file_never_prolongs_a_pause():
 
 
 def test_waking_from_sleep_catches_up(desk, supervisor, monkeypatch):
-    monkeypatch.setattr(hints, "_relative", lambda root, where: None)
+    monkeypatch.setattr(Listener, "_paths", lambda listener, events: set())
     desk.write({"plan.txt": "changed from another computer"})
     woken = SimpleNamespace(time=lambda: time.time() + 3600, monotonic=time.monotonic)
     monkeypatch.setattr(folder_watcher, "time", woken)

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.support import PROGRAM, wait_until, write
 from timemachine.service.status.status import status_of
-from timemachine.service.watching.folder_watcher import Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
+from timemachine.service.watching.timing import Timing
 from timemachine.system.progress import Progress
 
 _HOLD_THE_LOCKS = """

@@ -7,44 +7,16 @@ import threading
 import pytest
 from msgspec.structs import replace
 
-from tests.support import PROGRAM, Desk, linux_only, listed, wait_until
+from tests.service.support import QUICK, saved_since_first
+from tests.support import PROGRAM, Desk, linux_only, wait_until
 from timemachine.errors import StorageFailed
 from timemachine.folder.watch import hints
+from timemachine.folder.watch.listener import Listener
 from timemachine.history import saving
-from timemachine.history.diff import changes_between
 from timemachine.service.status.status import status_of
 from timemachine.service.watching import folder_watcher
-from timemachine.service.watching.folder_watcher import Timing
-from timemachine.service.watching.supervisor import WatchSupervisor
+from timemachine.service.watching.timing import Timing
 from timemachine.system import files
-
-QUICK = Timing(quiet=0.1, look_around=0.05, deaf_scan=0.1, retry=0.3)
-
-
-@pytest.fixture
-def watching(library):
-    started = []
-
-    def start(*desks, timing=QUICK):
-        reports = []
-        supervisor = WatchSupervisor(library, timing, lambda folder, news: reports.append(folder))
-        supervisor.reports = reports
-        started.append(supervisor)
-        supervisor.start()
-        wait_until(lambda: all(desk.folder in reports for desk in desks))
-        return supervisor
-
-    yield start
-    for supervisor in started:
-        supervisor.stop()
-
-
-def saved_since_first(desk):
-    return listed(
-        changes_between(
-            desk.folder.history.view(desk.first), desk.folder.history.view(desk.folder.history.tip())
-        )
-    )
 
 
 def test_changes_are_saved_by_themselves(desk, watching):
@@ -144,7 +116,7 @@ def test_a_second_host_takes_over_from_the_first(desk, watching):
 
 
 def test_a_timed_scan_catches_an_edit_that_the_watcher_never_heard_of(desk, watching, monkeypatch):
-    monkeypatch.setattr(hints, "_relative", lambda root, where: None)
+    monkeypatch.setattr(Listener, "_paths", lambda listener, events: set())
     watching(desk, timing=replace(QUICK, full_scan=0.2))
     desk.write({"plan.txt": "two"})
     wait_until(lambda: saved_since_first(desk) == {"plan.txt": "changed"})
@@ -224,7 +196,7 @@ def test_a_watcher_in_its_own_process_hears_any_name_and_is_replaced_when_it_die
         return workers[-1]
 
     monkeypatch.setattr(subprocess, "Popen", start)
-    supervisor = watching(desk, timing=replace(QUICK, apart_from=3))
+    supervisor = watching(desk, timing=replace(QUICK, apart_from=2))
     desk.write({"sub/line\nbreak \udcff.txt": "new"})
     wait_until(lambda: not desk.unsaved())
     workers[0].kill()

@@ -75,6 +75,7 @@ def test_a_child_does_not_keep_the_lock_of_a_process_that_died(tmp_path):
 
 def test_a_shared_scan_finds_every_change(tmp_path, library, monkeypatch):
     monkeypatch.setattr("timemachine.folder.stable_read._COARSE_TICK", 0)
+    monkeypatch.setattr("timemachine.folder.stable_read._WRITE_BACK", 0)
     desk = Desk(tmp_path / "work", library, {f"{number}/inner/file": "one" for number in range(60)})
     desk.write({f"{number}/inner/file": "two" for number in range(0, 60, 2)})
     code = "from timemachine import __main__; from timemachine.folder import changed_directories\n"

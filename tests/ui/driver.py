@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit
 
-from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.timing import Timing
 from timemachine.ui.session import Session
 from timemachine.ui.window.main_window import MainWindow
 

@@ -1,6 +1,7 @@
 import random
 
 from tests.second_copy.support import start_copy
+from timemachine.cleanup.space import space_of
 from timemachine.ui.dialogs.basic import ListDialog
 from timemachine.ui.dialogs.storage import StorageDialog
 
@@ -20,11 +21,12 @@ def test_storage_shows_the_room_and_asks_before_a_limit_removes_anything(app, de
     app.says("A clean-up would remove", storage)
     assert "Current files 1 MB, Earlier versions 5 MB" in storage.bar.accessibleName()
     app.click("Show which", storage)
-    assert app.dialog(ListDialog).list.values[-1] == desk.first
+    assert app.dialog(ListDialog).list.values[0].path == "film.mov"
     app.click("Close", app.dialog(ListDialog))
     app.click("Clean up now", storage)
     app.says("Cleaned up", storage)
-    app.wait(lambda: app.timeline.row_count() - 2 == len(desk.folder.history.log()) < 5)
+    app.wait(lambda: app.timeline.row_count() - 2 == len(desk.folder.history.log()) < 7)
+    assert space_of(desk.folder.history).used < 4_000_000
 
 
 def test_a_history_is_moved(app, desk, tmp_path):

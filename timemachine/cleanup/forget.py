@@ -133,6 +133,8 @@ def forget_file(history: History, path: str, progress: Progress, *, skip: bool) 
             present = _in_folder(history, aliases)
             if skip and present:
                 changes.append(_skipping(history, present))
+            if (head := history.head()).removed_early:
+                changes.append(replace(head, removed_early=replace(head.removed_early, names=())))
             history.store.damage.unfinished_purge.set()
             writer.clear_cache()  # it holds names, and would keep the folder's last scan alive
             writer.commit(*changes)

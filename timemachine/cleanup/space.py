@@ -4,10 +4,12 @@ import time
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from timemachine.history.history import History
 from timemachine.model import FolderSettings
 from timemachine.store import free_space
+from timemachine.store.free_space import CATALOGUE_FILE
 from timemachine.system import durable
 
 _MB = 1_000_000  # as sizes are shown
@@ -17,21 +19,29 @@ _GROWTH_WORTH_A_LOOK = 0.02  # when the last clean-up could not get within bound
 
 
 class LastCleanup(msgspec.Struct, frozen=True):
+    """What the last clean-up left behind."""
+
     time: float = 0
     used: int = 0
     unreached_limit: int | None = None  # all that may go is gone, and that was not enough
     purge_tried: float | None = None  # the date of its marker
+    largest: dict[str, int] = {}  # with an unreached limit: the files that take the room
 
 
 class Space(Struct, frozen=True):
     """The room that a history takes and has, and whether that calls for a clean-up."""
 
-    used: int
+    used: int  # as a limit counts it
+    caches: int  # on top of that
     limit: int | None
     free: int
-    shortfall: int  # below the floor of free space
+    floor: int  # of free space
     last: LastCleanup
     awaits_purge: bool  # since the last clean-up
+
+    @property
+    def shortfall(self) -> int:
+        return max(0, self.floor - self.free)
 
     @property
     def is_over_limit(self) -> bool:
@@ -60,20 +70,16 @@ def space_of(history: History, settings: FolderSettings | None = None) -> Space:
     store = history.store
     limit = (settings or history.settings()).max_history_mb * _MB or None
     with store.errors:
-        used = store.stored_bytes() + free_space.size_beside_packs(store.path)
+        beside = free_space.sizes_beside_packs(store.path)
+        caches = sum(size for name, size in beside.items() if name.startswith(CATALOGUE_FILE))
+        used = store.stored_bytes() + sum(beside.values()) - caches
         try:
             last = msgspec.json.decode((store.path / _NOTE).read_bytes(), type=LastCleanup)
         except (FileNotFoundError, msgspec.DecodeError):  # then a clean-up is due, and writes it
             last = LastCleanup()
         awaits_purge = store.damage.unfinished_purge.time() not in (None, last.purge_tried)
-        return Space(
-            used,
-            limit,
-            free_space.free_and_total(store.path)[0],
-            free_space.shortfall(store.path),
-            last,
-            awaits_purge,
-        )
+        free, total = free_space.free_and_total(store.path)
+        return Space(used, caches, limit, free, free_space.floor(total), last, awaits_purge)
 
 
 def keep_reserve(history: History) -> None:
@@ -82,19 +88,21 @@ def keep_reserve(history: History) -> None:
         free_space.keep_reserve(store.path, store.stored_bytes())
 
 
-def note_cleaned(history: History, *, did_all_it_could: bool) -> None:
+def note_cleaned(history: History, largest: dict[str, int] | None) -> None:
+    """`largest` is given if all that may go is gone, and the history is still over its limit."""
     space = space_of(history)
-    _note(history, time.time(), space.used, space.limit if space.is_over_limit and did_all_it_could else None)
+    unreached = None if largest is None else space.limit
+    _note(history, LastCleanup(time.time(), space.used, unreached, largest=largest or {}))
 
 
 def note_deleted(history: History) -> None:
     """Note the size after the user has deleted something. No rule was applied, so a clean-up is as due as it was."""
     space = space_of(history)
-    _note(history, space.last.time, min(space.used, space.last.used), None)
+    _note(history, LastCleanup(space.last.time, min(space.used, space.last.used)))
 
 
-def _note(history: History, when: float, used: int, unreached_limit: int | None) -> None:
+def _note(history: History, note: LastCleanup) -> None:
     store = history.store
     with store.errors:
-        note = LastCleanup(when, used, unreached_limit, store.damage.unfinished_purge.time())
+        note = replace(note, purge_tried=store.damage.unfinished_purge.time())
         durable.write_atomically(store.path / _NOTE, msgspec.json.encode(note))

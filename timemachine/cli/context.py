@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from timemachine.errors import BadInput
+from timemachine.errors import BadInput, NotProtected
 from timemachine.system.display import size_text
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -60,8 +60,14 @@ class Context:
         if "library" in vars(self):
             self.library.close()
 
-    def folder(self, *, even_unprotected: bool = False) -> "ProtectedFolder":
-        return self.library.find(absolute(self.where or Path()), even_unprotected=even_unprotected)
+    def folder(self, *, even_unprotected: bool = False, even_if_followed: bool = False) -> "ProtectedFolder":
+        place = absolute(self.where or Path())
+        try:
+            return self.library.find(place, even_unprotected=even_unprotected)
+        except NotProtected:
+            if even_if_followed and (moved := self.library.formerly_at(place)):
+                return moved
+            raise
 
     def answer(self, value: Callable[[], Json], lines: Callable[[], Iterable[str]]) -> None:
         """Prints the command's result as JSON or as lines. Only the form that was asked for is computed."""

@@ -6,6 +6,7 @@ No file and no stored tree is read.
 from itertools import chain
 from operator import itemgetter
 
+from timemachine.folder import environments
 from timemachine.folder.safe_paths import inside
 from timemachine.folder.skip_rules import Rules
 from timemachine.folder.stat_cache import StatCache, listing_fingerprint
@@ -71,7 +72,8 @@ class _ListingChecker:
         except OSError:  # the scan meets it too, and says why
             self.changed[path] = True
             return []
-        if self._rules.holds_dependencies(path, fields):
+        is_marked = self._rules.skips_dependencies and not fields.keys().isdisjoint(environments.MARKERS)
+        if is_marked and path and environments.marker_of_whole(fields):
             self.changed[path] = True
             return []
         if listing_fingerprint(fields) == self._cache.listing(path):
@@ -79,8 +81,13 @@ class _ListingChecker:
             self.bytes += sum(map(itemgetter(0), fields.values()))
         else:
             self.changed[path] = False
-        return [
-            (inside(location, name), child)
-            for name in folders
-            if not self._rules.reason(child := join(path, name), name, True) and child.count("/") < DEEPEST
-        ]
+        places = []
+        for name in folders:
+            if (child := join(path, name)).count("/") >= DEEPEST:
+                continue
+            if self._rules.reason(child, name, True) or (is_marked and name in environments.FOLDERS_OF_PARTS):
+                if not self._rules.is_surely_skipped(child, name):  # only the scan can tell
+                    self.changed[child] = True
+            else:
+                places.append((inside(location, name), child))
+        return places

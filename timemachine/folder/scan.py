@@ -12,18 +12,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
-from timemachine.folder import stable_read
+from timemachine.folder import database_reader, databases, environments, stable_read
 from timemachine.folder.changed_directories import DEEPEST, changed_directories
+from timemachine.folder.file_reader import DoesNotFit, FileReader, Room
+from timemachine.folder.outward_links import leads_out
 from timemachine.folder.skip_rules import OUR_TEMPORARY_FILE, Rules
+from timemachine.folder.skipping import Skipping, is_being_saved, renamed_out_of_saving
 from timemachine.folder.stable_read import PutFile, Stamp
-from timemachine.folder.stat_cache import StatCache, file_fingerprint, listing_fingerprint
-from timemachine.model import Entry, EntryKind, SkipReason, Tree, join
+from timemachine.folder.stat_cache import StatCache, listing_fingerprint
+from timemachine.model import Entry, EntryKind, SkipCause, SkipReason, Tree, join
 from timemachine.system import files
-from timemachine.system.files import holes, tags
+from timemachine.system.files import tags
 from timemachine.system.files.dir_entry import Listed, StatFields
 from timemachine.system.progress import Progress
 
-_FILE = EntryKind.FILE  # looking a member up is slow
 _WORTH_NOT_LISTING = 512  # files in and below a directory
 
 
@@ -42,6 +44,7 @@ class ScanSink(Struct, frozen=True):
     put_file: PutFile
     trees: TreeSpace
     cache: StatCache
+    room: Room | None = None
 
 
 @dataclass
@@ -57,6 +60,8 @@ class _Directory:
     # The stat fields of the names whose entries follow from those fields alone.
     fields: dict[str, StatFields] = field(default_factory=dict)
     names: set[str] | None = None  # listed again, once something could not be found
+    # The files that may be part of a database, and whose bytes are new to us.
+    maybe_databases: dict[str, tuple[Stamp | None, Entry]] = field(default_factory=dict)
 
 
 class Scan:
@@ -72,7 +77,10 @@ class Scan:
         """The files in `reread` are read whatever the stat cache says."""
         self._root = files.long_path(root)
         self._rules = rules
-        self._put_file, self._trees, self._cache = sink.put_file, sink.trees, sink.cache
+        self._real_root = os.path.realpath(root)
+        self._skipping = Skipping(rules)
+        self._reader = FileReader(sink.put_file, sink.room, progress)
+        self._trees, self._cache = sink.trees, sink.cache
         self._progress = progress
         self._hinted = set(reread)
         self._changed: dict[str, bool] = {}  # directories in which every name is to be looked at
@@ -112,6 +120,8 @@ class Scan:
             return self._scan_whole(location, path, mode, last, thorough or self._changed[path])
         if path and path not in self._leads:
             return replace(last, mode=mode)
+        if self._skipping.is_searched(path):
+            return self._scan_whole(location, path, mode, last, thorough=False)
         try:
             return self._scan_part(location, path, mode, last)
         except Damaged:
@@ -120,23 +130,32 @@ class Scan:
     def _scan_whole(self, location: str, path: str, mode: int, last: Entry | None, thorough: bool) -> Entry:
         self._cache.set_listing(path, None)
         items = _listing(location)
-        if self._rules.holds_dependencies(path, items):
-            return Entry(EntryKind.UNSAVED, skip=SkipReason.DEPENDENCIES)
         try:
             earlier = self._trees.load(last)
         except Damaged:  # look at everything afresh, which stores it again
             earlier = {}
+        if skipped := self._skipping.enter(path, items, earlier, is_being_saved(last)):
+            return skipped
+        # A marker that has come or gone changes what is skipped further down.
+        thorough = thorough or any((name in items) != (name in earlier) for name in environments.MARKERS)
         here = _Directory(location, path, earlier, thorough, self._cache.files_in(path) if earlier else ())
         stubs = files.cloud_stubs(items)
         tree = {name: _stale(earlier.get(name), SkipReason.CLOUD_ONLY) for name in stubs.values()}
         for name in sorted(items):
             if name not in stubs and (entry := self._child(here, items[name])):
                 tree[name] = entry
+        for name, entry in (
+            corrections := self._corrections(here, tree, earlier.keys() - tree.keys())
+        ).items():
+            tree.pop(name, None)
+            tree |= {name: entry} if entry else {}
         for name in earlier.keys() - tree.keys():
             self._forget(join(path, name), earlier[name])
         if set(here.fingerprints) != set(here.trusted):
             self._cache.set_files(path, here.fingerprints)
-        if len(here.fields) == len(items):
+        if self._skipping.is_searched(path) and (skipped := self._skipping.instead_of(path, tree)):
+            return skipped
+        if not corrections and here.fields.keys() == items.keys():
             self._cache.set_listing(path, listing_fingerprint({name: here.fields[name] for name in items}))
         return self._trees.save(tree, mode)
 
@@ -147,25 +166,58 @@ class Scan:
         # A name that we know and that is still there tells of an edit. Only the listing can tell how a new one
         # is spelled, and what became of one that is gone.
         items = None
+        if any(name in earlier for name in environments.MARKERS):
+            return self._scan_whole(location, path, mode, last, thorough=False)
         if last.files > _WORTH_NOT_LISTING and all(name in earlier for name in names):
             items = files.look_up(location, names)
         if items is None:
             items, earlier = _listing(location), self._trees.load(last)
-            if self._rules.holds_dependencies(path, items) or files.cloud_stubs(items):
+            if any(name in items for name in environments.MARKERS) or files.cloud_stubs(items):
                 return self._scan_whole(location, path, mode, last, thorough=False)
             names = (names & items.keys()) | (items.keys() - earlier.keys())
             edits = dict.fromkeys(earlier.keys() - items.keys())
         here = _Directory(location, path, earlier, thorough=False)
+        if any(name in earlier and earlier[name].cause == SkipCause.NO_ROOM for name in names):
+            here.trusted = self._cache.files_in(path)
         for name in sorted(names):
             edits[name] = self._child(here, items[name])
-        if here.fingerprints:
-            self._cache.add_files(path, here.fingerprints)
+        gone = [name for name, entry in edits.items() if entry is None and name in earlier]
+        edits |= self._corrections(here, edits, gone)
+        if added := [each for each in here.fingerprints if each not in here.trusted]:
+            self._cache.add_files(path, added)
         for name, entry in edits.items():
             if not (_is_open_folder(entry) and _is_open_folder(earlier.get(name))):
                 self._cache.set_listing(path, None)
             if entry is None and name in earlier:
                 self._forget(join(path, name), earlier[name])
         return self._trees.update(last, edits, mode)
+
+    def _corrections(
+        self, here: _Directory, found: Mapping[str, Entry | None], gone: Collection[str]
+    ) -> dict[str, Entry | None]:
+        """The entries that have to differ from those `found`, because of what other names in the directory did."""
+        fixed: dict[str, Entry | None] = {}
+        with suppress(Damaged):  # the rename then shows as a removal
+            fixed |= renamed_out_of_saving(here.location, here.earlier, found, gone, self._trees.load)
+        journals = (name for name in gone if name.endswith(databases.JOURNAL_SUFFIXES))
+        for database in sorted(set(map(databases.database_of, (*here.maybe_databases, *journals)))):
+            if databases.is_database_at(os.path.join(here.location, database)):
+                here.trusted = here.trusted or self._cache.files_in(here.path)
+                as_one = database_reader.read_as_one(
+                    here.location, database, here.earlier, lambda name: self._member(here, name)
+                )
+                for name, entry in as_one.items():
+                    if entry != found.get(name, None if name in gone else here.earlier.get(name)):
+                        fixed[name] = entry
+        return fixed
+
+    def _member(self, here: _Directory, name: str) -> Entry | None:
+        """The entry of a database's file as it is now. One that this scan has just read is not read again."""
+        stamp, entry = here.maybe_databases.get(name, (None, None))
+        if stamp and stamp == database_reader.stamp_at(os.path.join(here.location, name)):
+            return entry
+        items = files.look_up(here.location, [name])
+        return self._child(here, items[name]) if items else None
 
     def _forget(self, path: str, gone: Entry) -> None:
         """Drops a removed directory from the stat cache. This only saves room: a leftover misleads no one."""
@@ -179,6 +231,13 @@ class Scan:
         self._progress.stop_if_cancelled()
         name = item.name
         known = here.earlier.get(name)
+        entry = self._entry_or_failure(here, item, known)
+        if entry and entry.skip and entry.skip.needs_attention and entry.skip is not SkipReason.CLOUD_ONLY:
+            here.maybe_databases[name] = None, entry  # the others of its database must wait for it
+        return entry
+
+    def _entry_or_failure(self, here: _Directory, item: Listed, known: Entry | None) -> Entry | None:
+        name = item.name
         try:
             return self._entry(here, item, join(here.path, name), known)
         except (FileNotFoundError, NotADirectoryError):
@@ -186,6 +245,8 @@ class Scan:
             if here.names is None or name in here.names:
                 here.names = _names_in(here.location)
             return _stale(known, SkipReason.CHANGING) if name in here.names else None
+        except DoesNotFit:
+            return replace(_stale(known, SkipReason.TOO_LARGE, outdated=True), cause=SkipCause.NO_ROOM)
         except stable_read.KeepsChanging:
             return _stale(known, SkipReason.CHANGING, outdated=True)
         except OSError as error:
@@ -194,15 +255,17 @@ class Scan:
 
     def _entry(self, here: _Directory, item: Listed, path: str, known: Entry | None) -> Entry:
         name = item.name
-        if reason := self._rules.reason(path, name, item.is_dir(follow_symlinks=False)):
+        if skipped := self._skipping.entry(path, name, item.is_dir(follow_symlinks=False), known):
             if not OUR_TEMPORARY_FILE.fullmatch(name):  # a restore leaves those out of the tree
                 with suppress(OSError):  # it is skipped all the same
                     here.fields[name] = files.stat_fields_of(files.status_of_listed(item))
-            return Entry(EntryKind.UNSAVED, skip=reason)
+            return skipped
         status = files.status_of_listed(item)
         if files.is_link(status):
             is_settled = stable_read.is_past_racy_window(stable_read.stamp_of(status), time.time_ns())
-            entry = Entry(EntryKind.LINK, ref=files.encode_name(os.readlink(item.path)))
+            target = os.readlink(item.path)
+            cause = SkipCause.LINK if leads_out(self._real_root, path, target) else ""
+            entry = Entry(EntryKind.LINK, ref=files.encode_name(target), cause=cause)
             if not is_settled:
                 return entry
         elif files.is_cloud_only(status):
@@ -227,31 +290,25 @@ class Scan:
     def _file(
         self, here: _Directory, item: Listed, path: str, known: Entry | None, status: os.stat_result
     ) -> Entry:
-        stamp, is_hinted = stable_read.stamp_of(status), path in self._hinted
-        fingerprint = file_fingerprint(stamp, known.ref) if known and here.trusted and not is_hinted else None
-        if known and fingerprint in here.trusted:
-            file_id = known.ref
-            # A change of tags alters the stamp. But the last scan may have been made by a release that read none.
-            found_tags = tags.read(item.path, status) if self._is_afresh else known.tags
-        else:
-            now = time.time_ns()
-            is_settled = stable_read.is_past_racy_window(stamp, now)
-            if not (
-                is_settled and (file_id := stable_read.read_settled(item.path, status, now, self._put_file))
-            ):
-                file_id, status = stable_read.read_stable(item.path, self._put_file, self._progress)
-                is_settled = stable_read.is_past_racy_window(stamp := stable_read.stamp_of(status), now)
-            found_tags = tags.read(item.path, status)
-            fingerprint = file_fingerprint(stamp, file_id) if is_settled else None
-            if is_settled and is_hinted:
-                self.trusted_stamps[path] = stamp
-        if fingerprint:
-            here.fingerprints.append(fingerprint)
+        is_hinted = path in self._hinted
+        entry, status, is_final = self._reader.entry(
+            item.path,
+            status,
+            known,
+            here.trusted,
+            here.fingerprints,
+            must_read=is_hinted,
+            must_read_tags=self._is_afresh,
+        )
+        if is_final:
             here.fields[item.name] = files.stat_fields_of(status)
-        self._progress.files += 1
-        self._progress.bytes += stamp[0]
-        mode, is_sparse = files.permission_bits(status), holes.is_sparse(status)
-        return Entry(_FILE, mode, stamp[0], stamp[1], file_id, tags=found_tags, sparse=is_sparse)
+            if is_hinted:
+                self.trusted_stamps[path] = stable_read.stamp_of(status)
+        if (not known or known.ref != entry.ref or known.skip) and databases.may_be_part(
+            item.name, entry.size
+        ):
+            here.maybe_databases[item.name] = stable_read.stamp_of(status), entry
+        return entry
 
 
 def _listing(location: str) -> Mapping[str, Listed]:

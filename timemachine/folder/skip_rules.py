@@ -4,6 +4,7 @@ import fnmatch
 import hashlib
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
@@ -25,8 +26,7 @@ DEFAULT_PATTERNS = {
     SkipReason.CREDENTIALS: ".env .env.local .env.*.local auth.json .ssh/ .aws/ .kube/ .gnupg/ .netrc id_rsa*"
     " id_ecdsa* id_ed25519* *.pem",
 }
-# Folders that say what they are, whatever their name.
-_DEPENDENCY_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
+_EDITION = 2  # raised whenever a scan comes to decide otherwise, so that no earlier one is taken over
 _FILE_MANAGERS = frozenset((".ds_store", "._.ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini"))
 
 
@@ -36,17 +36,22 @@ def is_file_managers(name: str) -> bool:
 
 
 class Rules:
-    """One folder's skip rules: the default patterns, the user's own, and the limit on a file's size."""
+    """One folder's skip rules: the default patterns, the user's own, and the limit on a file's size.
+
+    Patterns match whatever the letter case, and however accents are encoded.
+    """
 
     def __init__(self, settings: FolderSettings, always: Mapping[str, SkipReason]) -> None:
         """`always` names the paths that no setting can include."""
         self.max_file_bytes = settings.max_file_mb * 1024 * 1024
         self.always = always
-        described = msgspec.msgpack.encode((settings, sorted(map(os.fsencode, always))))
+        described = msgspec.msgpack.encode((_EDITION, settings, sorted(map(os.fsencode, always))))
         self.fingerprint = hashlib.sha256(described).digest()
-        self._skips_dependencies = settings.skip_dependencies
-        self._skipped = _matcher(settings.skip) if settings.skip else None
-        self._included = _matcher(settings.include)
+        self.skips_dependencies = settings.skip_dependencies
+        self._include = settings.include
+        self._skipped = _loose_matcher(settings.skip)
+        self._skipped_as_spelled = _matcher(settings.skip)
+        self._included = _loose_matcher(settings.include)
         enabled = [reason for reason in DEFAULT_PATTERNS if getattr(settings, f"skip_{reason.name.lower()}")]
         self._default = {is_folder: _by_name(tuple(enabled), is_folder) for is_folder in (False, True)}
 
@@ -58,7 +63,7 @@ class Rules:
         slash = "/" if is_folder else ""
         if match := self._default[is_folder](name):
             reason = SkipReason[str(match.lastgroup)]
-        elif self._skipped and self._skipped(path + slash):
+        elif self._skipped(path + slash):
             reason = SkipReason.PATTERN
         else:
             return None
@@ -67,9 +72,42 @@ class Rules:
     def is_too_large(self, path: str, size: int) -> bool:
         return size > self.max_file_bytes and not self._included(path)
 
-    def holds_dependencies(self, path: str, names: Mapping[str, object]) -> bool:
-        marked = not names.keys().isdisjoint(_DEPENDENCY_MARKERS)
-        return marked and bool(path) and self._skips_dependencies and not self._included(path + "/")
+    def is_included(self, path: str, is_folder: bool) -> bool:
+        return self._included(path + "/" if is_folder else path)
+
+    def is_skipped_as_spelled(self, path: str, is_folder: bool) -> bool:
+        """Whether one of the user's own patterns matches, letter for letter."""
+        return self._skipped_as_spelled(path + "/" if is_folder else path)
+
+    def may_include_below(self, folder: str, reason: SkipReason) -> bool:
+        """Whether an "include" pattern reaches into a skipped folder.
+
+        One for a name anywhere, such as `*.docx`, reaches into those that the user skips, but not into `.git`.
+        """
+        if folder in self.always:
+            return False
+        depth = folder.count("/") + 1
+        return any(_reaches_into(pattern, depth, reason)(folder + "/") for pattern in self._include)
+
+    def is_surely_skipped(self, folder: str, name: str) -> bool:
+        """Whether nothing in a folder is saved, whatever it holds and whatever was saved before."""
+        reason = self.reason(folder, name, True)
+        if reason is None or self.may_include_below(folder, reason):
+            return False
+        return reason is not SkipReason.PATTERN or self.is_skipped_as_spelled(folder, True)
+
+
+@cache
+def _reaches_into(pattern: str, depth: int, reason: SkipReason) -> Callable[[str], bool]:
+    """Tells which of the folders at one depth may hold something that the pattern matches."""
+    parts = pattern.strip("/").split("/")
+    if pattern.startswith(("!", "#")):
+        return _matcher(())
+    if "/" not in pattern.rstrip("/") or parts[0] == "**":
+        return lambda folder: reason is SkipReason.PATTERN
+    if "**" in parts[:depth]:
+        return _loose_matcher(["/" + "/".join(parts[: parts.index("**")]) + "/"])
+    return _loose_matcher(["/" + "/".join(parts[:depth]) + "/"] if len(parts) > depth else ())
 
 
 @cache
@@ -89,6 +127,17 @@ def _matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     return GitIgnoreSpec.from_lines(patterns).match_file
+
+
+def _loose_matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    # Lowering can turn a valid range such as `[Z-a]` around.
+    folded = [loose if is_valid_pattern(loose := _folded(each)) else each for each in patterns]
+    matches = _matcher(folded)
+    return (lambda path: matches(_folded(path))) if folded else matches
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower()
 
 
 def is_valid_pattern(pattern: str) -> bool:

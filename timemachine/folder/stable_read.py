@@ -18,7 +18,10 @@ PutFile = Callable[[BinaryIO, int], tuple[bytes, int]]
 # A write within the same tick as the last one leaves the stamp as it was.
 _FINE_TICK = SECOND // 50
 _COARSE_TICK = 5 * SECOND // 2  # FAT keeps times to 2 s
+# A write through `mmap` to a page that is still waiting for the disk leaves it as it was too.
+_WRITE_BACK = 60 * SECOND
 _ATTEMPTS = 3
+_DEAR_TO_REREAD = 16 * 1024 * 1024
 _BLOCK = 1024 * 1024
 _LATEST_TIME = 2**63 - 1
 
@@ -45,6 +48,11 @@ def is_past_racy_window(stamp: Stamp, read_at: int) -> bool:
     return abs(read_at - stamp[1]) > _COARSE_TICK and abs(read_at - stamp[2]) > _COARSE_TICK
 
 
+def may_be_written_unseen(stamp: Stamp, read_at: int) -> bool:
+    """Whether a program that has the file mapped into memory could still write to it under this stamp."""
+    return 0 <= read_at - stamp[1] < _WRITE_BACK
+
+
 def read_settled(path: str, listed: os.stat_result, now: int, put: PutFile) -> bytes:
     """Stores a small file that is past the racy window, in one read. Returns its id, or b"" if it is large or not
     as listed.
@@ -59,28 +67,41 @@ def read_settled(path: str, listed: os.stat_result, now: int, put: PutFile) -> b
 
 
 def read_stable(path: str, put: PutFile, progress: Progress) -> tuple[bytes, os.stat_result]:
-    """The id of bytes that the file really held at one moment, and its status then."""
-    for _attempt in range(_ATTEMPTS):
+    """The id of bytes that the file really held at one moment, and its status then.
+
+    A file that keeps growing is taken at the length that it had, if that much of it reads the same twice.
+    """
+    for attempt in range(1, _ATTEMPTS + 1):
         with files.open_shared(path) as raw:
             before = files.status_of_open(raw.fileno())
             if not stat.S_ISREG(before.st_mode):
                 break
             now = time.time_ns()
             _outlast_tick(before, now)
+            file_id, size = _read_with(put, raw, before.st_size, progress)
+            if size != before.st_size:
+                continue
             is_stamp_blind = _may_hide_a_write(before, now)
-            if before.st_size < _BLOCK:
-                file_id, size = put(BytesIO(_read_up_to(raw, before.st_size)), before.st_size)
-            else:
-                with BufferedReader(_Metered(raw, progress)) as source:
-                    file_id, size = put(source, before.st_size)
-            if is_stamp_blind:
-                raw.seek(0)
-                if hash_file(raw, size)[0] != file_id:
-                    continue
+            if is_stamp_blind and _read_with(hash_file, raw, size, progress)[0] != file_id:
+                continue
             after = files.status_of_open(raw.fileno())
-        if size == before.st_size and stamp_of(after) == stamp_of(before):
-            return file_id, after
+            if stamp_of(after) == stamp_of(before):
+                return file_id, after
+            # A small file is more likely a document that is half written, and will be whole in a moment.
+            is_last_chance = attempt == _ATTEMPTS or size >= _DEAR_TO_REREAD
+            if is_last_chance and after.st_size > size:
+                if is_stamp_blind or _read_with(hash_file, raw, size, progress)[0] == file_id:
+                    return file_id, before
+                break
     raise KeepsChanging
+
+
+def _read_with(put: PutFile, raw: FileIO, size: int, progress: Progress) -> tuple[bytes, int]:
+    raw.seek(0)
+    if size < _BLOCK:
+        return put(BytesIO(_read_up_to(raw, size)), size)
+    with BufferedReader(_Metered(raw, progress)) as source:
+        return put(source, size)
 
 
 def hash_file(file: BinaryIO, size: int) -> tuple[bytes, int]:

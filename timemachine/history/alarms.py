@@ -1,13 +1,14 @@
-"""Noticing that many files vanished or were rewritten at once, and finding the way back."""
+"""Noticing that many files vanished or were rewritten at once, or no longer open, and finding the way back."""
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput, Damaged, NothingToUndo
+from timemachine.history import slow_damage
 from timemachine.history.diff import diff
 from timemachine.history.history import History
-from timemachine.model import Action, Alarm, ChangeKind, LoadTree, Request, Snapshot
+from timemachine.model import Action, Alarm, Change, ChangeKind, LoadTree, Request, Snapshot
 from timemachine.store.writer import Writer, writing
 from timemachine.system.clock import SECOND
 from timemachine.system.language import _
@@ -96,6 +97,7 @@ def answer(history: History, alarm_id: str | None = None) -> int:
     """Answer “That was me” to one alarm or to all, and say how many there were. Their snapshots are still kept."""
     with writing(history.store, Progress()) as writer:
         alarms = [alarm for alarm in unanswered(history) if alarm_id in (None, alarm.id)]
+        slow_damage.forget(writer)
         writer.commit(*(replace(alarm, answered=True) for alarm in alarms))
     return len(alarms)
 
@@ -111,12 +113,22 @@ def undo_request(history: History, alarm_id: str) -> Request:
     if alarm and alarm.branch != history.head().branch:
         message = _("That happened on the branch “{name}”. Switch to it, then review again.")
         raise BadInput(message.format(name=history.branch(alarm.branch).name))
-    # By sequence, since clean-up may have thinned the snapshots in between.
-    later = [each for each in history.lineage(history.tip()) if before and each.sequence > before.sequence]
-    if not alarm or not later:
+    later = _later(history, before) if before else []
+    if not alarm or not before or not later:
         raise NothingToUndo(_("Those snapshots were deleted. Choose one to restore from the timeline."))
-    last = next((each for each in reversed(later) if each.sequence >= alarm.sequence), later[0])
-    return Request(action=Action.UNDO, source=last.id, since=later[-1].id)
+    last = _last_covered(alarm, later)
+    # Ordinary work goes on between the steps of slow damage, and is not to be undone with it.
+    paths = tuple(slow_damage.spoiled_paths(history, before, last)) if alarm.spoiled else ("",)
+    return Request(action=Action.UNDO, source=last.id, since=later[-1].id, paths=paths)
+
+
+def _later(history: History, before: Snapshot) -> list[Snapshot]:
+    """By sequence, since clean-up may have thinned the snapshots in between."""
+    return [each for each in history.lineage(history.tip()) if each.sequence > before.sequence]
+
+
+def _last_covered(alarm: Alarm, later: list[Snapshot]) -> Snapshot:
+    return next((each for each in reversed(later) if each.sequence >= alarm.sequence), later[0])
 
 
 def before_deletions(history: History, last_seen: int | None) -> Snapshot | None:
@@ -151,11 +163,19 @@ class _MassChangeDetector:
         parent = self._history.parent(snapshot)
         if parent is None:
             return []
-        step = _tally(self._load, parent, snapshot)
+        changes = diff(self._load, parent.root, snapshot.root)
+        found = self._see_at_once(parent, snapshot, _count(changes))
+        if found:
+            return found
+        open_alarms = unanswered(self._history)
+        slow = slow_damage.after_save(self._history, self._writer, parent, snapshot, changes, open_alarms)
+        return [slow] if slow else []
+
+    def _see_at_once(self, parent: Snapshot, snapshot: Snapshot, step: _Tally) -> list[Alarm]:
         mended = [
             replace(alarm, answered=True)
             for alarm in unanswered(self._history)
-            if 2 * (step.added + step.rewritten) >= alarm.removed + alarm.rewritten
+            if (alarm.spoiled or 2 * (step.added + step.rewritten) >= alarm.removed + alarm.rewritten)
             and self.is_mended(alarm, snapshot)
         ]
         if mended:  # putting files back by hand rewrites them too
@@ -181,6 +201,10 @@ class _MassChangeDetector:
         if alarm.branch != now.branch:
             return False
         before = self._history.snapshot(alarm.id)
+        if alarm.spoiled:
+            later = _later(self._history, before)
+            last = _last_covered(alarm, later) if later and later[0].sequence >= alarm.sequence else None
+            return last is not None and slow_damage.is_mended(self._history, self._load, alarm, last, now)
         left = _tally(self._load, before, now).harmed
         return 2 * left < alarm.removed + alarm.rewritten and not _is_many(left, before)
 
@@ -225,8 +249,12 @@ def _is_many(count: int, among: Snapshot) -> bool:
 
 
 def _tally(load: LoadTree, before: Snapshot, after: Snapshot) -> _Tally:
+    return _count(diff(load, before.root, after.root))
+
+
+def _count(changes: list[Change]) -> _Tally:
     counts = dict.fromkeys(ChangeKind, 0)
-    for change in diff(load, before.root, after.root):
+    for change in changes:
         old, new = change.before, change.after
         only_permissions = change.kind is ChangeKind.CHANGED and old and new and old.content == new.content
         if not (old or change.entry).is_folder and not only_permissions:

@@ -30,13 +30,17 @@ def availability(history: History) -> Availability:
     except OSError:
         return Availability.UNREADABLE
     # Volume ids can change, so a folder on another volume is known by what it holds.
-    tip = history.tip()
-    known = {
-        name for name, entry in history.store.trees.load(tip.root if tip else None).items() if entry.is_saved
-    }
-    if 2 * len(known & names) >= len(known):
+    if holds_what_was_saved(history, names, when_empty=True):
         return Availability.PRESENT
     return Availability.UNRECOGNISED if names else Availability.DISCONNECTED
+
+
+def holds_what_was_saved(history: History, names: set[str], *, when_empty: bool) -> bool:
+    """Whether these are at least half of the names at the top of the latest snapshot."""
+    tip = history.tip()
+    top = history.store.trees.load(tip.root if tip else None)
+    known = {name for name, entry in top.items() if entry.is_saved}
+    return 2 * len(known & names) >= len(known) if known else when_empty
 
 
 def _is_folder(path: Path) -> bool:

@@ -13,6 +13,7 @@ from timemachine.model import (
     EntryKind,
     LoadTree,
     Skip,
+    SkipCause,
     Snapshot,
     join,
     name_of,
@@ -33,20 +34,33 @@ def lookup(load: LoadTree, root: Entry | None, path: str) -> Entry | None:
     return entry
 
 
-def skipped_entries(load: LoadTree, folder: Entry, path: str = "") -> Iterator[tuple[str, Entry]]:
+def skipped_entries(load: LoadTree, folder: Entry) -> Iterator[tuple[str, Entry]]:
+    return ((path, entry) for path, entry in _marked_entries(load, folder, "") if entry.skip)
+
+
+def outward_links(load: LoadTree, folder: Entry) -> Iterator[tuple[str, Entry]]:
+    return ((path, entry) for path, entry in _marked_entries(load, folder, "") if not entry.skip)
+
+
+def _marked_entries(load: LoadTree, folder: Entry, path: str) -> Iterator[tuple[str, Entry]]:
     if folder.skips:
         tree = load(folder)
         for name, entry in (
             tree.only(lambda page: page.skips) if isinstance(tree, SplitTree) else tree
         ).items():
-            if entry.skip:
+            if entry.skip or entry.cause == SkipCause.LINK:
                 yield join(path, name), entry
             elif entry.skips:
-                yield from skipped_entries(load, entry, join(path, name))
+                yield from _marked_entries(load, entry, join(path, name))
 
 
 def list_skips(load: LoadTree, root: Entry) -> list[Skip]:
     return [Skip(path, entry.skip, entry.cause) for path, entry in skipped_entries(load, root) if entry.skip]
+
+
+def cleaned_up_paths(load: LoadTree, root: Entry) -> list[str]:
+    """The files that a snapshot once held, and whose versions clean-up has taken out of it."""
+    return [path for path, entry in skipped_entries(load, root) if entry.was_cleaned_up]
 
 
 def diff(load: LoadTree, before: Entry | None, after: Entry | None) -> list[Change]:
@@ -83,6 +97,10 @@ def _compare(
     load: LoadTree, path: str, before: Entry | None, after: Entry | None, changes: list[Change]
 ) -> None:
     if (after and not after.is_saved) or same(before, after):
+        return
+    if before and before.was_cleaned_up and after and not after.is_folder:  # the file is not new
+        if before.ref != after.ref:
+            changes.append(Change(path, ChangeKind.CHANGED, before, after))
         return
     if before and not before.is_saved:
         before = None

@@ -1,5 +1,6 @@
 """Why a path was skipped or left, in words that fit after its name."""
 
+from timemachine.errors import NotFound
 from timemachine.model import Skip, SkipCause, SkipReason, Untouched, UntouchedReason
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -12,6 +13,8 @@ def why_not_saved(skip: Skip) -> str:
 
 
 def why_skipped(reason: SkipReason, cause: str = "") -> str:
+    if cause == SkipCause.CLEANED_UP:
+        return _("clean-up removed this version to make room")
     if cause == SkipCause.NO_ROOM:
         return _("too large for the free space on the history’s drive")
     if cause == SkipCause.WITH_DATABASE:
@@ -36,6 +39,13 @@ def why_skipped(reason: SkipReason, cause: str = "") -> str:
     }[reason]
 
 
+def cleaned_up(path: str) -> NotFound:
+    message = _(
+        "Clean-up removed that version of {path} to make room. Its history has the versions that are left."
+    )
+    return NotFound(message.format(path=printable(path)))
+
+
 def why_left(left: Untouched) -> str:
     if isinstance(left.reason, SkipReason):
         return _("{reason}, so not saved").format(reason=why_skipped(left.reason, left.detail))
@@ -55,6 +65,7 @@ def why_left(left: Untouched) -> str:
         UntouchedReason.CANNOT_CHANGE: _("could not be changed"),
         UntouchedReason.DAMAGED: _("its saved version is damaged"),
         UntouchedReason.MISMATCH: _("did not match when it was checked"),
+        UntouchedReason.CLEANED_UP: _("clean-up removed this version to make room"),
         UntouchedReason.NO_ROOM: _("there is no room for it on the drive"),
         UntouchedReason.WITH_DATABASE: _("part of a database that can only be restored whole"),
         UntouchedReason.SKIPPED_CHANGED: _("was changed, and is not saved, so that is not undone"),

@@ -10,10 +10,12 @@ from timemachine.errors import Damaged, Unavailable
 from timemachine.folder.scan import Scan, ScanSink
 from timemachine.folder.stable_read import Stamp, hash_file
 from timemachine.folder.stat_cache import StatCache
+from timemachine.folder.watch import probe
 from timemachine.history import alarms, availability, names
 from timemachine.history.diff import list_skips, lookup, skipped_entries
 from timemachine.history.history import History, new_id, place_of
-from timemachine.model import Availability, Branch, Entry, Saved, Snapshot, SnapshotKind, same
+from timemachine.model import Availability, Branch, Entry, Saved, Snapshot, SnapshotKind, Tree, same
+from timemachine.store.history_room import HistoryRoom
 from timemachine.store.records import Record
 from timemachine.store.trees import Trees
 from timemachine.store.writer import Writer, writing
@@ -58,8 +60,23 @@ def folder_mode(history: History) -> int:
 def scan_only(history: History, trees: Trees, progress: Progress) -> Entry:
     """The folder as it is now, in `trees` alone. Stores nothing, and waits for no one."""
     store = history.store
-    sink = ScanSink(hash_file, trees, StatCache(store.cached, store.cached_under))
+    room = HistoryRoom(store, spares_disk=False)  # as for the restore that this may be the preview of
+    sink = ScanSink(hash_file, trees, StatCache(store.cached, store.cached_under), room)
     return _scan(history, sink, progress, (), None, hints_suffice=False)[0].root
+
+
+def unscanned_changes(history: History, progress: Progress) -> set[str]:
+    """The paths that differ from the last scan in name, size or date. Reads no file, and waits for no one."""
+    store, last = history.store, last_scan(history)
+    if last is None:
+        return {""}
+
+    def tree_at(path: str) -> Tree | None:
+        entry = lookup(store.trees.peek, last.root, path)
+        return store.trees.load(entry) if entry and entry.is_folder and not entry.skip else None
+
+    cache = StatCache(store.cached, store.cached_under)
+    return probe.differing_paths(str(history.folder()), history.rules(), cache, tree_at, progress)
 
 
 def scan_and_store(
@@ -73,7 +90,8 @@ def scan_and_store(
     afresh: bool = False,
 ) -> ScanResult:
     """Store the folder's contents; they count from the writer's next commit."""
-    sink = ScanSink(writer.put_file, writer.trees, StatCache(writer.cached, writer.cached_under))
+    room = HistoryRoom(history.store, spares_disk=writer.spares_disk)
+    sink = ScanSink(writer.put_file, writer.trees, StatCache(writer.cached, writer.cached_under), room)
     found, rules = _scan(history, sink, progress, reread, last, hints_suffice, afresh)
     for key, value in sink.cache.changes.items():
         writer.cache(key, value)

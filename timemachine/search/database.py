@@ -9,12 +9,12 @@ from typing import TypeVar
 from timemachine.history.history import History
 from timemachine.search import tokens
 from timemachine.store import lock_files
+from timemachine.store.free_space import CATALOGUE_FILE
 from timemachine.system import files
 from timemachine.system.locks import Lock
 
 T = TypeVar("T")
 
-_FILE = "catalogue.sqlite"
 _VERSION = 3
 _BUSY_SECONDS = 60
 _SCHEMA = """
@@ -61,7 +61,7 @@ def with_catalogue(history: History, work: Callable[[sqlite3.Connection], T]) ->
 def discard(history: History) -> None:
     with history.store.errors:
         for suffix in ("-wal", "-shm", ""):
-            (history.path / (_FILE + suffix)).unlink(missing_ok=True)
+            (history.path / (CATALOGUE_FILE + suffix)).unlink(missing_ok=True)
 
 
 def shrink(database: sqlite3.Connection) -> None:
@@ -77,7 +77,7 @@ def lock(history: History) -> Lock:
 
 def size_on_disk(history: History) -> int:
     try:
-        return (history.path / _FILE).stat().st_size
+        return (history.path / CATALOGUE_FILE).stat().st_size
     except FileNotFoundError:
         return 0
 
@@ -90,7 +90,7 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
 
 
 def _connect(history: History) -> sqlite3.Connection:
-    path = history.path / _FILE
+    path = history.path / CATALOGUE_FILE
     if not path.exists():
         path.touch(0o600)
     database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)

@@ -20,6 +20,7 @@ from timemachine.search.file_history import (
     versions_of,
 )
 from timemachine.search.text_index import Match
+from timemachine.store import lock_files
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
@@ -111,6 +112,12 @@ def drop_what_was_removed(history: History, progress: Progress) -> None:
     """Drop what the history no longer has from the catalogue, and leave no trace of it in the file."""
     if database.size_on_disk(history):
         with_events(history, progress, lambda known: database.shrink(known.database))
+
+
+def make_room(history: History, progress: Progress) -> None:
+    """Throw the catalogue away for a full disk's sake. The next question builds it again."""
+    with lock_files.holding(history.path, lock_files.CATALOGUE, progress):
+        database.discard(history)
 
 
 def rebuild(history: History) -> None:

@@ -4,8 +4,10 @@ import posixpath
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from timemachine.errors import Damaged
+from timemachine.history.diff import cleaned_up_paths
 from timemachine.history.history import History
 from timemachine.history.skipped_changes import is_loss, skipped_changes
 from timemachine.model import (
@@ -30,6 +32,7 @@ class Story(Struct, frozen=True):
     title: str
     detail: str
     sole_change: Change | None = None  # its comparison can give a better detail
+    lacks: str = ""  # what clean-up has taken out of it
 
 
 def count_files(count: int) -> str:
@@ -43,14 +46,17 @@ def in_reading_order(changes: list[Change]) -> list[Change]:
 
 def name_files(changes: list[Change]) -> str:
     lead = next((change for change in changes if change.kind is ChangeKind.CHANGED), changes[0])
-    name, others = printable(name_of(lead.path)), len(changes) - 1
-    if not others:
-        return name
+    others = len(changes) - 1
     if others > 1 and (shared := posixpath.commonpath([parent_of(change.path) for change in changes])):
         return _("{files} in {folder}").format(
             files=count_files(len(changes)), folder=printable(name_of(shared))
         )
-    return ngettext("{name} and {n:,} more", "{name} and {n:,} more", others).format(name=name, n=others)
+    return _first_and_more(lead.path, others)
+
+
+def _first_and_more(path: str, others: int) -> str:
+    words = ngettext("{name} and {n:,} more", "{name} and {n:,} more", others) if others else "{name}"
+    return words.format(name=printable(name_of(path)), n=others)
 
 
 def tally(changes: list[Change]) -> str:
@@ -79,6 +85,23 @@ def story_of(
     history: History, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None = None
 ) -> Story:
     """Describe a snapshot or, with `since`, a range. `when` puts a time into words."""
+    story = _story(history, snapshot, when, since)
+    lacking = lacked_by(history, snapshot)
+    if not lacking:
+        return story
+    words = _("Lacks {files}, which clean-up removed to make room")
+    return replace(story, lacks=words.format(files=_first_and_more(lacking[0], len(lacking) - 1)))
+
+
+def lacked_by(history: History, snapshot: Snapshot) -> list[str]:
+    """The paths whose versions clean-up has taken out of a snapshot."""
+    try:
+        return cleaned_up_paths(history.store.trees.peek, snapshot.root)
+    except Damaged:  # reading it has noted the damage, which the status tells of
+        return []
+
+
+def _story(history: History, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None) -> Story:
     if (since or snapshot).parent is None:
         story = Story(_("First snapshot"), count_files(snapshot.root.files))
         return (
@@ -136,7 +159,8 @@ def _edit_story(changes: list[Change], named: bool) -> Story:
             detail = where_moved(first)
             return Story(name_files(changes), detail[:1].upper() + detail[1:])
         if first.kind is ChangeKind.CHANGED:
-            return Story(name_files(changes), _("Changed"), first)
+            is_comparable = not (first.before and first.before.was_cleaned_up)
+            return Story(name_files(changes), _("Changed"), first if is_comparable else None)
         return Story(name_files(changes), _("Added") if first.kind is ChangeKind.ADDED else _("Removed"))
     if all(
         change.kind is ChangeKind.MOVED and where_moved(change) == where_moved(first) for change in changes

@@ -9,9 +9,17 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from timemachine.errors import AlreadyProtected, BadInput, Damaged, NotProtected, StorageFailed
+from timemachine.errors import (
+    AlreadyProtected,
+    BadInput,
+    Damaged,
+    NotProtected,
+    StorageFailed,
+    TimeMachineError,
+)
 from timemachine.folder.estimate import measure
 from timemachine.folder.skip_rules import Rules
+from timemachine.history import whereabouts
 from timemachine.history.history import History, new_id, place_of
 from timemachine.history.spelling import composed
 from timemachine.model import FolderSettings, Place, Saved, SkipReason
@@ -105,16 +113,50 @@ class Library:
         usable = [each for each in holders if each.protected or (even_unprotected and each.folder == path)]
         if usable:
             return self._folder(max(usable, key=lambda each: (len(each.folder.parts), each.protected)))
+        if moved := self._moved_here(path, listed):
+            return moved
         if holders:
             message = _(
                 "{folder} is no longer protected, but its history was kept. Protect it again to use it."
             )
             raise NotProtected(message.format(folder=printable(str(holders[0].folder))))
+        if moved := self.formerly_at(path):
+            message = _("{folder} is now {place}, and protection has followed it. Name it by its new place.")
+            raise NotProtected(message.format(folder=printable(str(path)), place=printable(str(moved.path))))
         message = _(
             "{folder} is not in a protected folder. "
             "Run “timemachine protect FOLDER” first, or name a protected folder with -C."
         )
         raise NotProtected(message.format(folder=printable(str(path))))
+
+    def formerly_at(self, path: Path) -> ProtectedFolder | None:
+        """The folder that protection has lately followed away from here."""
+        former = ((folder, folder.former_place.get()) for folder in self.folders())
+        return next(
+            (folder for folder, place in former if place and real_path(path).is_relative_to(place)), None
+        )
+
+    def _moved_here(self, path: Path, listed: list[FolderRegistration]) -> ProtectedFolder | None:
+        for each in listed if os.path.lexists(path) else ():
+            if each.protected and (not os.path.isdir(each.folder) or real_path(each.folder) != each.folder):
+                folder = self._folder(each)
+                if self.follow(folder, only_to_hold=path):
+                    return folder
+        return None
+
+    def follow(self, folder: ProtectedFolder, only_to_hold: Path | None = None) -> bool:
+        """Relocate a folder that was renamed, or moved with a link left behind, and say whether it was."""
+        old = folder.path
+        try:
+            new = whereabouts.new_place(folder.history)
+            if new is None or new == old or (only_to_hold and not only_to_hold.is_relative_to(new)):
+                return False
+            self.relocate(folder, new)
+        except TimeMachineError as error:  # its status says what is wrong, or that it is missing
+            record_failure(f"{old} could not be followed", error)
+            return False
+        folder.former_place.set(str(old))
+        return True
 
     def estimate(self, path: Path, progress: Progress) -> Estimate:
         """Measure a folder before its first snapshot. Raises if it cannot be protected."""
@@ -224,7 +266,7 @@ class Library:
         with self._mutex:
             if registration.id not in self._known:
                 self._known[registration.id] = ProtectedFolder(
-                    registration, self._always_skipped, self._clock
+                    registration, self._always_skipped, self._protected_places, self._clock
                 )
             self._known[registration.id].registration = registration
             return self._known[registration.id]
@@ -245,6 +287,9 @@ class Library:
             record_failure("The list of folders could not be changed before a history was deleted", error)
         folder.delete_history()
         self._registry.drop(folder.id)
+
+    def _protected_places(self) -> list[Path]:
+        return [each.folder for each in self._registry.registrations() if each.protected]
 
     def _always_skipped(self, root: Path) -> dict[str, SkipReason]:
         registrations = self._registry.registrations()
@@ -277,6 +322,7 @@ class Library:
 
     def _protectable(self, path: Path) -> Path:
         path = self._usable(path)
+        self._moved_here(path, self._registry.registrations())  # or it would get a second history
         registrations = self._registry.registrations()
         if any(each.folder == path for each in registrations if each.protected):
             return path

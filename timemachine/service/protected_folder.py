@@ -27,7 +27,7 @@ from timemachine.model import (
 )
 from timemachine.service.events import subscribers
 from timemachine.service.registry import FolderRegistration
-from timemachine.service.status.failures import LastFailure, MissedRun
+from timemachine.service.status.failures import FormerPlace, LastFailure, MissedRun, Stall
 from timemachine.system import files
 from timemachine.system.clock import Clock
 from timemachine.system.display import printable
@@ -47,10 +47,19 @@ class ProtectedFolder:
     straight to `history`. Any call may be slow, and any thread may make it.
     """
 
-    def __init__(self, registration: FolderRegistration, always_skipped: AlwaysSkipped, clock: Clock) -> None:
+    def __init__(
+        self,
+        registration: FolderRegistration,
+        always_skipped: AlwaysSkipped,
+        protected_places: Callable[[], list[Path]],
+        clock: Clock,
+    ) -> None:
         self.registration = registration
+        self.protected_places = protected_places
         self.last_failure = LastFailure(registration.id)
         self.missed_run = MissedRun(registration.id)
+        self.stall = Stall(registration.id)
+        self.former_place = FormerPlace(registration.id)
         self._always_skipped, self._clock = always_skipped, clock
         self._history: History | None = None
         self._opening = threading.Lock()
@@ -183,5 +192,5 @@ class ProtectedFolder:
 
     def delete_history(self) -> None:
         History.erase(self.registration.history, self.close)
-        self.missed_run.clear()
-        self.last_failure.clear()
+        for note in (self.missed_run, self.last_failure, self.stall, self.former_place):
+            note.clear()

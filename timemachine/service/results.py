@@ -49,7 +49,7 @@ def shortfalls(left: list[Untouched]) -> list[str]:
 
 def is_worth_retrying(left: list[Untouched]) -> bool:
     """Whether the same request could do more, once the user has dealt with the reasons."""
-    return any(_kind_of(each) == "missed" for each in left)
+    return any(_kind_of(each) == "missed" and each.reason is not UntouchedReason.CLEANED_UP for each in left)
 
 
 def _kind_of(left: Untouched) -> str:

@@ -12,6 +12,7 @@ from timemachine.system.language import _
 MB = 1024 * 1024
 CHECK_EVERY = MB // 2
 RESERVE = "reserve"
+CATALOGUE_FILE = "catalogue.sqlite"  # a cache, which counts against no limit
 _RESERVE_SHARE = 50  # the reserve is this fraction of the history; its most is room to rewrite a pack
 _LEAST_RESERVE, _MOST_RESERVE = MB, 128 * MB
 _RESERVE_FROM = 4 * MB  # a smaller history has nothing worth freeing
@@ -22,15 +23,19 @@ def free_and_total(place: Path) -> tuple[int, int]:
     return usage.free, usage.total
 
 
-def shortfall(place: Path) -> int:
-    """How far the free space is below the floor, where clean-up thins harder and the user is warned."""
-    free, total = free_and_total(place)
-    return max(0, min(500 * MB, total // 10) - free)
+def floor(total: int) -> int:
+    """The free space below which clean-up tries to make room, and the user is warned."""
+    return min(500 * MB, total // 10)
+
+
+def margin(total: int) -> int:
+    """The free space that ordinary saves leave."""
+    return min(100 * MB, total // 50) + 2 * CHECK_EVERY
 
 
 def require_margin(place: Path) -> None:
     free, total = free_and_total(place)
-    if free < min(100 * MB, total // 50) + 2 * CHECK_EVERY:
+    if free < margin(total):
         message = _(
             "The disk that holds {place} is almost full ({free} free), so saving stopped; earlier snapshots are safe. "
             "Free some space, clean up the history, or move it to another drive."
@@ -38,15 +43,15 @@ def require_margin(place: Path) -> None:
         raise StorageFailed(message.format(place=printable(str(place)), free=size_text(free)))
 
 
-def size_beside_packs(history: Path) -> int:
-    """The size of everything but the packs: the index, the search's catalogue and the rest."""
-    total = 0
+def sizes_beside_packs(history: Path) -> dict[str, int]:
+    """The size of each file beside the packs: the index, the search's catalogue and the rest."""
+    sizes = {}
     for file in history.iterdir():
         try:
-            total += file.stat().st_size
+            sizes[file.name] = file.stat().st_size
         except FileNotFoundError:  # SQLite's passing files
             continue
-    return total
+    return sizes
 
 
 def keep_reserve(history: Path, stored_bytes: int) -> None:

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from timemachine.errors import Damaged
-from timemachine.model import Alarm, Branch, FolderSettings, OpenRun, Operation, Place, Snapshot
+from timemachine.model import Alarm, Branch, EarlyRemoval, FolderSettings, OpenRun, Operation, Place, Snapshot
 from timemachine.system.language import _
 
 
@@ -14,6 +14,7 @@ class Head(Struct, frozen=True, tag="head"):
     branch: str
     last_operation: str | None = None  # the snapshot that holds it
     intent: Operation | None = None  # begun and not yet finished
+    removed_early: EarlyRemoval | None = None
 
 
 class OpenRuns(Struct, frozen=True, tag="open-runs"):

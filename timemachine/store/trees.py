@@ -152,7 +152,7 @@ class Trees:
         essence = []
         for name, entry in entries:
             size += entry.size
-            skips += 1 if entry.skip else entry.skips
+            skips += 1 if entry.skip or entry.cause else entry.skips
             if entry.kind:
                 count += entry.files if entry.state else 1
                 essence.append((name, entry.kind, entry.mode, entry.state or entry.ref))

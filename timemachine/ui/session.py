@@ -15,8 +15,8 @@ from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.monitor import StatusMonitor
 from timemachine.service.status.status import Status
-from timemachine.service.watching.folder_watcher import WINDOW_TIMING, Timing
 from timemachine.service.watching.supervisor import WatchSupervisor
+from timemachine.service.watching.timing import WINDOW_TIMING, Timing
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.notices.bar import Notice, Tone
@@ -46,6 +46,7 @@ class Session(QObject):
     changed = Signal()
     notice_posted = Signal(object)
     notice_withdrawn = Signal(object)  # its topic
+    protection_wanted = Signal(object)  # for what a link leads to
     _from_worker = Signal(object)
 
     def __init__(self, timing: Timing | None = None) -> None:

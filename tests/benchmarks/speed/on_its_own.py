@@ -13,7 +13,7 @@ from tests.benchmarks.speed.tools import Ours
 from tests.benchmarks.speed.workloads import MB
 from tests.support import wait_until
 from timemachine.history.saving import last_scan
-from timemachine.service.watching.folder_watcher import Timing
+from timemachine.service.watching.timing import Timing
 from timemachine.system.progress import Progress
 
 _EDITS = 60

@@ -1,5 +1,6 @@
 """The commands that clean up a history, delete from it for good, and move it."""
 
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -34,13 +35,28 @@ def cleanup(context: Context, dry_run: bool) -> None:
             "{n:,} snapshots were removed, and {size} freed.",
             count,
         )
+    version_lines = [
+        (
+            ngettext(
+                "{n:,} earlier version of {path} would go.", "{n:,} earlier versions of {path} would go.", n
+            )
+            if dry_run
+            else ngettext(
+                "{n:,} earlier version of {path} was removed.",
+                "{n:,} earlier versions of {path} were removed.",
+                n,
+            )
+        ).format(n=n, path=printable(path))
+        for path, n in Counter(each.path for each in cleaned.versions).items()
+    ]
     context.answer(
         lambda: {
             "removed": count,
             "freed_bytes": cleaned.freed_bytes,
             "snapshots": [each.id for each in cleaned.removed],
+            "versions": [{"path": each.path, "size": each.entry.size} for each in cleaned.versions],
         },
-        lambda: [message.format(n=count, size=size_text(cleaned.freed_bytes))],
+        lambda: [message.format(n=count, size=size_text(cleaned.freed_bytes)), *version_lines],
     )
     for alert in space_alerts(space_of(folder.history)):
         context.remark(alert.message)

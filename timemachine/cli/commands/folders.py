@@ -62,7 +62,7 @@ def unprotect(context: Context, delete_history: bool, yes: bool) -> None:
 @click.argument("new")
 def relocate(context: Context, new: str) -> None:
     """Say where a moved folder now is. Name its old place with -C."""
-    folder = context.folder()
+    folder = context.folder(even_if_followed=True)
     context.library.relocate(folder, _named_folder(new))
     context.answer(
         lambda: {"path": str(folder.path)},

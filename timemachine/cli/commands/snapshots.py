@@ -20,9 +20,10 @@ from timemachine.cli.output.lines import (
 from timemachine.history.alarms import unanswered
 from timemachine.history.diff import FolderView, changes_between
 from timemachine.history.names import name_snapshot
+from timemachine.history.reasons import cleaned_up
 from timemachine.model import Change, Snapshot
 from timemachine.service.as_json import change_json, snapshot_json
-from timemachine.service.describe import story_of
+from timemachine.service.describe import lacked_by, story_of
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
@@ -95,10 +96,15 @@ def log(context: Context, every_branch: bool, path_text: str | None, deleted: bo
         title = click.style(f"★ {story.title}", bold=True) if snapshot.name else story.title
         branch = f"[{branches[snapshot.branch].name}] " if every_branch and len(branches) > 1 else ""
         detail = f" — {story.detail}" if story.detail else ""
-        return log_line(snapshot, f"{branch}{title}{detail}")
+        lacks = f". {story.lacks}" if story.lacks else ""
+        return log_line(snapshot, f"{branch}{title}{detail}{lacks}")
+
+    def as_json(snapshot: Snapshot) -> Json:
+        lacking = lacked_by(folder.history, snapshot)
+        return snapshot_json(snapshot, branches) | ({"lacks": lacking} if lacking else {})
 
     context.answer(
-        lambda: {"snapshots": [snapshot_json(each, branches) for each in snapshots]},
+        lambda: {"snapshots": list(map(as_json, snapshots))},
         lambda: map(line, snapshots),
     )
     return None
@@ -154,6 +160,8 @@ def _compare_file(
     moved = next((change for change in changes if change.moved_from and path in change.paths), None)
     new_path, old_path = moved.paths if moved else (path, path)
     new_entry = after.entry(new_path)
+    if any(entry and entry.was_cleaned_up for entry in (before.entry(old_path), new_entry)):
+        raise cleaned_up(path)
     old = version_of(folder.history, old_path, before.entry(old_path))
     # What is merely skipped now has not been removed.
     new = (

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import click
 
+from timemachine.cleanup import early_removal
 from timemachine.cli.context import Context, Json, command
 from timemachine.cli.output.lines import iso_time, paused_line, short_id, unsaved_lines, when
-from timemachine.model import SkipReason
+from timemachine.model import SkipCause, SkipReason
 from timemachine.second_copy.state import same_drive_warning
 from timemachine.service.as_json import skip_json, snapshot_json
 from timemachine.service.protected_folder import ProtectedFolder
@@ -21,7 +22,7 @@ from timemachine.system.language import _
 @command("status")
 def status(context: Context) -> None:
     """Show how every protected folder is doing, or the one named by -C."""
-    folders = [context.folder()] if context.where else context.library.folders()
+    folders = [context.folder(even_if_followed=True)] if context.where else context.library.folders()
     found = statuses(folders)
     context.answer(
         lambda: {"folders": [_status_json(*pair) for pair in found]},
@@ -71,9 +72,7 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
 
 def _watching_json(status: Status) -> Json:
     """The JSON fields that say when the folder was checked, and what is paused, waiting or moved."""
-    notices = {}
-    if move := status.mass_move:
-        notices["mass-move"] = alerts.what_moved(move, _at(move.time))
+    notices = dict(_notices(status))
     if status.second_copy and status.second_copy.is_on_same_drive:
         notices["same-drive"] = _second_copy_line(status)
     return {
@@ -83,6 +82,16 @@ def _watching_json(status: Status) -> Json:
         "cloud_only": len(status.cloud_only),
         "notices": [{"kind": kind, "message": message} for kind, message in notices.items()],
     }
+
+
+def _notices(status: Status) -> Iterator[tuple[str, str]]:
+    """What is worth knowing, though nothing is wrong."""
+    if move := status.mass_move:
+        yield "mass-move", alerts.what_moved(move, _at(move.time))
+    if status.former_place:
+        yield "followed", alerts.what_was_followed(status.former_place)
+    if status.removed_early:
+        yield "removed-early", " ".join(early_removal.in_words(status.removed_early))
 
 
 def _watching_lines(status: Status) -> Iterator[str]:
@@ -103,10 +112,11 @@ def _watching_lines(status: Status) -> Iterator[str]:
         yield _(
             "“timemachine relocate NEW” says where the folder is now, and “timemachine restore {id}” brings it back."
         ).format(id=short_id(status.bring_back_from))
-    if status.mass_move:
-        yield alerts.what_moved(status.mass_move, _at(status.mass_move.time))
-    if any(skip.reason is SkipReason.TOO_LARGE for skip in status.skipped):
+    yield from (message for _kind, message in _notices(status))
+    if any(skip.reason is SkipReason.TOO_LARGE and not skip.cause for skip in status.skipped):
         yield _("To save a large file anyway, add it to the list in “timemachine config include”.")
+    if any(skip.cause == SkipCause.LINK for skip in status.skipped):
+        yield _("To protect what a link leads to, run “timemachine protect FOLDER” on that place.")
     if status.cloud_only:
         yield " ".join(cloud_only_words(status))
 

@@ -14,7 +14,7 @@ from timemachine.model import Saved
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.alert_memory import Announcer, alert_key
 from timemachine.service.status.alerts import AlertKind
-from timemachine.service.status.status import status_of
+from timemachine.service.status.monitor import StatusMonitor
 from timemachine.service.watching import pause
 from timemachine.system import places
 from timemachine.system.desktop import autostart
@@ -22,6 +22,7 @@ from timemachine.system.language import _
 from timemachine.system.locks import is_locked
 
 _POLL_SECONDS = 3
+_FOLDERS_A_POLL = 5
 
 
 @command("watch")
@@ -124,6 +125,7 @@ class AlertPrinter:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._announcer = Announcer(None)
+        self._monitor = StatusMonitor()
         self._next_poll = 0.0
 
     def print_new(self) -> None:
@@ -133,10 +135,11 @@ class AlertPrinter:
             folders = self._context.library.folders()
         except TimeMachineError:  # the watchers meet the same error, and `watch` prints theirs
             return
+        self._monitor.poll(folders, turns=_FOLDERS_A_POLL)
         lines = {
             alert_key(folder.id, alert): f"{folder.name}: {alert.message}"
-            for folder in folders
-            for alert in status_of(folder).alerts
+            for folder, status in self._monitor.latest()
+            for alert in (status.alerts if status else ())
             if alert.kind is not AlertKind.SAVE_FAILED  # printed as it happens
         }
         for key in sorted(self._announcer.news(set(lines))):

@@ -1,9 +1,11 @@
 """Deciding when a hint is acted on: once the folder is quiet, and ever less often for a file that never is."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 _SAVES_IN_A_ROW = 5  # before a file counts as busy
+_BYTES_A_SECOND = 1_000_000  # a large file that keeps changing is read no faster than this, on average
+_LARGE = 16_000_000
 
 
 @dataclass
@@ -11,6 +13,7 @@ class _File:
     changed: float
     saved: float
     saves: int = 0
+    size: int = 0
     is_held: bool = False
 
 
@@ -21,10 +24,10 @@ class BusyFileThrottle:
     steady clock.
     """
 
-    def __init__(self, calm: float, longest_hold: float) -> None:
+    def __init__(self, calm: float, longest_hold: float, longest_hold_of_large: float) -> None:
         """A file that is left alone for `calm` is saved, and starts afresh."""
         self._calm = calm
-        self._longest_hold = longest_hold
+        self._longest_hold, self._longest_hold_of_large = longest_hold, longest_hold_of_large
         self._files: dict[str, _File] = {}
 
     @property
@@ -39,20 +42,22 @@ class BusyFileThrottle:
         for path, file in list(self._files.items()):
             is_calm = now - file.changed >= self._calm
             if file.is_held and (is_calm or now - file.saved >= self._hold(file)):
-                file.is_held = False
+                file.is_held, file.saved = False, now  # or it would keep the folder from going quiet
                 due.add(path)
             if is_calm:
                 del self._files[path]
         return due
 
-    def note_saved(self, paths: Iterable[str], now: float) -> None:
-        for path in paths:
+    def note_saved(self, sizes: Mapping[str, int], now: float) -> None:
+        for path, size in sizes.items():
             file = self._files.setdefault(path, _File(now, now))
-            file.saved, file.saves = now, file.saves + 1
+            file.saved, file.saves, file.size = now, file.saves + 1, size
 
     def _hold(self, file: _File) -> float:
         doublings = min(file.saves - _SAVES_IN_A_ROW, 16)
-        return 0 if doublings < 0 else min(self._calm * (1 << doublings), self._longest_hold)
+        for_size = file.size / _BYTES_A_SECOND if file.size >= _LARGE and file.saves > 1 else 0
+        for_saves = 0 if doublings < 0 else self._calm * (1 << doublings)
+        return max(min(for_saves, self._longest_hold), min(for_size, self._longest_hold_of_large))
 
 
 @dataclass

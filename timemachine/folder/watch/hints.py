@@ -1,26 +1,29 @@
-"""Hearing of changes in a folder. What we hear is only a hint: events get lost, and watchers die."""
+"""Hearing of changes from the system. What we hear is only a hint: events get lost, and watchers die."""
 
-import os
+import sys
 import threading
-from collections.abc import Generator
-from pathlib import Path
+from collections.abc import Generator, Sequence
 
+# Elsewhere the system watches a whole tree by itself, and follows no links. On Linux, watchfiles would walk it,
+# through every link and with Python's lock held.
+NEEDS_EACH_DIRECTORY = sys.platform == "linux"
 _STEP_MS = 200
 _TICK_MS = 400
+
+Events = list[tuple[str, bool]]  # places on disk, each with whether it has just appeared
 
 
 class WatcherFailed(Exception):
     """The system's file watcher could not start or has stopped, so changes are no longer heard."""
 
 
-def hints(folder: Path, stop: threading.Event) -> Generator[set[str], None, None]:
-    """Batches of paths, with an empty batch now and then. Changes are heard from the first batch on."""
+def hints(places: Sequence[str], stop: threading.Event) -> Generator[Events, None, None]:
+    """Batches of events, with an empty batch now and then. Changes are heard from the first batch on."""
     import watchfiles
 
-    root = str(folder)
     try:
         for events in watchfiles.watch(
-            root,
+            *places,
             watch_filter=None,
             debounce=_TICK_MS,
             step=_STEP_MS,
@@ -29,20 +32,8 @@ def hints(folder: Path, stop: threading.Event) -> Generator[set[str], None, None
             stop_event=stop,
             force_polling=False,
             ignore_permission_denied=False,
+            recursive=not NEEDS_EACH_DIRECTORY,
         ):
-            yield {path for _change, where in events if (path := _relative(root, where)) is not None}
+            yield [(where, change is watchfiles.Change.added) for change, where in events]
     except (OSError, RuntimeError, ValueError) as error:
         raise WatcherFailed(str(error)) from error
-
-
-def _relative(root: str, where: str) -> str | None:
-    """The path within the folder, or None if it is outside.
-
-    The watcher follows links to folders, and may report a change only under the link's name.
-    """
-    if where == root:
-        return ""
-    folder, name = os.path.split(where)
-    real = os.path.join(os.path.realpath(folder), name)
-    inside = root.rstrip(os.sep) + os.sep
-    return real.removeprefix(inside).replace(os.sep, "/") if real.startswith(inside) else None

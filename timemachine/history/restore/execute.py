@@ -34,7 +34,7 @@ from timemachine.model import (
     UntouchedReason,
 )
 from timemachine.store.read_ahead import read_files
-from timemachine.store.records import Head, Record
+from timemachine.store.records import Record
 from timemachine.store.trees import Trees
 from timemachine.store.writer import Writer, writing
 from timemachine.system import files
@@ -281,7 +281,8 @@ class _Restore:
         # Until the way back is complete the folder is still half-changed, and must still be offered it.
         going_back = self._request.settle and self._request.action is Action.UNDO
         intent = self._head.intent if going_back and any(each.missed for each in left) else None
-        head = Head(branch.id, snapshot.id if self._is_undoable else self._head.last_operation, intent)
+        last_operation = snapshot.id if self._is_undoable else self._head.last_operation
+        head = replace(self._head, branch=branch.id, last_operation=last_operation, intent=intent)
         raised = alarms.after_restore(history, self._writer, snapshot, self._head.intent is not None)
         self._writer.commit(*changes, snapshot, head, *raised, *saving.place_news(history))
         return snapshot

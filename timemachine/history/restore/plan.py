@@ -99,6 +99,11 @@ class _Planner:
         if now and now.skip:
             self._leave_skipped(path, now, now.skip, target)
             return False
+        if target and target.was_cleaned_up:
+            is_there = now is not None and now.ref == target.ref
+            if not is_there and path not in self._goal.excluded:
+                self.plan.left.append(Untouched(path, UntouchedReason.CLEANED_UP, missed=True))
+            return is_there
         if target and target.skip:
             if not self._takes_stale(now, target, undoing):
                 if target.skip.needs_attention or (now and not target.skip.is_clutter):

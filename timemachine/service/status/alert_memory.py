@@ -8,13 +8,14 @@ from pathlib import Path
 import msgspec
 
 from timemachine.model import SkipReason
-from timemachine.service.status.alerts import Alert
+from timemachine.service.status.alerts import Alert, AlertKind
 from timemachine.service.status.status import Status
 from timemachine.system import durable, files, places
 from timemachine.system.clock import SECOND, Clock, system_clock
 from timemachine.system.log import record_failure
 
 _SETTLED = 600 * SECOND  # a problem that returns sooner than this is still the same one
+_WAKING = 10 * SECOND  # after sleep, the heartbeat is old for a moment
 _MOST_FILES = 200  # past this, one more unprotected file is no news
 _PASSING = "passing"
 
@@ -30,6 +31,12 @@ def file_keys(folder_id: str, status: Status) -> Iterator[str]:
         which = zlib.crc32(files.encode_name(skip.path))
         passing = skip.reason in (SkipReason.IN_USE, SkipReason.CHANGING)
         yield f"{folder_id} {which} {_PASSING if passing else skip.reason}"
+
+
+def _patience(key: str) -> int:
+    if key.endswith(_PASSING):  # a file that is open or being written is mostly saved a moment later
+        return _SETTLED
+    return _WAKING if key.endswith(AlertKind.NOT_SAVING) else 0
 
 
 class Announcer:
@@ -50,11 +57,8 @@ class Announcer:
         self._first_seen = {key: self._first_seen.get(key, now) for key in problems}
         over = {key for key, since in self._gone_since.items() if abs(now - since) >= _SETTLED}
         self._gone_since = {key: self._gone_since.get(key, now) for key in told - problems - over}
-        # A file that is open or being written is mostly saved a moment later.
         fresh = {
-            key
-            for key in problems - (told - over)
-            if not key.endswith(_PASSING) or abs(now - self._first_seen[key]) >= _SETTLED
+            key for key in problems - (told - over) if abs(now - self._first_seen[key]) >= _patience(key)
         }
         self._told = (told - over) | fresh
         if self._told != told:

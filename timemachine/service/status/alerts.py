@@ -10,7 +10,7 @@ from timemachine.history.alarms import MassMove
 from timemachine.history.history import History
 from timemachine.model import Alarm
 from timemachine.system.clock import local_time
-from timemachine.system.display import size_text
+from timemachine.system.display import printable, size_text
 from timemachine.system.language import _, ngettext
 
 
@@ -29,6 +29,7 @@ class AlertKind(StrEnum):
     SECOND_COPY = "second-copy"
     UNPROTECTED_RUN = "unprotected-run"
     NOT_ANSWERING = "not-answering"
+    NOT_SAVING = "not-saving"
 
 
 class Alert(Struct, frozen=True):
@@ -47,11 +48,7 @@ class Alert(Struct, frozen=True):
 def space_alerts(space: Space) -> list[Alert]:
     alerts = []
     if space.is_stuck_over_limit:
-        message = _(
-            "The history is over its limit of {limit}, and all that is left is kept on purpose. "
-            "Raise the limit, or delete checkpoints or large files from the history."
-        )
-        alerts.append(Alert(AlertKind.OVER_LIMIT, message.format(limit=size_text(space.limit or 0))))
+        alerts.append(Alert(AlertKind.OVER_LIMIT, _over_limit(space)))
     if space.shortfall:
         message = _(
             "The disk that holds the history is almost full, and saving will stop before it is. "
@@ -59,6 +56,17 @@ def space_alerts(space: Space) -> list[Alert]:
         )
         alerts.append(Alert(AlertKind.LOW_SPACE, message))
     return alerts
+
+
+def _over_limit(space: Space) -> str:
+    message = _(
+        "The history is over its limit of {limit}, and clean-up does not trade recent work or checkpoints for room."
+    )
+    said = [message.format(limit=size_text(space.limit or 0))]
+    if largest := space.last.largest:
+        names = ", ".join(f"{path} ({size_text(size)})" for path, size in largest.items())
+        said.append(_("The most room goes to {files}.").format(files=names))
+    return " ".join((*said, _("Raise the limit, or remove large files or checkpoints from the history.")))
 
 
 def alarm_alert(alarm: Alarm) -> Alert:
@@ -102,7 +110,13 @@ def not_answering_alert() -> Alert:
 
 def what_happened(alarm: Alarm, when: str) -> str:
     count = alarm.removed + alarm.rewritten
-    if not alarm.rewritten:
+    if alarm.spoiled:
+        words = ngettext(
+            "{n:,} file no longer opens: something has overwritten it, starting {when}.",
+            "{n:,} files no longer open: something has been overwriting them, starting {when}.",
+            count,
+        )
+    elif not alarm.rewritten:
         words = ngettext("{n:,} file was deleted {when}.", "{n:,} files were deleted {when}.", count)
     elif not alarm.removed:
         words = ngettext("{n:,} file was rewritten {when}.", "{n:,} files were rewritten {when}.", count)
@@ -120,3 +134,9 @@ def what_moved(move: MassMove, when: str) -> str:
         "{n:,} file was moved or renamed {when}.", "{n:,} files were moved or renamed {when}.", move.files
     )
     return words.format(n=move.files, when=when)
+
+
+def what_was_followed(former_place: str) -> str:
+    return _("This folder used to be {place}. Protection has followed it, with all its history.").format(
+        place=printable(former_place)
+    )

@@ -1,5 +1,7 @@
-"""Why a folder's last save failed. Kept outside its history, since that is usually what failed."""
+"""Notes on a folder, such as why its last save failed. Kept outside its history, since that is usually what failed."""
 
+import math
+import os
 import time
 
 from timemachine.system import files, places
@@ -7,13 +9,14 @@ from timemachine.system.language import _
 from timemachine.system.log import record_failure
 
 _LONGEST_MESSAGE = 4000
-_NEWS_SECONDS = 24 * 3600
+_DAY = 24 * 3600
 
 
 class LastFailure:
     """The message of a folder's last failed save, in a file that every process can read."""
 
     _SUFFIX = ".failure"
+    _STANDS_SECONDS = math.inf
 
     def __init__(self, history_id: str) -> None:
         # In a folder that is already there: a full disk has no room for another.
@@ -23,6 +26,8 @@ class LastFailure:
     def get(self) -> str | None:
         try:
             with files.open_shared(self._file) as file:
+                if time.time() - os.fstat(file.fileno()).st_mtime > self._STANDS_SECONDS:
+                    return None
                 message = file.read(_LONGEST_MESSAGE).decode(errors="replace")
         except (FileNotFoundError, NotADirectoryError):
             return self._unwritten
@@ -53,13 +58,23 @@ class MissedRun(LastFailure):
     """Why an agent's run went ahead with no snapshot before it. Stands until a later run has one, or for a day."""
 
     _SUFFIX = ".missed-run"
-
-    def get(self) -> str | None:
-        try:
-            is_old = time.time() - self._file.stat().st_mtime > _NEWS_SECONDS
-        except OSError:  # there is none
-            is_old = False
-        return None if is_old else super().get()
+    _STANDS_SECONDS = _DAY
 
     def _in_general(self) -> str:
         return _("An AI run is not protected: the folder could not be saved before it.")
+
+
+class Stall(LastFailure):
+    """Why a folder's watcher, though alive, is getting nothing saved."""
+
+    _SUFFIX = ".stall"
+
+
+class FormerPlace(LastFailure):
+    """Where a folder was before protection followed it. Stands until it is dismissed, or for a week."""
+
+    _SUFFIX = ".former-place"
+    _STANDS_SECONDS = 7 * _DAY
+
+    def _in_general(self) -> str:
+        return ""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.status import liveness
 from timemachine.service.status.alerts import Alert, AlertKind, not_answering_alert
 from timemachine.service.status.status import Status, status_of
 from timemachine.service.watching.pause import paused_until
@@ -93,10 +94,11 @@ class StatusMonitor:
     def _signs(self, folders: list[ProtectedFolder]) -> dict[str, object]:
         """What the app's own directory tells of each folder. No folder's drive is touched."""
         try:
-            shared = is_locked(places.watch_lock()), paused_until()
+            is_watched = is_locked(places.watch_lock())
+            shared: object = is_watched, is_watched and liveness.is_stale(), paused_until()
         except OSError:  # each status meets the same error, and tells of it
-            shared = False, None
-        return {folder.id: (shared, folder.registration) for folder in folders}
+            shared = None
+        return {folder.id: (shared, folder.registration, folder.stall.get()) for folder in folders}
 
     def _ask(self, entry: _Entry) -> None:
         entry.asked, entry.asked_at = entry.asked + 1, time.monotonic()

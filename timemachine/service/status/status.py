@@ -6,16 +6,18 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from timemachine.cleanup import early_removal
 from timemachine.cleanup.space import space_of
 from timemachine.errors import Damaged, TimeMachineError
 from timemachine.history import alarms, saving
 from timemachine.history.alarms import MassMove
 from timemachine.history.availability import availability, explain
 from timemachine.history.diff import list_skips
-from timemachine.model import Availability, Branch, Skip, SkipReason, Snapshot
+from timemachine.model import Availability, Branch, EarlyRemoval, Skip, SkipReason, Snapshot
 from timemachine.second_copy import state
 from timemachine.second_copy.state import CopyInfo
 from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.status import liveness
 from timemachine.service.status.alerts import (
     Alert,
     AlertKind,
@@ -24,6 +26,7 @@ from timemachine.service.status.alerts import (
     needs_repair_alert,
     space_alerts,
 )
+from timemachine.service.status.links import unprotected_links
 from timemachine.service.status.unsaved_changes import waiting_changes
 from timemachine.service.watching.pause import paused_until
 from timemachine.system import places
@@ -59,6 +62,8 @@ class Status(Struct, frozen=True):
     second_copy: CopyInfo | None = None  # as last seen
     bring_back_from: Snapshot | None = None  # for a folder that is gone or was emptied
     mass_move: MassMove | None = None
+    removed_early: EarlyRemoval | None = None
+    former_place: str | None = None  # before protection followed it
     waiting: tuple[str, ...] = ()  # changed, and soon to be saved
     synced_by: str | None = None  # only looked for when some files are cloud-only
 
@@ -104,6 +109,8 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
             "A restore was interrupted, and nothing was lost. Run it again to finish, or undo to go back."
         )
         alerts.append(Alert(AlertKind.INTERRUPTED_RESTORE, message))
+    if status.watching and (stall := liveness.why_not_saving(folder)):
+        alerts.append(Alert(AlertKind.NOT_SAVING, stall))
     if failure := folder.last_failure.get():
         alerts.append(Alert(AlertKind.SAVE_FAILED, failure))
     if missed := folder.missed_run.get():
@@ -117,7 +124,8 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
     is_gone = is_emptied or found is Availability.MISSING
     latest = saving.last_scan(history) or tip
     try:
-        skipped = tuple(list_skips(history.store.trees.peek, latest.root)) if latest else ()
+        peek = history.store.trees.peek
+        skipped = (*list_skips(peek, latest.root), *unprotected_links(folder, latest.root)) if latest else ()
         waiting = waiting_changes(folder, latest.root) if latest and status.watching else ()
     except Damaged:
         skipped = waiting = ()
@@ -141,6 +149,8 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         last_checked=latest.time if latest else None,
         bring_back_from=_way_back(folder, tip, revision) if is_gone else None,
         waiting=waiting,
+        removed_early=early_removal.current(history),
+        former_place=folder.former_place.get(),
         mass_move=alarms.recent_move(history),
         synced_by=sync_service(folder.path)
         if any(s.reason is SkipReason.CLOUD_ONLY for s in skipped)

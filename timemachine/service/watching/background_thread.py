@@ -24,8 +24,10 @@ class BackgroundThread(ABC):
         self._progress.cancelled = True
         self._stop.set()
 
-    def join(self) -> None:
-        self._thread.join()
+    def has_ended(self, within_seconds: float = 0) -> bool:
+        if self._thread.is_alive():
+            self._thread.join(within_seconds)
+        return not self._thread.is_alive()
 
     def _run_gently(self) -> None:
         if not self._stop.wait(self._delay):

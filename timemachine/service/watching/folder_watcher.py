@@ -1,78 +1,56 @@
 """Keeps one folder saved: listens for hints, and scans everything whenever they cannot be trusted."""
 
 import os
+import stat
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 
-from msgspec import Struct
-
-from timemachine.errors import Cancelled, TimeMachineError, Unavailable
-from timemachine.folder.watch import debounce, subprocess_hints
+from timemachine.errors import Cancelled, Damaged, TimeMachineError, Unavailable
+from timemachine.folder.watch import debounce
 from timemachine.folder.watch import hints as watch
 from timemachine.folder.watch.debounce import BusyFileThrottle
-from timemachine.history import availability
+from timemachine.folder.watch.listener import Listener
+from timemachine.history import availability, saving
+from timemachine.history.diff import list_skips
 from timemachine.history.history import place_of
-from timemachine.model import Availability, Saved, SkipReason, ancestors
+from timemachine.model import Availability, Saved, Skip, ancestors
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.unsaved_changes import WaitingNote
 from timemachine.service.watching import periodic
 from timemachine.service.watching.background_thread import BackgroundThread
+from timemachine.service.watching.deafness import Prober
+from timemachine.service.watching.timing import SCAN_SHARE, Timing
+from timemachine.system import places
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 
-
-class Timing(Struct, frozen=True):
-    """The intervals of watching, in seconds."""
-
-    head_start: float = 0  # for a window that is opening
-    quiet: float = 2
-    longest_wait: float = 30
-    calm: float = 20  # a file that is saved again and again without such a break is held back
-    longest_hold: float = 240  # with `longest_wait` and the save itself, under five minutes
-    look_around: float = 2  # how often to ask whether the folder and its rules are still the same
-    full_scan: float = 600
-    deaf_scan: float = 3  # between scans while there is no watcher
-    retry: float = 15  # for a failed save, a file that could not be read, and (doubling) a dead watcher
-    asleep: float = 30  # a gap this long means that the computer slept
-    check: float = 7 * 24 * 3600  # between checks of the whole history
-    ask_about_check: float = 60
-    ask_about_space: float = 20
-    ask_about_copy: float = 10
-    apart_from: int | None = None  # a folder of this many files is listened to by another process
-
-    def between_full_scans(self, scan_took: float) -> float:
-        """The wait before the next full scan. It only backs the watcher up, so a very large folder waits longer."""
-        unfelt = min(scan_took / _UNFELT_SHARE, 3 * self.full_scan)
-        return max(self.full_scan, unfelt, scan_took / _SCAN_SHARE)
-
-
-WINDOW_TIMING = Timing(head_start=0.3, apart_from=subprocess_hints.SUBPROCESS_FROM_FILES)
-
-
 _BURST = 1000  # so many hints at once may have overflowed the system's queue
-_SCAN_SHARE = 0.05  # timed scans take at most this share of the time
-_UNFELT_SHARE = 0.001
 _LONGEST_RETRY = 900
+_REREAD_AFTER = 70  # a write through `mmap` makes no event, and may not alter the date for a minute
 
 Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
+Follow = Callable[[ProtectedFolder], bool]  # finds a folder that has moved, and says whether it did
 
 
 class FolderWatcher(BackgroundThread):
     """The thread that saves one folder whenever it changes. It also starts and stops the folder's periodic tasks."""
 
-    def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report) -> None:
+    def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report, follow: Follow) -> None:
         super().__init__(f"watcher {folder.id}")
         self.folder = folder
         self.has_caught_up = False
         self._timing = timing
-        self._report = report
+        self._report, self._follow = report, follow
+        self._rounds, self._is_resting = 0, False
+        self._skipped: list[Skip] | None = None
         self._pending = debounce.Debouncer(timing.quiet, timing.longest_wait)
-        self._restless = BusyFileThrottle(timing.calm, timing.longest_hold)
+        self._restless = BusyFileThrottle(timing.calm, timing.longest_hold, timing.longest_hold_of_large)
         self._note = WaitingNote(folder)
         self._ignored: set[str] = set()
         self._to_retry: set[str] = set()
+        self._reread: tuple[set[str], float] | None = None  # changes that went unheard, and when
         self._retry_at = self._full_scan_at = self._not_before = self._scan_took = 0.0
         self._was_away = False  # a watcher does not hear of a folder that has come back
         self._tasks = (
@@ -87,23 +65,31 @@ class FolderWatcher(BackgroundThread):
     def has_unsaved_changes(self) -> bool:
         return bool(self._pending.paths)
 
+    @property
+    def pulse(self) -> object:
+        """A value that keeps changing for as long as the thread gets anywhere, or has nothing to do."""
+        return time.monotonic() if self._is_resting else (self._rounds, self._progress.pulse)
+
+    @property
+    def is_waiting_for_lock(self) -> bool:
+        return self._progress.waiting
+
     def ask_to_stop(self) -> None:
         super().ask_to_stop()
         for task in self._tasks:
             task.ask_to_stop()
 
-    def join(self) -> None:
-        super().join()
-        for task in self._tasks:
-            task.join()
-        self._note.set(())
+    def has_ended(self, within_seconds: float = 0) -> bool:
+        until = time.monotonic() + within_seconds
+        return super().has_ended(within_seconds) and all(
+            task.has_ended(max(0, until - time.monotonic())) for task in self._tasks
+        )
 
     def _run(self) -> None:
         deaf_for = self._timing.retry
         while not self._stop.is_set():
             try:
-                if availability.availability(self.folder.history) is not Availability.PRESENT:
-                    self._stop.wait(self._timing.look_around)
+                if not self._wait_for_folder():
                     continue
                 try:
                     self._listen()
@@ -115,47 +101,94 @@ class FolderWatcher(BackgroundThread):
             except Exception as error:  # whatever it is, protection must not end unnoticed
                 self._fail(error)
                 self.folder.close()
-                self._stop.wait(self._timing.retry)
+                self._rest(self._timing.retry)
+        self._note.set(())
+
+    def _rest(self, seconds: float) -> None:
+        self._is_resting = True
+        self._stop.wait(seconds)
+        self._rounds, self._is_resting = self._rounds + 1, False
+
+    def _wait_for_folder(self) -> bool:
+        """Wait until the folder is there, at its old place or a new one. False means that we are to stop."""
+        look_at = time.monotonic() + self._timing.follow
+        while availability.availability(self.folder.history) is not Availability.PRESENT:
+            if self._stop.is_set():
+                return False
+            if time.monotonic() >= look_at and not self._follow(self.folder):
+                look_at = time.monotonic() + self._timing.retry
+            self._rest(self._timing.look_around)
+        self._follow(self.folder)  # it may be there only through a link
+        return True
 
     def _listen(self) -> None:
-        """Save as hints come in, until the system's watcher has to be made anew."""
-        surroundings = self._surroundings()
+        """Save as hints come in, until everything has to be started and scanned anew."""
+        timing, history, surroundings = self._timing, self.folder.history, self._surroundings()
         self._full_scan_at = looked_around = 0.0
         self._was_away = False
-        awake = time.time()
-        tip, apart_from = self.folder.history.tip(), self._timing.apart_from
-        is_large = tip is not None and apart_from is not None and tip.root.files >= apart_from
-        with closing(
-            (subprocess_hints.hints_from_subprocess if is_large else watch.hints)(
-                self.folder.path, self._stop
-            )
-        ) as batches:
-            for batch in batches:
-                now = time.monotonic()
-                heard = {path for path in batch if not self._is_ignored(path)}
+        awake, prober = time.time(), Prober(self.folder, timing, self._progress)
+        listener = Listener(
+            self.folder.path,
+            history.rules(),
+            self._last_skipped(),
+            places.watch_lock(),
+            timing.apart_from,
+            self._stop,
+            self._progress,
+        )
+        with closing(listener):
+            while True:
+                heard = {path for path in listener.next_batch() if not self._is_ignored(path)}
+                now, self._rounds = time.monotonic(), self._rounds + 1
                 self._pending.add(self._restless.let_through(heard, now), now)
                 self._note_waiting()
-                if abs(time.time() - awake) > self._timing.asleep:
+                if self._stop.is_set() or (self._full_scan_at and abs(time.time() - awake) > timing.asleep):
                     return
-                if now - looked_around >= self._timing.look_around:
+                if now - looked_around >= timing.look_around:
                     looked_around = now
-                    if self._surroundings() != surroundings:
+                    if self._surroundings() != surroundings or prober.have_drives_changed():
                         return
-                # News of the folder itself may mean that it was deleted and made again, under the same file id.
-                may_be_deaf = len(self._pending.paths) > _BURST or "" in self._pending.paths
-                if self._full_scan_at and may_be_deaf and self._pending.is_due(now):
-                    return
+                if self._full_scan_at:  # otherwise one is about to catch up with everything
+                    if now - listener.canary_heard_at > timing.silent:
+                        return
+                    if unheard := prober.unheard(heard, self._known_changes):
+                        listener.renew()
+                        self._pending.add(self._restless.let_through(unheard, now), now)
+                        self._reread = self._reread or (unheard, now + _REREAD_AFTER)
+                    # News of the folder itself may mean that it was deleted and made again, under the same file id.
+                    may_be_deaf = len(self._pending.paths) > _BURST or "" in self._pending.paths
+                    if may_be_deaf and self._pending.is_due(now):
+                        return
+                if self._reread and now >= self._reread[1]:
+                    self._pending.add(self._restless.let_through(self._reread[0], now), now)
+                    self._reread = None
+                skipped = self._skipped
                 self._save_if_due(now)
                 if self._was_away:
                     return
+                if self._skipped is not skipped:
+                    listener.note_skipped(self._skipped or ())
                 awake = time.time()
+
+    def _last_skipped(self) -> list[Skip]:
+        """What the last scan skipped, unless that was under other rules."""
+        history = self.folder.history
+        last = saving.last_scan(history)
+        try:
+            is_current = last and last.rules == history.rules().fingerprint
+            return list_skips(history.store.trees.peek, last.root) if last and is_current else []
+        except Damaged:  # the next scan stores it again
+            return []
+
+    def _known_changes(self) -> set[str]:
+        return self._pending.paths | self._restless.held | self._to_retry
 
     def _scan_on_a_timer(self, seconds: float) -> None:
         until = time.monotonic() + seconds
         while not self._stop.is_set() and time.monotonic() < until:
             self._full_scan_at = 0.0
             self._save_if_due(time.monotonic())
-            self._stop.wait(max(self._timing.deaf_scan, self._scan_took / _SCAN_SHARE))
+            self._rest(max(self._timing.deaf_scan, self._scan_took / SCAN_SHARE))
 
     def _save_if_due(self, now: float) -> None:
         everything = now >= self._full_scan_at and (not self._pending.paths or not self._full_scan_at)
@@ -181,14 +214,11 @@ class FolderWatcher(BackgroundThread):
             self._full_scan_at = finished + self._timing.between_full_scans(self._scan_took)
         if now >= self._retry_at:
             self._retry_at = finished + self._timing.retry
-        self._to_retry = {skip.path for skip in saved.skipped if skip.reason.is_failure}
-        self._ignored = {
-            skip.path
-            for skip in saved.skipped
-            if skip.reason.is_rule and skip.reason is not SkipReason.TOO_LARGE
-        }
+        self._skipped = saved.skipped
+        self._to_retry = {skip.path for skip in saved.skipped if skip.is_failure}
+        self._ignored = {skip.path for skip in saved.skipped if skip.is_ignorable}
         if len(hints) <= _BURST:
-            self._restless.note_saved(filter(self._is_file, hints), finished)
+            self._restless.note_saved(self._sizes_of_files(hints), finished)
         self._pending.paths = set()
         self._note_waiting()
         self.has_caught_up = True
@@ -197,8 +227,13 @@ class FolderWatcher(BackgroundThread):
     def _note_waiting(self) -> None:
         self._note.set(self._restless.held.union(islice(self._pending.paths, _BURST)))
 
-    def _is_file(self, path: str) -> bool:
-        return os.path.isfile(self.folder.path / path)
+    def _sizes_of_files(self, paths: set[str]) -> dict[str, int]:
+        sizes = {}
+        for path in paths:
+            with suppress(OSError):  # it is gone
+                if stat.S_ISREG((status := os.lstat(self.folder.path / path)).st_mode):
+                    sizes[path] = status.st_size
+        return sizes
 
     def _is_ignored(self, path: str) -> bool:
         """Whether a hint is about something skipped. Activity there must not keep the folder from going quiet."""
@@ -208,7 +243,11 @@ class FolderWatcher(BackgroundThread):
 
     def _surroundings(self) -> object:
         try:
-            return place_of(self.folder.path), self.folder.history.rules().fingerprint
+            return (
+                place_of(self.folder.path),
+                os.path.realpath(self.folder.path),
+                self.folder.history.rules().fingerprint,
+            )
         except OSError:  # the folder is gone
             return None
 

@@ -3,6 +3,7 @@
 import threading
 import time
 
+from timemachine.cleanup.space import space_of
 from timemachine.errors import Cancelled
 from timemachine.history.versions.comparisons import Comparisons
 from timemachine.search import indexing
@@ -11,6 +12,7 @@ from timemachine.service.watching.background_thread import BackgroundThread
 from timemachine.system.log import record_failure
 
 _REST_SECONDS = 2
+_STOPPING_SECONDS = 5  # it may be on a drive that hangs
 _AFTER_FAILURE_SECONDS = 300
 
 
@@ -24,10 +26,12 @@ class Indexer(BackgroundThread):
         self._done: dict[str, int] = {}  # each folder's revision when nothing was left to read
         self._done_until: dict[str, float] = {}
         self._not_before: dict[str, float] = {}
+        self._is_hurried = False
         self._wake = threading.Event()
 
     def hurry(self) -> None:
         """Look for unread versions now, because someone is searching."""
+        self._is_hurried = True
         self._done.clear()
         self._not_before.clear()
         self._wake.set()
@@ -35,7 +39,8 @@ class Indexer(BackgroundThread):
     def stop(self) -> None:
         self.ask_to_stop()
         self._wake.set()
-        while self._thread.is_alive():
+        until = time.monotonic() + _STOPPING_SECONDS
+        while self._thread.is_alive() and time.monotonic() < until:
             self._reader.cancel()
             self._thread.join(0.05)
         self._reader.close()
@@ -67,6 +72,9 @@ class Indexer(BackgroundThread):
                 revision = folder.history.revision()
                 if self._done.get(folder.id) == revision:
                     continue
+                if space_of(folder.history).shortfall and not self._is_hurried:  # caches are the first to go
+                    self._not_before[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
+                    continue
                 if indexing.read_texts(folder.history, self._reader, self._progress, everything=False):
                     busy = True
                 else:
@@ -79,4 +87,5 @@ class Indexer(BackgroundThread):
             ) as error:  # a search meanwhile says that it is incomplete, or meets the same error
                 record_failure(f"{folder.path} could not be indexed", error)
                 self._not_before[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
+        self._is_hurried &= busy
         return busy

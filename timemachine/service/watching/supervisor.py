@@ -1,16 +1,22 @@
 """Hosts the watchers. One process does so at a time; another stands by, and takes over when that one ends."""
 
 import threading
+import time
+from collections.abc import Collection
 
 from timemachine.errors import TimeMachineError
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.watching.folder_watcher import FolderWatcher, Report, Timing
+from timemachine.service.watching.folder_watcher import FolderWatcher, Report
+from timemachine.service.watching.heartbeat import Heartbeat
 from timemachine.service.watching.indexer import Indexer
 from timemachine.service.watching.pause import paused_until
+from timemachine.service.watching.timing import Timing
 from timemachine.system import places
 from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
+
+_STOPPING_SECONDS = 5  # a watcher on a drive that hangs is left behind, which a history survives like a crash
 
 
 class WatchSupervisor:
@@ -26,6 +32,8 @@ class WatchSupervisor:
         self._report = report
         self._lock = Lock(places.watch_lock())
         self._watchers: dict[str, FolderWatcher] = {}
+        self._leaving: dict[str, FolderWatcher] = {}
+        self._heartbeat = Heartbeat(self._timing)
         self._indexer = Indexer(library)
         self._stopping = False
         self._wake = threading.Event()
@@ -69,6 +77,7 @@ class WatchSupervisor:
                 self._wake.clear()
         finally:
             self._dismiss(set(self._watchers))
+            self._see_off(_STOPPING_SECONDS)
             self._lock.release()
 
     def _take_turn(self) -> None:
@@ -76,19 +85,29 @@ class WatchSupervisor:
             places.make_private(places.data_folder())
             if not self._lock.try_acquire():
                 return
+        self._heartbeat.beat()
         wanted = {folder.id: folder for folder in self._library.folders()}
-        self._dismiss(self._watchers.keys() - wanted.keys())
         if paused_until():  # the watchers that follow begin with a full scan, which catches up
-            self._dismiss(set(self._watchers), close=False)
-            return
-        for folder_id in wanted.keys() - self._watchers.keys():
-            self._watchers[folder_id] = FolderWatcher(wanted[folder_id], self._timing, self._report)
+            self._dismiss(set(self._watchers))
+        else:
+            self._dismiss(self._watchers.keys() - wanted.keys())
+            for folder_id in wanted.keys() - self._watchers.keys() - self._leaving.keys():
+                self._watchers[folder_id] = FolderWatcher(
+                    wanted[folder_id], self._timing, self._report, self._library.follow
+                )
+        self._see_off(_STOPPING_SECONDS / 10, still_used=wanted)
+        self._heartbeat.check([*self._watchers.values(), *self._leaving.values()])
 
-    def _dismiss(self, folder_ids: set[str], *, close: bool = True) -> None:
-        leaving = [self._watchers.pop(folder_id) for folder_id in folder_ids]
-        for watcher in leaving:
-            watcher.ask_to_stop()
-        for watcher in leaving:
-            watcher.join()
-            if close:
-                watcher.folder.close()
+    def _dismiss(self, folder_ids: set[str]) -> None:
+        for folder_id in folder_ids:
+            self._leaving[folder_id] = self._watchers.pop(folder_id)
+            self._leaving[folder_id].ask_to_stop()
+
+    def _see_off(self, seconds: float, still_used: Collection[str] = ()) -> None:
+        until = time.monotonic() + seconds
+        for folder_id, watcher in list(self._leaving.items()):
+            if watcher.has_ended(max(0, until - time.monotonic())):
+                del self._leaving[folder_id]
+                watcher.folder.stall.clear()
+                if folder_id not in still_used:
+                    watcher.folder.close()

@@ -1,6 +1,6 @@
 """Which stored objects are still needed, and how much room they take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from timemachine.errors import Damaged
 from timemachine.model import Entry, EntryKind, join
@@ -33,8 +33,12 @@ class Reachable:
         self._trees = Trees(self._read_tree, lambda tree_id, data: None)
         self._losses_are_final = store.damage.losses_are_final()
 
+    def leave_out(self, file_ids: Iterable[bytes]) -> None:
+        """Count these versions as not needed, whichever roots lead to them."""
+        self._visited.update((EntryKind.FILE, file_id) for file_id in file_ids)
+
     def add(
-        self, entry: Entry, on_file: Callable[[str, float], object] | None = None, path: str = ""
+        self, entry: Entry, on_file: Callable[[str, Entry, float], object] | None = None, path: str = ""
     ) -> float:
         """Add a root, and return the room of what was not needed before. `on_file` hears of each such version."""
         if entry.kind not in (EntryKind.FILE, EntryKind.FOLDER) or (entry.kind, entry.ref) in self._visited:
@@ -52,7 +56,7 @@ class Reachable:
                 raise
         self._visited.add((entry.kind, entry.ref))
         if on_file and not entry.is_folder:
-            on_file(path, self.size - before)
+            on_file(path, entry, self.size - before)
         return self.size - before
 
     def _add_file(self, file_id: bytes) -> None:

@@ -1,5 +1,6 @@
 """Adding a folder: from choosing it to its first snapshot."""
 
+import os
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -49,6 +50,13 @@ class AddFolderActions(QObject):
         )
         self.page.follow(_progress_title(path), job.progress)
         self._set_busy(True)
+
+    def protect_target(self, target: str) -> None:
+        """Protect what a link leads to. For a file, the user chooses among the folders around it."""
+        if os.path.isdir(target):
+            self.protect(Path(target))
+        else:
+            self.choose()
 
     def try_sample(self) -> None:
         def show(folder: ProtectedFolder) -> None:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from timemachine.history.diff import FolderView
 from timemachine.history.reasons import why_skipped
-from timemachine.model import Change, ChangeKind, Entry, EntryKind, Snapshot, join
+from timemachine.model import Change, ChangeKind, Entry, EntryKind, SkipReason, Snapshot, join
 from timemachine.search.file_history import DeletedFile
 from timemachine.service.describe import count_files, where_moved
 from timemachine.service.protected_folder import ProtectedFolder
@@ -34,6 +34,8 @@ class ChangeListing(Struct, frozen=True):
             note = _("folder") if entry.is_folder else _("link")
         elif change.before and change.after and change.before.ref == change.after.ref:
             note = _("only its permissions")
+        elif change.before and change.before.was_cleaned_up:
+            note = size_text(entry.size)
         else:
             pair = self.pair(change)
             summary = (
@@ -66,9 +68,11 @@ class FileListing(Struct, frozen=True):
 
     def present(self, row: FileRow, summaries: Summaries) -> Item:
         entry = row.entry
-        if entry.skip:
+        if entry.was_cleaned_up:
+            note = why_skipped(SkipReason.TOO_LARGE, entry.cause)
+        elif entry.skip:
             kept = _("an earlier version: {reason}") if entry.is_saved else _("not saved: {reason}")
-            note = kept.format(reason=why_skipped(entry.skip))
+            note = kept.format(reason=why_skipped(entry.skip, entry.cause))
         elif entry.kind is EntryKind.FILE:
             note = f"{size_text(entry.size)} · {times.when(entry.mtime)}"
         else:

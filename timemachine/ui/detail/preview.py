@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.errors import Cancelled, TimeMachineError
-from timemachine.history.reasons import why_skipped
+from timemachine.history.reasons import cleaned_up, why_skipped
 from timemachine.history.versions.temp_copies import Version, version_of
 from timemachine.model import Entry, EntryKind, Snapshot, name_of
 from timemachine.service.describe import count_files
@@ -87,6 +87,9 @@ class FilePreview(QWidget):
             name_of(pair.after.path), self._info(pair.before) if pair.before else None, self._info(pair.after)
         )
         before, after = pair.version(pair.before or pair.after), pair.version(pair.after)
+        if any(side.entry and side.entry.was_cleaned_up for side in filter(None, (pair.before, pair.after))):
+            self.pane.show_message(_("This version is no longer kept"), str(cleaned_up(pair.after.path)))
+            return
         if not before and not after:
             self.pane.show_message(*_in_words(pair))
             return
@@ -165,7 +168,7 @@ def _in_words(pair: Pair) -> tuple[str, str]:
     if entry is None:
         return _("Not there at that time"), ""
     if not entry.is_saved and entry.skip:
-        return _("Not saved"), _("Reason: {reason}.").format(reason=why_skipped(entry.skip))
+        return _("Not saved"), _("Reason: {reason}.").format(reason=why_skipped(entry.skip, entry.cause))
     if entry.kind is EntryKind.LINK:
         targets = [
             printable(files.decode_name(each.ref))

@@ -256,7 +256,10 @@ class SnapshotPage(Page):
                 if since
                 else ""
             )
-            self.subtitle.setText(period or times.when_in_full(snapshot.time))
+            lacks = story.lacks if story else ""
+            self.subtitle.setText(
+                " · ".join(filter(None, (period or times.when_in_full(snapshot.time), lacks)))
+            )
         else:
             self.title.setText(_("Now"))
             self.subtitle.setText(_("The folder as it is. Choose a snapshot on the left to look back."))

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from timemachine.history import skip_patterns
 from timemachine.history.reasons import why_not_saved
-from timemachine.model import FolderSettings, Skip, SkipReason
+from timemachine.model import FolderSettings, Skip, SkipCause, SkipReason
 from timemachine.service import settings
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
@@ -115,19 +115,25 @@ class SkippedDialog(ListDialog):
 
     def _present(self, skip: Skip) -> Item:
         fixed = (SkipReason.SPECIAL, SkipReason.APP_DATA, SkipReason.OWN_HISTORY)
-        can_include = self._session and skip.reason.is_rule and skip.reason not in fixed
+        can_include = (
+            self._session and skip.reason.is_rule and skip.reason not in fixed and not skip.is_failure
+        )
+        offer = _("Protect it too") if self._session and skip.cause == SkipCause.LINK else ""
         return Item(
             *name_and_place(skip.path),
             note=why_not_saved(skip),
             pill=_("Not protected") if skip.needs_attention else _("Skipped"),
-            link=_("Include anyway") if can_include else "",
+            link=_("Include anyway") if can_include else offer,
         )
 
     def _include(self, skip: Skip) -> None:
         def change(current: FolderSettings) -> FolderSettings:
             return replace(current, include=(*current.include, skip_patterns.pattern_for(skip.path)))
 
-        if self._session:
+        if self._session and skip.cause == SkipCause.LINK:
+            self.accept()
+            self._session.protection_wanted.emit(skip.target)
+        elif self._session:
             self.write(
                 self._session,
                 self._folder,

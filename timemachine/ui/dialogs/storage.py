@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
 from timemachine.cleanup import clean_up
 from timemachine.cleanup.clean_up import Cleaned
+from timemachine.cleanup.large_versions import LargeVersion
+from timemachine.cleanup.room_by_file import FileRoom, room_by_file
 from timemachine.cleanup.space import Space, space_of
-from timemachine.cleanup.thinning import FileRoom, room_by_file
 from timemachine.model import FolderSettings, Snapshot
 from timemachine.service import settings
 from timemachine.service.describe import count_files
@@ -27,6 +28,7 @@ from timemachine.ui.widgets.size_bar import Part, SizeBar
 
 _FILES_LISTED = 200
 _ROWS = 5
+_CACHE_WORTH_NAMING = 1_000_000
 
 
 class StorageDialog(Dialog):
@@ -38,7 +40,7 @@ class StorageDialog(Dialog):
         )
         self._session, self._state, self._folder = session, state, state.folder
         self._stored: dict[str, str] = {}
-        self._to_remove: list[Snapshot] = []
+        self._to_remove: list[LargeVersion | Snapshot] = []
         self._measuring, self._previewing = LatestJob(session), LatestJob(session)
         self.finished.connect(self._release)
         self.cancel_button.hide()
@@ -72,8 +74,8 @@ class StorageDialog(Dialog):
     def _lay_out(self) -> None:
         rules = _(
             "Every snapshot is kept for 7 days of use; then one per hour for a month, one per day for a year, and one "
-            "per week. A size limit removes more, oldest first, but never a checkpoint or a deleted file’s last "
-            "version."
+            "per week. A size limit removes earlier versions of large files first, and never a checkpoint, a deleted "
+            "file’s last version or the last week’s versions of small files."
         )
         keep, limit = self.fields.values()
         choices = row(
@@ -123,9 +125,12 @@ class StorageDialog(Dialog):
         )
 
     def _show(self, space: Space, current: FolderSettings, rooms: list[FileRoom]) -> None:
+        uses = _("Its history uses {used}. The disk has {free} free.")
+        if space.caches >= _CACHE_WORTH_NAMING:
+            uses = _("Its history uses {used}, and the search another {caches}. The disk has {free} free.")
         self.lead.setText(
-            _("Its history uses {used}. The disk has {free} free.").format(
-                used=size_text(space.used), free=size_text(space.free)
+            uses.format(
+                used=size_text(space.used), caches=size_text(space.caches), free=size_text(space.free)
             )
         )
         self.place.setText(
@@ -143,22 +148,22 @@ class StorageDialog(Dialog):
         self.list.show_values(rooms[:_FILES_LISTED], _present)
 
     def _show_preview(self, plan: Cleaned, done: str) -> None:
-        count = len(plan.removed)
-        would = ngettext(
-            "A clean-up would remove {n:,} snapshot and free about {size}.",
-            "A clean-up would remove {n:,} snapshots and free about {size}.",
-            count,
-        ).format(n=count, size=size_text(plan.freed_bytes))
-        self.verdict.setText(would if count else done or _("A clean-up would remove no snapshot."))
-        self._to_remove = plan.removed
-        self.which_button.setVisible(count > 0)
+        self._to_remove = [*plan.versions, *plan.removed]
+        would = _("A clean-up would remove {what} and free about {size}.").format(
+            what=_what_goes(plan), size=size_text(plan.freed_bytes)
+        )
+        self.verdict.setText(would if self._to_remove else done or _("A clean-up would remove no snapshot."))
+        self.which_button.setVisible(bool(self._to_remove))
         self.clean_button.setEnabled(True)
 
     def _show_which(self) -> None:
-        def present(snapshot: Snapshot) -> Item:
-            return Item(times.when_exactly(snapshot.time), note=count_files(snapshot.root.files))
+        def present(each: LargeVersion | Snapshot) -> Item:
+            if isinstance(each, LargeVersion):
+                note = f"{times.when_exactly(each.entry.mtime)} · {size_text(each.entry.size)}"
+                return Item(*name_and_place(each.path), note)
+            return Item(times.when_exactly(each.time), note=count_files(each.root.files))
 
-        lead = _("To keep one of them, give it a name in the timeline.")
+        lead = _("To keep one of them, give its snapshot a name in the timeline.")
         ListDialog(self, _("What a clean-up would remove"), lead, self._to_remove, present).open()
 
     def _update_apply(self) -> None:
@@ -182,16 +187,11 @@ class StorageDialog(Dialog):
 
         def confirm(plan: Cleaned) -> None:
             self.set_working(False)
-            count = len(plan.removed)
-            if not count:
+            if not plan.removed and not plan.versions:
                 store()
                 return
-            lead = ngettext(
-                "With these settings, the next clean-up removes {n:,} snapshot for good. Checkpoints stay.",
-                "With these settings, the next clean-up removes {n:,} snapshots for good. Checkpoints stay.",
-                count,
-            )
-            ask(self, _("Keep less?"), lead.format(n=count), _("Keep less"), store)
+            lead = _("With these settings, the next clean-up removes {what} for good. Checkpoints stay.")
+            ask(self, _("Keep less?"), lead.format(what=_what_goes(plan)), _("Keep less"), store)
 
         if self.apply_button.isEnabled():
             self.set_working(True)
@@ -249,6 +249,17 @@ class StorageDialog(Dialog):
     def _release(self) -> None:
         self._measuring.abandon()
         self._previewing.abandon()
+
+
+def _what_goes(plan: Cleaned) -> str:
+    count, large = len(plan.removed), len(plan.versions)
+    snapshots = ngettext("{n:,} snapshot", "{n:,} snapshots", count).format(n=count)
+    versions = ngettext(
+        "{n:,} earlier version of a large file", "{n:,} earlier versions of large files", large
+    ).format(n=large)
+    if count and large:
+        return _("{one} and {other}").format(one=versions, other=snapshots)
+    return versions if large else snapshots
 
 
 def _parts(space: Space, rooms: list[FileRoom]) -> list[Part]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
+from timemachine.cleanup import early_removal
 from timemachine.history.alarms import answer
 from timemachine.history.reasons import why_not_saved
-from timemachine.model import Alarm, Availability, SkipReason, name_of
-from timemachine.service.status.alerts import Alert, AlertKind, what_happened, what_moved
+from timemachine.model import Alarm, Availability, SkipCause, SkipReason, name_of
+from timemachine.service.status.alerts import Alert, AlertKind, what_happened, what_moved, what_was_followed
 from timemachine.service.status.status import cloud_only_words
 from timemachine.service.watching import pause
 from timemachine.system import places
@@ -53,6 +54,21 @@ class AlertNotices:
         if move := status.mass_move:
             title = what_moved(move, times.at(move.time))
             yield Notice("moved", Tone.INFO, title, _("Their history follows them."), (), folder_id)
+        if status.former_place:
+            title = _("{name} was moved or renamed.").format(name=state.name)
+            dismiss = self._dismissal(state, state.folder.former_place.clear)
+            text = what_was_followed(status.former_place)
+            yield Notice("followed", Tone.INFO, title, text, (dismiss,), folder_id, closable=False)
+        if status.removed_early:
+            yield self._removed_early(state, *early_removal.in_words(status.removed_early))
+
+    def _removed_early(self, state: FolderState, title: str, text: str) -> Notice:
+        storage = (_("Storage…"), lambda: self._folder_actions.open_storage(self._fresh(state)))
+        buttons = (storage, self._dismissal(state, lambda: early_removal.dismiss(state.folder.history)))
+        return Notice("removed-early", Tone.INFO, title, text, buttons, state.folder.id, closable=False)
+
+    def _dismissal(self, state: FolderState, forget: Callable[[], object]) -> Choice:
+        return _("Dismiss"), lambda: self._write(state, _("The notice stays."), forget)
 
     def of_alert(self, state: FolderState, alert: Alert) -> Notice:
         tone, title, text, buttons = self._words(state, alert)
@@ -75,7 +91,12 @@ class AlertNotices:
             text = _("It will be saved as soon as you close it.")
         else:
             title = _("{name} is not protected: {reason}.").format(name=name, reason=why_not_saved(first))
-        return Notice("skipped", Tone.WARNING, title, text, (self._details(state),), state.folder.id)
+        buttons: tuple[Choice, ...] = (self._details(state),)
+        if len(unsaved) == 1 and first.cause == SkipCause.LINK:
+            title = _("{name} is a link, and what it leads to is not protected.").format(name=name)
+            text = printable(first.target)
+            buttons += ((_("Protect it too"), lambda: self._session.protection_wanted.emit(first.target)),)
+        return Notice("skipped", Tone.WARNING, title, text, buttons, state.folder.id)
 
     def of_cloud_files(self, state: FolderState) -> Notice | None:
         if not state.status.cloud_only:
@@ -101,6 +122,8 @@ class AlertNotices:
             return self._unavailable(state, alert)
         if alert.kind is AlertKind.NOT_ANSWERING:
             return Tone.PROBLEM, _("{name} is not answering.").format(name=state.name), alert.message, ()
+        if alert.kind is AlertKind.NOT_SAVING:
+            return Tone.PROBLEM, _("New changes are not being saved."), alert.message, ()
         if alert.kind is AlertKind.INTERRUPTED_RESTORE:
             text = _("Nothing is lost, but some files are restored and others are not.")
             go_back = (_("Go back"), lambda: restore_actions.take_back_interrupted(self._fresh(state)))
@@ -127,10 +150,7 @@ class AlertNotices:
         if alert.kind is AlertKind.LOW_SPACE:
             return Tone.WARNING, _("Space is running out."), alert.message, (storage,)
         if alert.kind is AlertKind.UNPROTECTED_RUN:
-            seen = (
-                _("Dismiss"),
-                lambda: self._write(state, _("The notice stays."), state.folder.missed_run.clear),
-            )
+            seen = self._dismissal(state, state.folder.missed_run.clear)
             return Tone.WARNING, _("An AI run is not protected."), alert.message, (seen,)
         if alert.kind is AlertKind.HISTORY_UNREADABLE:
             check = (_("Repair"), lambda: self._check_actions.check_history(state, repair=True))

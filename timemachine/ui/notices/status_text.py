@@ -53,6 +53,7 @@ def status_line(state: FolderState) -> str:
         alerts = {
             AlertKind.INTERRUPTED_RESTORE: _("Restore interrupted"),
             AlertKind.NOT_ANSWERING: _("Not answering"),
+            AlertKind.NOT_SAVING: _("Not saving"),
             AlertKind.SAVE_FAILED: _("Saving failed"),
             AlertKind.MASS_CHANGE: _("Many files changed"),
         }

@@ -40,6 +40,7 @@ class MainWindow(QMainWindow):
         self.welcome.choose_button.clicked.connect(self.add_folder_actions.choose)
         self.welcome.sample_button.clicked.connect(self.add_folder_actions.try_sample)
         self.welcome.recover_button.clicked.connect(self.menus.recover)
+        session.protection_wanted.connect(self.add_folder_actions.protect_target)
         self.add_folder_actions.busy_changed.connect(self._choose_page)
         self.add_folder_actions.protected.connect(self._show_new_folder)
         session.notice_posted.connect(self.notices.post)
