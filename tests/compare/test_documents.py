@@ -114,7 +114,7 @@ def test_a_changed_picture_is_shown(compare):
 
 def test_formatting_alone_is_never_called_identical(compare):
     result = compare("a.docx", word("Plan"), word("<w:r><w:rPr><w:b/></w:rPr><w:t>Plan</w:t></w:r>"))
-    assert (changed_ops(result), result.notes) == ([], ["Only formatting or hidden details changed."])
+    assert (changed_ops(result), result.summary, result.notes) == ([], "Made bold", [])
 
 
 def test_open_document_text(compare):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from timemachine.compare.links import plain_address
 from timemachine.compare.looks import Anchor, Cell, Layout, Row, Stretch
 from timemachine.compare.rich_text import RichText
 from timemachine.compare.rich_text import well_formed as well_formed
@@ -39,9 +40,15 @@ class Content:
     storage: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     # What users see but has no place in the text. The key is the sentence to show if the value differs between
-    # two versions that both have it, such as "The margins changed."
+    # two versions that both have it, such as "The margins changed." Where there may be several of a thing, the
+    # sentence is followed by "\0" and whatever tells this one from the others.
     details: dict[str, str] = field(default_factory=dict)
     read_only: str = ""  # why nothing can be put back from this version, as a whole sentence
+
+    def changed_details(self, old: "Content") -> list[str]:
+        """The sentences for the details that differ from an earlier version's."""
+        changed = (key for key, now in self.details.items() if old.details.get(key, now) != now)
+        return list(dict.fromkeys(key.partition("\0")[0] for key in changed))
 
 
 @dataclass
@@ -125,7 +132,7 @@ class Document(Content):
     def add_links(self, addresses: list[str]) -> None:
         """Lists where links lead, since that can change while their words stay."""
         links = Document()
-        for address in dict.fromkeys(addresses):
+        for address in dict.fromkeys(map(plain_address, addresses)):
             if not address.startswith("#"):
                 links.add(address)
         self.add_section(_("Links"), links)
@@ -145,8 +152,8 @@ class Document(Content):
             shapes.append(replace(cell_shape, breaks=tuple(breaks)) if breaks else cell_shape)
         self.add_row(texts, replace(shape, cells=shapes))
         for cell in cells:
-            for data in cell.pictures.values():
-                self.add_picture(data)
+            for index, data in cell.pictures.items():
+                self.add_picture(data, cell.layouts.get(index, Layout()).frame)
 
     def add_note(self, note: "Document", caption: str) -> None:
         """A footnote or a comment, after its number or author."""
@@ -166,6 +173,8 @@ class Document(Content):
         keys = self.paragraphs.copy()
         for index, identity in self.identities.items():
             keys[index] = identity
+        for index in self.rows:  # so that a paragraph which is moved into a table has changed
+            keys[index] += "\t"
         return keys
 
     def _append(self, text: str, style: Style, prefix: str) -> None:

@@ -16,6 +16,7 @@ from timemachine.compare.readers.detect import detect
 from timemachine.compare.readers.registry import read
 from timemachine.compare.text.blocks import Differ
 from timemachine.compare.text.edits import list_edits
+from timemachine.compare.text.formatting import find_formatting
 from timemachine.compare.text.slides import compare_slides, describe_slides
 from timemachine.compare.text.summary import describe, summarise, unmarked_changes
 from timemachine.compare.values import Comparison, Kind, Status
@@ -151,9 +152,11 @@ def _compare_documents(kind: Kind, old: Document | None, new: Document | None, p
     alone = (new or old) if not old or not new or old is new else None
     if kind is Kind.SLIDES:
         summary = compare_slides(differ)
-        summary = describe_slides(alone) if alone else summary
+        find_formatting(differ)
+        summary = describe_slides(alone) if alone else summary or summarise(differ)
     else:
         differ.compare_all()
+        find_formatting(differ)
         summary = describe(alone) if alone else summarise(differ)
     small: list[dict[int, bytes]] = [{}, {}]
     if previews and (differ.before.pictures or differ.after.pictures):
@@ -176,7 +179,7 @@ def _explain(kind: Kind, summary: str, old: Content | None, new: Content | None)
         for what, now in new.storage.items()
         if old.storage.get(what, now) != now
     ]
-    details = [note for note, now in new.details.items() if old.details.get(note, now) != now]
+    details = new.changed_details(old)
     notes = details + notes
     if details and not summary:
         summary = details[0].removesuffix(".")

@@ -25,6 +25,7 @@ class Look(Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True):
     font: str = ""  # "" if unknown
     link: str = ""  # the address
     equation: bool = False  # the text is an equation in linear form
+    effects: str = ""  # the rest, such as small capitals or a shadow, in any form that differs when they do
 
 
 PLAIN = Look()
@@ -78,6 +79,10 @@ class Layout(Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True)
     style: str = ""  # the name of its style, in lower case; "" is the ordinary one
     look: Look = PLAIN  # what that style gives its text
     frame: str = ""  # a picture's size, crop and position, in any form that differs when they do
+    blank_lines: int = 0  # how many empty paragraphs or rows lie just above it
+    continued: bool = False  # it follows a line break within a paragraph
+    marker: str = ""  # the kind of a list's numbers, such as "1." or "(a)"
+    tabs: tuple[int, ...] = ()  # the places of its own tab stops
 
 
 class Cell(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -87,6 +92,7 @@ class Cell(Struct, frozen=True, omit_defaults=True, gc=False):
     continued: bool = False  # merged with the cell above
     fill: str = ""
     breaks: tuple[int, ...] = ()  # the offsets in its text of the spaces that stand for a new line
+    layouts: tuple[Layout, ...] = ()  # of its paragraphs, if they are known
 
 
 class Row(Struct, frozen=True, omit_defaults=True):
@@ -94,3 +100,4 @@ class Row(Struct, frozen=True, omit_defaults=True):
 
     cells: list[Cell]
     first: bool = False  # starts a table
+    size: int = 0  # how many cells it has, with the blank ones at its end; 0 if unknown

@@ -11,5 +11,11 @@ def is_page_number(instruction: str) -> bool:
 
 
 def link_address(instruction: str) -> str:
-    found = re.match(r'\s*HYPERLINK\s+"?([^"\\\s][^"]*)', instruction)
-    return found[1].strip() if found else ""
+    """Where a HYPERLINK field leads; "" for any other field."""
+    if not re.match(r"\s*HYPERLINK\b", instruction):
+        return ""
+    found = re.match(r'\s*HYPERLINK\s+(?:"([^"]*)|([^"\\\s]\S*))', instruction)
+    anchor = re.search(r'\\l\s+"?([^"]+)', instruction)
+    return ((found[1] or found[2] or "").strip() if found else "") + (
+        "#" + anchor[1].strip() if anchor else ""
+    )

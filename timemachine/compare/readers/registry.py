@@ -17,7 +17,7 @@ def read(format: Format, path: Path, name: str) -> Content:
 
             return read_delimited(path, name)
         case Format.DOCX:
-            from timemachine.compare.readers.docx import read_docx
+            from timemachine.compare.readers.word.docx import read_docx
 
             return read_docx(path)
         case Format.DOC:

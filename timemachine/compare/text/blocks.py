@@ -1,5 +1,6 @@
 """Comparing two documents: blocks of paragraphs, and marks on words."""
 
+from dataclasses import dataclass
 from itertools import count
 
 from timemachine.compare.align import Gap, Run, gaps, shared_runs
@@ -9,7 +10,16 @@ from timemachine.compare.text.groups import related_groups
 from timemachine.compare.text.long_lines import differing_stretches
 from timemachine.compare.text.moves import find_edited_moves, find_moves
 from timemachine.compare.text.words import Marks, changed_words, whole
-from timemachine.compare.values import Block, Op, Side, Span, Style, TextComparison
+from timemachine.compare.values import Block, Op, Side, Span, Style, TextComparison, TextPlace
+
+
+@dataclass
+class Reformat:
+    """A change of formatting in one paragraph, or the same change in several that follow each other."""
+
+    place: TextPlace
+    names: list[str]
+    words: str  # those that it affects
 
 
 class Differ:
@@ -22,6 +32,7 @@ class Differ:
         self.removed: Marks = {}
         self.added: Marks = {}
         self.reformatted: tuple[Marks, Marks] = ({}, {})
+        self.reformats: list[Reformat] = []
         self.move_numbers = count()
 
     def compare_all(self) -> None:

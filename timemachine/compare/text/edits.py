@@ -4,6 +4,7 @@ from bisect import bisect_right
 
 from timemachine.compare.content import Document
 from timemachine.compare.text.blocks import Differ, joined
+from timemachine.compare.text.format_names import listed
 from timemachine.compare.text.words import Marks
 from timemachine.compare.values import Edit, EditKind, Op, Span, Style, TextPlace
 from timemachine.system.language import _
@@ -38,7 +39,31 @@ class Places:
 
 
 def list_edits(differ: Differ) -> list[Edit]:
-    """One edit for each changed block, and for each move."""
+    """One edit for each changed block, each move and each change of formatting, in the order of the view."""
+    edits = _text_edits(differ)
+    if not differ.reformats:
+        return edits
+    places = Places(differ.after)
+    for number, change in enumerate(differ.reformats, 1):
+        words = (
+            change.words if len(change.words) <= _LONGEST_PASSAGE else change.words[:_LONGEST_PASSAGE] + "…"
+        )
+        edits.append(
+            Edit(
+                f"f{number}",
+                EditKind.FORMATTING,
+                places.name(change.place.after[0]),
+                words,
+                words,
+                name=listed(change.names),
+                reason=lock(differ.before, change.place.before) or lock(differ.after, change.place.after),
+                text=change.place,
+            )
+        )
+    return sorted(edits, key=lambda edit: edit.text.block if edit.text else 0)
+
+
+def _text_edits(differ: Differ) -> list[Edit]:
     before, after = differ.before, differ.after
     old_places, new_places = Places(before), Places(after)
     blocks = joined(differ.blocks)
@@ -53,10 +78,15 @@ def list_edits(differ: Differ) -> list[Edit]:
             if block.move not in departures:
                 continue
             old, new = departures.pop(block.move), arrivals[block.move]
+        kind = EditKind.MOVE if block.op is Op.MOVED else _kind(differ, old, new)
+        last = edits[-1].text if edits and edits[-1].kind is kind is EditKind.COLUMN else None
+        if last and (last.before[1], last.after[1]) == (old[0], new[0]):  # a column is one edit for all rows
+            edits.pop()
+            old, new, number = (last.before[0], old[1]), (last.after[0], new[1]), last.block
         edits.append(
             Edit(
                 f"t{len(edits) + 1}",
-                EditKind.MOVE if block.op is Op.MOVED else _kind(differ, old, new),
+                kind,
                 new_places.name(new[0]) if new[0] < new[1] else old_places.name(old[0]),
                 _passage(before, old, differ.removed),
                 _passage(after, new, differ.added),
@@ -81,7 +111,10 @@ def _kind(differ: Differ, old: Span, new: Span) -> EditKind:
         differ.after.styles.get(j) for j in range(*new)
     }
     if styles == {Style.TABLE_ROW}:
-        return EditKind.CELL if old[1] - old[0] == new[1] - new[0] else EditKind.ROW
+        if old[1] - old[0] != new[1] - new[0]:
+            return EditKind.ROW
+        was, now = differ.before.rows.get(old[0]), differ.after.rows.get(new[0])
+        return EditKind.COLUMN if was and now and was.size != now.size else EditKind.CELL
     return EditKind.PICTURE if styles == {Style.PICTURE} else EditKind.TEXT
 
 

@@ -2,10 +2,14 @@
 
 from timemachine.compare.content import Document
 from timemachine.compare.text.blocks import Differ
+from timemachine.compare.text.edits import Places
+from timemachine.compare.text.format_names import listed
 from timemachine.compare.text.words import Marks, count_words
 from timemachine.compare.values import Op
 from timemachine.compare.wording import counted
 from timemachine.system.language import _, ngettext
+
+_MOST_NAMES = 2
 
 
 def describe(document: Document) -> str:
@@ -21,20 +25,80 @@ def describe(document: Document) -> str:
 def summarise(differ: Differ) -> str:
     """The changes in a few words, or "" when nothing visible differs."""
     if all(block.op is Op.SAME for block in differ.blocks):
-        return ""
-    parts = [_word_changes(differ), _picture_changes(differ)]
-    if not parts[0]:
-        parts[0] = _moves(differ)
-    if any(parts):
-        return ", ".join(part for part in parts if part)
-    return _("Punctuation changed") if differ.removed or differ.added else _("Spacing or layout changed")
+        return _with_place(_formatting(differ), differ) if differ.reformats else ""
+    parts = [_word_changes(differ) or _moves(differ), _picture_changes(differ)]
+    if not any(parts):
+        parts = [_signs(differ) or _tabling(differ) or _("Spacing or layout changed")]
+    if count := len(differ.reformats):
+        parts.append(
+            ngettext("{n:,} change of formatting", "{n:,} changes of formatting", count).format(n=count)
+        )
+    return _with_place(", ".join(part for part in parts if part), differ)
+
+
+def _with_place(summary: str, differ: Differ) -> str:
+    """The summary with the heading under which the changes begin, if there is one."""
+    if not differ.before.styles and not differ.after.styles:
+        return summary
+    old, new = Places(differ.before), Places(differ.after)
+    found = [
+        new.heading(block.after[0]) if block.after[0] < block.after[1] else old.heading(block.before[0])
+        for block in differ.blocks
+        if block.op is not Op.SAME
+    ]
+    found += [new.heading(change.place.after[0]) for change in differ.reformats]
+    # Notes and links are listed apart, but change with the passage that they belong to.
+    apart = {_("Footnotes"), _("Endnotes"), _("Comments"), _("Links")}
+    names = list(dict.fromkeys([name for name in found if name not in apart] or found))
+    if not names[0]:
+        return summary
+    if len(names) == 1:
+        return _("{change} in “{heading}”").format(change=summary, heading=names[0])
+    more = len(names) - 1
+    return ngettext(
+        "{change} in “{heading}” and {n:,} other place",
+        "{change} in “{heading}” and {n:,} other places",
+        more,
+    ).format(change=summary, heading=names[0], n=more)
+
+
+def _formatting(differ: Differ) -> str:
+    names = list(dict.fromkeys(name for change in differ.reformats for name in change.names))
+    if len(names) <= _MOST_NAMES:
+        return listed(names)
+    count = len(differ.reformats)
+    return ngettext("{n:,} change of formatting", "{n:,} changes of formatting", count).format(n=count)
+
+
+def _signs(differ: Differ) -> str:
+    """Names a change whose marks hold no word."""
+    in_equation = any(
+        stretch.look.equation and stretch.start < end and start < stretch.end
+        for document, marks in ((differ.before, differ.removed), (differ.after, differ.added))
+        for index, spans in marks.items()
+        for stretch in document.looks.get(index, ())
+        for start, end in spans
+    )
+    if in_equation:
+        return _("Equation changed")
+    return _("Punctuation changed") if differ.removed or differ.added else ""
+
+
+def _tabling(differ: Differ) -> str:
+    """Names the change if the same words went into a table, or out of one."""
+    gained = len(differ.after.rows) - len(differ.before.rows)
+    return _("Text moved into a table") if gained > 0 else _("Text moved out of a table") if gained else ""
 
 
 def unmarked_changes(differ: Differ) -> list[str]:
     """Notes on what differs without any word being marked."""
     found = [_picture_changes(differ), "" if differ.after.slide_starts else _moves(differ)]
     if not (any(found) or differ.removed or differ.added) and any(b.op is not Op.SAME for b in differ.blocks):
-        return [_("The words are the same; only their order, spacing or layout changed.")]
+        if not _tabling(differ):
+            return [_("The words are the same; only their order, spacing or layout changed.")]
+        found = [_tabling(differ)]
+    pictures = (change for change in differ.reformats if change.place.after[0] in differ.after.pictures)
+    found += [listed(change.names) for change in pictures]
     return [_("{change}.").format(change=change) for change in found if change]
 
 

@@ -53,6 +53,11 @@ def tokens(text: str) -> list[str]:
     return _pattern(text).findall(text)
 
 
+def pieces(text: str) -> list[str]:
+    """Words and punctuation marks, at the odd positions, and what lies around them, at the even ones."""
+    return _pattern(text).split(text)
+
+
 def count_words(text: str) -> int:
     return _WORDLIKE.subn("", text)[1]
 
@@ -87,7 +92,7 @@ class Passage:
                     marks[index] = whole(text)
                 else:
                     if index != measured:
-                        measured, edges = index, list(accumulate(map(len, _pattern(text).split(text))))
+                        measured, edges = index, list(accumulate(map(len, pieces(text))))
                     span = (edges[2 * (start - first)], edges[2 * (stop - first) - 1])
                     marks.setdefault(index, []).append(span)
                 start = stop

@@ -1,0 +1,1 @@
+"""Reading Word files (docx, docm) into the model of `compare/flow`."""
