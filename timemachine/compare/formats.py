@@ -18,6 +18,7 @@ class Format(Enum):
     RTF = ".rtf"
     XLSX = ".xlsx"
     XLS = ".xls"
+    XLSB = ".xlsb"
     ODS = ".ods"
     PPTX = ".pptx"
     PPT = ".ppt"
@@ -41,6 +42,7 @@ _FORMATS = {
     Format.RTF: (Kind.DOCUMENT, "rtf"),
     Format.XLSX: (Kind.TABLE, "xlsx xlsm xltx xltm"),
     Format.XLS: (Kind.TABLE, "xls xlt"),
+    Format.XLSB: (Kind.TABLE, "xlsb"),
     Format.ODS: (Kind.TABLE, "ods ots"),
     Format.PPTX: (Kind.SLIDES, "pptx pptm ppsx ppsm potx potm"),
     Format.PPT: (Kind.SLIDES, "ppt pps"),

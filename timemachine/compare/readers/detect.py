@@ -83,6 +83,8 @@ def _zip_format(path: Path, named: Format | None) -> Format:
         if "mimetype" in package and "content.xml" in package:
             found = re.search(rb"opendocument\.([a-z]+)", package.read("mimetype"))
             return _OPEN_DOCUMENT.get(found[1] if found else b"", Format.BINARY)
+        if "xl/workbook.bin" in package:
+            return Format.XLSB
         if main := package.main_part():
             with package.open(main) as part:
                 root = re.search(rb"<(?:\w+:)?(\w+)[\s>]", part.read(4096).replace(b"\0", b""))

@@ -13,7 +13,7 @@ def read(format: Format, path: Path, name: str) -> Content:
 
             return read_text(path, name)
         case Format.CSV:
-            from timemachine.compare.readers.delimited import read_delimited
+            from timemachine.compare.readers.sheets.delimited import read_delimited
 
             return read_delimited(path, name)
         case Format.DOCX:
@@ -33,15 +33,19 @@ def read(format: Format, path: Path, name: str) -> Content:
 
             return read_rtf(path)
         case Format.XLSX:
-            from timemachine.compare.readers.xlsx import read_xlsx
+            from timemachine.compare.readers.sheets.xlsx import read_xlsx
 
             return read_xlsx(path)
         case Format.XLS:
-            from timemachine.compare.readers.xls import read_xls
+            from timemachine.compare.readers.sheets.xls import read_xls
 
             return read_xls(path)
+        case Format.XLSB:
+            from timemachine.compare.readers.sheets.values_only import read_values
+
+            return read_values(path, "xlsb")
         case Format.ODS:
-            from timemachine.compare.readers.ods import read_ods
+            from timemachine.compare.readers.sheets.ods import read_ods
 
             return read_ods(path)
         case Format.PPTX:

@@ -17,7 +17,7 @@ from timemachine.compare.readers.package import (
     local_name,
     number,
 )
-from timemachine.compare.readers.xlsx_cells import CellTexts, fill_sheet, plain_xml, rich_text
+from timemachine.compare.readers.sheets.xlsx_cells import CellTexts, fill_sheet, plain_xml, rich_text
 from timemachine.compare.tables.references import cell_position
 from timemachine.compare.workbook import Sheet, Workbook
 
