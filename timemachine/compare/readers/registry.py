@@ -43,7 +43,7 @@ def read(format: Format, path: Path, name: str) -> Content:
         case Format.XLSB:
             from timemachine.compare.readers.sheets.values_only import read_values
 
-            return read_values(path, "xlsb")
+            return read_values(path, "xlsx")
         case Format.ODS:
             from timemachine.compare.readers.sheets.ods import read_ods
 

@@ -10,7 +10,8 @@ from timemachine.compare.content import Sheet, Workbook, well_formed
 from timemachine.system.language import _
 
 
-def read_values(path: Path, format: Literal["xls", "xlsb"]) -> Workbook:
+def read_values(path: Path, format: Literal["xls", "xlsx"]) -> Workbook:
+    """Reads an xls file, or an xlsb file, which office-oxide counts as xlsx."""
     with office_oxide.Document.from_bytes(path.read_bytes(), format) as document:
         sections = document.to_ir()["sections"]
     workbook = Workbook(
