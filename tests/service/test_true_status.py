@@ -166,3 +166,13 @@ def test_the_watcher_follows_a_folder(desk, watching, tmp_path, leaves_link):
     desk.write({"plan.txt": "two"})
     wait_until(lambda: saved_since_first(desk) == {"plan.txt": "changed"})
     assert desk.folder.path == desk.path and status_of(desk.folder).health == "protected"
+
+
+def test_a_folder_is_protected_only_once_its_watcher_has_caught_up(desk, watching):
+    desk.write({"plan.txt": "while nothing watched"})
+    with desk.folder.history.store.lock():
+        watching()
+        wait_until(lambda: status_of(desk.folder).is_catching_up)
+        assert (status_of(desk.folder).health, desk.alerts()) == ("not-watching", [])
+    wait_until(lambda: status_of(desk.folder).health == "protected")
+    assert saved_since_first(desk) == {"plan.txt": "changed"}

@@ -4,6 +4,7 @@ import random
 
 from tests.cleanup.support import clean
 from tests.support import posix_only
+from timemachine.service.status import liveness
 from timemachine.service.status.status import status_of
 
 
@@ -37,9 +38,9 @@ def test_a_snapshot_says_what_clean_up_took_from_it(app, desk):
     app.says("Lacks film.mov")
 
 
-def test_saving_that_stands_still_is_not_shown_as_protected(app, desk):
+def test_saving_that_stands_still_is_not_shown_as_protected(app, desk, monkeypatch):
     app.start()
-    app.wait(lambda: status_of(desk.folder).health == "protected" and app.session.states)
-    desk.folder.stall.set("Saving is waiting for another command.")
+    app.wait(lambda: status_of(desk.folder).health == "protected")
+    monkeypatch.setattr(liveness, "is_stale", lambda: True)
     app.says("New changes are not being saved.")
-    app.says("Saving is waiting for another command.")
+    app.says("suspended or not responding")

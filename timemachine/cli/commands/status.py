@@ -58,6 +58,8 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
         Health.PAUSED: _("paused"),
         Health.NOT_WATCHING: _("not being watched; open the window or run “timemachine watch”"),
     }
+    if status.is_catching_up:
+        health[Health.NOT_WATCHING] = _("catching up with the latest changes")
     yield f"{click.style(printable(str(folder.path)), bold=True)}: {health[status.health]}"
     if status.last_snapshot and status.branch:
         yield "  " + _("Last saved {time}, on branch {branch}. The history uses {size}.").format(

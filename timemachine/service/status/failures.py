@@ -68,6 +68,10 @@ class Stall(LastFailure):
     """Why a folder's watcher, though alive, is getting nothing saved."""
 
     _SUFFIX = ".stall"
+    CATCHING_UP = "catching up"  # no fault: it has yet to look at what changed while nothing watched
+
+    def _in_general(self) -> str:
+        return self.CATCHING_UP
 
 
 class FormerPlace(LastFailure):

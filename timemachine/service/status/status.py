@@ -63,6 +63,7 @@ class Status(Struct, frozen=True):
     bring_back_from: Snapshot | None = None  # for a folder that is gone or was emptied
     mass_move: MassMove | None = None
     removed_early: EarlyRemoval | None = None
+    is_catching_up: bool = False  # with what changed while nothing watched
     former_place: str | None = None  # before protection followed it
     waiting: tuple[str, ...] = ()  # changed, and soon to be saved
     synced_by: str | None = None  # only looked for when some files are cloud-only
@@ -109,7 +110,10 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
             "A restore was interrupted, and nothing was lost. Run it again to finish, or undo to go back."
         )
         alerts.append(Alert(AlertKind.INTERRUPTED_RESTORE, message))
-    if status.watching and (stall := liveness.why_not_saving(folder)):
+    stall = liveness.why_not_saving(folder) if status.watching else None
+    if stall == folder.stall.CATCHING_UP:
+        status = replace(status, watching=False, is_catching_up=True)
+    elif stall:
         alerts.append(Alert(AlertKind.NOT_SAVING, stall))
     if failure := folder.last_failure.get():
         alerts.append(Alert(AlertKind.SAVE_FAILED, failure))

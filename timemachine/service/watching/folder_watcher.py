@@ -40,7 +40,8 @@ class FolderWatcher(BackgroundThread):
     def __init__(self, folder: ProtectedFolder, timing: Timing, report: Report, follow: Follow) -> None:
         super().__init__(f"watcher {folder.id}")
         self.folder = folder
-        self.has_caught_up = False
+        self.is_behind = True  # with what changed while it was not at work
+        self._is_catch_up_wanted = self._has_saved = False
         self._timing = timing
         self._report, self._follow = report, follow
         self._rounds, self._is_resting = 0, False
@@ -73,6 +74,10 @@ class FolderWatcher(BackgroundThread):
     @property
     def is_waiting_for_lock(self) -> bool:
         return self._progress.waiting
+
+    def catch_up(self) -> None:
+        """Scan everything as soon as possible, and count as behind until then."""
+        self._is_catch_up_wanted = self.is_behind = True
 
     def ask_to_stop(self) -> None:
         super().ask_to_stop()
@@ -115,6 +120,7 @@ class FolderWatcher(BackgroundThread):
         while availability.availability(self.folder.history) is not Availability.PRESENT:
             if self._stop.is_set():
                 return False
+            self.is_behind = False  # the status says why nothing is saved
             if time.monotonic() >= look_at and not self._follow(self.folder):
                 look_at = time.monotonic() + self._timing.retry
             self._rest(self._timing.look_around)
@@ -191,6 +197,8 @@ class FolderWatcher(BackgroundThread):
             self._rest(max(self._timing.deaf_scan, self._scan_took / SCAN_SHARE))
 
     def _save_if_due(self, now: float) -> None:
+        if self._is_catch_up_wanted and now >= self._not_before:
+            self._is_catch_up_wanted, self._full_scan_at = False, 0.0
         everything = now >= self._full_scan_at and (not self._pending.paths or not self._full_scan_at)
         retrying = now >= self._retry_at and not self._pending.paths and self._to_retry - self._restless.held
         if now < self._not_before or not (everything or retrying or self._pending.is_due(now)):
@@ -210,7 +218,7 @@ class FolderWatcher(BackgroundThread):
             return
         finished = time.monotonic()
         if everything:
-            self._scan_took = finished - now if self.has_caught_up else 0.0
+            self._scan_took = finished - now if self._has_saved else 0.0
             self._full_scan_at = finished + self._timing.between_full_scans(self._scan_took)
         if now >= self._retry_at:
             self._retry_at = finished + self._timing.retry
@@ -221,7 +229,8 @@ class FolderWatcher(BackgroundThread):
             self._restless.note_saved(self._sizes_of_files(hints), finished)
         self._pending.paths = set()
         self._note_waiting()
-        self.has_caught_up = True
+        self._has_saved = True
+        self.is_behind = self._is_catch_up_wanted
         self._report(self.folder, saved)
 
     def _note_waiting(self) -> None:
@@ -259,4 +268,5 @@ class FolderWatcher(BackgroundThread):
             message = _("Saving stopped because of a fault in this app ({cause}). It will be tried again.")
             error = TimeMachineError(message.format(cause=type(error).__name__))
         self.folder.last_failure.set(str(error))
+        self.is_behind = False
         self._report(self.folder, error)

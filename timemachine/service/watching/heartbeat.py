@@ -1,7 +1,7 @@
 """The evidence that saving works, left where the status of any process can see it.
 
 The watching process keeps setting the date of its lock file, which needs no room on a full disk. For a folder whose
-watcher gets nowhere, it leaves a note.
+watcher gets nowhere or has yet to catch up, it leaves a note.
 """
 
 import os
@@ -21,17 +21,20 @@ class Saver(Protocol):
 
     folder: ProtectedFolder
 
+    is_behind: bool
+
     @property
     def pulse(self) -> object: ...
     @property
     def is_waiting_for_lock(self) -> bool: ...
+    def catch_up(self) -> None: ...
 
 
 @dataclass
 class _Reading:
     pulse: object = None
     still_for: float = 0
-    is_noted: bool = True  # a process that was killed may have left a note
+    note: str | None = None  # not known at first: a process that was killed may have left one
 
 
 class Heartbeat:
@@ -48,22 +51,30 @@ class Heartbeat:
             os.utime(lock)
 
     def check(self, savers: Collection[Saver]) -> None:
-        # A long gap means that the whole process stood still, which is no one watcher's fault.
+        """Call it before `beat`, or the status would be true a moment too soon."""
         now = time.monotonic()
+        # A long gap means that the whole process stood still, which is no one watcher's fault.
+        stood_still = now - self._read_at > self._timing.asleep
         passed, self._read_at = min(now - self._read_at, 2 * self._timing.look_around), now
         self._readings = {saver: self._readings.get(saver) or _Reading() for saver in savers}
         for saver, reading in self._readings.items():
             pulse = saver.pulse
-            reading.pulse, reading.still_for = (
-                pulse,
-                reading.still_for + passed if pulse == reading.pulse else 0,
+            reading.still_for = reading.still_for + passed if pulse == reading.pulse else 0
+            reading.pulse, is_stalled = pulse, reading.still_for >= self._timing.stalled
+            if is_stalled or (stood_still and reading.note is not None):
+                saver.catch_up()
+            note = (
+                _why_stalled(saver)
+                if is_stalled
+                else saver.folder.stall.CATCHING_UP
+                if saver.is_behind
+                else ""
             )
-            is_stalled = reading.still_for >= self._timing.stalled
-            if is_stalled and not reading.is_noted:
-                saver.folder.stall.set(_why_stalled(saver))
-            elif reading.is_noted and not is_stalled:
+            if note and note != reading.note:
+                saver.folder.stall.set(note)
+            elif note != reading.note:
                 saver.folder.stall.clear()
-            reading.is_noted = is_stalled
+            reading.note = note
 
 
 def _why_stalled(saver: Saver) -> str:

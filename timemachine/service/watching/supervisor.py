@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 
 from timemachine.errors import TimeMachineError
+from timemachine.model import Saved
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.watching.folder_watcher import FolderWatcher, Report
@@ -61,7 +62,7 @@ class WatchSupervisor:
     def is_catching_up(self, folder: ProtectedFolder) -> bool:
         """Whether this process knows of changes that are not saved yet, or has still to look."""
         watcher = self._watchers.get(folder.id)
-        return watcher is not None and (watcher.has_unsaved_changes or not watcher.has_caught_up)
+        return watcher is not None and (watcher.has_unsaved_changes or watcher.is_behind)
 
     def _run(self) -> None:
         try:
@@ -85,7 +86,6 @@ class WatchSupervisor:
             places.make_private(places.data_folder())
             if not self._lock.try_acquire():
                 return
-        self._heartbeat.beat()
         wanted = {folder.id: folder for folder in self._library.folders()}
         if paused_until():  # the watchers that follow begin with a full scan, which catches up
             self._dismiss(set(self._watchers))
@@ -93,10 +93,17 @@ class WatchSupervisor:
             self._dismiss(self._watchers.keys() - wanted.keys())
             for folder_id in wanted.keys() - self._watchers.keys() - self._leaving.keys():
                 self._watchers[folder_id] = FolderWatcher(
-                    wanted[folder_id], self._timing, self._report, self._library.follow
+                    wanted[folder_id], self._timing, self._pass_on, self._library.follow
                 )
         self._see_off(_STOPPING_SECONDS / 10, still_used=wanted)
         self._heartbeat.check([*self._watchers.values(), *self._leaving.values()])
+        self._heartbeat.beat()
+
+    def _pass_on(self, folder: ProtectedFolder, news: Saved | TimeMachineError) -> None:
+        watcher = self._watchers.get(folder.id)
+        if watcher is None or not watcher.is_behind:  # at once, for whoever hears of it and asks the status
+            folder.stall.clear()
+        self._report(folder, news)
 
     def _dismiss(self, folder_ids: set[str]) -> None:
         for folder_id in folder_ids:

@@ -65,6 +65,8 @@ def status_line(state: FolderState) -> str:
         return _("Paused until {time}").format(time=times.clock_time(status.paused_until))
     if count := len(status.not_protected):
         return ngettext("{n:,} file not protected", "{n:,} files not protected", count).format(n=count)
+    if status.is_catching_up:
+        return _("Saving…")
     if status.health is Health.NOT_WATCHING:
         return _("Not being watched")
     if state.saving or not status.last_snapshot:
