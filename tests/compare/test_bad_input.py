@@ -75,7 +75,7 @@ def test_a_misnamed_file_is_read_for_what_it_is(compare):
 def test_noise_is_damage_only_under_a_name_that_promises_more(compare):
     noise = random.Random(1).randbytes(5000)
     assert compare("a.docx", None, noise).status is Status.DAMAGED
-    for name, data in (("a.dat", noise), ("a.zip", zipped({"a": "b"}))):
+    for name, data in (("a.dat", noise), ("a.jar", zipped({"a": "b"}))):
         result = compare(name, data, data + b"x")
         assert (result.kind, result.status, result.summary) == (Kind.BINARY, Status.OK, "")
 

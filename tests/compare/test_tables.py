@@ -143,7 +143,10 @@ def test_a_changed_text_box_is_not_called_hidden(compare):
         excel(COSTS, finish=lambda sheet, text=text: sheet.insert_textbox("E1", text))
         for text in ("Draft", "Final")
     )
-    assert compare("a.xlsx", before, after).summary == "A picture, chart or text box changed"
+    assert (
+        compare("a.xlsx", before, after).summary
+        == "Changed: text box at E1 of “Sheet1”, from “Draft” to “Final”"
+    )
 
 
 def test_old_excel_formulas_that_name_another_sheet(compare):

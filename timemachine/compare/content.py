@@ -40,15 +40,33 @@ class Content:
     storage: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     # What users see but has no place in the text. The key is the sentence to show if the value differs between
-    # two versions that both have it, such as "The margins changed." Where there may be several of a thing, the
-    # sentence is followed by "\0" and whatever tells this one from the others.
+    # two versions that both have it, such as "The margins changed."; it may quote the values as {old} and {new}.
+    # Where there may be several of a thing, the sentence is followed by "\0" and whatever tells them apart.
     details: dict[str, str] = field(default_factory=dict)
     read_only: str = ""  # why nothing can be put back from this version, as a whole sentence
 
     def changed_details(self, old: "Content") -> list[str]:
         """The sentences for the details that differ from an earlier version's."""
-        changed = (key for key, now in self.details.items() if old.details.get(key, now) != now)
-        return list(dict.fromkeys(key.partition("\0")[0] for key in changed))
+        changed = (
+            key.partition("\0")[0].format(old=old.details[key], new=now)
+            for key, now in self.details.items()
+            if old.details.get(key, now) != now
+        )
+        return list(dict.fromkeys(changed))
+
+
+@dataclass
+class SlideDetails:
+    """What users see of one slide that has no place in its text."""
+
+    background: str = ""
+    transition: str = ""
+    animations: int = 0
+    # Each shape's text, its size and place in the form of `Layout.frame`, and its look.
+    shapes: list[tuple[str, str, str]] = field(default_factory=list)
+
+    def add_shape(self, lines: list[str], frame: str, look: str) -> None:
+        self.shapes.append(("\n".join(lines), frame, look))
 
 
 @dataclass
@@ -63,6 +81,7 @@ class Document(Content):
     identities: dict[int, str] = field(default_factory=dict)
     pictures: dict[int, bytes] = field(default_factory=dict)
     slide_starts: list[int] = field(default_factory=list)
+    slide_details: list[SlideDetails] = field(default_factory=list)  # one for each slide, if they are known
     code: bool = False
     looks: dict[int, list[Stretch]] = field(default_factory=dict)
     anchors: dict[int, list[Anchor]] = field(default_factory=dict)

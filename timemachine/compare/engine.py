@@ -63,6 +63,10 @@ def compare(
         return Comparison(Kind.BINARY, notes=[note.format(old=old_kind, new=new_kind)])
     kind = Kind.DOCUMENT if len(kinds) > 1 else kinds.pop()
     result = _compare_content(kind, old.content if old else None, new.content if new else None, previews)
+    if changed and before and after and not result.summary and {v.format for v in filled} == {Format.HTML}:
+        # The page reads the same, so the change is in its code.
+        old, new = (_Version(Format.HTML, read(Format.TEXT, path, name)) for path in (before, after))
+        kind, result = Kind.TEXT, _compare_content(Kind.TEXT, old.content, new.content, previews)
     notes = [*result.notes, *_misnamed(name, filled[-1].format)]
     notes += [note for version in filled if version.content for note in version.content.notes]
     summary = result.summary
@@ -128,7 +132,7 @@ def _compare_content(kind: Kind, old: Content | None, new: Content | None, previ
     if kind is Kind.TABLE:
         from timemachine.compare.tables.workbooks import compare_workbooks
 
-        return compare_workbooks(_as(Workbook, old), _as(Workbook, new))
+        return compare_workbooks(_as(Workbook, old), _as(Workbook, new), previews=previews)
     if kind is Kind.PDF:
         from timemachine.compare.pictures.pdf_pages import compare_pdfs
         from timemachine.compare.readers.pdf import Pdf
@@ -150,10 +154,10 @@ def _as(shape: type[_Shape], content: Content | None) -> _Shape | None:
 def _compare_documents(kind: Kind, old: Document | None, new: Document | None, previews: bool) -> Comparison:
     differ = Differ(old or Document(), new or Document())
     alone = (new or old) if not old or not new or old is new else None
+    remarks: list[str] = []
     if kind is Kind.SLIDES:
-        summary = compare_slides(differ)
-        find_formatting(differ)
-        summary = describe_slides(alone) if alone else summary or summarise(differ)
+        summary, remarks = compare_slides(differ)
+        summary = describe_slides(alone) if alone else summary
     else:
         differ.compare_all()
         find_formatting(differ)
@@ -163,7 +167,7 @@ def _compare_documents(kind: Kind, old: Document | None, new: Document | None, p
         from timemachine.compare.pictures.pixels import thumbnails
 
         small = [thumbnails(differ.before.pictures), thumbnails(differ.after.pictures)]
-    notes = [] if alone else unmarked_changes(differ)
+    notes = [] if alone else unmarked_changes(differ) + remarks
     edits = list_edits(differ) if previews and not alone else []
     return Comparison(kind, summary=summary, notes=notes, text=differ.result(*small), edits=edits)
 

@@ -16,6 +16,11 @@ class Format(Enum):
     DOC = ".doc"
     ODT = ".odt"
     RTF = ".rtf"
+    HTML = ".html"
+    EML = ".eml"
+    MSG = ".msg"
+    EPUB = ".epub"
+    PAGES = ".pages"
     XLSX = ".xlsx"
     XLS = ".xls"
     XLSB = ".xlsb"
@@ -23,6 +28,8 @@ class Format(Enum):
     PPTX = ".pptx"
     PPT = ".ppt"
     ODP = ".odp"
+    KEYNOTE = ".key"
+    ZIP = ".zip"
     PDF = ".pdf"
     PICTURE = ".png"
     SVG = ".svg"
@@ -40,6 +47,16 @@ _FORMATS = {
     Format.DOC: (Kind.DOCUMENT, "doc"),
     Format.ODT: (Kind.DOCUMENT, "odt ott"),
     Format.RTF: (Kind.DOCUMENT, "rtf"),
+    Format.HTML: (Kind.DOCUMENT, "html htm xhtml"),
+    Format.EML: (Kind.DOCUMENT, "eml mht mhtml"),
+    Format.MSG: (
+        Kind.DOCUMENT,
+        "",
+    ),  # programs use .msg and .key for other things too, so only the bytes decide
+    Format.EPUB: (Kind.DOCUMENT, "epub"),
+    Format.PAGES: (Kind.DOCUMENT, "pages"),
+    Format.KEYNOTE: (Kind.SLIDES, ""),
+    Format.ZIP: (Kind.TABLE, "zip"),
     Format.XLSX: (Kind.TABLE, "xlsx xlsm xltx xltm"),
     Format.XLS: (Kind.TABLE, "xls xlt"),
     Format.XLSB: (Kind.TABLE, "xlsb"),
@@ -48,7 +65,7 @@ _FORMATS = {
     Format.PPT: (Kind.SLIDES, "ppt pps"),
     Format.ODP: (Kind.SLIDES, "odp otp"),
     Format.PDF: (Kind.PDF, "pdf"),
-    Format.PICTURE: (Kind.IMAGE, "png jpg jpeg jpe jfif gif webp tif tiff bmp heic heif avif"),
+    Format.PICTURE: (Kind.IMAGE, "png jpg jpeg jpe jfif gif webp tif tiff bmp heic heif avif psd"),
     Format.SVG: (Kind.IMAGE, "svg svgz"),
     Format.BINARY: (Kind.BINARY, ""),
 }

@@ -33,6 +33,20 @@ def display(flow: Flow) -> Document:
     return document
 
 
+class SlideText:
+    """Adds the shapes of one slide to a Document, and then the comments and links among them."""
+
+    def __init__(self, document: Document) -> None:
+        self._document, self._found = document, _Found()
+
+    def add(self, blocks: Sequence[Block]) -> None:
+        _Lines(self._document, self._found).add(blocks)
+
+    def finish(self) -> None:
+        _add_notes(self._document, _("Comments"), Role.COMMENT, self._found)
+        self._document.add_links(list(self._found.links))
+
+
 class _Found:
     """What is met in the text and listed after it."""
 

@@ -12,7 +12,7 @@ from timemachine.system.language import _
 
 _PICTURE = re.compile(
     rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a..[\x00-\xff]{3}|RIFF....WEBP|II[*+]\0|MM\0[*+]|BM.{12}[\x0c-\x7c]\0\0\0"
-    rb"|....ftyp(?:hei[cxms]|hev[cx]|m[is]f1|avi[fs])",
+    rb"|8BPS\0\x01|....ftyp(?:hei[cxms]|hev[cx]|m[is]f1|avi[fs])",
     re.DOTALL,
 )
 _SVG = re.compile(
@@ -24,6 +24,7 @@ _COMPOUND_STREAMS = {
     "Workbook": Format.XLS,
     "Book": Format.XLS,
     "PowerPoint Document": Format.PPT,
+    "__properties_version1.0": Format.MSG,
 }
 _OPEN_DOCUMENT = {b"text": Format.ODT, b"spreadsheet": Format.ODS, b"presentation": Format.ODP}
 _OFFICE_ROOTS = {b"document": Format.DOCX, b"workbook": Format.XLSX, b"presentation": Format.PPTX}
@@ -36,8 +37,8 @@ def detect(path: Path, name: str) -> Format:
     named = format_by_name(name)
     with path.open("rb") as file:
         head = file.read(SAMPLE_BYTES)
-    if head.startswith(b"PK\x03\x04"):
-        found = _zip_format(path, named)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        found = _zip_format(path, named, extension(name))
     elif head.startswith(_COMPOUND_FILE):
         found = _compound_format(path, named)
     elif head.lstrip().startswith(b"%PDF-") or (named is Format.PDF and b"%PDF-" in head[:1024]):
@@ -67,10 +68,17 @@ def detect(path: Path, name: str) -> Format:
 def _text_format(head: bytes, named: Format | None) -> Format:
     # Many programs export tab-separated text under an Excel name.
     table_in_disguise = named in (Format.XLS, Format.XLSX) and re.match(rb"[^<\n][^\n]*[\t;,].*\n", head)
+    start = head[:1024].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    # And many export web pages under a Word or Excel name.
+    may_be_page = named in (Format.DOC, Format.XLS)
+    if named is Format.HTML or (may_be_page and re.match(rb"(?i)<(!doctype html|html|table|meta)", start)):
+        return Format.HTML
+    if (named is Format.EML or may_be_page) and re.match(rb"(From .*\n)?[\w-]+: ", start):
+        return Format.EML
     return Format.CSV if named is Format.CSV or table_in_disguise else Format.TEXT
 
 
-def _zip_format(path: Path, named: Format | None) -> Format:
+def _zip_format(path: Path, named: Format | None, ending: str) -> Format:
     from timemachine.compare.readers.package import Package
 
     try:
@@ -85,6 +93,11 @@ def _zip_format(path: Path, named: Format | None) -> Format:
             return _OPEN_DOCUMENT.get(found[1] if found else b"", Format.BINARY)
         if "xl/workbook.bin" in package:
             return Format.XLSB
+        if "META-INF/container.xml" in package and named is not Format.ZIP:
+            return Format.EPUB
+        is_iwork = any(each.endswith(("Document.iwa", "Index.zip", ".iwpv2")) for each in package.names())
+        if is_iwork and ending in ("pages", "key"):
+            return Format.PAGES if ending == "pages" else Format.KEYNOTE
         if main := package.main_part():
             with package.open(main) as part:
                 root = re.search(rb"<(?:\w+:)?(\w+)[\s>]", part.read(4096).replace(b"\0", b""))
@@ -94,7 +107,7 @@ def _zip_format(path: Path, named: Format | None) -> Format:
             raise limits.locked()
     if named in (*_OFFICE_ROOTS.values(), *_OPEN_DOCUMENT.values()):
         raise limits.damaged(_("its main part is missing or garbled"))
-    return Format.BINARY
+    return Format.ZIP if named is Format.ZIP else Format.BINARY
 
 
 def _compound_format(path: Path, named: Format | None) -> Format:

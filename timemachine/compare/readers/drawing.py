@@ -1,6 +1,7 @@
 """DrawingML, which Word and PowerPoint share: text in shapes, tables, diagrams and charts."""
 
 from timemachine.compare.content import Document
+from timemachine.compare.readers.extras import chart_kind, chart_kind_changed
 from timemachine.compare.readers.number_format import formatter
 from timemachine.compare.readers.package import (
     Element,
@@ -36,10 +37,24 @@ def add_graphic(document: Document, package: Package, part: str, element: Elemen
         ):
             document.add_picture(package.picture(target))
     elif (target := package.target(part, element, "dm" if name == "relIds" else "id")) in package:
-        root = package.xml(target)
-        for paragraph in descendants(root, "p"):
-            document.add(paragraph_text(paragraph))
+        root, start = package.xml(target), len(document.paragraphs)
+        names = [all_text(v) for one in descendants(root, "ser") for v in descendants(child(one, "tx"), "v")]
+        for text in map(paragraph_text, descendants(root, "p")):
+            if [text] != names:  # a sole series' name is the title too, whether or not the file says so
+                document.add(text)
         _add_series(document, root)
+        if kind := kind_of_chart(root):
+            document.details[f"{chart_kind_changed()}\0{document.paragraphs[start : start + 2]}"] = kind
+
+
+def kind_of_chart(root: Element) -> str:
+    plot, kinds = child(root, "chart", "plotArea"), set()
+    for element in () if plot is None else plot:
+        if (name := local_name(element)).endswith("Chart"):
+            is_upright = attribute(child(element, "barDir"), "val") == "col"
+            kind = "column" if is_upright else name.removesuffix("Chart").removesuffix("3D")
+            kinds.add(chart_kind(kind, attribute(child(element, "grouping"), "val").endswith("tacked")))
+    return ", ".join(sorted(kinds))
 
 
 def _add_series(document: Document, chart: Element) -> None:

@@ -119,7 +119,9 @@ def _section(tokens: list[str], from_1904: bool) -> Shower:
 def _decimal(body: list[str]) -> Shower:
     point = body.index(".") if "." in body else len(body)
     whole, fraction = body[:point], [token for token in body[point + 1 :] if token in _DIGITS]
-    least_whole, least_fraction = whole.count("0"), fraction.count("0")
+    # Every place between a 0 and the decimal point is filled.
+    least_whole = len("".join(token for token in whole if token in _DIGITS).lstrip("#?"))
+    least_fraction = len("".join(fraction).rstrip("#?"))
     patterned = any(token not in (*_DIGITS, ",") for token in whole)
     spec = f"{',' if ',' in whole and not patterned else ''}.{len(fraction)}f"
 

@@ -23,9 +23,9 @@ def parse_xml(data: bytes) -> Element:
     return etree.fromstring(data, parser)
 
 
-def local_name(element: Element) -> str:
+def local_name(element: Element | None) -> str:
     """The tag without its namespace, which differs between Strict and ordinary Office files."""
-    tag: object = element.tag
+    tag: object = None if element is None else element.tag
     return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
@@ -125,6 +125,7 @@ class Package:
             found = self._relations[part] = {}
             for entry in descendants(self.xml(listing), "Relationship") if listing in self else ():
                 target, external = attribute(entry, "Target"), attribute(entry, "TargetMode") == "External"
+                external = external or target.startswith("#")
                 if not external:
                     target = posixpath.normpath(posixpath.join(folder, target.replace("\\", "/"))).lstrip("/")
                 found[attribute(entry, "Id")] = Relation(attribute(entry, "Type"), target, external)

@@ -94,10 +94,18 @@ def _read_annotations(page: pypdfium2.PdfPage, pdf: Pdf) -> None:
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
         annotation = pdfium.FPDFPage_GetAnnot(page, index)
         subtype = pdfium.FPDFAnnot_GetSubtype(annotation)
-        if subtype == pdfium.FPDF_ANNOT_WIDGET and form:
-            value = _string(pdfium.FPDFAnnot_GetFormFieldValue, form, annotation)
+        if subtype == pdfium.FPDF_ANNOT_WIDGET:
+            # A page cut out of a form keeps its entries, but not the file's list of them.
+            name, value = (
+                (_string(getter, form, annotation) if form else "")
+                or _string(pdfium.FPDFAnnot_GetStringValue, annotation, key)
+                for getter, key in (
+                    (pdfium.FPDFAnnot_GetFormFieldName, b"T"),
+                    (pdfium.FPDFAnnot_GetFormFieldValue, b"V"),
+                )
+            )
             if value.strip() and value != "Off":
-                pdf.form.add_row([_string(pdfium.FPDFAnnot_GetFormFieldName, form, annotation), value])
+                pdf.form.add_row([name, value])
         elif subtype not in (pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_LINK):
             pdf.comments.add(_string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents"))
         pdfium.FPDFPage_CloseAnnot(annotation)

@@ -15,7 +15,7 @@ pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `_check_size` does this, with a plainer message
 
 # Pillow would hand some other formats to outside programs.
-_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "HEIF")
+_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "HEIF", "PSD")
 _LOSSY = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF")
 
 
@@ -32,8 +32,8 @@ class Artwork(Content):
 
     @property
     def frame_count(self) -> int:
-        # A phone photo's further frames are depth and brightness maps.
-        return 1 if self.source.format in ("MPO", "HEIF") else int(getattr(self.source, "n_frames", 1))
+        # A phone photo's further frames are depth and brightness maps, and Photoshop's are its layers.
+        return 1 if self.source.format in ("MPO", "HEIF", "PSD") else int(getattr(self.source, "n_frames", 1))
 
     def frame(self, index: int = 0) -> Image.Image:
         """One frame, upright, in RGB, or in RGBA if it can be transparent."""

@@ -17,7 +17,6 @@ _PROSE = {
     "tex",
     "srt",
     "vtt",
-    "eml",
     "fountain",
     "qmd",
 }

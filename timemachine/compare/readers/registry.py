@@ -1,76 +1,45 @@
 """Which reader reads which format. Each is imported on first use, which keeps the worker's start quick."""
 
+from importlib import import_module
 from pathlib import Path
 
 from timemachine.compare.content import Content
 from timemachine.compare.formats import Format
 
+# A module of this package, and its function from a path to the content.
+_READERS = {
+    Format.DOCX: "word.docx.read_docx",
+    Format.DOC: "legacy_office.read_doc",
+    Format.ODT: "opendocument.text.read_odt",
+    Format.RTF: "rtf.read_rtf",
+    Format.HTML: "html.read_html",
+    Format.EML: "mail.read_eml",
+    Format.MSG: "mail.read_msg",
+    Format.EPUB: "archives.read_epub",
+    Format.PAGES: "iwork.read_pages",
+    Format.XLSX: "sheets.xlsx.read_xlsx",
+    Format.XLS: "sheets.xls.read_xls",
+    Format.XLSB: "sheets.values_only.read_xlsb",
+    Format.ODS: "sheets.ods.read_ods",
+    Format.ZIP: "archives.read_zip",
+    Format.PPTX: "slides.pptx.read_pptx",
+    Format.PPT: "legacy_office.read_ppt",
+    Format.ODP: "opendocument.slides.read_odp",
+    Format.KEYNOTE: "iwork.read_keynote",
+    Format.PDF: "pdf.read_pdf",
+    Format.PICTURE: "picture.read_picture",
+    Format.SVG: "svg.read_svg",
+}
+_READERS_BY_NAME = {
+    Format.TEXT: "plain.read_text",
+    Format.CSV: "sheets.delimited.read_delimited",
+}  # take it too
+
 
 def read(format: Format, path: Path, name: str) -> Content:
-    match format:
-        case Format.TEXT:
-            from timemachine.compare.readers.plain import read_text
-
-            return read_text(path, name)
-        case Format.CSV:
-            from timemachine.compare.readers.sheets.delimited import read_delimited
-
-            return read_delimited(path, name)
-        case Format.DOCX:
-            from timemachine.compare.readers.word.docx import read_docx
-
-            return read_docx(path)
-        case Format.DOC:
-            from timemachine.compare.readers.legacy_office import read_doc
-
-            return read_doc(path)
-        case Format.ODT:
-            from timemachine.compare.readers.opendocument import read_odt
-
-            return read_odt(path)
-        case Format.RTF:
-            from timemachine.compare.readers.rtf import read_rtf
-
-            return read_rtf(path)
-        case Format.XLSX:
-            from timemachine.compare.readers.sheets.xlsx import read_xlsx
-
-            return read_xlsx(path)
-        case Format.XLS:
-            from timemachine.compare.readers.sheets.xls import read_xls
-
-            return read_xls(path)
-        case Format.XLSB:
-            from timemachine.compare.readers.sheets.values_only import read_values
-
-            return read_values(path, "xlsx")
-        case Format.ODS:
-            from timemachine.compare.readers.sheets.ods import read_ods
-
-            return read_ods(path)
-        case Format.PPTX:
-            from timemachine.compare.readers.pptx import read_pptx
-
-            return read_pptx(path)
-        case Format.PPT:
-            from timemachine.compare.readers.legacy_office import read_ppt
-
-            return read_ppt(path)
-        case Format.ODP:
-            from timemachine.compare.readers.opendocument import read_odp
-
-            return read_odp(path)
-        case Format.PDF:
-            from timemachine.compare.readers.pdf import read_pdf
-
-            return read_pdf(path)
-        case Format.PICTURE:
-            from timemachine.compare.readers.picture import read_picture
-
-            return read_picture(path)
-        case Format.SVG:
-            from timemachine.compare.readers.svg import read_svg
-
-            return read_svg(path)
-        case Format.BINARY:
-            return Content()
+    if format is Format.BINARY:
+        return Content()
+    module, _dot, function = (_READERS | _READERS_BY_NAME)[format].rpartition(".")
+    reader = getattr(import_module(f"{__package__}.{module}"), function)
+    content: Content = reader(path, name) if format in _READERS_BY_NAME else reader(path)
+    return content

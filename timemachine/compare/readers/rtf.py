@@ -87,7 +87,7 @@ class _Reader:
         self._heading_styles: dict[int, int] = {}
         self._style = self._default_font = self._to_skip = self._footnotes = 0
         self._pending = bytearray()  # one character may take several escapes
-        self._optional = False
+        self._optional = self._is_group_new = False
         self._author = self._instruction = ""
 
     def read(self, data: bytes) -> Document:
@@ -107,7 +107,7 @@ class _Reader:
                 self._flush()
                 if brace == b"{":
                     self._stack.append(self._group)
-                    self._group = replace(self._group)
+                    self._group, self._is_group_new = replace(self._group), True
                 elif brace:
                     self._close_group()
                     if not self._stack:
@@ -129,7 +129,10 @@ class _Reader:
 
     def _control(self, word: str, value: int | None) -> None:
         group, optional = self._group, self._optional
-        self._optional = word == "*"
+        self._optional = word == "*" and self._is_group_new  # elsewhere it means nothing
+        self._is_group_new = False
+        if word == "*":
+            return
         if word in _UNSEEN or (optional and word not in _SEEN):
             group.unseen = True
         elif word in _CHARACTERS:

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from timemachine.compare.grids import Grid, SheetComparison
-from timemachine.compare.tables.alignment import Alignment, heading_row
+from timemachine.compare.tables.alignment import Alignment
 from timemachine.compare.tables.formulas import FormulaJudge
+from timemachine.compare.tables.stored_values import same_number
 from timemachine.compare.values import Op, Pairing
-from timemachine.compare.workbook import Sheet
+from timemachine.compare.workbook import Cell, Sheet
 
-Cell = tuple[int, int]
+_Columns = list[tuple[int, int]]  # each before and after
 
 
 @dataclass
@@ -23,12 +23,13 @@ class SheetChanges:
     new_formulas: set[Cell] = field(default_factory=set)  # edits that are more than a recalculation
     removed: dict[int, list[int]] = field(default_factory=dict)
     added: dict[int, list[int]] = field(default_factory=dict)
+    reformats: dict[tuple[Cell, Cell], tuple[str, ...]] = field(default_factory=dict)  # with their names
 
     def row_counts(self) -> Counter[Op]:
         return Counter(pair.op for pair in self.rows)
 
-    def column_counts(self) -> Counter[Op]:
-        """Counts the columns by change. One at the far end that only an added or removed row reaches is left out."""
+    def column_changes(self) -> list[int]:
+        """The changed columns. One at the far end that only an added or removed row reaches is left out."""
         pairs = self.alignment.columns.pairs.copy()
         kept_rows = self.alignment.rows.moved_to
         while pairs and pairs[-1].op in (Op.ADDED, Op.REMOVED):
@@ -39,41 +40,24 @@ class SheetChanges:
             ):
                 break
             pairs.pop()
-        return Counter(pair.op for pair in pairs)
+        return [at for at, pair in enumerate(pairs) if pair.op is not Op.SAME]
 
-    def result(self, name: str, op: Op) -> SheetComparison:
-        """The comparison to show. `op` is SAME for a sheet that both versions have, and becomes CHANGED if any
-        cell did.
-        """
-        before, after, columns = self.alignment.before, self.alignment.after, self.alignment.columns.pairs
-        rows = self.row_counts()
-        count = len(self.edits) + rows[Op.ADDED] + rows[Op.REMOVED] + rows[Op.MOVED]
-        if op not in (Op.ADDED, Op.REMOVED):
-            count += sum(n for change, n in self.column_counts().items() if change is not Op.SAME)
-        heading = heading_row(before if op is Op.REMOVED else after)
-        places = (pair.before if op is Op.REMOVED else pair.after for pair in self.rows)
-        return SheetComparison(
-            name,
-            Op.CHANGED if count and op is Op.SAME else op,
-            Grid(before.rows, before.formulas, self.removed),
-            Grid(after.rows, after.formulas, self.added),
-            self.rows,
-            columns,
-            count,
-            None if heading is None else next((at for at, row in enumerate(places) if row == heading), None),
-        )
+    def column_counts(self) -> Counter[Op]:
+        return Counter(self.alignment.columns.pairs[at].op for at in self.column_changes())
+
+    def has_followed(self, new: Cell) -> bool:
+        """Whether an edited cell is a total that nobody typed: its formula only gave a new result."""
+        formulas = self.alignment.after.formulas
+        return new[0] in formulas and new[1] in formulas[new[0]] and new not in self.new_formulas
+
+    def typed(self) -> list[tuple[Cell, Cell]]:
+        if not self.alignment.after.formulas:
+            return self.edits
+        return [edit for edit in self.edits if not self.has_followed(edit[1])]
 
 
-def text_at(sheet: Sheet, row: int, column: int) -> str:
-    cells = sheet.rows[row]
-    return cells[column] if column < len(cells) else ""
-
-
-def formula_at(sheet: Sheet, row: int, column: int) -> str:
-    return sheet.formulas.get(row, {}).get(column, "")
-
-
-def find_changes(alignment: Alignment, judge: FormulaJudge) -> SheetChanges:
+def find_changes(alignment: Alignment, judge: FormulaJudge, *, with_values: bool) -> SheetChanges:
+    """`with_values` says that both versions know what their cells store, and not only what they show."""
     changes = SheetChanges(alignment, alignment.rows.pairs.copy())
     before, after = alignment.before, alignment.after
     shared = list(alignment.columns.moved_to.items())
@@ -89,6 +73,13 @@ def find_changes(alignment: Alignment, judge: FormulaJudge) -> SheetChanges:
             continue
         old, new = alignment.shared_before[i], alignment.shared_after[j]
         edited = [] if old == new else [shared[at] for at, text in enumerate(old) if text != new[at]]
+        if with_values and (
+            edited
+            or not same_columns
+            or before.stored[i] != after.stored[j]
+            or before.looks[i] != after.looks[j]
+        ):
+            edited = _by_value(before, after, i, j, shared, edited)
         old_formulas, new_formulas = before.formulas.get(i), after.formulas.get(j)
         if (old_formulas or new_formulas) and not (same_columns and old_formulas == new_formulas):
             old_formulas, new_formulas = old_formulas or {}, new_formulas or {}
@@ -112,7 +103,27 @@ def find_changes(alignment: Alignment, judge: FormulaJudge) -> SheetChanges:
     return changes
 
 
+def _by_value(before: Sheet, after: Sheet, i: int, j: int, shared: _Columns, shown: _Columns) -> _Columns:
+    """The cells of a row whose values differ, given those whose texts do."""
+    edited, texts_differ = [], set(shown)
+    has_formulas = i in before.formulas and j in after.formulas
+    for x, y in shared:
+        was, now = before.number(i, x), after.number(j, y)
+        if has_formulas and before.formula(i, x) and after.formula(j, y):
+            is_pending = before.is_pending(i, x) or after.is_pending(j, y)
+            differs = (
+                (x, y) in texts_differ and not is_pending and not (was and now and same_number(was, now))
+            )
+        elif was and now:
+            differs = not same_number(was, now)
+        else:  # a number that is now stored as text no longer counts in a sum
+            differs = (x, y) in texts_differ or was != now
+        if differs:
+            edited.append((x, y))
+    return edited
+
+
 def _mark(sheet: Sheet, marks: dict[int, list[int]], row: int, columns: list[int]) -> None:
     cells, formulas = sheet.rows[row], sheet.formulas.get(row, ())
-    if filled := sorted(c for c in columns if c < len(cells) and (cells[c] or c in formulas)):
+    if filled := sorted(c for c in columns if c in formulas or (c < len(cells) and cells[c])):
         marks[row] = filled

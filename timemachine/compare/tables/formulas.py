@@ -34,6 +34,10 @@ class FormulaJudge:
             self._own_row_verdicts[key] = self._follows(old, new, home, rows[1] - rows[0], across)
         return self._own_row_verdicts[key]
 
+    def same_references(self, old: str, new: str, home: Alignment) -> bool:
+        """The same for references that belong to no cell, such as a chart's."""
+        return old == new or self._follows(old, new, home, 0, 0)
+
     def _follows(self, old: str, new: str, home: Alignment, down: int, across: int) -> bool:
         before, after = list(parts(old)), list(parts(new))
         if len(before) != len(after):

@@ -3,13 +3,22 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
+BROKEN = "#REF!"
 
 _COLUMN, _ROW = r"\$?[A-Z]{1,3}", r"\$?[0-9]{1,7}"
+_QUOTED_NAME = r"'(?:[^']|'')+'"
+# Text, and the columns of tables, are matched without groups so that nothing in them counts as a reference.
+# A sheet in another file, or a span of sheets, is matched whole so that it is not taken for one of ours.
 _REFERENCE = re.compile(
-    r'"[^"]*"|(?<![\w.$])(?:(\'(?:[^\']|\'\')+\'|[\w.]+)!)?'
-    rf"({_COLUMN}{_ROW}(?::{_COLUMN}{_ROW})?|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW})(?![\w(\[])"
+    rf'"[^"]*"|(?<![\w.$])(?:({_QUOTED_NAME}|(?:\[\d+\])?[\w.]+(?::[\w.]+)?)!)?'
+    rf"({_COLUMN}{_ROW}(?::{_COLUMN}{_ROW})?|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW})(?![\w(\[!])"
+    rf"|{_QUOTED_NAME}|\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 )
+_BARE_NAME = re.compile(r"(?!(?:[A-Z]{1,3}\d+|R\d*C?\d*|C\d*)$)[^\W\d]\w*", re.IGNORECASE)
 _PART = re.compile(r"(\$?)([A-Z]+|[0-9]+)|:")
 
 
@@ -35,6 +44,90 @@ def cell_position(name: str) -> tuple[int, int]:
     return int(name[len(letters) :]) - 1, column_index(letters)
 
 
+class Area(NamedTuple):
+    """A rectangle of cells, with its last row and column included."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    def __str__(self) -> str:
+        if (self.top, self.bottom) == (0, MAX_ROWS - 1):
+            return f"{column_letters(self.left)}:{column_letters(self.right)}"
+        first, last = cell_name(self.top, self.left), cell_name(self.bottom, self.right)
+        return first if first == last else f"{first}:{last}"
+
+    def holds(self, row: int, column: int) -> bool:
+        return self.top <= row <= self.bottom and self.left <= column <= self.right
+
+    def span(self, is_row: bool) -> tuple[int, int]:
+        return (self.top, self.bottom) if is_row else (self.left, self.right)
+
+
+@lru_cache(maxsize=4096)
+def parse_area(text: str) -> Area:
+    """From B2, $A$1:C9, D:D or 3:5."""
+    found = [part for _dollar, part in _PART.findall(text) if part]
+    rows = [int(part) - 1 for part in found if part.isdigit()] or [0, MAX_ROWS - 1]
+    columns = [column_index(part) for part in found if not part.isdigit()] or [0, MAX_COLUMNS - 1]
+    return Area(min(rows), min(columns), max(rows), max(columns))
+
+
+def respelled(text: str, area: Area) -> str:
+    """`area`, written as `text` is: with the same dollar signs, and as whole rows or columns if that is."""
+    rows, columns = [area.top, area.bottom], [area.left, area.right]
+
+    def coordinate(part: re.Match[str]) -> str:
+        if not part[2]:
+            return part[0]
+        return part[1] + (str(rows.pop(0) + 1) if part[2].isdigit() else column_letters(columns.pop(0)))
+
+    return _PART.sub(coordinate, text)
+
+
+def unquoted(sheet: str) -> str:
+    return sheet[1:-1].replace("''", "'") if sheet[0] == "'" else sheet
+
+
+def quoted(sheet: str) -> str:
+    return sheet if _BARE_NAME.fullmatch(sheet) else "'" + sheet.replace("'", "''") + "'"
+
+
+# From a reference's sheet (None for the formula's own) and area to the new ones, or to None if it is gone.
+Mover = Callable[[str | None, Area], tuple[str | None, Area] | None]
+
+
+def references(formula: str) -> list[tuple[str | None, Area]]:
+    return [
+        (unquoted(sheet) if sheet else None, parse_area(area))
+        for sheet, area in _REFERENCE.findall(formula)
+        if area
+    ]
+
+
+def without_references(formula: str) -> str:
+    """What is left of a formula without its references and texts: functions, names and operators."""
+    return _REFERENCE.sub(lambda found: " " if found[2] or found[0][0] == '"' else found[0], formula)
+
+
+def rewritten(formula: str, move: Mover) -> str:
+    """The formula with each reference moved. One that stays keeps its spelling."""
+
+    def reference(found: re.Match[str]) -> str:
+        if not found[2]:
+            return found[0]
+        sheet, area = found[1] and unquoted(found[1]), parse_area(found[2])
+        prefix = found[0].removesuffix(found[2])
+        if (moved := move(sheet, area)) is None:
+            return prefix + BROKEN
+        if moved[0] != sheet:
+            prefix = quoted(moved[0]) + "!" if moved[0] else ""
+        return prefix + (found[2] if moved[1] == area else respelled(found[2], moved[1]))
+
+    return _REFERENCE.sub(reference, formula)
+
+
 @dataclass(frozen=True, slots=True)
 class Coordinate:
     """The row or the column of one end of a reference."""
@@ -55,7 +148,7 @@ def parts(formula: str) -> Iterator[str | Coordinate]:
             continue
         yield formula[position : found.start()]
         position = found.end()
-        name = sheet and (sheet[1:-1].replace("''", "'") if sheet[0] == "'" else sheet)
+        name = sheet and unquoted(sheet)
         end = -1 if ":" in area else 0
         for dollar, text in _PART.findall(area):
             if not text:

@@ -2,23 +2,53 @@
 
 from collections import Counter
 from collections.abc import Hashable
+from dataclasses import dataclass
 
 from timemachine.compare.pairing import match_items, pairings
-from timemachine.compare.tables.alignment import Alignment, align
-from timemachine.compare.tables.cells import SheetChanges, find_changes, formula_at, text_at
+from timemachine.compare.tables import notes
+from timemachine.compare.tables.alignment import align
+from timemachine.compare.tables.cells import SheetChanges, find_changes
+from timemachine.compare.tables.details import detail_notes
+from timemachine.compare.tables.edits import sheet_edits
+from timemachine.compare.tables.formatting import find_formatting
 from timemachine.compare.tables.formulas import FormulaJudge
-from timemachine.compare.tables.references import cell_name
+from timemachine.compare.tables.shown import sheet_comparison
 from timemachine.compare.tables.summary import describe, summarise
-from timemachine.compare.values import Comparison, Kind, Op
+from timemachine.compare.values import Comparison, Edit, Kind, Op, Pairing
 from timemachine.compare.workbook import Sheet, Workbook
-from timemachine.system.language import _, ngettext
+from timemachine.system.language import ngettext
 
 _SAMPLE_ROWS = 500
-_MAX_LISTED = 5
 
 
-def compare_workbooks(before: Workbook | None, after: Workbook | None) -> Comparison:
-    old, new = before.sheets if before else [], after.sheets if after else []
+@dataclass
+class WorkbookChanges:
+    """The sheets of two versions in pairs, each pair with its changes."""
+
+    pairs: list[Pairing]
+    sheets: list[SheetChanges]
+    judge: FormulaJudge
+    is_one_family: bool
+
+    def kept(self) -> list[SheetChanges]:
+        return [
+            each for pair, each in zip(self.pairs, self.sheets, strict=True) if pair.op in (Op.SAME, Op.MOVED)
+        ]
+
+    def edits(self) -> list[Edit]:
+        """Totals that followed are edits only where there is nothing else that they could have followed."""
+        found: list[Edit] = []
+        for with_totals in (False, True):
+            found = found or [
+                edit
+                for number, (pair, changes) in enumerate(zip(self.pairs, self.sheets, strict=True))
+                for edit in sheet_edits(changes, number, pair.op, with_totals=with_totals)
+            ]
+        return found
+
+
+def find_workbook_changes(before: Workbook, after: Workbook) -> WorkbookChanges:
+    old, new = before.sheets, after.sheets
     origins = match_items(
         [sheet.name for sheet in old],
         [sheet.name for sheet in new],
@@ -34,90 +64,53 @@ def compare_workbooks(before: Workbook | None, after: Workbook | None) -> Compar
         for p in pairs
     ]
     judge = FormulaJudge(alignments)
-    changes = [find_changes(alignment, judge) for alignment in alignments]
-    sheets, kept = [], []
-    for pair, change in zip(pairs, changes, strict=True):
-        shown = change.alignment.before if pair.after is None else change.alignment.after
-        sheets.append(change.result(shown.name, pair.op))
-        if pair.op in (Op.SAME, Op.MOVED):
-            kept.append(change)
+    is_one_family = bool(before.family) and before.family == after.family and before is not after
+    with_values = is_one_family and before.from_1904 == after.from_1904
+    sheets = [find_changes(alignment, judge, with_values=with_values) for alignment in alignments]
+    for each in sheets if is_one_family else ():
+        find_formatting(each)
+    return WorkbookChanges(pairs, sheets, judge, is_one_family)
+
+
+def compare_workbooks(
+    before: Workbook | None, after: Workbook | None, *, previews: bool = True
+) -> Comparison:
+    found = find_workbook_changes(before or Workbook(), after or Workbook())
+    sheets = [
+        sheet_comparison(
+            changes,
+            (changes.alignment.before if pair.after is None else changes.alignment.after).name,
+            pair.op,
+            previews=previews,
+        )
+        for pair, changes in zip(found.pairs, found.sheets, strict=True)
+    ]
     if not before or not after or before is after:
         return Comparison(Kind.TABLE, summary=describe(after or before or Workbook()), sheets=sheets)
-    summary = summarise(kept, Counter(pair.op for pair in pairs))
-    comments = [note for change in kept for note in _comment_notes(change.alignment)]
-    notes = [note for change in kept for note in _sheet_notes(change.alignment)]
-    notes += _few([note for change in kept for note in _formula_notes(change)]) + _few(comments)
+    kept = found.kept()
+    summary = summarise(kept, Counter(pair.op for pair in found.pairs))
+    comments = [note for each in kept for note in notes.comment_notes(each.alignment)]
+    said = [note for each in kept for note in notes.sheet_notes(each.alignment)]
+    said += notes.few([note for each in kept for note in notes.formula_notes(each)]) + notes.few(comments)
+    if found.is_one_family:
+        said += notes.few(_detail_notes(before, after, found))
     if comments and not summary:
         summary = ngettext("{n:,} comment changed", "{n:,} comments changed", len(comments)).format(
             n=len(comments)
         )
-    if not summary and any(c.alignment.before.drawings != c.alignment.after.drawings for c in kept):
-        summary = _("A picture, chart or text box changed")
-    return Comparison(Kind.TABLE, summary=summary, notes=notes, sheets=sheets)
+    summary = summary or "".join(said[:1]).removesuffix(".")
+    edits = found.edits() if previews else []
+    return Comparison(Kind.TABLE, summary=summary, notes=said, sheets=sheets, edits=edits)
+
+
+def _detail_notes(before: Workbook, after: Workbook, found: WorkbookChanges) -> list[str]:
+    homes = [each.alignment for each in found.kept()]
+    said = list(detail_notes(before.extras, after.extras, homes[0], found.judge, "")) if homes else []
+    for home in homes:
+        said += detail_notes(home.before.extras, home.after.extras, home, found.judge, home.after.name)
+        said += notes.layout_notes(home)
+    return said
 
 
 def _features(sheet: Sheet) -> set[Hashable]:
     return {cell for row in sheet.rows[:_SAMPLE_ROWS] for cell in row if cell}
-
-
-def _few(notes: list[str]) -> list[str]:
-    more = len(notes) - _MAX_LISTED
-    if more <= 0:
-        return notes
-    return [
-        *notes[:_MAX_LISTED],
-        ngettext("And {n:,} more like this.", "And {n:,} more like these.", more).format(n=more),
-    ]
-
-
-def _sheet_notes(alignment: Alignment) -> list[str]:
-    before, after = alignment.before, alignment.after
-    notes = []
-    if before.name != after.name:
-        notes.append(_("The sheet “{old}” is now called “{new}”.").format(old=before.name, new=after.name))
-    if before.drawings != after.drawings:
-        note = _("A picture, chart or text box on “{name}” changed. Open the two versions to see it.")
-        notes.append(note.format(name=after.name))
-    if before.hidden != after.hidden:
-        note = (
-            _("The sheet “{name}” is now hidden.")
-            if after.hidden
-            else _("The sheet “{name}” is no longer hidden.")
-        )
-        notes.append(note.format(name=after.name))
-    return notes
-
-
-def _formula_notes(changes: SheetChanges) -> list[str]:
-    """Notes on changed formulas. One that gives the old value would otherwise look like a mark for nothing."""
-    before, after = changes.alignment.before, changes.alignment.after
-    notes = []
-    for old, new in changes.edits:
-        if new in changes.new_formulas and text_at(before, *old) == text_at(after, *new):
-            was, now = formula_at(before, *old), formula_at(after, *new)
-            note = _("The formula in {cell} of “{sheet}” changed from {old} to {new}; its value is the same.")
-            if not was:
-                note = _("{cell} of “{sheet}” is now worked out by the formula {new}; its value is the same.")
-            elif not now:
-                note = _("{cell} of “{sheet}” is now a fixed value, and no longer worked out by {old}.")
-            notes.append(note.format(cell=cell_name(*new), sheet=after.name, old=was, new=now))
-    return notes
-
-
-def _comment_notes(alignment: Alignment) -> list[str]:
-    new = alignment.after.comments
-    old = {
-        (alignment.rows.moved_to.get(row, row), alignment.columns.moved_to.get(column, column)): text
-        for (row, column), text in alignment.before.comments.items()
-    }
-    notes = []
-    for cell in sorted(old.keys() | new.keys()):
-        if old.get(cell) != new.get(cell):
-            note = _("The comment on {cell} of “{sheet}” changed from “{old}” to “{new}”.")
-            if cell not in old:
-                note = _("A comment was added to {cell} of “{sheet}”: “{new}”")
-            elif cell not in new:
-                note = _("A comment was removed from {cell} of “{sheet}”: “{old}”")
-            place = {"cell": cell_name(*cell), "sheet": alignment.after.name}
-            notes.append(note.format(old=old.get(cell), new=new.get(cell), **place))
-    return notes

@@ -11,6 +11,7 @@ from timemachine.system.language import _
 SURROUNDINGS = ("blank_lines", "new_page", "continued")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _ROUNDING = 1.5  # programs round a picture's measures differently
+_COLOUR_ROUNDING = 4  # and a theme's tints
 _LINE_ROUNDING = 0.025
 
 
@@ -25,6 +26,8 @@ def look_changes(old: Look, new: Look, old_layout: Layout, new_layout: Layout) -
     found = []
     for field in Look.__struct_fields__:
         was, now = getattr(old, field), getattr(new, field)
+        if field == "colour" and _same_colour(was, now):
+            continue
         if was == now or field == "equation" or (field in ("size", "font") and not (was and now)):
             continue
         if not restyled or (was, now) != (getattr(old_layout.look, field), getattr(new_layout.look, field)):
@@ -41,7 +44,7 @@ def layout_changes(old: Layout, new: Layout) -> list[str]:
         for field in Layout.__struct_fields__
         if field != "look"
         and getattr(old, field) != getattr(new, field)
-        and not (field == "frame" and _same_measures(old.frame, new.frame, _ROUNDING))
+        and not (field == "frame" and same_frame(old.frame, new.frame))
         and not (field == "line_spacing" and _same_spacing(old.line_spacing, new.line_spacing))
     ]
 
@@ -142,11 +145,18 @@ def _frame_name(old: str, new: str) -> str:
     """A frame of the form "size; crop; position" is named by the part that differs."""
     was, now = old.split(";"), new.split(";")
     if len(was) == len(now) == 3:
-        resized, cropped, _moved = (
-            not _same_measures(a, b, _ROUNDING) for a, b in zip(was, now, strict=True)
-        )
+        resized, cropped, _moved = (not same_frame(a, b) for a, b in zip(was, now, strict=True))
         return _("Picture cropped") if cropped else _("Picture resized") if resized else _("Picture moved")
     return _("Picture moved, resized or cropped")
+
+
+def _same_colour(old: str, new: str) -> bool:
+    pairs = zip(bytes.fromhex(old or "000000"), bytes.fromhex(new or "000000"), strict=True)
+    return all(abs(was - now) <= _COLOUR_ROUNDING for was, now in pairs)
+
+
+def same_frame(old: str, new: str) -> bool:
+    return _same_measures(old, new, _ROUNDING)
 
 
 def _same_spacing(old: str, new: str) -> bool:

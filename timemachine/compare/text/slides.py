@@ -7,6 +7,8 @@ from itertools import pairwise
 from timemachine.compare.content import Document
 from timemachine.compare.pairing import match_items, pairings
 from timemachine.compare.text.blocks import Differ
+from timemachine.compare.text.formatting import find_formatting
+from timemachine.compare.text.slide_notes import slide_notes
 from timemachine.compare.text.summary import summarise
 from timemachine.compare.text.words import tokens
 from timemachine.compare.values import Block, Op, Span
@@ -19,8 +21,8 @@ def describe_slides(document: Document) -> str:
     return ngettext("{n:,} slide", "{n:,} slides", slides).format(n=slides)
 
 
-def compare_slides(differ: Differ) -> str:
-    """Fills `differ` and returns the summary."""
+def compare_slides(differ: Differ) -> tuple[str, list[str]]:
+    """Fills `differ`, and returns the summary and the notes."""
     old, new = _slides(differ.before), _slides(differ.after)
     keys_old = [tuple(differ.keys_before[start:end]) for start, end in old]
     keys_new = [tuple(differ.keys_after[start:end]) for start, end in new]
@@ -32,6 +34,7 @@ def compare_slides(differ: Differ) -> str:
     departures = {old[slide][0]: (old[slide], move) for slide, move in moves.items() if slide is not None}
     counts = Counter(pair.op for pair in pairs)
     i = j = 0
+    notes: list[str] = []
     for pair in [*pairs, None]:
         while i in departures:
             span, move = departures[i]
@@ -45,6 +48,9 @@ def compare_slides(differ: Differ) -> str:
             differ.replace((*before, *after))
         else:
             counts[Op.CHANGED] += keys_old[pair.before] != keys_new[pair.after]
+            if differ.before.slide_details and differ.after.slide_details:
+                details = differ.before.slide_details[pair.before], differ.after.slide_details[pair.after]
+                notes += slide_notes(*details, pair.after + 1)
             first_block = len(differ.blocks)
             differ.compare((*before, *after))
             if pair.op is Op.MOVED:  # keeps the marks on its words
@@ -52,7 +58,10 @@ def compare_slides(differ: Differ) -> str:
                 before = (i, i)
         i, j = before[1], after[1]
     hidden_or_shown = any(keys_old[i][0] != keys_new[j][0] for j, i in origins.items())
-    return _summary(counts) if counts[Op.SAME] < len(pairs) or hidden_or_shown else summarise(differ)
+    find_formatting(differ)
+    if counts[Op.SAME] == len(pairs) and not hidden_or_shown:
+        return summarise(differ) or "".join(notes[:1]).removesuffix("."), notes
+    return _summary(counts), notes
 
 
 def _slides(document: Document) -> list[Span]:

@@ -6,7 +6,7 @@ from timemachine.compare.text.edits import Places
 from timemachine.compare.text.format_names import listed
 from timemachine.compare.text.words import Marks, count_words
 from timemachine.compare.values import Op
-from timemachine.compare.wording import counted
+from timemachine.compare.wording import counted, with_place
 from timemachine.system.language import _, ngettext
 
 _MOST_NAMES = 2
@@ -50,16 +50,7 @@ def _with_place(summary: str, differ: Differ) -> str:
     # Notes and links are listed apart, but change with the passage that they belong to.
     apart = {_("Footnotes"), _("Endnotes"), _("Comments"), _("Links")}
     names = list(dict.fromkeys([name for name in found if name not in apart] or found))
-    if not names[0]:
-        return summary
-    if len(names) == 1:
-        return _("{change} in “{heading}”").format(change=summary, heading=names[0])
-    more = len(names) - 1
-    return ngettext(
-        "{change} in “{heading}” and {n:,} other place",
-        "{change} in “{heading}” and {n:,} other places",
-        more,
-    ).format(change=summary, heading=names[0], n=more)
+    return with_place(summary, names[0], len(names) - 1) if names[0] else summary
 
 
 def _formatting(differ: Differ) -> str:

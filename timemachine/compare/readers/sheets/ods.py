@@ -4,12 +4,14 @@ import html
 import io
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from lxml import etree
 
 from timemachine.compare import limits
 from timemachine.compare.content import well_formed
-from timemachine.compare.readers.opendocument import check_unlocked
+from timemachine.compare.readers.opendocument.styles import check_unlocked
+from timemachine.compare.readers.opendocument.text import CONTENT, SHARED, macro_details
 from timemachine.compare.readers.package import (
     Element,
     Package,
@@ -19,59 +21,150 @@ from timemachine.compare.readers.package import (
     local_name,
     number,
 )
-from timemachine.compare.workbook import Sheet, Workbook
+from timemachine.compare.readers.sheets import ods_details
+from timemachine.compare.readers.sheets.ods_details import familiar
+from timemachine.compare.readers.sheets.ods_styles import CellStyles
+from timemachine.compare.tables.references import MAX_COLUMNS, Area
+from timemachine.compare.workbook import Looks, Sheet, Workbook, shared_looks
 
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
-_REPEATED, _FORMULA = _TABLE + "number-columns-repeated", _TABLE + "formula"
-_REFERENCE = re.compile(r'"[^"]*"|\[\$?([^\]]*?)\.(\$?[A-Z]*\$?\d*)(?::[^\]]*?\.(\$?[A-Z]*\$?\d*))?\]|;')
+_REPEATED, _FORMULA, _STYLE = TABLE + "number-columns-repeated", TABLE + "formula", TABLE + "style-name"
 _ROW_END = b"</table:table-row>"
-_PLAIN_CELL = re.compile(r"<table:table-cell([^>]*+)><text:p>([^<&]++)</text:p></table:table-cell>")
-_ROW_START = re.compile(r"<table:table-row(?: [^>]*[^/>])?>")
-_EMPTY_CELLS = re.compile(r"(?:<table:table-cell(?![^>]*(?:formula|value))[^>]*/>)+")
-_PLAIN_FORMULA = re.compile(r"""table:formula=(?:"([^"]*)"|'([^']*)')""")
+# A cell's style, formula, type and value in the order in which programs write them, and its text.
+_PLAIN_CELL = re.compile(
+    r'<table:table-cell(?: table:style-name="([^"]*+)")?+(?: table:formula="([^"]*+)")?+'
+    r' office:value-type="(\w++)"(?: office:currency="\w++")?+(?: office:(?:date-|time-)?value="([^"]*+)")?+'
+    r'(?: calcext:value-type="\w++")?+><text:p>([^<&]++)</text:p></table:table-cell>'
+)
+_ROW_START = re.compile(r'<table:table-row(?: table:style-name="[^"]*")?>')
+_EMPTY_CELLS = re.compile(r'(?:<table:table-cell(?: table:number-columns-repeated="\d+")?/>)+')
 _BATCH = "timemachine-batch"
 _STORED_VALUES = ("string-value", "value", "date-value", "time-value", "boolean-value")
+_MOST_EMPTY = 256  # cells in a row whose styles are still read
 
-_Row = tuple[list[str], dict[int, str]]  # the texts, and the formulas by column
+
+class _Row(NamedTuple):
+    texts: list[str]
+    formulas: dict[int, str]
+    stored: list[str]
+    styles: tuple[str | None, ...]
+    types: tuple[str, ...]
 
 
 def read_ods(path: Path) -> Workbook:
     with Package(path) as package:
         check_unlocked(package)
-        xml, batches = _take_plain_rows(package.read("content.xml"))
-    workbook = Workbook()
-    sheet, gap, cells = Sheet(""), 0, 0
-    hidden_styles = set()
-    tags = [_TABLE + "table-row", _TABLE + "table", "{*}table-properties"]
-    for _event, element in etree.iterparse(io.BytesIO(xml), tag=tags, resolve_entities=False, huge_tree=True):
-        if element.tag == tags[0]:
-            if element.get(_BATCH):
-                batch, repeat = batches[int(element.get(_BATCH, 0))], 1
-            else:
-                batch = [_row(element, sheet, len(sheet.rows) + gap)]
-                repeat = int(element.get(_TABLE + "number-rows-repeated", 1))
-            element.clear()
-            if not batch[0][0]:
-                gap += repeat
-                continue
-            cells += sum(len(row) for row, _formulas in batch) * repeat + gap
-            limits.check_cells(cells)
-            sheet.rows += [[]] * gap
-            for row, formulas in batch * repeat:
-                if formulas:
-                    sheet.formulas[len(sheet.rows)] = formulas
-                sheet.rows.append(row)
-            gap = 0
-        elif element.tag == tags[1]:
-            sheet.name = attribute(element, "name")
-            sheet.hidden = attribute(element, "style-name") in hidden_styles
-            if sheet.name:  # one without a name is a cache of linked data
-                workbook.sheets.append(sheet)
-            sheet, gap = Sheet(""), 0
-        elif attribute(element, "display") == "false":
-            hidden_styles.add(attribute(element.getparent(), "name"))
-    return workbook
+        return _Reader(package).read()
+
+
+class _Reader:
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._shared = package.xml(SHARED) if SHARED in package else None
+        self._styles = CellStyles(self._shared, None)
+        self._rules: dict[str, Element] = {}
+        self._workbook = Workbook(family="ods", details=macro_details(package))
+        self._cells = 0
+        self._start_sheet()
+
+    def _start_sheet(self) -> None:
+        self._sheet, self._index = Sheet(""), 0
+        self._column_styles: list[str] = []
+        self._looks: dict[object, Looks] = {}
+
+    def read(self) -> Workbook:
+        xml, batches = _take_plain_rows(self._package.read(CONTENT))
+        tags = [TABLE + name for name in ("table-row", "table-column", "table", "content-validation")]
+        tags += [OFFICE + "automatic-styles", OFFICE + "spreadsheet"]
+        for _event, element in etree.iterparse(
+            io.BytesIO(xml), tag=tags, resolve_entities=False, huge_tree=True
+        ):
+            match local_name(element):
+                case "table-row" if element.get(_BATCH):
+                    for row in batches[int(element.get(_BATCH, 0))]:
+                        self._add(row, 1)
+                case "table-row":
+                    repeat = number(element, "number-rows-repeated", 1)
+                    if attribute(element, "visibility", "visible") != "visible":
+                        self._sheet.hidden_rows.update(range(self._index, self._index + min(repeat, 10_000)))
+                    self._add(self._row(element), repeat)
+                    element.clear()
+                case "table-column":
+                    self._column(element)
+                case "table":
+                    self._end_sheet(element)
+                case "content-validation":
+                    self._rules[attribute(element, "name")] = element
+                case "automatic-styles":
+                    self._styles = CellStyles(self._shared, element.getparent())
+                case _:
+                    self._workbook.extras += ods_details.names(element)
+        return self._workbook
+
+    def _column(self, element: Element) -> None:
+        start, name = len(self._column_styles), attribute(element, "default-cell-style-name")
+        columns = range(start, min(start + number(element, "number-columns-repeated", 1), MAX_COLUMNS))
+        self._column_styles += [name] * len(columns)
+        self._sheet.widths |= dict.fromkeys(columns[:_MOST_EMPTY], self._styles.width(element))
+        self._sheet.column_looks |= dict.fromkeys(columns[:_MOST_EMPTY], self._styles.look(name, ""))
+        if attribute(element, "visibility", "visible") != "visible":
+            self._sheet.hidden_columns.update(columns)
+
+    def _end_sheet(self, table: Element) -> None:
+        sheet, styles = self._sheet, self._styles.styles
+        sheet.name, sheet.hidden = attribute(table, "name"), self._styles.is_hidden(table)
+        sheet.default_look = self._styles.look("", "")
+        page = attribute(styles.find("table", attribute(table, "style-name")), "master-page-name")
+        sheet.extras += ods_details.sheet_details(self._package, table, self._shared, page)
+        if sheet.name:  # one without a name is a cache of linked data
+            self._workbook.sheets.append(sheet)
+        self._start_sheet()
+
+    def _add(self, row: _Row, repeat: int) -> None:
+        start, self._index = self._index, self._index + repeat
+        if not row.texts and (repeat > _MOST_EMPTY or not any(row.styles)):
+            return
+        self._cells += max(len(row.texts), 1) * repeat + start - len(self._sheet.rows)
+        limits.check_cells(self._cells)
+        if (key := (row.styles, row.types)) not in self._looks:
+            columns = self._column_styles
+            self._looks[key] = shared_looks(
+                tuple(
+                    self._styles.look(name or (columns[at] if at < len(columns) else ""), kind)
+                    for at, (name, kind) in enumerate(zip(*key, strict=True))
+                )
+            )
+        for index in range(start, self._index):
+            self._sheet.set_row(index, row.texts, row.stored, self._looks[key])
+            if row.formulas:
+                self._sheet.formulas[index] = row.formulas
+
+    def _row(self, element: Element) -> _Row:
+        cells: list[tuple[str, str, str | None, str]] = []
+        formulas: dict[int, str] = {}
+        column = used = 0
+        for cell in element:
+            text, formula, repeat = _cell_text(cell), cell.get(_FORMULA), int(cell.get(_REPEATED) or 1)
+            if len(cell) or len(cell.attrib) > 1 + bool(cell.get(_REPEATED)) or not cell.get(_STYLE):
+                area = Area(self._index, column, self._index, min(column + repeat, MAX_COLUMNS) - 1)
+                self._sheet.extras += ods_details.cell_details(self._package, cell, area, self._rules)
+            if (comment := child(cell, "annotation")) is not None:
+                self._sheet.comments[self._index, column] = " ".join(map(_text, descendants(comment, "p")))
+            if text or formula or (cell.get(_STYLE) and column + repeat <= _MOST_EMPTY):
+                limits.check_cells(column + repeat)
+                stored = next(filter(None, (cell.get(OFFICE + name) for name in _STORED_VALUES[1:4])), "")
+                kind = cell.get(OFFICE + "value-type") or ("float" if formula and not text else "")
+                cells += [("", "", None, "")] * (column - len(cells)) + [
+                    (text, stored, cell.get(_STYLE), kind)
+                ] * repeat
+                used = len(cells) if text or formula else used
+                if formula:
+                    formulas |= dict.fromkeys(range(column, column + repeat), familiar(formula))
+            column += repeat
+        texts, values, styles, types = zip(*cells, strict=True) if cells else ((), (), (), ())
+        return _Row(list(texts[:used]), formulas, list(values), styles, types)
 
 
 def _take_plain_rows(xml: bytes) -> tuple[bytes, list[list[_Row]]]:
@@ -97,44 +190,18 @@ def _take_plain_rows(xml: bytes) -> tuple[bytes, list[list[_Row]]]:
 
 def _plain_row(xml: str) -> _Row | None:
     pieces = _PLAIN_CELL.split(xml)
-    settings, texts = pieces[1::3], pieces[2::3]
-    if not texts or any(pieces[3:-1:3]) or not _ROW_START.fullmatch(pieces[0]):
+    texts = pieces[5::6]
+    if not texts or any(pieces[6:-1:6]) or not _ROW_START.fullmatch(pieces[0]):
         return None
     if pieces[-1] and not _EMPTY_CELLS.fullmatch(pieces[-1]):
         return None
-    if xml.find("-repeated=", 0, len(xml) - len(pieces[-1])) >= 0:
-        return None
-    formulas = {}
-    for column, text in enumerate(settings) if "formula=" in xml else ():
-        if "formula=" in text and (found := _PLAIN_FORMULA.search(text)):
-            formulas[column] = _familiar(html.unescape(found[1] or found[2] or ""))
-    return texts if xml.isascii() else list(map(well_formed, texts)), formulas
-
-
-def _row(element: Element, sheet: Sheet, index: int) -> _Row:
-    row: list[str] = []
-    formulas: dict[int, str] = {}
-    gap = 0
-    for cell in element:
-        if len(cell) == 1 and (only := cell[0]).tag == _PARAGRAPH and not len(only):
-            text = well_formed(only.text or "")
-        else:
-            text = _cell_text(cell)
-            if (comment := child(cell, "annotation")) is not None:
-                sheet.comments[index, len(row) + gap] = " ".join(map(_text, descendants(comment, "p")))
-        repeat, formula = cell.get(_REPEATED), cell.get(_FORMULA)
-        if not (gap or repeat or formula) and text:
-            row.append(text)
-        elif text or formula:
-            limits.check_cells(len(row) + gap + int(repeat or 1))
-            start = len(row) + gap
-            row += [""] * gap + [text] * int(repeat or 1)
-            if formula:
-                formulas |= dict.fromkeys(range(start, len(row)), _familiar(formula))
-            gap = 0
-        else:
-            gap += int(repeat or 1)
-    return row, formulas
+    formulas = (
+        {at: familiar(html.unescape(each)) for at, each in enumerate(pieces[2::6]) if each}
+        if "formula=" in xml
+        else {}
+    )
+    texts = texts if xml.isascii() else list(map(well_formed, texts))
+    return _Row(texts, formulas, pieces[4::6], tuple(pieces[1::6]), tuple(pieces[3::6]))
 
 
 def _cell_text(cell: Element) -> str:
@@ -150,18 +217,3 @@ def _text(element: Element) -> str:
     if name in ("s", "tab", "line-break"):
         return {"s": " " * min(number(element, "c", 1), 1000), "tab": "\t", "line-break": "\n"}[name]
     return (element.text or "") + "".join(_text(inner) + (inner.tail or "") for inner in element)
-
-
-def _familiar(formula: str) -> str:
-    """From of:=SUM([$Costs.B2:.B9];1) to =SUM(Costs!B2:B9,1)."""
-
-    body = formula.partition("=")[2]
-    if '"' not in body and body.count("[") == body.count("[."):  # the usual case, and much quicker
-        return "=" + body.replace("[.", "").replace(":.", ":").replace("]", "").replace(";", ",")
-
-    def rewritten(found: re.Match[str]) -> str:
-        if found[2] is None:
-            return "," if found[0] == ";" else found[0]
-        return (found[1] and found[1] + "!") + found[2] + (":" + found[3] if found[3] else "")
-
-    return "=" + _REFERENCE.sub(rewritten, body)

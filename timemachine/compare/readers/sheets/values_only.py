@@ -6,8 +6,13 @@ from typing import Any, Literal
 import office_oxide
 
 from timemachine.compare import limits
-from timemachine.compare.content import Sheet, Workbook, well_formed
+from timemachine.compare.content import well_formed
+from timemachine.compare.workbook import Sheet, Workbook
 from timemachine.system.language import _
+
+
+def read_xlsb(path: Path) -> Workbook:
+    return read_values(path, "xlsx")
 
 
 def read_values(path: Path, format: Literal["xls", "xlsx"]) -> Workbook:

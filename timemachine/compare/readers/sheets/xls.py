@@ -9,18 +9,21 @@ from pathlib import Path
 
 import olefile
 import xlrd
+from msgspec.structs import replace
 from xlrd import formula as xlrd_formula
 
 from timemachine.compare import limits
 from timemachine.compare.content import well_formed
+from timemachine.compare.grids import CellLook
 from timemachine.compare.readers.number_format import built_in_code, formatter
-from timemachine.compare.workbook import Sheet, Workbook
+from timemachine.compare.workbook import Sheet, Workbook, shared_looks
 from timemachine.system.language import _
 
 _FORMULA, _SHARED_FORMULA, _ARRAY, _SHEET, _START, _END = 0x06, 0x4BC, 0x221, 0x85, 0x809, 0x0A
 _TEXT_TOKEN, _ATTRIBUTE_TOKEN, _OTHER_SHEET_RANGE_TOKEN = 0x17, 0x19, 0x3B
 # Outside quotes, xlrd writes 1 as 1.0 and Costs!B2 as Costs!B2:B2.
 _CLUTTER = re.compile(r'("[^"]*")|(?<=!)([$A-Z]+\d+):\2\b|(?<=\d)\.0\b')
+_NUMBERS = (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE)
 _REFERS_TO_SHARED = b"\x01"
 
 
@@ -31,25 +34,29 @@ def read_xls(path: Path) -> Workbook:
         book = xlrd.open_workbook(
             file_contents=stream, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
         )
-    except xlrd.XLRDError as error:
+    except (xlrd.XLRDError, xlrd_formula.FormulaError, AssertionError, LookupError, struct.error) as error:
         if "encrypted" in str(error):
             raise limits.locked() from error
-        raise
-    workbook = Workbook()
+        from timemachine.compare.readers.sheets.values_only import read_values
+
+        return read_values(path, "xls")  # xlrd refuses some sound files, and this refuses the damaged ones
+    workbook = Workbook(family="xls", from_1904=bool(book.datemode))
     limits.check_cells(sum(source.row_len(row) for source in book.sheets() for row in range(source.nrows)))
     shows = [formatter(_format_code(book, style.format_key), bool(book.datemode)) for style in book.xf_list]
+    looks = [(look := _look(book, style), replace(look, numeric=True)) for style in book.xf_list]
     for source in book.sheets():
         sheet = Sheet(well_formed(source.name), hidden=bool(source.visibility))
         for row in range(source.nrows):
             cells = zip(source.row_types(row), source.row_values(row), strict=True)
-            sheet.rows.append(
-                [
-                    shows[source.cell_xf_index(row, column)](value)
-                    if kind in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE)
-                    else _text(kind, value)
-                    for column, (kind, value) in enumerate(cells)
-                ]
-            )
+            texts, stored, row_looks = [], [], []
+            for column, (kind, value) in enumerate(cells):
+                style, is_number = source.cell_xf_index(row, column), kind in _NUMBERS
+                texts.append(shows[style](value) if is_number else _text(kind, value))
+                stored.append(repr(value) if is_number else "")
+                row_looks.append(looks[style][is_number])
+            sheet.set_row(row, texts, stored, shared_looks(tuple(row_looks)))
+        sheet.hidden_rows = {row for row, info in source.rowinfo_map.items() if info.hidden}
+        sheet.hidden_columns = {column for column, info in source.colinfo_map.items() if info.hidden}
         sheet.comments = {
             cell: " ".join(well_formed(n.text).split()) for cell, n in source.cell_note_map.items()
         }
@@ -70,12 +77,30 @@ def _format_code(book: xlrd.Book, key: int) -> str:
     return str(stated) if stated and (usual == "General" or key in (5, 6, 7, 8, 41, 42, 43, 44)) else usual
 
 
+def _look(book: xlrd.Book, style: xlrd.formatting.XF) -> CellLook:
+    def colour(index: int) -> str:
+        parts = book.colour_map.get(index)
+        return "#" + bytes(parts).hex() if parts else ""
+
+    font = book.font_list[style.font_index] if style.font_index < len(book.font_list) else None
+    return CellLook(
+        bold=bool(font and font.weight >= 700),
+        italic=bool(font and font.italic),
+        underline=bool(font and font.underline_type),
+        strike=bool(font and font.struck_out),
+        colour=colour(font.colour_index).replace("#000000", "") if font else "",
+        fill=colour(style.background.pattern_colour_index) if style.background.fill_pattern == 1 else "",
+        align={1: "left", 2: "center", 3: "right"}.get(style.alignment.hor_align, ""),
+        code=_format_code(book, style.format_key),
+    )
+
+
 def _text(kind: int, value: object) -> str:
     if kind == xlrd.XL_CELL_BOOLEAN:
         return "TRUE" if value else "FALSE"
     if kind == xlrd.XL_CELL_ERROR:
         return str(xlrd.error_text_from_code.get(value, "#N/A"))
-    return well_formed(str(value))
+    return well_formed(str(value).replace("\r\n", "\n"))
 
 
 def _records(stream: bytes, position: int) -> Iterator[tuple[int, bytes]]:

@@ -1,12 +1,8 @@
 """Excel workbooks: the list of sheets and what they share."""
 
-import re
 from pathlib import Path
 
 from timemachine.compare import limits
-from timemachine.compare.content import Document
-from timemachine.compare.readers.drawing import add_graphic, paragraph_text
-from timemachine.compare.readers.number_format import built_in_code
 from timemachine.compare.readers.package import (
     Element,
     Package,
@@ -14,68 +10,64 @@ from timemachine.compare.readers.package import (
     attribute,
     child,
     descendants,
-    local_name,
     number,
+    parse_xml,
 )
-from timemachine.compare.readers.sheets.xlsx_cells import CellTexts, fill_sheet, plain_xml, rich_text
-from timemachine.compare.tables.references import cell_position
-from timemachine.compare.workbook import Sheet, Workbook
+from timemachine.compare.readers.sheets.xlsx_cells import CellTexts, fill_sheet, plain_xml
+from timemachine.compare.readers.sheets.xlsx_details import add_book_details, add_sheet_details
+from timemachine.compare.readers.sheets.xlsx_styles import Styles, is_true
+from timemachine.compare.tables.references import MAX_COLUMNS, cell_position
+from timemachine.compare.workbook import Cell, Sheet, Workbook
 
 
 def read_xlsx(path: Path) -> Workbook:
-    workbook = Workbook()
     with Package(path) as package:
-        main = package.main_part()
-        root = package.xml(main)
-        texts = CellTexts(
-            _shared_strings(package, main),
-            _format_codes(package.related_xml(main, "styles")),
-            attribute(child(root, "workbookPr"), "date1904") in ("1", "true"),
-        )
-        cells = 0
-        for entry in descendants(child(root, "sheets"), "sheet"):
-            sheet = Sheet(attribute(entry, "name"), hidden=attribute(entry, "state", "visible") != "visible")
-            if part := package.target(main, entry):
-                xml = plain_xml(package.read(part))
-                cells += xml.count("</c>")
-                limits.check_cells(cells)
-                fill_sheet(sheet, xml, texts)
-                sheet.drawings = _drawings(package, part)
-                sheet.comments = _comments(package, part)
-            workbook.sheets.append(sheet)
+        return read_workbook(package)
+
+
+def read_workbook(package: Package) -> Workbook:
+    main = package.main_part()
+    root = package.xml(main)
+    workbook = Workbook(family="xlsx", from_1904=is_true(child(root, "workbookPr"), "date1904"))
+    styles = Styles(package.related_xml(main, "styles"), package.related_xml(main, "theme"))
+    strings = "".join(plain_xml(package.read(part)) for part in package.related(main, "sharedStrings"))
+    texts = CellTexts(strings, styles, workbook.from_1904)
+    cells = 0
+    for entry in descendants(child(root, "sheets"), "sheet"):
+        sheet = Sheet(attribute(entry, "name"), hidden=attribute(entry, "state", "visible") != "visible")
+        if part := package.target(main, entry):
+            xml = plain_xml(package.read(part))
+            cells += xml.count("</c>")
+            limits.check_cells(cells)
+            frame = _without_cells(xml)
+            _read_columns(sheet, frame, styles)
+            fill_sheet(sheet, xml, texts)
+            add_sheet_details(sheet, package, part, frame, styles)
+            sheet.comments = _comments(package, part)
+        workbook.sheets.append(sheet)
+    add_book_details(workbook, package, main, root)
     return workbook
 
 
-def _shared_strings(package: Package, main: str) -> list[str]:
-    xml = "".join(plain_xml(package.read(part)) for part in package.related(main, "sharedStrings"))
-    items = re.findall(r"<si(?:><t>([^<&_]*)</t></si>|\s*/>|\b[^>]*>(.*?)</si>)", xml, re.DOTALL)
-    return [rich_text(rich) if rich else simple for simple, rich in items]
+def _without_cells(xml: str) -> Element:
+    """A sheet's XML without its rows, which is quick to parse however long the sheet is."""
+    start, end = xml.find("<sheetData"), xml.rfind("</sheetData>")
+    return parse_xml((xml if end < 0 else xml[:start] + "<sheetData>" + xml[end:]).encode())
 
 
-def _format_codes(styles: Element | None) -> tuple[str, ...]:
-    """The number format of each cell style."""
-    custom = {
-        number(f, "numFmtId"): attribute(f, "formatCode")
-        for f in descendants(child(styles, "numFmts"), "numFmt")
-    }
-    ids = [number(style, "numFmtId") for style in descendants(child(styles, "cellXfs"), "xf")]
-    return tuple(custom.get(key) or built_in_code(key) for key in ids)
+def _read_columns(sheet: Sheet, frame: Element, styles: Styles) -> None:
+    sheet.default_look = styles.look(0)
+    for entry in descendants(child(frame, "cols"), "col"):
+        columns = range(max(number(entry, "min") - 1, 0), min(number(entry, "max"), MAX_COLUMNS))
+        if (look := styles.look(number(entry, "style"))) != sheet.default_look:
+            sheet.column_looks.update(dict.fromkeys(columns, look))
+        if is_true(entry, "hidden"):
+            sheet.hidden_columns.update(columns)
+        if is_true(entry, "customWidth"):
+            sheet.widths.update(dict.fromkeys(columns, float(attribute(entry, "width") or 0)))
 
 
-def _drawings(package: Package, part: str) -> list[str]:
-    found = Document()
-    for drawing in package.related(part, "drawing"):
-        for element in descendants(package.xml(drawing), "p", "blip", "chart"):
-            if local_name(element) == "blip":
-                add_graphic(found, package, drawing, element)
-            elif local_name(element) == "p":
-                found.add(paragraph_text(element))
-            else:  # its numbers are those of the cells
-                found.add_label("chart")
-    return sorted(found.keys())
-
-
-def _comments(package: Package, part: str) -> dict[tuple[int, int], str]:
+def _comments(package: Package, part: str) -> dict[Cell, str]:
     notes = {
         attribute(comment, "ref"): "".join(map(all_text, descendants(comment, "t")))
         for comment in descendants(package.related_xml(part, "comments"), "comment")

@@ -9,21 +9,31 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
-from itertools import compress, count
+from itertools import compress, count, product
 
 from lxml import etree
+from msgspec.structs import replace
 
 from timemachine.compare import limits
 from timemachine.compare.content import well_formed
+from timemachine.compare.grids import CellLook
 from timemachine.compare.readers.date_format import serial_number
 from timemachine.compare.readers.number_format import formatter
-from timemachine.compare.readers.package import local_name, parse_xml
-from timemachine.compare.tables.references import cell_position, column_index, column_letters, copier
-from timemachine.compare.workbook import Sheet
+from timemachine.compare.readers.package import Element, local_name, parse_xml
+from timemachine.compare.readers.sheets.xlsx_styles import Styles
+from timemachine.compare.tables.references import (
+    MAX_ROWS,
+    cell_position,
+    column_index,
+    column_letters,
+    copier,
+    parse_area,
+)
+from timemachine.compare.workbook import TYPED_CONSTANTS, Looks, Runs, Sheet, shared_looks
 from timemachine.system.language import _
 
 _MAX_REMEMBERED = 1_000_000
-_MAX_ROWS = 1_048_576
+_ON = ("1", "true")
 _FIRST_COLUMNS = [column_letters(index) for index in range(702)]
 _PLAIN_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:<\?xml(?![^>]*encoding=.(?!utf-8))[^>]*>)?\s*<(\w+)[\s>/]", re.I
@@ -35,6 +45,9 @@ _FORMULA_AND_VALUE = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*["']([^"']*)""")
 _TEXT = re.compile(r"<rPh\b.*?</rPh>|<t(?: [^>/]*)?>([^<]*)", re.DOTALL)  # rPh is a reading aid, not text
+_STRING = re.compile(r"<si(?:><t>([^<&_\r]*)</t></si>|\s*/>|\b[^>]*>(.*?)</si>)", re.DOTALL)
+_RUN = re.compile(r"<r>\s*(<rPr>.*?</rPr>)?(.*?)</r>", re.DOTALL)
+_ROW = re.compile(r'<row r="([0-9]+)"([^>]*)>')
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _FUTURE_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
 
@@ -47,7 +60,7 @@ def plain_xml(data: bytes) -> str:
     if (
         start
         and data.rstrip().endswith((b"</" + start[1] + b">", b"/>"))
-        and not re.search(rb'<(?:!|c[\s>](?!r="))', data)
+        and not re.search(rb'<(?:!|(?:c|row)[\s>](?!r="))', data)
     ):
         return data.decode()
     root = parse_xml(data)
@@ -56,13 +69,18 @@ def plain_xml(data: bytes) -> str:
     row_index = -1
     for row in root.iter("row"):
         row_index, column = int(row.get("r") or row_index + 2) - 1, -1
+        _put_address_first(row, str(row_index + 1))
         for cell in row.iter("c"):
-            settings = dict(cell.items())
-            column = cell_position(str(settings.pop("r")))[1] if "r" in settings else column + 1
-            cell.attrib.clear()
-            cell.attrib.update({"r": f"{column_letters(column)}{row_index + 1}", **settings})
+            column = cell_position(address)[1] if (address := cell.get("r")) else column + 1
+            _put_address_first(cell, f"{column_letters(column)}{row_index + 1}")
     etree.cleanup_namespaces(root)
     return etree.tostring(root, encoding="unicode")
+
+
+def _put_address_first(element: Element, address: str) -> None:
+    settings = {name: value for name, value in element.items() if name != "r"}
+    element.attrib.clear()
+    element.attrib.update({"r": address, **settings})
 
 
 def rich_text(xml: str) -> str:
@@ -74,7 +92,7 @@ def _unescaped(text: str) -> str:
         text = html.unescape(text)
     if "_x" in text:
         text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
-    return well_formed(text.replace("\r\n", "\n"))
+    return well_formed(re.sub(r"\r+\n?", "\n", text) if "\r" in text else text)
 
 
 class _Remembered(dict[str | None, str]):
@@ -95,20 +113,30 @@ _numbers: dict[tuple[str, bool], _Remembered] = {}
 class CellTexts(dict[str, _Remembered]):
     """From a cell's attributes, and then its stored value, to the text that it shows."""
 
-    def __init__(self, strings: list[str], codes: tuple[str, ...], from_1904: bool) -> None:
+    def __init__(self, shared_strings: str, styles: Styles, from_1904: bool) -> None:
         if sum(map(len, _numbers.values())) > _MAX_REMEMBERED:
             _numbers.clear()
-        self._codes, self._from_1904 = codes, from_1904
-        self._strings = _Remembered(lambda stored: strings[int(stored)])
-        self._strings.update(zip(map(str, count()), strings, strict=False))
+        self.styles, self._from_1904 = styles, from_1904
+        self.looks: dict[str, CellLook] = {}  # by the attributes, once their texts have been asked for
+        items = _STRING.findall(shared_strings)
+        strings = [rich_text(rich) if rich else simple for simple, rich in items]
+        self.strings = _Remembered(lambda stored: strings[int(stored)])
+        self.strings.update(zip(map(str, count()), strings, strict=False))
+        self.string_runs = {
+            str(n): self.runs(rich) for n, (_simple, rich) in enumerate(items) if "<r>" in rich
+        }
+
+    def runs(self, xml: str) -> Runs:
+        return tuple((rich_text(text), self.styles.run_look(font)) for font, text in _RUN.findall(xml))
 
     def __missing__(self, settings: str) -> _Remembered:
         values = dict(_ATTRIBUTE.findall(settings))
-        style = int(values.get("s") or 0)
-        code = self._codes[style] if style < len(self._codes) else "General"
+        look = self.styles.look(int(values.get("s") or 0))
+        self.looks[settings] = replace(look, numeric=values.get("t", "n") in ("n", "d"))
+        code = look.code
         match values.get("t"):
             case "s":
-                texts = self._strings
+                texts = self.strings
             case "b":
                 texts = _Remembered(lambda stored: "TRUE" if stored.strip() in ("1", "true") else "FALSE")
             case "str" | "e" | "inlineStr":
@@ -131,54 +159,94 @@ def _iso_serial(stored: str, from_1904: bool) -> float:
 
 
 def fill_sheet(sheet: Sheet, xml: str, texts: CellTexts) -> None:
-    rows, texts_for = sheet.rows, texts.__getitem__
+    """Reads the rows. The looks of the sheet's columns must be known already."""
     text_of: Callable[[_Remembered, str | None], str] = dict.__getitem__  # the quickest way to call it
     shared: _SharedFormulas = {}
-    padding = 0
-    for row_xml in xml[: xml.rfind("</sheetData>") + 1].split("</row>"):
+    # Rows whose cells have the same attributes share the ways to their texts, and their looks.
+    kinds: dict[tuple[str, ...], tuple[list[_Remembered], Looks]] = {}
+    spread_looks: dict[object, Looks] = {}
+    padding, runs = 0, texts.string_runs
+    xml = xml[: xml.rfind("</sheetData>") + 1]
+    _read_row_settings(sheet, xml, texts.styles)
+    for row_xml in xml.split("</row>"):
         pieces = _CELL.split(row_xml)
         if len(pieces) == 1:
             continue
-        letters, unread = pieces[1::4], pieces[4::4]
+        letters, settings, stored, unread = pieces[1::4], tuple(pieces[2::4]), pieces[3::4], pieces[4::4]
         start = len(pieces[0]) + len('<c r="') + len(letters[0])
         index = int(row_xml[start : row_xml.index('"', start)]) - 1
-        if not 0 <= index < _MAX_ROWS:
+        if not 0 <= index < MAX_ROWS:
             raise limits.damaged(_("a row has an impossible number"))
-        cells = list(map(text_of, map(texts_for, pieces[2::4]), pieces[3::4]))
+        if not (kind := kinds.get(settings)):
+            showers = [texts[each] for each in settings]
+            kind = kinds[settings] = showers, shared_looks(tuple(texts.looks[each] for each in settings))
+        showers, looks = kind
+        cells = list(map(text_of, showers, stored))
         formulas: dict[int, str] = {}
         for at in compress(count(), unread):
             found = _FORMULA_AND_VALUE.match(unread[at])
             assert found
-            settings, formula, stored, inline = found.groups()
-            if stored or inline:
-                cells[at] = rich_text(inline) if inline else texts[pieces[4 * at + 2]][stored]
-            if settings is not None:
+            formula_settings, formula, stored[at], inline = found.groups()
+            cells[at] = rich_text(inline) if inline else showers[at][stored[at]]
+            if inline and "<r>" in inline:
+                sheet.runs[index, column_index(letters[at])] = texts.runs(inline)
+            if formula_settings is not None:
                 column = column_index(letters[at])
-                if formula := _formula(settings, formula, index, column, shared):
+                formula = _formula(sheet, formula_settings, formula, index, column, shared)
+                if formula and formula not in TYPED_CONSTANTS:
                     formulas[column] = formula
         if formulas:
             sheet.formulas[index] = formulas
+        if runs and not runs.keys().isdisjoint(stored):
+            for at, key in enumerate(stored):
+                if key in runs and showers[at] is texts.strings:
+                    sheet.runs[index, column_index(letters[at])] = runs[key]
         if letters != _FIRST_COLUMNS[: len(letters)]:
-            cells = _spread(letters, cells, formulas)
+            columns = tuple(map(column_index, letters))
+            if (shape := (columns, settings, sheet.row_looks.get(index))) not in spread_looks:
+                listed = dict(zip(columns, looks, strict=True))
+                every = (listed.get(c) or sheet.unlisted_look(index, c) for c in range(max(columns) + 1))
+                spread_looks[shape] = shared_looks(tuple(every))
+                padding += max(columns)
+            cells, stored, looks = _spread(columns, cells), _spread(columns, stored), spread_looks[shape]
             padding += len(cells)
             limits.check_cells(padding // 5)  # an empty cell costs far less than a full one
-        if index == len(rows):
-            rows.append(cells)
-        elif formulas or any(cells):
-            rows += [[]] * (index + 1 - len(rows))
-            rows[index] = cells
+        sheet.set_row(index, cells, stored, looks)
+    _fill_arrays(sheet)
 
 
-def _spread(letters: list[str], texts: list[str], formulas: dict[int, str]) -> list[str]:
-    filled = {column: text for column, text in zip(map(column_index, letters), texts, strict=True) if text}
-    cells = [""] * (max([-1, *filled, *formulas]) + 1)
+def _read_row_settings(sheet: Sheet, xml: str, styles: Styles) -> None:
+    if not any(f'{name}="{on}"' in xml for name in ("hidden", "customHeight", "customFormat") for on in _ON):
+        return
+    for number, text in _ROW.findall(xml):
+        row, settings = int(number) - 1, _settings(text)
+        if settings.get("hidden") in _ON:
+            sheet.hidden_rows.add(row)
+        if settings.get("customHeight") in _ON:
+            sheet.heights[row] = float(settings.get("ht") or 0)
+        if settings.get("customFormat") in _ON:
+            sheet.row_looks[row] = styles.look(int(settings.get("s") or 0))
+
+
+def _spread(columns: tuple[int, ...], texts: list[str]) -> list[str]:
+    filled = {column: text for column, text in zip(columns, texts, strict=True) if text}
+    cells = [""] * (max(filled, default=-1) + 1)
     for column, text in filled.items():
         cells[column] = text
     return cells
 
 
-def _formula(settings: str, text: str | None, row: int, column: int, shared: _SharedFormulas) -> str:
-    group = _shared_group(settings) if settings else None
+def _formula(
+    sheet: Sheet, settings: str, text: str | None, row: int, column: int, shared: _SharedFormulas
+) -> str:
+    """Excel stores a filled-down formula once, and has the other cells name its group."""
+    group = None
+    if settings:
+        values = _settings(settings)
+        group = values.get("si")
+        if values.get("t") in ("array", "dataTable") and "ref" in values:
+            sheet.arrays.append(parse_area(values["ref"]))
+            text = text or f"TABLE({values.get('r1', '')},{values.get('r2', '')})"
     if text:
         text = "=" + _unescaped(_FUTURE_PREFIX.sub("", text) if "_xl" in text else text).removeprefix("=")
         if group is not None:
@@ -189,9 +257,17 @@ def _formula(settings: str, text: str | None, row: int, column: int, shared: _Sh
     return text or ""
 
 
+def _fill_arrays(sheet: Sheet) -> None:
+    """Gives every cell of an array formula that formula, which the file has only in the first."""
+    for area in sheet.arrays:
+        formula = sheet.formula(area.top, area.left)
+        rows = range(area.top, min(area.bottom + 1, len(sheet.rows)) if formula else 0)
+        limits.check_cells(len(rows) * (area.right - area.left + 1))
+        for row, column in product(rows, range(area.left, area.right + 1)):
+            if column < len(sheet.looks[row]):
+                sheet.formulas.setdefault(row, {})[column] = formula
+
+
 @lru_cache(maxsize=256)
-def _shared_group(settings: str) -> str | None:
-    """The group of a shared formula. Excel stores a filled-down formula once, and has the other cells name its
-    group.
-    """
-    return dict(_ATTRIBUTE.findall(settings)).get("si")
+def _settings(text: str) -> dict[str, str]:
+    return dict(_ATTRIBUTE.findall(text))

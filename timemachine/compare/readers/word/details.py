@@ -75,8 +75,6 @@ def word_details(package: Package, root: Element, flow: Flow) -> dict[str, str]:
 def _as_stored(package: Package, root: Element, flow: Flow) -> Iterator[tuple[str, str, str]]:
     """The sentence, what it is about, and the value."""
     main = package.main_part()
-    embedded = sorted(name for name in package.names() if "/embeddings/" in name and not name.endswith("/"))
-    yield _("An embedded file changed."), str(len(embedded)), _digest(map(package.read, embedded))
     looks = (each for section in sections(root) for each in descendants(section, *_SECTION_LOOK))
     yield _("The page borders or numbering changed."), "", _spelled(looks)
     resolved = descendants(package.related_xml(main, "commentsExtended"), "commentEx")

@@ -7,6 +7,7 @@ from timemachine.compare.content import Document
 from timemachine.compare.flow.display import display
 from timemachine.compare.flow.model import Block, Flow, Properties, Role, Story, Wrapper
 from timemachine.compare.looks import Cell
+from timemachine.compare.readers.embedded import add_embedded
 from timemachine.compare.readers.package import (
     Element,
     Package,
@@ -17,7 +18,6 @@ from timemachine.compare.readers.package import (
     number,
 )
 from timemachine.compare.readers.word.details import is_protected, sections, word_details
-from timemachine.compare.readers.word.embedded import embedded_document
 from timemachine.compare.readers.word.lists import Lists
 from timemachine.compare.readers.word.paragraphs import ParagraphReader, control, is_set, pending_changes
 from timemachine.compare.readers.word.styles import Styles, cell_fill
@@ -68,7 +68,7 @@ class WordFile:
                 block = self._table(inner, part)
             else:
                 block = Block(Role.EMBEDDED, inner)
-                block.shown = embedded_document(self.package, part, inner, self.flow.document.notes)
+                block.shown = self._embedded(part, inner)
                 block.key = "\n".join(block.shown.keys())
             block.wrappers, block.lock = wrappers, block.lock or lock
             blocks.append(block)
@@ -84,6 +84,16 @@ class WordFile:
             }
         found = self._notes[kind].pop(id, None)
         return self.story(*found) if found else None
+
+    def _embedded(self, part: str, chunk: Element) -> Document:
+        """A passage in another format, as programs that generate documents leave them."""
+        shown, target = Document(), self.package.target(part, chunk)
+        if target not in self.package or not add_embedded(shown, self.package.read(target), target):
+            self.flow.document.notes.append(
+                _("Part of this document is embedded in another format and is not shown.")
+            )
+        self.flow.document.details |= shown.details
+        return shown
 
     def _table(self, table: Element, part: str) -> Block:
         style = attribute(child(table, "tblPr", "tblStyle"), "val")

@@ -9,6 +9,7 @@ from timemachine.compare.content import Document
 from timemachine.compare.flow.model import Atom, Role
 from timemachine.compare.looks import Layout
 from timemachine.compare.readers.drawing import add_graphic
+from timemachine.compare.readers.embedded import add_embedded
 from timemachine.compare.readers.package import (
     Element,
     all_text,
@@ -37,6 +38,8 @@ def read_drawing(file: "WordFile", part: str, atom: Atom) -> None:
             stories.append(file.story(element, part))
         elif name == "textpath":  # WordArt and watermarks
             shown.add(attribute(element, "string"))
+        elif name == "OLEObject" and (target := file.package.target(part, element)) in file.package:
+            add_embedded(shown, file.package.read(target), target)
         elif name in _GRAPHICS:
             add_graphic(shown, file.package, part, element)
     file.flow.document.details |= shown.details

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from timemachine.compare.flow.model import Atom, Block, Properties, Role, Wrapper
 from timemachine.compare.links import plain_address
+from timemachine.compare.looks import Align
 from timemachine.compare.readers.equations import linear_form
 from timemachine.compare.readers.fields import PAGE_NUMBER, is_page_number, link_address
 from timemachine.compare.readers.package import Element, attribute, child, descendants, local_name, number
@@ -28,6 +29,7 @@ _IGNORED = {"pPr", "rPr", "sdtPr", "sdtEndPr", "smartTagPr", "customXmlPr", "fld
 _IGNORED |= {"proofErr", "lastRenderedPageBreak"}
 _WHOLE_CONTROLS = {"dropDownList", "comboBox", "date", "checkbox", "citation", "showingPlcHdr"}
 TRACKED = ("ins", "del", "moveFrom", "moveTo", "rPrChange", "pPrChange")
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _SYMBOLS = {
     "F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐", "F0E0": "→", "F0B7": "•",
 }  # fmt: skip
@@ -102,6 +104,9 @@ class ParagraphReader:
             elif name in ("oMath", "oMathPara"):
                 text, look = linear_form(element), replace(block.layout.look, equation=True)
                 block.atoms.append(Atom(Role.OBJECT, element, wrappers, key="equation", text=text, look=look))
+                side = attribute(child(element, "oMathParaPr", "jc"), "val", "center")
+                if name == "oMathPara" and side.startswith("center"):
+                    block.layout = replace(block.layout, align=Align.CENTRE)
             elif name.startswith("commentRange"):
                 group = "comment " + attribute(element, "id")
                 block.atoms.append(Atom(Role.COMMENT_EDGE, element, wrappers, key=name, group=group))
@@ -151,7 +156,11 @@ class ParagraphReader:
             elif hidden and (name == "t" or name in _CHARACTERS):
                 atom.role, atom.key = Role.MARKER, "hidden " + (element.text or "")
             elif name == "t":
-                atom.element, atom.text = None, (element.text or "").replace("\n", " ")
+                text = (element.text or "").replace("\n", " ")
+                atom.element, atom.text = (
+                    None,
+                    text if element.get(XML_SPACE) == "preserve" else text.strip(" "),
+                )
             elif name in _CHARACTERS:
                 atom.text, atom.new_page = _CHARACTERS[name], attribute(element, "type") == "page"
             else:

@@ -1,0 +1,1 @@
+"""OpenDocument text and presentations, and the styles that they share with spreadsheets."""
