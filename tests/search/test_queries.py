@@ -1,3 +1,4 @@
+import base64
 import random
 import shutil
 from contextlib import closing
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.compare.builders import excel
 from tests.support import wait_until
 from timemachine.errors import NotFound
 from timemachine.history.versions.comparisons import Comparisons
@@ -218,7 +220,7 @@ ESSAY = "The harbour was rebuilt twice, each time after a winter gale.\n"
         ("essay v2.txt", "Rewritten from the start.", True),
         ("done/essay.txt", "Rewritten from the start.", True),
         ("essays.txt", "A shopping list, and nothing to do with the harbour.", False),
-        ("chapter.md", ESSAY + "Both piers still stand.\n", False),
+        ("chapter.md", ESSAY + "Both piers still stand.\n", True),
     ],
 )
 def test_a_file_renamed_and_edited_at_once_keeps_its_history(desk, new_name, new_text, is_followed):
@@ -227,4 +229,57 @@ def test_a_file_renamed_and_edited_at_once_keeps_its_history(desk, new_name, new
     desk.edit({new_name: new_text})
     versions = queries.file_history(desk.folder.history, new_name, None, Progress())
     assert [each.path for each in versions] == [new_name, "essay.txt"][: 1 + is_followed]
-    assert [each.path for each in queries.deleted_files(desk.folder.history, Progress())] == ["essay.txt"]
+    assert len(queries.deleted_files(desk.folder.history, Progress())) == (not is_followed)
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "marked"),
+    [
+        ("It costs 1,200.50 now", "1200", "1,200"),
+        ("It costs 1,200.50 now", "1200.50", "1,200.50"),
+        ("It costs 1200 now", "1,200", "1200"),
+        ("It costs 1200 now", "1 200", "1200"),
+        ("It costs 1\u202f200 now", "1.200", "1\u202f200"),
+        ("Ring 020 7946 0958 today", "02079460958", "020 7946 0958"),
+        ("Ring 02079460958 today", "020 7946 0958", "02079460958"),
+        ("Pay to DE89 3704 0044 0532", "DE89370400440532", None),
+        ("an inter- national fair", "international", "inter- national"),
+        ("Send an email", "e-mail", "email"),
+        ("as the result12 shows", "result", "result"),
+        ("the harbour² was", "harbour", "harbour"),
+        ("שָׁלוֹם", "שלום", None),
+        ("مُحَمَّدٰ", "محمد", None),
+        ("हिंदी में", "हिदी", None),
+    ],
+)
+def test_words_and_numbers_are_found_however_they_are_spelled(desk, search, text, query, marked):
+    desk.edit({"a.txt": text})
+    (match,) = search(query)
+    assert marked is None or [match.excerpt[start:end].split() for start, end in match.marks] == [
+        marked.split()
+    ]
+
+
+def test_another_number_is_not_found(desk, search):
+    desk.edit({"a.txt": "12.50 for 1,201 people"})
+    assert search("1250") == search("1200") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "query"),
+    [("TaxReturn2024.txt", "tax"), ("TaxReturn2024.txt", "2024 return"), ("Invoices.txt", "invoice")],
+)
+def test_parts_of_names_are_found(desk, search, name, query):
+    desk.edit({name: ""})
+    assert [match.path for match in search(query)] == [name]
+
+
+def test_formulas_comments_and_mail_are_found_as_they_read(desk, search):
+    book = excel([[1, ("=ROUNDUP(A1,0)", 1)]], finish=lambda sheet: sheet.write_comment("A1", "ask Ottilie"))
+    mail = "Subject: a\nContent-Transfer-Encoding: base64\n\n" + base64.b64encode(b"zeppelin").decode()
+    desk.edit({"a.xlsx": book, "a.eml": mail, "a.html": "<p class='hidden'>har<b>bour</b></p>"})
+    found = [
+        [match.path for match in search(each)]
+        for each in ("roundup", "ottilie", "zeppelin", "harbour", "hidden")
+    ]
+    assert found == [["a.xlsx"], ["a.xlsx"], ["a.eml"], ["a.html"], []]

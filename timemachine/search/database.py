@@ -15,7 +15,7 @@ from timemachine.system.locks import Lock
 
 T = TypeVar("T")
 
-_VERSION = 3
+_VERSION = 4
 _BUSY_SECONDS = 60
 _SCHEMA = """
 CREATE TABLE progress (revision INTEGER, is_starting_over INTEGER, damaged_at_check TEXT);
@@ -129,15 +129,15 @@ def drop_unused(database: sqlite3.Connection) -> None:
     run("DELETE FROM uses WHERE content NOT IN (SELECT id FROM contents)")
     unused = "FROM passages WHERE NOT EXISTS (SELECT 1 FROM uses WHERE passage = passages.id)"
     for number, text in run(f"SELECT id, text {unused}").fetchall():
-        _unindex(database, "passage_words", number, zlib.decompress(text).decode())
+        _unindex(database, "passage_words", number, tokens.indexed_words(zlib.decompress(text).decode()))
     run(f"DELETE {unused}")
     unused = "FROM paths WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.path = paths.id)"
     for number, path in run(f"SELECT id, path {unused}").fetchall():
-        _unindex(database, "path_words", number, files.decode_name(path))
+        _unindex(database, "path_words", number, tokens.indexed_name(files.decode_name(path)))
     run(f"DELETE {unused}")
 
 
-def _unindex(database: sqlite3.Connection, table: str, number: int, text: str) -> None:
+def _unindex(database: sqlite3.Connection, table: str, number: int, words: str) -> None:
     """Take a text out of a full-text table, which keeps no copy and so has to be told what the words were."""
     statement = f"INSERT INTO {table} ({table}, rowid, words) VALUES ('delete', ?, ?)"
-    database.execute(statement, (number, " ".join(tokens.tokens(text))))
+    database.execute(statement, (number, words))

@@ -218,7 +218,7 @@ class Events:
             "INSERT INTO paths VALUES (NULL, ?)", (files.encode_name(path),)
         ).lastrowid
         self.database.execute(
-            "INSERT INTO path_words (rowid, words) VALUES (?, ?)", (number, " ".join(tokens.tokens(path)))
+            "INSERT INTO path_words (rowid, words) VALUES (?, ?)", (number, tokens.indexed_name(path))
         )
         return int(number or 0)
 

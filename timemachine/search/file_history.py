@@ -1,15 +1,19 @@
 """One file's history, and the files that are gone, read from the catalogue's events."""
 
+from functools import cache, partial
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
 from timemachine.history.diff import lookup
-from timemachine.model import ChangeKind, Entry, Snapshot
+from timemachine.history.versions.origins import Origins
+from timemachine.history.versions.temp_copies import Version
+from timemachine.model import ChangeKind, Entry, EntryKind, Snapshot, join, parent_of
 from timemachine.search.file_events import MOVED_AWAY, Event, Events, Line
-from timemachine.search.renames import earlier_name
 from timemachine.system import files
 from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
 
 
 class FileVersion(Struct, frozen=True):
@@ -31,8 +35,10 @@ class DeletedFile(Struct, frozen=True):
     lives_on: str | None  # another branch that still has it; then it is not lost
 
 
-def versions_of(events: Events, path: str, at: Snapshot | None, *, every_branch: bool) -> list[FileVersion]:
-    """The history of the file that is, or last was, at `path` in that snapshot. Newest first, through renames."""
+def versions_of(
+    events: Events, path: str, at: Snapshot | None, progress: Progress, *, every_branch: bool
+) -> list[FileVersion]:
+    """The history of the file that is, or last was, at `path` in that snapshot, newest first."""
     lines = [events.line_of(tip) for _branch, tip in events.tips()]
     path_id = events.path_id(path)
     if at:
@@ -44,8 +50,9 @@ def versions_of(events: Events, path: str, at: Snapshot | None, *, every_branch:
     for found, line in candidates:
         if found:
             story = _story(events, found.file, [line, *lines] if every_branch else [line])
-            while story and (earlier := _story_before(events, story[-1])):
-                story[-1:] = [replace(story[-1], kind=ChangeKind.MOVED), *earlier]
+            with Origins(events.history, progress) as origins:
+                while story and (earlier := _story_before(events, origins, story[-1])):
+                    story[-1:] = earlier
             return [_as_version(events, each) for each in story]
     return []
 
@@ -55,21 +62,36 @@ def _story(events: Events, file: int, lines: list[Line]) -> list[Event]:
     return [each for each in story if any(map(each.is_on, lines))]
 
 
-def _story_before(events: Events, first: Event) -> list[Event]:
-    """The file's events under another name, if it seems to have been renamed and edited between two snapshots."""
-    removals = {
-        each.path: each for each in events.select("kind = 'removed' AND sequence = ?", first.sequence)
-    }
-    vanished = {path: removal.entry for path, removal in removals.items()}
+def _story_before(events: Events, origins: Origins, first: Event) -> list[Event]:
+    """A file's first event, and then those of the file that it came from, by a rename with an edit or by Save As."""
+    history, snapshot = events.history, events.snapshot_at(first.sequence)
+    if first.entry.kind is not EntryKind.FILE or (parent := history.parent(snapshot)) is None:
+        return []
+    renames = _renames(events, origins, first.sequence)
+    if source := renames.get(first.path):
+        first = replace(first, kind=ChangeKind.MOVED)
+    else:
+        folder, view = parent_of(first.path), history.view(parent)
+        neighbours = {
+            join(each, name): entry
+            for each in {folder, parent_of(folder)}
+            for name, entry in view.load(view.entry(each)).items()
+        }
+        source = origins.source(Version(history, first.path, first.entry), neighbours)
+    line = events.line_of(parent)
+    last = events.last_at(events.path_id(source), line) if source else None
+    return [first, *_story(events, last.file, [line])] if last else []
+
+
+def _renames(events: Events, origins: Origins, sequence: int) -> dict[str, str]:
+    snapshot = events.snapshot_at(sequence)
+    if not events.select("sequence = ? AND kind = 'removed' LIMIT 1", sequence):
+        return {}
     try:
-        name = earlier_name(first.path, first.entry, vanished, events.history.store.read)
-    except Damaged as error:  # `check` tells the user; the history under this name still stands
-        record_failure(f"What {first.path} was called before could not be told", error)
-        return []
-    if name is None:
-        return []
-    story = _story(events, removals[name].file, [events.line_of(events.snapshot_at(first.sequence))])
-    return [each for each in story if each.sequence < first.sequence]
+        return origins.renames(events.history.changes_made_by(snapshot))
+    except Damaged as error:  # `check` tells the user; each name's own history still stands
+        record_failure(f"The renames in {snapshot.id} could not be told", error)
+        return {}
 
 
 def subfolder_history(events: Events, path: str, *, every_branch: bool) -> list[FileVersion]:
@@ -89,11 +111,12 @@ def _as_version(events: Events, event: Event) -> FileVersion:
     return FileVersion(events.snapshot_at(event.sequence), event.path, kind, entry)
 
 
-def list_deleted(events: Events) -> list[DeletedFile]:
+def list_deleted(events: Events, origins: Origins) -> list[DeletedFile]:
     """Whatever was in the folder, on any branch, and is not there now. Newest first."""
     tips, load = events.tips(), events.history.store.trees.load
     lines = [events.line_of(tip) for _branch, tip in tips]
     found: dict[tuple[str, int | None], DeletedFile] = {}
+    renames = cache(partial(_renames, events, origins))
     for event in events.select("kind = 'removed' ORDER BY sequence DESC, events.id"):
         successors = [events.next_at(event, line) for line in lines if event.is_on(line)]
         # Another file was renamed to its name, and brought a history of its own.
@@ -110,6 +133,8 @@ def list_deleted(events: Events) -> list[DeletedFile]:
         if (now and (event.entry.is_folder or not now.is_folder)) or tips[0][0] in holders:
             continue
         snapshot = events.snapshot_at(event.sequence)
+        if event.path in renames(event.sequence).values():  # it goes on under another name
+            continue
         if last := events.history.parent(snapshot):
             lives_on = holders[0].name if holders else None
             found[key] = DeletedFile(event.path, event.entry, last, snapshot.time, lives_on)

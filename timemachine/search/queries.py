@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from timemachine.errors import NotFound
 from timemachine.history.history import History
+from timemachine.history.versions.origins import Origins
 from timemachine.model import Snapshot, ancestors
 from timemachine.search import database, text_index, tokens
 from timemachine.search.file_events import Events, with_events
@@ -40,7 +41,7 @@ def file_history(
     return with_events(
         history,
         progress,
-        lambda known: versions_of(known, path, at, every_branch=every_branch),
+        lambda known: versions_of(known, path, at, progress, every_branch=every_branch),
     )
 
 
@@ -49,7 +50,7 @@ def history_of(history: History, path: str, progress: Progress, *, every_branch:
 
     def ask(known: Events) -> list[FileVersion]:
         inside = subfolder_history(known, path, every_branch=every_branch)
-        own = versions_of(known, path, None, every_branch=every_branch)
+        own = versions_of(known, path, None, progress, every_branch=every_branch)
         by_sequence = {each.snapshot.sequence: each for each in (*inside, *own)}
         return [by_sequence[sequence] for sequence in sorted(by_sequence, reverse=True)]
 
@@ -82,7 +83,8 @@ def _same_content(one: FileVersion, other: FileVersion | None) -> bool:
 
 
 def deleted_files(history: History, progress: Progress) -> list[DeletedFile]:
-    return with_events(history, progress, list_deleted)
+    with Origins(history, progress) as origins:
+        return with_events(history, progress, lambda known: list_deleted(known, origins))
 
 
 def find(

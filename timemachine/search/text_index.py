@@ -93,6 +93,7 @@ def _wait_after(failures: int, seconds_spent: float) -> float:
 
 def _add_passage(database: sqlite3.Connection, passage: str) -> int:
     text = passage.encode(errors="replace")
+    passage = text.decode()  # as it is read back, when its words are taken out again
     digest = hashlib.sha256(text).digest()[:16]
     if known := database.execute("SELECT id FROM passages WHERE digest = ?", (digest,)).fetchone():
         return int(known[0])
@@ -100,7 +101,7 @@ def _add_passage(database: sqlite3.Connection, passage: str) -> int:
         "INSERT INTO passages VALUES (NULL, ?, ?)", (digest, zlib.compress(text))
     ).lastrowid
     database.execute(
-        "INSERT INTO passage_words (rowid, words) VALUES (?, ?)", (number, " ".join(tokens.tokens(passage)))
+        "INSERT INTO passage_words (rowid, words) VALUES (?, ?)", (number, tokens.indexed_words(passage))
     )
     return int(number or 0)
 
@@ -115,7 +116,7 @@ def search(
     terms = tokens.terms_of(query)[:_MOST_TERMS]
     if not terms:
         return []
-    finder = _Finder(events, terms, as_typed and len(terms[-1][-1]) >= _SHORTEST_PREFIX)
+    finder = _Finder(events, terms, as_typed and len(terms[-1].tokens[-1]) >= _SHORTEST_PREFIX)
     by_file: defaultdict[int, list[tuple[Event, int | None]]] = defaultdict(list)
     for event, content in finder.matching_events(progress):
         by_file[event.file].append((event, content))
@@ -128,6 +129,10 @@ def search(
     ]
 
 
+def _may_start_a_word(term: Term) -> bool:
+    return len(term.tokens[-1]) >= _SHORTEST_PREFIX and not term.tokens[-1].isdigit()
+
+
 class _Finder:
     def __init__(self, events: Events, terms: list[Term], last_is_prefix: bool) -> None:
         self._events = events
@@ -136,6 +141,11 @@ class _Finder:
         self._last_is_prefix = last_is_prefix
         self._lines = [(tip, events.line_of(tip)) for _branch, tip in events.tips()]
         self._queries = [tokens.as_query(term, last_is_prefix and term is terms[-1]) for term in terms]
+        # Any word may be the start of one in a name.
+        self._name_queries = [
+            tokens.as_query(term, (last_is_prefix and term is terms[-1]) or _may_start_a_word(term))
+            for term in terms
+        ]
         self._passages_of: defaultdict[int, dict[int, int]] = defaultdict(
             dict
         )  # content, passage: terms held
@@ -143,7 +153,7 @@ class _Finder:
 
     def matching_events(self, progress: Progress) -> list[tuple[Event, int | None]]:
         """The events whose version matches, newest first, each with its content's number."""
-        names = [self._rows("path_words", query) for query in self._queries]
+        names = [self._rows("path_words", query) for query in self._name_queries]
         passages = [self._rows("passage_words", query) for query in self._queries]
         rarest = min(range(len(self._terms)), key=lambda term: len(names[term]) + len(passages[term]))
         alive = f"kind NOT IN ('{ChangeKind.REMOVED}', '{MOVED_AWAY}')"
@@ -152,7 +162,7 @@ class _Finder:
         candidates = self._database.execute(
             f"SELECT id, path, content FROM events WHERE content IN ({in_text})"
             f" UNION SELECT id, path, content FROM events WHERE path IN ({found('path_words')}) AND {alive}",
-            (self._queries[rarest],) * 2,
+            (self._queries[rarest], self._name_queries[rarest]),
         ).fetchall()
         contents = {content for _id, _path, content in candidates if content is not None}
         holding = [self._contents_using(each, contents, progress) for each in passages]

@@ -10,6 +10,7 @@ from timemachine.errors import Damaged
 from timemachine.history.diff import cleaned_up_paths
 from timemachine.history.history import History
 from timemachine.history.skipped_changes import is_loss, skipped_changes
+from timemachine.history.versions.origins import with_renames
 from timemachine.model import (
     Action,
     Change,
@@ -24,6 +25,7 @@ from timemachine.model import (
 from timemachine.service.as_json import label_of
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
+from timemachine.system.progress import Progress
 
 
 class Story(Struct, frozen=True):
@@ -71,6 +73,11 @@ def tally(changes: list[Change]) -> str:
 
 
 def where_moved(change: Change) -> str:
+    is_edited = change.before and change.after and change.before.content != change.after.content
+    return _("{moved}, and edited").format(moved=_move(change)) if is_edited else _move(change)
+
+
+def _move(change: Change) -> str:
     source, folder = change.moved_from or "", parent_of(change.path)
     if parent_of(source) == folder:
         return _("renamed from {name}").format(name=printable(name_of(source)))
@@ -118,7 +125,7 @@ def _story(history: History, snapshot: Snapshot, when: Callable[[int], str], sin
 def _later_story(
     history: History, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None
 ) -> Story:
-    changes = history.changes_made_by(snapshot, since)
+    changes = with_renames(history, history.changes_made_by(snapshot, since), Progress())
     if snapshot.run and since is None:
         story = _run_story(history, snapshot, snapshot.run, changes)
     elif snapshot.operation:

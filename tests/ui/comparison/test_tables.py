@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 
 from tests.ui.comparison.builders import MISSING, budget, sheet, workbook
 from timemachine.compare.values import Op, Pairing
-from timemachine.ui.comparison.table.grid import from_first_difference
+from timemachine.ui.comparison.table.cell_painting import from_first_difference
 from timemachine.ui.comparison.table.sheet import Sheet, column_letters
 
 CONTROL = Qt.KeyboardModifier.ControlModifier

@@ -13,7 +13,8 @@ from timemachine.ui.comparison.text.folds import Folds
 from timemachine.ui.comparison.text.heights import Heights
 from timemachine.ui.comparison.text.rows import LONGEST_ROW, Rows, span
 from timemachine.ui.comparison.text.scrolling import Scrolling
-from timemachine.ui.comparison.text.selection import Selection, change_blocks, describe, search
+from timemachine.ui.comparison.text.selection import Selection, describe, search
+from timemachine.ui.comparison.text.stops import Stops
 
 
 def words(count):
@@ -162,8 +163,10 @@ def test_stepping_goes_on_from_where_the_reader_is(current, on_screen, forwards,
 
 
 def test_a_move_is_one_change():
-    blocks = text(moved_away("m"), same("s"), added("a"), moved_here("m")).blocks
-    assert change_blocks(blocks) == ([0, 2], ({0: 0}, {0: 3}))
+    stops = Stops(
+        Rows(text(moved_away("m"), same("s"), added("a"), moved_here("m"))), (), with_formatting=True
+    )
+    assert (stops.blocks, stops.other_half(0), stops.of_block(3)) == ([0, 2], 3, range(1))
 
 
 def test_neighbouring_edited_lines_are_one_change_but_paragraphs_are_not():

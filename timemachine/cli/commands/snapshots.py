@@ -18,10 +18,11 @@ from timemachine.cli.output.lines import (
     when,
 )
 from timemachine.history.alarms import unanswered
-from timemachine.history.diff import FolderView, changes_between
+from timemachine.history.diff import FolderView, changes_between, within
 from timemachine.history.names import name_snapshot
 from timemachine.history.reasons import cleaned_up
-from timemachine.model import Change, Snapshot
+from timemachine.history.versions.origins import with_renames
+from timemachine.model import Change, ChangeKind, Snapshot
 from timemachine.service.as_json import change_json, snapshot_json
 from timemachine.service.describe import lacked_by, story_of
 from timemachine.service.protected_folder import ProtectedFolder
@@ -128,6 +129,9 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
             else folder.history.view(folder.history.resolve(second))
         )
         changes = changes_between(before, after, path)
+        if any(each.kind in (ChangeKind.ADDED, ChangeKind.REMOVED) for each in changes):
+            everything = changes_between(before, after) if path else changes
+            changes = within(with_renames(folder.history, everything, progress, is_live=second is None), path)
         comparison = _compare_file(folder, before, after, path, changes, progress) if path else None
 
     def as_json() -> Json:

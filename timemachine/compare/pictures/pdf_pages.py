@@ -14,6 +14,7 @@ from timemachine.compare.pictures.pixels import preview
 from timemachine.compare.readers import pdf_layout
 from timemachine.compare.readers.pdf import Pdf, open_pdf, render
 from timemachine.compare.text.blocks import Differ
+from timemachine.compare.text.edits import list_edits
 from timemachine.compare.text.summary import summarise
 from timemachine.compare.text.words import tokens
 from timemachine.compare.values import Comparison, Kind, Op, Pairing, PictureComparison, Span, Style
@@ -29,7 +30,7 @@ def compare_pdfs(before: Pdf | None, after: Pdf | None) -> Comparison:
     shown = after or before
     assert shown
     differ = _compare_text(before, after)
-    notes = []
+    notes, edits = [], []
     if not differ.before.paragraphs and not differ.after.paragraphs:
         notes.append(_("This PDF holds no text, as is usual for a scan, so only its pages are shown."))
     if not before or not after or before is after:
@@ -40,7 +41,7 @@ def compare_pdfs(before: Pdf | None, after: Pdf | None) -> Comparison:
     else:
         pages = _pair_pages(before, after)
         counts = Counter(pair.op for pair in pages)
-        in_text = summarise(differ)
+        in_text, edits = summarise(differ), list_edits(differ, in_lines=False)
         whole_pages = counts[Op.SAME] < len(pages) and not counts[Op.CHANGED]
         summary = _page_changes(counts) if whole_pages or not in_text else in_text
         if summary and not in_text and not notes:
@@ -49,7 +50,9 @@ def compare_pdfs(before: Pdf | None, after: Pdf | None) -> Comparison:
             notes.append(
                 _("After page {n}, pages are flagged for changes in their text only.").format(n=_MAX_GLANCES)
             )
-    return Comparison(Kind.PDF, summary=summary, notes=notes, text=differ.result({}, {}), pages=pages)
+    return Comparison(
+        Kind.PDF, summary=summary, notes=notes, text=differ.result({}, {}), pages=pages, edits=edits
+    )
 
 
 def render_pair(

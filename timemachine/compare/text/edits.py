@@ -5,6 +5,7 @@ from bisect import bisect_right
 from timemachine.compare.content import Document
 from timemachine.compare.text.blocks import Differ, joined
 from timemachine.compare.text.format_names import listed
+from timemachine.compare.text.lines import join_edited_lines
 from timemachine.compare.text.words import Marks
 from timemachine.compare.values import Edit, EditKind, Op, Span, Style, TextPlace
 from timemachine.system.language import _
@@ -38,9 +39,9 @@ class Places:
         return (self._starts and self.heading(index)) or self._numbered.format(n=index + 1)
 
 
-def list_edits(differ: Differ) -> list[Edit]:
+def list_edits(differ: Differ, *, in_lines: bool) -> list[Edit]:
     """One edit for each changed block, each move and each change of formatting, in the order of the view."""
-    edits = _text_edits(differ)
+    edits = _text_edits(differ, in_lines)
     if not differ.reformats:
         return edits
     places = Places(differ.after)
@@ -63,10 +64,12 @@ def list_edits(differ: Differ) -> list[Edit]:
     return sorted(edits, key=lambda edit: edit.text.block if edit.text else 0)
 
 
-def _text_edits(differ: Differ) -> list[Edit]:
+def _text_edits(differ: Differ, in_lines: bool) -> list[Edit]:
     before, after = differ.before, differ.after
     old_places, new_places = Places(before), Places(after)
     blocks = joined(differ.blocks)
+    if in_lines:
+        blocks = join_edited_lines(blocks, list(map(len, after.paragraphs)))
     departures = {b.move: b.before for b in blocks if b.op is Op.MOVED and b.before[0] < b.before[1]}
     arrivals = {b.move: b.after for b in blocks if b.op is Op.MOVED and b.after[0] < b.after[1]}
     edits: list[Edit] = []

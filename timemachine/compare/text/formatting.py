@@ -94,9 +94,11 @@ class _Finder:
         self._last_was_whole = is_whole
 
     def _layout(self, i: int, j: int, settled: bool) -> Iterator[str]:
+        old_row, new_row = self._old.rows.get(i), self._new.rows.get(j)
+        if bool(old_row) != bool(new_row):
+            return  # a move into or out of a table is a change of content
         old, new = self._old.layouts.get(i, _NO_LAYOUT), self._new.layouts.get(j, _NO_LAYOUT)
         fields = [field for field in layout_changes(old, new) if settled or field not in SURROUNDINGS]
-        old_row, new_row = self._old.rows.get(i), self._new.rows.get(j)
         yield from layout_names(fields, old, new, row=bool(new_row and not new_row.first))
         if self._old.paragraphs[i] == self._new.paragraphs[j]:
             was, now = _note_places(self._old, i), _note_places(self._new, j)

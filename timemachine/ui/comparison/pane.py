@@ -238,7 +238,7 @@ class ComparisonPane(QWidget):
         if comparison.sheets:
             from timemachine.ui.comparison.table.view import TableView
 
-            return TableView(comparison.sheets, self._versions)
+            return TableView(comparison.sheets, self._versions, comparison.edits)
         if comparison.picture and (comparison.picture.before or comparison.picture.after):
             from timemachine.ui.comparison.picture.view import PictureView
 
@@ -246,7 +246,9 @@ class ComparisonPane(QWidget):
         if comparison.text:
             from timemachine.ui.comparison.text.view import TextView
 
-            return TextView(comparison.text, self._versions, spacious=comparison.kind is not Kind.TEXT)
+            return TextView(
+                comparison.text, self._versions, comparison.edits, spacious=comparison.kind is not Kind.TEXT
+            )
         return SizeAndDateView(self._versions)
 
     def _set_view(self, view: View | None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from PySide6.QtWidgets import QStackedWidget
 
-from timemachine.compare.values import Comparison, Pairing, PictureComparison
+from timemachine.compare.values import Comparison, Edit, Pairing, PictureComparison
 from timemachine.system.language import _
 from timemachine.ui.comparison.controls import ChipGroup, Toolbar
 from timemachine.ui.comparison.picture.pages import PagesView
@@ -25,7 +25,7 @@ class PdfView(View):
     def __init__(self, comparison: Comparison, versions: Versions) -> None:
         super().__init__()
         words = comparison.text
-        self.text = TextView(words, versions) if words and has_words(words) else None
+        self.text = TextView(words, versions, comparison.edits) if words and has_words(words) else None
         self.pages = PagesView(comparison.pages, versions)
         self.switch = ChipGroup(_("What to compare"), _("Text"), _("Pages"))
         self.modes = mode_choice(self.pages.canvas)
@@ -50,6 +50,9 @@ class PdfView(View):
 
     def current_change(self) -> int:
         return self._shown.current_change()
+
+    def current_edit(self) -> Edit | None:
+        return self._shown.current_edit()
 
     def go_to_change(self, index: int) -> None:
         self._shown.go_to_change(index)

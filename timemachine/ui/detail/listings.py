@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from timemachine.history.diff import FolderView
 from timemachine.history.reasons import why_skipped
-from timemachine.model import Change, ChangeKind, Entry, EntryKind, SkipReason, Snapshot, join
+from timemachine.model import Change, ChangeKind, Entry, EntryKind, SkipReason, Snapshot, join, name_of
 from timemachine.search.file_history import DeletedFile
 from timemachine.service.describe import count_files, where_moved
 from timemachine.service.protected_folder import ProtectedFolder
@@ -83,6 +83,16 @@ class FileListing(Struct, frozen=True):
             icon="folder" if entry.is_folder else "file",
             level=row.path.count("/") + 1,
             expanded=row.is_open if entry.is_folder else None,
+        )
+
+    def pair_of_two(self, one: FileRow, other: FileRow) -> Pair | None:
+        """Two files against each other, the one that was changed earlier on the left."""
+        rows = sorted((one, other), key=lambda row: row.entry.mtime)
+        sides = [Side(printable(name_of(row.path)), self.snapshot, row.path, row.entry) for row in rows]
+        return (
+            Pair(self.folder, sides[0], sides[1])
+            if all(row.entry.kind is EntryKind.FILE for row in rows)
+            else None
         )
 
     def pair(self, row: FileRow) -> Pair:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabBar
 
 from timemachine.history.diff import FolderView, changes_between
+from timemachine.history.versions.origins import with_renames
 from timemachine.model import Snapshot
 from timemachine.search import queries
 from timemachine.service.describe import in_reading_order
@@ -184,6 +185,8 @@ class SnapshotPage(Page):
 
     def pair(self) -> Pair | None:
         chosen = self.list.selected()
+        if isinstance(self.listing, FileListing) and len(chosen) == 2:
+            return self.listing.pair_of_two(*chosen)
         return self.listing.pair(chosen[0]) if self.listing and len(chosen) == 1 else None
 
     def pairs(self) -> list[Pair]:
@@ -306,7 +309,7 @@ class SnapshotPage(Page):
 
         def work(progress: Progress) -> tuple[Listing, int, FolderView | None]:
             present = now or (folder.view_now(progress) if against.now or not selection.snapshot else None)
-            changes = _changes(folder, selection, against, present)
+            changes = _changes(folder, selection, against, present, progress)
             if tab == Tab.CHANGES:
                 return changes, len(changes.rows), present
             view = folder.history.view(selection.snapshot) if selection.snapshot else present
@@ -361,7 +364,11 @@ class SnapshotPage(Page):
 
 
 def _changes(
-    folder: ProtectedFolder, selection: Selection, against: Against, now: FolderView | None
+    folder: ProtectedFolder,
+    selection: Selection,
+    against: Against,
+    now: FolderView | None,
+    progress: Progress,
 ) -> ChangeListing:
     """Lists the changes between the selection and what it is compared with, the earlier one on the left."""
     snapshot = selection.snapshot
@@ -374,9 +381,6 @@ def _changes(
             before, after = snapshot, before
     later = folder.history.view(after) if after else now
     assert later
-    return ChangeListing(
-        folder,
-        before,
-        after,
-        in_reading_order(changes_between(folder.history.view(before) if before else None, later)),
-    )
+    changes = changes_between(folder.history.view(before) if before else None, later)
+    changes = with_renames(folder.history, changes, progress, is_live=after is None)
+    return ChangeListing(folder, before, after, in_reading_order(changes))

@@ -83,7 +83,12 @@ class MainWindow(QMainWindow):
         if path := _dropped_path(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
-            if os.path.isdir(path) or not self.workspace.show_file_history(path.parent.resolve() / path.name):
+            paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+            if len(paths) == 2 and not any(map(os.path.isdir, paths)):
+                self.menus.compare_files(*paths)
+            elif os.path.isdir(path) or not self.workspace.show_file_history(
+                path.parent.resolve() / path.name
+            ):
                 self.add_folder_actions.protect(path)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -63,6 +64,11 @@ class Menus(QObject):
         from timemachine.ui.dialogs.recover import start_recovery
 
         start_recovery(self._window, self._session, self._add_folder_actions.note_recovered)
+
+    def compare_files(self, *chosen: Path) -> None:
+        from timemachine.ui.dialogs.two_files import choose_two_files
+
+        choose_two_files(self._window, self._session, chosen)
 
     def update(self) -> None:
         for action, condition in self._conditions:
@@ -243,6 +249,7 @@ class Menus(QObject):
         add(_("Remove from all histor&y…"), forget, when=space.shown_side)
         detail.file_menu.addActions(menu.actions())
         menu.addSeparator()
+        add(_("Compare &two files…"), self.compare_files, when=None)
         add(
             _("&Next change"),
             detail.preview.pane.next_change,

@@ -13,7 +13,8 @@ from timemachine.system.language import _
 from timemachine.ui.comparison.colours import faded, paint_absence, signal_colour
 from timemachine.ui.comparison.navigation import OverviewMark, overview_marks
 from timemachine.ui.comparison.overview import Overview
-from timemachine.ui.comparison.table.grid import CELL_PADDING, Grid, one_line
+from timemachine.ui.comparison.table.cell_painting import CELL_PADDING, one_line
+from timemachine.ui.comparison.table.grid import Grid
 from timemachine.ui.comparison.table.sheet import Sheet
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
 from timemachine.ui.comparison.view import overview_width, side_columns
@@ -71,6 +72,15 @@ class GridPair(QWidget):
         index = self.leading.currentIndex()
         return (self.rows[index.row()], index.column()) if index.isValid() else None
 
+    def selected_area(self) -> tuple[range, range]:
+        """The rows and columns that are selected."""
+        selections = [grid.selectionModel().selection() for grid in (self.leading, *self.grids)]
+        for each in (selection.at(0) for selection in selections if selection.count()):
+            return range(self.rows[each.top()], self.rows[each.bottom()] + 1), range(
+                each.left(), each.right() + 1
+            )
+        return range(0), range(0)
+
     def rows_on_screen(self) -> range:
         grid = self.leading
         first, last = grid.rowAt(0), grid.rowAt(grid.viewport().height() - 1)
@@ -92,6 +102,8 @@ class GridPair(QWidget):
         # As far left as will do, because the first columns say what a row is about.
         left = grid.horizontalHeader().sectionPosition(column)
         overhang = left + grid.columnWidth(column) - grid.viewport().width()
+        grid.horizontalScrollBar().setValue(min(left, overhang))
+        overhang = left + grid.columnWidth(column) - grid.viewport().width()  # the labels may have taken room
         grid.horizontalScrollBar().setValue(min(left, overhang))
         self.update()
 
@@ -124,7 +136,7 @@ class GridPair(QWidget):
             y, row = grid.rowViewportPosition(at), self.rows[at]
             if y > viewport.height():
                 break
-            if (op := self.sheet.rows[row].op) is not Op.SAME:
+            if op := self.sheet.row_op(row):
                 colour = faded(signal_colour(op), 0.4 if row in self.current_rows else 0.15)
                 painter.fillRect(
                     QRectF(left, viewport.top() + y, right - left, grid.rowHeight(at) - 1), colour
@@ -224,7 +236,10 @@ def _natural_widths(sheet: Sheet) -> list[int]:
     widths = []
     for column in columns:
         longest = sorted({sheet.shown(side, row, column) for side, row in rows}, key=len)[-4:]
-        needs = [plain.horizontalAdvance(one_line(text)) for text in longest]
+        is_bold = any(
+            cell and cell.look.bold for cell in (sheet.cell(side, row, column) for side, row in rows)
+        )
+        needs = [(bold if is_bold else plain).horizontalAdvance(one_line(text)) for text in longest]
         needs.append(bold.horizontalAdvance(one_line(sheet.heading(AFTER, column))) + theme().px(8))
         widths.append(min(max(*needs, theme().px(20)), theme().px(420)) + 2 * CELL_PADDING + 2)
     return widths

@@ -45,7 +45,9 @@ class GridModel(QAbstractTableModel):
             return shown
         cell = self.sheet.cell(self.side, row, column)
         if role == Role.ToolTipRole:
-            whole = "\n".join(filter(None, [cell.value[:_LONGEST_TOOLTIP], cell.formula])) if cell else ""
+            pending = _("This is worked out when the file is opened.") if cell and cell.pending else ""
+            parts = [cell.value[:_LONGEST_TOOLTIP], cell.formula, pending, cell.comment] if cell else []
+            whole = "\n".join(filter(None, parts))
             return plain_tooltip(whole) or None
         if cell is None:
             return _("Not in this version")

@@ -1,15 +1,18 @@
 """A compared sheet, read by the rows and columns of the aligned grids: cells, changes, search and copy."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
-from timemachine.compare.grids import SheetComparison
-from timemachine.compare.values import Op, Pairing
+from timemachine.compare.grids import PLAIN_CELL, CellLook, SheetComparison
+from timemachine.compare.values import Edit, EditKind, Op, Pairing
 from timemachine.system.language import _, ngettext
 
 _CELLS_PER_BATCH = 4000
+_MOST_IN_A_ROW = 2000
 _TITLE_ROOM = 2  # columns
 _NEEDS_QUOTES = re.compile('[\t\n\r]|^"')
 
@@ -20,6 +23,10 @@ class Cell(NamedTuple):
     value: str
     formula: str
     marked: bool
+    look: CellLook = PLAIN_CELL
+    followed: bool = False  # nobody typed it: its formula gave a new result
+    pending: bool = False  # its formula has no result until the file is opened
+    comment: str = ""
 
 
 def own_index(pairing: Pairing, side: int) -> int | None:
@@ -33,13 +40,15 @@ def column_letters(index: int) -> str:
 class Sheet:
     """One sheet's comparison, addressed by the aligned rows and columns that both grids share.
 
-    Changes are numbered with those of whole columns first, and then those of rows.
+    Changes are numbered with those of whole columns first, and then from the top down. They are the sheet's edits
+    or, where there are none, as for a new file, its changed rows.
     """
 
-    def __init__(self, comparison: SheetComparison) -> None:
-        self.comparison = comparison
+    def __init__(self, comparison: SheetComparison, edits: Sequence[Edit] | None = None) -> None:
+        self.comparison, self.edits = comparison, edits
         self.rows, self.columns = comparison.rows, comparison.columns
         self.grids = (comparison.before, comparison.after)
+        self.hidden_rows = [set(grid.hidden_rows) for grid in self.grids]
         self.whole = comparison.op in (Op.ADDED, Op.REMOVED)
         self.column_changes = (
             []
@@ -47,6 +56,17 @@ class Sheet:
             else [at for at, each in enumerate(self.columns) if each.op not in (Op.SAME, Op.CHANGED)]
         )
         self.row_starts, self.row_ends = ([0], [len(self.rows)]) if self.whole else _runs(self.rows)
+        self._places = [edit.grid for edit in edits or () if edit.grid]
+        if edits is not None:
+            kinds = [edit.kind for edit in edits]
+            self.column_changes = [place.columns[0] for place in self._places[: kinds.count(EditKind.COLUMN)]]
+            rows = [place.rows for place in self._places[len(self.column_changes) :]]
+            self.row_starts, self.row_ends = (
+                [each[0] for each in rows],
+                list(accumulate((each[1] for each in rows), max)),
+            )
+        has_formatting = any(edit.kind is EditKind.FORMATTING for edit in edits or ())
+        self.reformatted = comparison.reformatted if has_formatting else {}
         self.change_count = len(self.column_changes) + len(self.row_starts)
 
     def cell(self, side: int, row: int, column: int) -> Cell | None:
@@ -60,7 +80,38 @@ class Sheet:
             values[own_column] if own_column < len(values) else "",
             grid.formulas.get(own_row, {}).get(own_column, ""),
             own_column in grid.marks.get(own_row, ()),
+            grid.look(own_row, own_column),
+            own_column in grid.followed.get(own_row, ()),
+            own_column in grid.pending.get(own_row, ()),
+            grid.comments.get(own_row, {}).get(own_column, ""),
         )
+
+    def row_op(self, row: int) -> Op | None:
+        """How a row changed, with SAME for its formatting alone; None if it did not."""
+        op = self.rows[row].op
+        return op if op is not Op.SAME or row in self.reformatted else None
+
+    def label_column(self) -> int | None:
+        """The first column, if it says what the rows are about."""
+        sample = (
+            [
+                cell
+                for row in range(min(len(self.rows), 30))
+                if (cell := self.cell(1, row, 0) or self.cell(0, row, 0))
+            ]
+            if self.columns
+            else []
+        )
+        return 0 if sum(bool(cell.value) for cell in sample) > 1 and len(self.columns) > 1 else None
+
+    def change_at(self, row: int, column: int) -> int | None:
+        """The change that a cell belongs to, or else one in its row."""
+        first, end = len(self.column_changes), bisect_right(self.row_starts, row)
+        near = [first + at for at in range(bisect_right(self.row_ends, row), end)[-_MOST_IN_A_ROW:]]
+        in_row = [index for index in near if row in self.change(index)[1]]
+        exact = [index for index in in_row if column in self.change(index)[2]]
+        of_column = [self.column_changes.index(column)] if column in self.column_changes else []
+        return next(iter(exact + of_column + in_row), None)
 
     def changed_formula(self, side: int, row: int, column: int) -> str:
         cell, other = self.cell(side, row, column), self.cell(1 - side, row, column)
@@ -70,6 +121,8 @@ class Sheet:
 
     def shown(self, side: int, row: int, column: int) -> str:
         cell = self.cell(side, row, column)
+        if cell and cell.pending and not cell.marked:
+            return _("on opening")
         return "  ".join(filter(None, [cell.value, self.changed_formula(side, row, column)])) if cell else ""
 
     def address(self, side: int, row: int, column: int) -> str:
@@ -90,7 +143,11 @@ class Sheet:
         column = self._aligned_columns[side].get(values.index(max(values)))
         formulas = self.grids[side].formulas
         fits = column is not None and column + _TITLE_ROOM < len(self.columns) and own_row not in formulas
-        return column if fits else None
+        return (
+            column
+            if fits and not self.grids[side].look(own_row or 0, values.index(max(values))).numeric
+            else None
+        )
 
     def marked_columns(self, row: int) -> list[int]:
         """The changed columns of an edited row, leaving out those that are a change of their own."""
@@ -105,6 +162,12 @@ class Sheet:
         if index < len(self.column_changes):
             column = self.column_changes[index]
             return self.columns[column].op, range(len(self.rows)), range(column, column + 1)
+        if self.edits is not None and not self.whole:
+            place, kind = self._places[index], self.edits[index].kind
+            op = {EditKind.FORMATTING: Op.SAME, EditKind.CELL: Op.CHANGED}.get(
+                kind, self.rows[place.rows[0]].op
+            )
+            return op, range(*place.rows), range(*place.columns)
         index -= len(self.column_changes)
         rows = range(self.row_starts[index], self.row_ends[index])
         op = self.comparison.op if self.whole else self.rows[rows.start].op
@@ -113,7 +176,11 @@ class Sheet:
 
     def changed_rows(self) -> list[int]:
         heading, same = self.comparison.heading_row, Op.SAME
-        return [at for at, each in enumerate(self.rows) if each.op is not same or at == heading]
+        return [
+            at
+            for at, each in enumerate(self.rows)
+            if each.op is not same or at == heading or at in self.reformatted
+        ]
 
     def text(self, side: int, rows: Iterable[int], columns: Iterable[int]) -> str:
         """The cells as tab-separated text for pasting into a spreadsheet, without the gaps."""
@@ -155,6 +222,8 @@ class Sheet:
             )
             letters = column_letters(own_index(self.columns[columns.start], side) or 0)
             return wording.format(name=self.heading(side, columns.start) or letters)
+        if op is Op.SAME and self.edits:
+            return f"{self.address(1, rows.start, columns.start)}: {self.edits[index].name}"
         if op is Op.CHANGED:
             return "; ".join(
                 _("{cell}: “{old}” became “{new}”").format(
@@ -162,7 +231,7 @@ class Sheet:
                     old=self.shown(0, rows.start, column),
                     new=self.shown(1, rows.start, column),
                 )
-                for column in self.marked_columns(rows.start)[:10]
+                for column in [each for each in self.marked_columns(rows.start) if each in columns][:10]
             )
         wording = {
             Op.ADDED: ngettext("{n} row added: {text}", "{n} rows added: {text}", len(rows)),

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -11,18 +11,20 @@ from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar
 
 from timemachine.compare.grids import SheetComparison
-from timemachine.compare.values import Op
+from timemachine.compare.values import Edit, EditKind, Op
 from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.ui.comparison.change_bar import ChangeBar, put_back_label
 from timemachine.ui.comparison.controls import Chip, Toolbar
 from timemachine.ui.comparison.navigation import next_stop
-from timemachine.ui.comparison.table.grid import Grid, from_first_difference, one_line
+from timemachine.ui.comparison.table.cell_painting import from_first_difference, one_line
+from timemachine.ui.comparison.table.grid import Grid
 from timemachine.ui.comparison.table.grid_pair import GridPair
-from timemachine.ui.comparison.table.sheet import Sheet
-from timemachine.ui.comparison.versions import Versions
-from timemachine.ui.comparison.view import Match, View, announce, margin
+from timemachine.ui.comparison.table.sheet import Sheet, own_index
+from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
+from timemachine.ui.comparison.view import Match, Offers, Spot, View, announce, margin
 from timemachine.ui.style.theme import theme
-from timemachine.ui.widgets.basic import ElidedLabel, column, frame, no_mnemonic, row
+from timemachine.ui.widgets.basic import STRETCH, ElidedLabel, column, frame, no_mnemonic, row
 
 _ROWS_WORTH_FILTERING = 20
 _LONG_CELL = 24
@@ -31,11 +33,10 @@ _LONG_CELL = 24
 class TableView(View):
     """The view of a workbook. Changes are numbered across its sheets, so that stepping goes through them all."""
 
-    def __init__(self, sheets: list[SheetComparison], versions: Versions) -> None:
+    def __init__(self, sheets: list[SheetComparison], versions: Versions, edits: Sequence[Edit] = ()) -> None:
         super().__init__()
-        self.sheets = [Sheet(sheet) for sheet in sheets]
-        self._versions = versions
-        self._firsts = [0, *accumulate(sheet.change_count for sheet in self.sheets)]
+        self.edits, self._compared, self._versions = edits, sheets, versions
+        self._number_changes(with_formatting=True)
         self._current = 0
         self._first_showing = QTimer(self, singleShot=True, interval=0)
         self._first_showing.timeout.connect(self._show_current)
@@ -51,6 +52,16 @@ class TableView(View):
         self.grids = GridPair(self.sheets[0], versions)
         self.details = [ElidedLabel(role="small") for _side in range(2)]
         self._detail_strip = frame("strip", row(spacing=2 * margin(), margins=(margin(), 4, margin(), 4)))
+        self.change_name = ElidedLabel(role="small")
+        self.change_bar = ChangeBar(self, _("History of this cell"))
+        self.change_bar.put_back_requested.connect(self.put_back)
+        self.change_bar.copy_requested.connect(self.copy_old_text)
+        self.change_bar.history_requested.connect(self._ask_for_history)
+        self._change_strip = frame(
+            "strip",
+            row(self.change_bar, self.change_name, STRETCH, spacing=12, margins=(margin(), 4, margin(), 4)),
+        )
+        self._change_strip.hide()
         self._lay_out()
 
         self.tabs.setCurrentIndex(self._sheet_of(0) if self.change_count() else 0)
@@ -60,6 +71,7 @@ class TableView(View):
         self.grids.overview.change_chosen.connect(self._go_to_change_in_sheet)
         for grid in self.grids.grids:
             grid.customContextMenuRequested.connect(partial(self._offer_menu, grid))
+            grid.selectionModel().selectionChanged.connect(self._show_change_strip)
         self.setFocusProxy(self.grids)
         self.setAccessibleName(_("Table of this version") if versions.alone else _("Table before and after"))
         self._load()
@@ -68,6 +80,23 @@ class TableView(View):
         if self.change_count():
             self._set_current(0)
 
+    def _number_changes(self, *, with_formatting: bool) -> None:
+        self._shows_formatting = with_formatting
+        self._numbers = [
+            at
+            for at, edit in enumerate(self.edits)
+            if with_formatting or edit.kind is not EditKind.FORMATTING
+        ]
+        by_sheet: list[list[Edit]] = [[] for _sheet in self._compared]
+        for edit in map(self.edits.__getitem__, self._numbers):
+            assert edit.grid
+            by_sheet[edit.grid.sheet].append(edit)
+        self.sheets = [
+            Sheet(each, edits if self.edits else None)
+            for each, edits in zip(self._compared, by_sheet, strict=True)
+        ]
+        self._firsts = [0, *accumulate(sheet.change_count for sheet in self.sheets)]
+
     def _lay_out(self) -> None:
         toolbar = Toolbar(self.tabs, self.only_changes)
         filterable = self.change_count() and any(
@@ -75,7 +104,7 @@ class TableView(View):
         )
         self.tabs.setVisible(len(self.sheets) > 1)
         self.only_changes.setVisible(bool(filterable))
-        layout = column(toolbar, self.grids, self._detail_strip, spacing=0)
+        layout = column(toolbar, self.grids, self._detail_strip, self._change_strip, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         toolbar.setVisible(len(self.sheets) > 1 or bool(filterable))
@@ -94,6 +123,39 @@ class TableView(View):
 
     def current_change(self) -> int:
         return self._current
+
+    def current_edit(self) -> Edit | None:
+        return self.edits[self._numbers[self._current]] if self._numbers else None
+
+    def selected_changes(self) -> list[int]:
+        """Those that the selected cells touch, or else the current one."""
+        sheet, first = self.sheet, self._firsts[self.tabs.currentIndex()]
+        rows, columns = self.grids.selected_area()
+        found = []
+        for index in range(sheet.change_count) if len(rows) * len(columns) > 1 else ():
+            _op, own_rows, own_columns = sheet.change(index)
+            if _overlap(rows, own_rows) and _overlap(columns, own_columns):
+                found.append(first + index)
+        return [self._numbers[each] for each in found or [self._current]] if self._numbers else []
+
+    def offer(self, offers: Offers) -> None:
+        super().offer(offers)
+        self._show_change_strip()
+
+    def has_formatting_changes(self) -> bool:
+        return any(each.reformatted for each in self._compared) and bool(self.edits)
+
+    def show_formatting_changes(self, shown: bool) -> None:
+        if shown != self._shows_formatting and self.has_formatting_changes():
+            self._number_changes(with_formatting=shown)
+            self._current = 0
+            for number, sheet in enumerate(self.sheets):
+                self.tabs.setTabText(number, no_mnemonic(self._tab_text(sheet)))
+            self._load()
+            if self.change_count():
+                self.go_to_change(0)
+            self._show_change_strip()
+            self.state_changed.emit()
 
     def go_to_change(self, index: int) -> None:
         self.tabs.setCurrentIndex(self._sheet_of(index))
@@ -197,10 +259,31 @@ class TableView(View):
         description = self.change_title(change, sheet.describe(index))
         for widget in (self, *self.grids.grids):
             widget.setAccessibleDescription(description)
+        self._show_change_strip()
         self.state_changed.emit()
+
+    def _show_change_strip(self) -> None:
+        edit, offers = self.current_edit(), self.offers
+        self.change_bar.setVisible(offers.put_back or offers.history)
+        self.change_bar.show_offers(offers, self.width() // 2, changes=len(self.edits_to_put_back()))
+        self.change_name.setText(
+            printable(f"{edit.where}: {edit.name}" if edit.name else edit.where) if edit else ""
+        )
+        has_names = self._shows_formatting and self.has_formatting_changes()
+        self._change_strip.setVisible(edit is not None and (offers.put_back or offers.history or has_names))
+
+    def _ask_for_history(self) -> None:
+        row, column = self.grids.current_cell() or (0, 0)
+        for side in (AFTER, BEFORE):
+            own = own_index(self.sheet.rows[row], side), own_index(self.sheet.columns[column], side)
+            if own[0] is not None and own[1] is not None:
+                self.history_requested.emit(Spot(side, own[0], own[1], self.tabs.currentIndex()))
+                return
 
     def _show_current(self) -> None:
         self._first_showing.stop()
+        if not self.change_count():
+            return
         change = self._current
         sheet, index = self._locate(change)
         if sheet is self.sheet:
@@ -211,19 +294,18 @@ class TableView(View):
     def _show_edit_beyond_the_edge(self) -> bool:
         """A row can be wider than the view: visit the rest of its changed cells before leaving it."""
         sheet, index = self._locate(self._current)
-        op, rows, _columns = sheet.change(index)
+        op, rows, columns = sheet.change(index)
         chosen = self.grids.current_cell()
         for marked in sheet.marked_columns(rows.start) if op is Op.CHANGED else ():
-            if chosen and marked > chosen[1] and self.grids.column_is_beyond_the_edge(marked):
+            if chosen and chosen[1] < marked < columns.stop and self.grids.column_is_beyond_the_edge(marked):
                 self.grids.show_cell(rows.start, marked)
                 return True
         return False
 
     def _choose_cell(self, row: int, column: int) -> None:
         sheet = self.sheet
-        run = bisect_right(sheet.row_starts, row) - 1
-        if run >= 0 and row < sheet.row_ends[run]:
-            self._set_current(self._firsts[self.tabs.currentIndex()] + len(sheet.column_changes) + run)
+        if (index := sheet.change_at(row, column)) is not None:
+            self._set_current(self._firsts[self.tabs.currentIndex()] + index)
         cells = [sheet.cell(side, row, column) for side in range(2)]
         texts = [cell.formula or cell.value if cell else "" for cell in cells]
         for side, label in enumerate(self.details):
@@ -243,6 +325,10 @@ class TableView(View):
         chosen = self.grids.current_cell()
         if chosen and chosen[0] in self.grids.current_rows and self.sheet.rows[chosen[0]].before is not None:
             menu.addAction(_("Copy old text"), self.copy_old_text)
+        if chosen and self.edits_to_put_back() and self.sheet.change_at(*chosen) is not None:
+            menu.addAction(put_back_label(len(self.edits_to_put_back())), self.put_back)
+        if chosen and self.offers.history:
+            menu.addAction(_("History of this cell"), self._ask_for_history)
         menu.popup(grid.viewport().mapToGlobal(point))
 
     def _style_tabs(self) -> None:
@@ -255,3 +341,7 @@ class TableView(View):
             f"QTabBar::tab:focus {{ border-color: {colours.accent_text} }}"
             f"QToolButton {{ background: {colours.surface}; border: none }}"
         )
+
+
+def _overlap(one: range, other: range) -> bool:
+    return one.start < other.stop and other.start < one.stop

@@ -1,9 +1,12 @@
 """The widget that shows the two columns of text, scrolls them, and brings a change on screen."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent, QResizeEvent
 
-from timemachine.compare.values import Op, Span, TextComparison
+from timemachine.compare.values import Edit, EditKind, Op, Span, TextComparison
 from timemachine.system.language import _
 from timemachine.ui.comparison.navigation import next_stop
 from timemachine.ui.comparison.overview import Overview
@@ -13,9 +16,10 @@ from timemachine.ui.comparison.text.painting import ColumnPainter, Emphasis
 from timemachine.ui.comparison.text.rows import span
 from timemachine.ui.comparison.text.selection import describe, old_paragraphs
 from timemachine.ui.comparison.versions import AFTER, Versions
-from timemachine.ui.comparison.view import View, announce, overview_width, paint_focus
+from timemachine.ui.comparison.view import Offers, View, announce, overview_width, paint_focus
 from timemachine.ui.style.theme import theme
 
+_MOST_SPOKEN = 300
 _COPIED_MS = 1800
 _CHANGES_DESCRIBED = 10
 _ROWS_SEARCHED_FOR_MARKS = 4
@@ -24,9 +28,13 @@ _ROWS_SEARCHED_FOR_MARKS = 4
 class TextCanvas(View):
     """Paints a `ColumnLayout` and steps through its changes. `TextView` adds input and searching."""
 
-    def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool) -> None:
+    def __init__(
+        self, text: TextComparison, versions: Versions, edits: Sequence[Edit], *, spacious: bool
+    ) -> None:
         super().__init__()
-        self.column_layout = ColumnLayout(text, versions, spacious=spacious)
+        self.edits, self._shows_formatting = edits, True
+        self._lay_out = partial(ColumnLayout, text, versions, edits, spacious=spacious)
+        self.column_layout = self._lay_out()
         self.emphasis = Emphasis()
         self.overview = Overview(self)
         self.overview.scrolled.connect(self._scroll_to_share)
@@ -50,9 +58,47 @@ class TextCanvas(View):
     def current_change(self) -> int:
         return self._current
 
+    def current_edit(self) -> Edit | None:
+        stops = self.column_layout.stops
+        return self.edits[stops.edits[self._current]] if self.edits and stops else None
+
+    def selected_changes(self) -> list[int]:
+        """Those that were picked with Ctrl, or that the selected text touches, or else the current one."""
+        stops, selection = self.column_layout.stops, self.emphasis.selection
+        blocks = set(self.emphasis.chosen)
+        if selection and not blocks:
+            rows = self.column_layout.rows
+            ends = sorted(
+                rows.columns[selection.side].row_of(*at) for at in (selection.anchor, selection.cursor)
+            )
+            first, last = (rows.block_of(selection.side, row) for row in ends)
+            blocks = set(filter(stops.is_changed, range(first, last + 1))) if last > first else set()
+        picked = [stop for index in blocks for stop in stops.of_block(index)] or [self._current]
+        return sorted({stops.edits[stop] for stop in picked}) if stops and self.edits else []
+
+    def offer(self, offers: Offers) -> None:
+        super().offer(offers)
+        offers = offers if self.edits else Offers(copy=offers.copy)
+        if offers != self.column_layout.offers:
+            self.column_layout.offers = offers
+            self.refit()
+
+    def has_formatting_changes(self) -> bool:
+        return any(edit.kind is EditKind.FORMATTING for edit in self.edits)
+
+    def show_formatting_changes(self, shown: bool) -> None:
+        if shown != self._shows_formatting and self.has_formatting_changes():
+            self._shows_formatting, old = shown, self.column_layout
+            self.column_layout, self.emphasis = self._lay_out(with_formatting=shown), Emphasis()
+            self.column_layout.offers, self.column_layout.scrolling.viewport = old.offers, self.height()
+            self._set_current(0)
+            self.refit()
+            if self.column_layout.stops:
+                self.reveal_block(self.column_layout.stops.blocks[0])
+
     def go_to_change(self, index: int) -> None:
         self._set_current(index)
-        self.reveal_block(self.column_layout.stops[index])
+        self.reveal_block(self.column_layout.stops.blocks[index])
         announce(self, self._describe(index))
 
     def step(self, direction: int) -> None:
@@ -61,7 +107,7 @@ class TextCanvas(View):
         on_screen = self.column_layout.stops_on_screen()
         # A paragraph can be taller than the view: visit the rest of its marks before leaving it.
         if direction > 0 and self._current in on_screen:
-            for side, row, mark in self._marks(self.column_layout.stops[self._current]):
+            for side, row, mark in self._marks(self.column_layout.stops.blocks[self._current]):
                 if self._y_in_view(side, row, mark)[1] > self.height():
                     self.reveal_text(side, row, mark)
                     return
@@ -69,17 +115,17 @@ class TextCanvas(View):
 
     def copy_old_text(self) -> None:
         if self.column_layout.stops:
-            self.copy_block(self.column_layout.stops[self._current])
+            self.copy_block(self.column_layout.stops.blocks[self._current])
 
     def old_text(self, index: int) -> str:
         rows = self.column_layout.rows
-        halves = [half for half in (index, self.column_layout.other_half(index)) if half is not None]
+        halves = [half for half in (index, self.column_layout.stops.other_half(index)) if half is not None]
         return "\n".join(text for half in halves for text in old_paragraphs(rows, rows.blocks[half]))
 
     def copy_block(self, index: int) -> None:
         if text := self.old_text(index):
             QGuiApplication.clipboard().setText(text)
-            self._set_current(self.column_layout.stop_of(index))
+            self._set_current(self.column_layout.stops.of_block(index)[0])
             self.emphasis.copied = index
             self._copied.start()
             announce(self, _("Copied"))
@@ -163,7 +209,7 @@ class TextCanvas(View):
             self.column_layout.fit(self.width())
         self.settle()
         if first_time and self.column_layout.stops:
-            self.reveal_block(self.column_layout.stops[self._current])
+            self.reveal_block(self.column_layout.stops.blocks[self._current])
 
     def paintEvent(self, event: QPaintEvent) -> None:
         painter = QPainter(self)
@@ -178,7 +224,7 @@ class TextCanvas(View):
         self._current = index
         stops = self.column_layout.stops
         if stops:
-            self.emphasis.change = stops[index]
+            self.emphasis.change = stops.blocks[index]
             following = range(index, min(len(stops), index + _CHANGES_DESCRIBED))
             self.setAccessibleDescription("\n".join(map(self._describe, following)))
         else:
@@ -188,8 +234,10 @@ class TextCanvas(View):
         self.update()
 
     def _describe(self, index: int) -> str:
-        rows = self.column_layout.rows
-        return self.change_title(index, describe(rows, rows.blocks[self.column_layout.stops[index]]))
+        rows, stops = self.column_layout.rows, self.column_layout.stops
+        if self.edits and (edit := self.edits[stops.edits[index]]).name:
+            return self.change_title(index, f"{edit.name}: {edit.after[:_MOST_SPOKEN]}")
+        return self.change_title(index, describe(rows, rows.blocks[stops.blocks[index]]))
 
     def _marks(self, index: int) -> list[tuple[int, int, Span]]:
         """The start of each mark in an edit of a few paragraphs. Longer changes are read by scrolling."""

@@ -1,24 +1,23 @@
 """The two columns at the view's present size. Only rows that come on screen are ever set in type."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QFontMetricsF
 
-from timemachine.compare.values import Op, TextComparison
-from timemachine.system.language import _
+from timemachine.compare.values import Edit, EditKind, TextComparison
 from timemachine.ui.comparison.navigation import OverviewMark, overview_marks
 from timemachine.ui.comparison.text.folds import Fold, Folds
 from timemachine.ui.comparison.text.heights import Heights
+from timemachine.ui.comparison.text.links import Link, Offer, link_height, offers_of
 from timemachine.ui.comparison.text.rows import Rows, span
 from timemachine.ui.comparison.text.scrolling import Scrolling
-from timemachine.ui.comparison.text.selection import Position, change_blocks, old_paragraphs
+from timemachine.ui.comparison.text.selection import Position
+from timemachine.ui.comparison.text.stops import Stops
 from timemachine.ui.comparison.text.typeset import TypesetRow, Typesetter
-from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
-from timemachine.ui.comparison.view import side_columns
+from timemachine.ui.comparison.versions import AFTER, Versions
+from timemachine.ui.comparison.view import Offers, side_columns
 from timemachine.ui.style.theme import theme
 
 _MOST_KEPT = 600
@@ -33,16 +32,6 @@ class Placed(NamedTuple):
     content: TypesetRow | Fold
 
 
-class Link(NamedTuple):
-    """What a change offers: to copy its old text, or to go to the other end of its move."""
-
-    block: int
-    text: str
-    icon: str
-    area: QRectF
-    floating: bool  # held in view over the text, because the end of the change is further down
-
-
 def _collapse(heights: list[int], folds: list[Fold], side: int, first_row: int = 0) -> None:
     """A fold's first row stands for it, and the rest have no height."""
     fold_height = theme().px(32)
@@ -55,13 +44,25 @@ def _collapse(heights: list[int], folds: list[Fold], side: int, first_row: int =
 class ColumnLayout:
     """The positions of both columns' rows, folds and links, for the view's size and scroll position."""
 
-    def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool) -> None:
+    def __init__(
+        self,
+        text: TextComparison,
+        versions: Versions,
+        edits: Sequence[Edit] = (),
+        *,
+        spacious: bool,
+        with_formatting: bool = True,
+    ) -> None:
         self.in_lines = text.code or not spacious
-        self.rows = Rows(text, in_lines=self.in_lines)
+        apart = [
+            edit.text for edit in edits if with_formatting and edit.kind is EditKind.FORMATTING and edit.text
+        ]
+        self.rows = Rows(text, in_lines=self.in_lines, apart=apart)
         self.versions = versions
-        self.folds = Folds(self.rows)
+        self.stops = Stops(self.rows, edits, with_formatting=with_formatting)
+        self.folds = Folds(self.rows, self.stops.names)
         self.scrolling = Scrolling(self.rows, versions.sides, padding=8)
-        self.stops, self._moves = change_blocks(self.rows.blocks)
+        self.offers = Offers()
         self.columns = [(0, 0), (0, 0)]
         self.typesetters: list[Typesetter] = []
         self.placed: list[Placed] = []
@@ -121,8 +122,8 @@ class ColumnLayout:
         if (side, row) not in self._set:
             result = self._set[side, row] = self.typesetters[side].set(row)
             index = self.rows.block_of(side, row)
-            if row == span(self.rows.blocks[index], side)[1] - 1 and (offer := self._offer(side, index)):
-                size = self._link_size(offer[0])
+            if row == span(self.rows.blocks[index], side)[1] - 1 and (offers := self._offers(side, index)):
+                size = sum(each.width for each in offers), link_height()
                 run, room = result.runs[-1], self.columns[side][1] - size[0] - theme().px(12)
                 if result.cells:
                     result.height = round(result.cells[-1].bottom()) + size[1] + theme().px(6)
@@ -143,34 +144,26 @@ class ColumnLayout:
         blocks = self.rows.blocks
         holding = {self.rows.block_of(each.side, each.row) for each in self.placed}
         near = {index + step for index in holding for step in (-1, 0, 1)}
-        return sorted(index for index in near if 0 <= index < len(blocks) and blocks[index].op is not Op.SAME)
+        return sorted(index for index in near if 0 <= index < len(blocks) and self.stops.is_changed(index))
 
     def stops_on_screen(self) -> range:
         holding = {self.rows.block_of(each.side, each.row) for each in self.placed} or {0}
-        return range(bisect_left(self.stops, min(holding)), bisect_left(self.stops, max(holding) + 1))
-
-    def other_half(self, index: int) -> int | None:
-        """The block that a moved block went to, or came from."""
-        move = self.rows.blocks[index].move
-        return next(
-            (halves[move] for halves in self._moves if move in halves and halves[move] != index), None
+        return range(
+            bisect_left(self.stops.blocks, min(holding)), bisect_left(self.stops.blocks, max(holding) + 1)
         )
 
-    def stop_of(self, index: int) -> int:
-        other = self.other_half(index)
-        return bisect_left(self.stops, index if other is None else min(index, other))
-
     def links(self) -> Iterator[Link]:
-        viewport = self.scrolling.viewport
+        viewport, height = self.scrolling.viewport, link_height()
         for index in self.visible_changes():
             for side in self.versions.sides:
-                if offer := self._offer(side, index):
-                    (top, bottom), (width, height) = self.extent(side, index), self._link_size(offer[0])
-                    y = bottom - height - max(0, self.typesetters[side].padding - 1)
-                    floating = y + height > viewport and top < viewport - 4 * height
-                    right = sum(self.columns[side]) - 6
-                    area = QRectF(right - width, viewport - height - 6 if floating else y, width, height)
+                (top, bottom), right = self.extent(side, index), sum(self.columns[side]) - 6
+                y = bottom - height - max(0, self.typesetters[side].padding - 1)
+                floating = y + height > viewport and top < viewport - 4 * height
+                for offer in reversed(self._offers(side, index)):
+                    left = max(right - offer.width, self.columns[side][0] + 6)
+                    area = QRectF(left, viewport - height - 6 if floating else y, right - left, height)
                     yield Link(index, *offer, area, floating)
+                    right = left
 
     def position_at(self, side: int, point: QPointF) -> Position:
         """The nearest place in the text to a point of the view."""
@@ -186,32 +179,15 @@ class ColumnLayout:
 
     def overview_marks(self) -> list[OverviewMark]:
         def mark_of(change: int) -> OverviewMark:
-            index = self.stops[change]
+            index = self.stops.blocks[change]
             extents = [self.scrolling.extent(side, index) for side in self.versions.sides]
             top, bottom = (self.scrolling.share(list(ys)) for ys in zip(*extents, strict=True))
             return OverviewMark(top, bottom, self.rows.blocks[index].op, change)
 
         return overview_marks(len(self.stops), mark_of, resolution=max(1, self.scrolling.viewport // 4))
 
-    def _offer(self, side: int, index: int) -> tuple[str, str] | None:
-        block = self.rows.blocks[index]
-        start, end = span(block, side)
-        if block.op is Op.SAME or start == end:
-            return None
-        if (other := self.other_half(index)) is not None:
-            below = other > index
-            if side == BEFORE:
-                return (_("Moved down"), "down") if below else (_("Moved up"), "up")
-            return (_("Moved from below"), "down") if below else (_("Moved from above"), "up")
-        if side == BEFORE and any(
-            not text.isspace() for text in islice(old_paragraphs(self.rows, block), 50) if text
-        ):
-            return _("Copy old text"), "copy"
-        return None
-
-    def _link_size(self, text: str) -> tuple[int, int]:
-        metrics = QFontMetricsF(theme().font(0.85))
-        return round(metrics.horizontalAdvance(text)) + theme().px(28), round(metrics.height()) + 4
+    def _offers(self, side: int, index: int) -> list[Offer]:
+        return offers_of(self.rows, self.stops, self.offers, side, index)
 
     def _measure(self, side: int, top: float, bottom: float) -> list[tuple[int, int, TypesetRow | Fold]]:
         heights = self.scrolling.heights[side]

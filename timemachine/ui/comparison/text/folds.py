@@ -1,6 +1,7 @@
 """Which unchanged stretches are hidden."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Collection
 from typing import NamedTuple
 
 from timemachine.compare.values import Op, Style
@@ -23,8 +24,9 @@ class Fold(NamedTuple):
 class Folds:
     """The folds of one comparison that are still closed, in order."""
 
-    def __init__(self, rows: Rows) -> None:
-        self.closed = _choose(rows)
+    def __init__(self, rows: Rows, reformatted: Collection[int] = ()) -> None:
+        """The `reformatted` blocks have the same words, and stay open all the same."""
+        self.closed = _choose(rows, reformatted)
 
     def hiding(self, side: int, row: int) -> Fold | None:
         passed = bisect_right(self.closed, row, key=lambda fold: fold[side])
@@ -46,10 +48,10 @@ class Folds:
         return remaining
 
 
-def _choose(rows: Rows) -> list[Fold]:
+def _choose(rows: Rows, reformatted: Collection[int]) -> list[Fold]:
     """Folds all unchanged text but a little context around each change, and the heading above the change."""
     blocks, column, same = rows.blocks, rows.columns[1], Op.SAME
-    if all(block.op is same for block in blocks):
+    if not reformatted and all(block.op is same for block in blocks):
         return []
     signposts = sorted(
         column.row_of(paragraph) for paragraph, style in column.content.styles.items() if style in _SIGNPOSTS
@@ -68,7 +70,7 @@ def _choose(rows: Rows) -> list[Fold]:
     folds = []
     for index, block in enumerate(blocks):
         start, end = block.after
-        if end - start <= _FEWEST_HIDDEN or block.op is not same:
+        if end - start <= _FEWEST_HIDDEN or block.op is not same or index in reformatted:
             continue
         shift = block.before[0] - start
         if block.before[1] - end != shift:

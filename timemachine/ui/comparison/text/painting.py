@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from PySide6.QtCore import QLocale, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath
+from PySide6.QtCore import QLineF, QLocale, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from timemachine.compare.values import Op, Style
+from timemachine.compare.looks import Anchor, AnchorKind
+from timemachine.compare.values import Style
 from timemachine.system.language import _, ngettext
 from timemachine.ui.comparison.colours import (
+    document_fill,
     faded,
     mark_colours,
     paint_absence,
@@ -17,8 +19,10 @@ from timemachine.ui.comparison.colours import (
     signal_colour,
     wash,
 )
-from timemachine.ui.comparison.text.columns import ColumnLayout, Link, Placed
+from timemachine.ui.comparison.text.columns import ColumnLayout, Placed
 from timemachine.ui.comparison.text.folds import Fold
+from timemachine.ui.comparison.text.links import Does, Link
+from timemachine.ui.comparison.text.looks import anchor_font
 from timemachine.ui.comparison.text.selection import Selection
 from timemachine.ui.comparison.text.typeset import TypesetRow
 from timemachine.ui.comparison.versions import AFTER, BEFORE
@@ -31,6 +35,7 @@ class Emphasis:
     """What the user has highlighted: the current change, the selection, matches and the hovered link."""
 
     change: int | None = None  # a block
+    chosen: frozenset[int] = frozenset()  # more blocks, to be put back together
     selection: Selection | None = None
     pattern: re.Pattern[str] | None = None
     match: Selection | None = None
@@ -95,8 +100,9 @@ class ColumnPainter:
 
     def _change(self, index: int, *, with_ribbon: bool) -> None:
         column_layout, painter = self._column_layout, self._painter
-        op, partner = column_layout.rows.blocks[index].op, column_layout.other_half(index)
+        op, partner = column_layout.rows.blocks[index].op, column_layout.stops.other_half(index)
         current = len(column_layout.stops) > 1 and self._emphasis.change in (index, partner)
+        current = current or not self._emphasis.chosen.isdisjoint((index, partner))
         strong = signal_colour(op)
         extents = [self._extent(side, index) for side in (BEFORE, AFTER)]
         for side, (top, bottom) in enumerate(extents):
@@ -123,6 +129,8 @@ class ColumnPainter:
     def _row(self, placed: Placed, row: TypesetRow) -> None:
         painter, colours = self._painter, self._colours
         setter = self._column_layout.typesetters[placed.side]
+        for area, fill in row.fills:
+            painter.fillRect(area, QColor(document_fill(fill)))
         painter.setPen(QColor(colours.control_line))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for cell in row.cells:
@@ -148,11 +156,26 @@ class ColumnPainter:
             painter.setFont(setter.font)
             right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             painter.drawText(QRectF(0, 0, setter.left - 12, setter.leading), right, str(row.number))
-        if row.style not in (Style.LABEL, Style.PICTURE):
-            painter.setPen(QColor(colours.text))
         clip = QRectF(0, -placed.area.top(), placed.area.width(), self._height)
         for run in row.runs:
+            painter.setPen(QColor(colours.muted if row.style in (Style.LABEL, Style.PICTURE) else run.ink))
             run.layout.draw(painter, QPointF(), [], clip)
+        painter.setPen(QPen(QColor(colours.format_text), 1.5, Qt.PenStyle.DotLine))
+        for area in row.reformatted if self._column_layout.stops.names else ():
+            painter.drawLine(QLineF(area.bottomLeft(), area.bottomRight()).translated(0, -1))
+        for area, anchor in row.anchors:
+            self._anchor(area, anchor)
+
+    def _anchor(self, area: QRectF, anchor: Anchor) -> None:
+        if anchor.kind is AnchorKind.COMMENT:
+            size = area.width() - 2
+            paint_icon(
+                self._painter, "comment", self._colours.muted, QRectF(area.left() + 1, area.top(), size, size)
+            )
+        else:
+            self._painter.setFont(anchor_font())
+            self._painter.setPen(QColor(self._colours.text))
+            self._painter.drawText(area.adjusted(1, 0, 2, 0), Qt.AlignmentFlag.AlignTop, anchor.label[:4])
 
     def _picked_out(self, placed: Placed, row: TypesetRow) -> None:
         emphasis = self._emphasis
@@ -191,18 +214,18 @@ class ColumnPainter:
 
     def _link(self, link: Link) -> None:
         painter, colours = self._painter, self._colours
-        moved = self._column_layout.rows.blocks[link.block].op is Op.MOVED
-        if link.floating or link == self._emphasis.hovered:
+        if link.floating or link == self._emphasis.hovered or link.does is Does.PUT_BACK:
             painter.setPen(QColor(colours.control_line))
             painter.setBrush(QColor(colours.surface))
             painter.drawRoundedRect(link.area.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
         icon, text = (
             ("check", _("Copied"))
-            if link.block == self._emphasis.copied and not moved
+            if link.block == self._emphasis.copied and link.does is Does.COPY
             else (link.icon, link.text)
         )
         painter.setFont(theme().font(0.85))
-        self._caption(link.area, icon, text, colours.moved_text if moved else colours.accent_text)
+        inks = {Does.FOLLOW_MOVE: colours.moved_text, Does.NOTHING: colours.format_text}
+        self._caption(link.area, icon, text, inks.get(link.does, colours.accent_text))
 
     def _caption(self, area: QRectF, icon: str, text: str, colour: str) -> None:
         painter, size, gap = self._painter, theme().px(12), theme().px(4)

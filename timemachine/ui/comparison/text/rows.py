@@ -5,14 +5,15 @@ line up and fold like any others.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from operator import itemgetter
 
-from timemachine.compare.values import Block, Op, Side, Span, Style, TextComparison
+from timemachine.compare.looks import Anchor, Stretch
+from timemachine.compare.text.lines import join_edited_lines
+from timemachine.compare.values import Block, Op, Side, Span, Style, TextComparison, TextPlace
 
 LONGEST_ROW = 5000
-_LONGEST_LINE = 160  # anything longer is a paragraph in its own right
 _PIECE = 1200
 _MOST_PIECES_TO_MATCH = 1500
 _MOST_MARKS_TO_MATCH = 60_000
@@ -73,19 +74,47 @@ class Column:
 
     def marks(self, row: int) -> list[Span]:
         """The changed spans of a row, counted from its start."""
+        return self._within(row, self.content.marks)
+
+    def reformatted(self, row: int) -> list[Span]:
+        return self._within(row, self.content.reformatted)
+
+    def looks(self, row: int) -> list[Stretch]:
+        paragraph, start = self.locate(row)
+        end = start + self.lengths[row]
+        return [
+            Stretch(max(each.start, start) - start, min(each.end, end) - start, each.look)
+            for each in self.content.looks.get(paragraph, ())
+            if each.start < end and each.end > start
+        ]
+
+    def anchors(self, row: int) -> list[Anchor]:
+        paragraph, start = self.locate(row)
+        return [
+            Anchor(each.offset - start, each.kind, each.label)
+            for each in self.content.anchors.get(paragraph, ())
+            if start + bool(start) <= each.offset <= start + self.lengths[row]
+        ]
+
+    def _within(self, row: int, spans: dict[int, list[Span]]) -> list[Span]:
         paragraph, start = self.locate(row)
         end = start + self.lengths[row]
         return [
             (max(low, start) - start, min(high, end) - start)
-            for low, high in marks_within(self.content.marks.get(paragraph, []), start, end)
+            for low, high in marks_within(spans.get(paragraph, []), start, end)
         ]
 
 
 class Rows:
     """Both columns, and the comparison's blocks counted in rows."""
 
-    def __init__(self, text: TextComparison, *, in_lines: bool = False) -> None:
-        """`in_lines` is for plain text, where a row may be just a line of something longer."""
+    def __init__(
+        self, text: TextComparison, *, in_lines: bool = False, apart: Sequence[TextPlace] = ()
+    ) -> None:
+        """`in_lines` is for plain text, where a row may be just a line of something longer.
+
+        The places in `apart` get blocks of their own, although their words are the same.
+        """
         self.text = text
         self._sides = (text.before, text.after)
         lengths = [list(map(len, side.paragraphs)) for side in self._sides]
@@ -95,7 +124,8 @@ class Rows:
             else {}
             for each in lengths
         ]
-        blocks = _join_edited_lines(text.blocks, lengths[1]) if in_lines else text.blocks
+        blocks = join_edited_lines(text.blocks, lengths[1]) if in_lines else text.blocks
+        blocks = _split_at(blocks, apart) if apart else blocks
         self.blocks = list(self._in_rows(blocks)) if any(self._cuts) else blocks
         self.columns = [Column(self._sides[side], lengths[side], self._cuts[side]) for side in (0, 1)]
 
@@ -156,26 +186,22 @@ class Rows:
         return parts
 
 
-def _join_edited_lines(blocks: list[Block], lengths: list[int]) -> list[Block]:
-    """Neighbouring short lines that were each edited read, and are copied, as one change."""
-    changed = Op.CHANGED
-    runs: list[list[int]] = []
-    for index, block in enumerate(blocks):
-        if block.op is changed:
-            start, end = block.after
-            if end - start == 1 == block.before[1] - block.before[0] and lengths[start] <= _LONGEST_LINE:
-                if runs and runs[-1][1] == index - 1:
-                    runs[-1][1] = index
-                elif index + 1 < len(blocks) and blocks[index + 1].op is changed:
-                    runs.append([index, index])
-    joined: list[Block] = []
-    done = 0
-    for first, last in runs:
-        top, bottom = blocks[first], blocks[last]
-        joined += blocks[done:first]
-        joined.append(Block(changed, (top.before[0], bottom.before[1]), (top.after[0], bottom.after[1])))
-        done = last + 1
-    return joined + blocks[done:]
+def _split_at(blocks: list[Block], places: Sequence[TextPlace]) -> list[Block]:
+    """The blocks, with each place that lies in unchanged text made a block of its own."""
+    result: list[Block] = []
+    waiting = sorted(places, key=lambda place: place.after, reverse=True)
+    for block in blocks:
+        while waiting and waiting[-1].after[0] < block.after[1]:
+            place = waiting.pop()
+            if block.op is Op.SAME and place.after[0] >= block.after[0]:
+                above = Block(Op.SAME, (block.before[0], place.before[0]), (block.after[0], place.after[0]))
+                result += [above] * (above.after[0] < above.after[1]) + [
+                    Block(Op.SAME, place.before, place.after)
+                ]
+                block = Block(Op.SAME, (place.before[1], block.before[1]), (place.after[1], block.after[1]))
+        if block.op is not Op.SAME or block.after[0] < block.after[1]:
+            result.append(block)
+    return result
 
 
 def _cut(text: str, start: int, end: int, piece: int = _PIECE) -> list[int]:

@@ -55,25 +55,6 @@ def word_at(text: str, offset: int) -> Span:
     return offset, min(offset + 1, len(text))
 
 
-def change_blocks(blocks: list[Block]) -> tuple[list[int], tuple[dict[int, int], dict[int, int]]]:
-    """The blocks to stop at, a move counting once; and by move number, each move's first and second block."""
-    stops = []
-    firsts: dict[int, int] = {}
-    seconds: dict[int, int] = {}
-    same = Op.SAME
-    for index, block in enumerate(blocks):
-        move = block.move
-        if move is None:
-            if block.op is not same:
-                stops.append(index)
-        elif move in firsts:
-            seconds[move] = index
-        else:
-            firsts[move] = index
-            stops.append(index)
-    return stops, (firsts, seconds)
-
-
 def old_paragraphs(rows: Rows, block: Block) -> Iterator[str]:
     """The whole paragraphs of a block's old text, even if it covers only part of one, without our captions."""
     column = rows.columns[0]

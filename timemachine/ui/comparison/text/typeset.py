@@ -4,15 +4,19 @@ import math
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtGui import QFont, QFontMetricsF, QImage, QTextCharFormat, QTextLayout, QTextOption
 
+from timemachine.compare.looks import Align, Anchor, Layout
 from timemachine.compare.values import Span, Style
-from timemachine.ui.comparison.colours import mark_colours
+from timemachine.ui.comparison.colours import document_fill, document_ink
+from timemachine.ui.comparison.text.looks import Styling, anchor_width
 from timemachine.ui.comparison.text.rows import Column
-from timemachine.ui.comparison.versions import BEFORE
+from timemachine.ui.comparison.text.table_columns import TableColumns, cells_of
 from timemachine.ui.comparison.view import margin
 from timemachine.ui.style.theme import theme
 
@@ -24,6 +28,8 @@ _RIGHT_TO_LEFT = re.compile(
 _LINE_BREAK = re.compile("[\n\v\f\u2029]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _OWN_BULLET = re.compile(r"\s*([^\w\s]|\S*\d\S*|\(?\w{1,5}[.)])\s")
+_NO_LAYOUT = Layout()
+_POINTS_PER_STEP = 36
 _SCALES = {Style.HEADING_1: 1.35, Style.HEADING_2: 1.17, Style.HEADING_3: 1.05, Style.LABEL: 0.9}
 
 
@@ -44,13 +50,18 @@ class Run:
         self.layout = QTextLayout(shown, font)
         self.layout.setCacheEnabled(True)
         self.area = QRectF()
+        self.ink = ""
         self.hanging = 0.0  # the indent of every line but the first
 
-    def wrap(self, area: QRectF, leading: int, marks: list[Span], marked: QTextCharFormat) -> None:
-        """Takes the top and the sides from `area`."""
+    def wrap(self, area: QRectF, leading: int, styling: Styling, align: Align, fill: str = "") -> None:
+        """Takes the top and the sides from `area`. `fill` is the document's colour behind the text."""
+        flag = Qt.AlignmentFlag
+        is_right = self.right_to_left != (align is Align.END)
         option = QTextOption(
-            Qt.AlignmentFlag.AlignRight if self.right_to_left else Qt.AlignmentFlag.AlignLeft
+            flag.AlignHCenter if align is Align.CENTRE else flag.AlignRight if is_right else flag.AlignLeft
         )
+        behind = document_fill(fill)
+        self.ink = document_ink("", behind)
         option.setTextDirection(
             Qt.LayoutDirection.RightToLeft if self.right_to_left else Qt.LayoutDirection.LeftToRight
         )
@@ -58,7 +69,9 @@ class Run:
         metrics = QFontMetricsF(self.layout.font())
         option.setTabStopDistance(4 * metrics.horizontalAdvance("0"))
         self.layout.setTextOption(option)
-        self.layout.setFormats([self._format(mark, marked) for mark in marks if self._overlaps(mark)])
+        self.layout.setFormats(
+            [self._format(*each) for each in styling.formats(self.start, self.end, behind)]
+        )
         self._leading = leading
         baseline = round((leading - metrics.height()) / 2 + metrics.ascent())
         y = area.top()
@@ -100,6 +113,12 @@ class Run:
         pairs = bisect_left(range(len(self._astral)), units, key=lambda at: self._astral[at] + at)
         return self.start + units - pairs
 
+    def place_after(self, offset: int) -> QRectF:
+        """The character before an offset, with any room that it leaves; at the start, the room before the first."""
+        if offset > self.start and (found := self.rectangles((offset - 1, offset))):
+            return found[-1]
+        return QRectF(self.area.left(), self.area.top(), 0, self._leading)
+
     def last_line_end(self) -> float:
         return self.layout.lineAt(self.layout.lineCount() - 1).naturalTextRect().right()
 
@@ -134,7 +153,10 @@ class TypesetRow:
     height: int = 0
     runs: list[Run] = field(default_factory=list)
     marks: list[QRectF] = field(default_factory=list)
+    reformatted: list[QRectF] = field(default_factory=list)
+    anchors: list[tuple[QRectF, Anchor]] = field(default_factory=list)
     cells: list[QRectF] = field(default_factory=list)
+    fills: list[tuple[QRectF, str]] = field(default_factory=list)
     bullet: QPointF | None = None
     picture: tuple[QRectF, QImage] | None = None
     number: int | None = None  # of a line of code
@@ -152,7 +174,8 @@ class Typesetter:
     """Wraps and measures the rows of one column, at one width and in the current theme."""
 
     def __init__(self, column: Column, side: int, width: int, *, code: bool, spacious: bool) -> None:
-        self._column = column
+        self._column, self._side = column, side
+        self._tables = TableColumns(column.content)
         self._code = code
         self.font = theme().font(0.95, code=True) if code else theme().font(1.04)
         metrics = QFontMetricsF(self.font)
@@ -162,10 +185,6 @@ class Typesetter:
         self.left = math.ceil(metrics.horizontalAdvance("0" * digits)) + 20 if code else margin()
         self.width = max(40, width - self.left - (6 if code else 12))
         self._per_line = max(1, int(self.width / metrics.horizontalAdvance("n")))
-        self._marked = QTextCharFormat()
-        self._marked.setForeground(QColor(mark_colours(side).text))
-        self._marked.setFontStrikeOut(side == BEFORE)
-        self._marked.setFontUnderline(side != BEFORE)
 
     def estimates(self, start: int, end: int) -> list[int]:
         leading, per_line, least = self.leading, self._per_line, self.leading + 2 * self.padding
@@ -177,17 +196,25 @@ class Typesetter:
         paragraph, offset = self._column.locate(row)
         result = TypesetRow(self._column.text(row), self._column.style(row))
         marks = self._column.marks(row)
-        if result.style is Style.TABLE_ROW:
-            self._set_cells(result, marks, row)
+        styling = Styling(self._side, marks, self._column.looks(row), self._column.anchors(row))
+        if result.style is Style.TABLE_ROW and len(result.text) == len(
+            self._column.content.paragraphs[paragraph]
+        ):
+            self._set_cells(result, styling, paragraph)
         else:
-            self._set_paragraph(result, marks, paragraph, offset)
+            self._set_paragraph(result, styling, paragraph, offset)
+        result.reformatted = [
+            area for each in self._column.reformatted(row) for area in result.rectangles(each)
+        ]
+        result.anchors = list(_anchor_areas(result, styling.anchors))
         result.marks = [rectangle for mark in marks for rectangle in result.rectangles(mark)]
         if self._code and not offset:
             result.number = paragraph + 1
         return result
 
-    def _set_paragraph(self, result: TypesetRow, marks: list[Span], paragraph: int, offset: int) -> None:
+    def _set_paragraph(self, result: TypesetRow, styling: Styling, paragraph: int, offset: int) -> None:
         px, style = theme().px, result.style
+        layout = self._column.content.layouts.get(paragraph, _NO_LAYOUT)
         font, leading = self.font, self.leading
         area = QRectF(self.left, 0 if offset else self.padding, self.width, 0)
         if style in _SCALES:
@@ -204,6 +231,9 @@ class Typesetter:
         elif not self._code and not result.text:
             leading = leading // 2
         run = Run(result.text, 0, font)
+        steps = layout.level - 1 if layout.level else layout.indent[0] / _POINTS_PER_STEP
+        inset = min(max(steps, 0) * px(18), self.width / 3)
+        area.adjust(0 if run.right_to_left else inset, 0, -inset if run.right_to_left else 0, 0)
         if style is Style.LIST_ITEM:
             indent = px(16)
             if bullet := _OWN_BULLET.match(result.text):
@@ -212,35 +242,47 @@ class Typesetter:
                 x = area.right() - px(5) if run.right_to_left else area.left() + px(5)
                 result.bullet = QPointF(x, area.top() + leading / 2)
                 area.adjust(0 if run.right_to_left else indent, 0, -indent if run.right_to_left else 0, 0)
-        run.wrap(area, leading, marks, self._marked)
-        result.runs = [run]
+        run.wrap(area, leading, styling, layout.align, layout.shading)
+        result.runs, result.fills = [run], [(run.area, layout.shading)] if layout.shading else []
         goes_on = offset + len(result.text) < len(self._column.content.paragraphs[paragraph])
         result.height = round(run.area.bottom()) + (0 if goes_on else self.padding)
 
-    def _set_cells(self, result: TypesetRow, marks: list[Span], row: int) -> None:
-        """Cells of equal width. A row with too many for the column goes on underneath."""
-        px, texts = theme().px, result.text.split("\t")
-        most_across = max(1, self.width // px(56))
-        across = math.ceil(len(texts) / math.ceil(len(texts) / most_across))
-        width, inset = self.width / across, px(3)
-        above, below = (
-            0 <= other < len(self._column) and self._column.style(other) is Style.TABLE_ROW
-            for other in (row - 1, row + 1)
-        )
-        top, start = 0 if above else self.padding, 0
-        for first in range(0, len(texts), across):
-            band = []
-            for index, text in enumerate(texts[first : first + across]):
-                run = Run(text, start, theme().font(0.95))
-                area = QRectF(self.left + index * width + inset + 2, top + inset, width - 2 * inset - 4, 0)
-                run.wrap(area, self.leading, marks, self._marked)
-                band.append(run)
+    def _set_cells(self, result: TypesetRow, styling: Styling, paragraph: int) -> None:
+        """A row with too many cells for the column goes on underneath, in cells of equal width."""
+        px, inset, cells = theme().px, theme().px(3), cells_of(self._column.content, paragraph)
+        texts, edges = result.text.split("\t"), self._tables.edges(paragraph)
+        across, most_across = len(cells), max(1, self.width // px(44))
+        if across > most_across:
+            cells = cells[: len(texts)]
+            across = math.ceil(len(cells) / math.ceil(len(cells) / most_across))
+            edges = [at / across for at in range(across + 1)]
+        xs = [round(self.left + edge * self.width) for edge in edges]
+        top, start = self.padding if self._tables.is_first(paragraph) else 0, 0
+        for first in range(0, len(cells), across):
+            band, runs = cells[first : first + across], []
+            for cell, text, (left, right) in zip(band, texts[first:], pairwise(xs), strict=False):
+                shown = (
+                    "".join("\n" if at in cell.breaks else each for at, each in enumerate(text))
+                    if cell.breaks
+                    else text
+                )
+                runs.append(Run(shown, start, theme().font(0.95)))
+                area = QRectF(left + inset + 2, top + inset, max(right - left - 2 * inset - 4, px(8)), 0)
+                runs[-1].wrap(area, self.leading, styling, (cell.layouts or [_NO_LAYOUT])[0].align, cell.fill)
                 start += len(text) + 1
-            bottom = round(max(run.area.bottom() for run in band)) + inset
-            edges = [round(self.left + index * width) for index in range(len(band) + 1)]
-            result.cells += [
-                QRectF(edges[at], top, edges[at + 1] - edges[at], bottom - top) for at in range(len(band))
-            ]
-            result.runs += band
+            bottom = round(max(run.area.bottom() for run in runs)) + inset
+            for cell, (left, right) in zip(band, pairwise(xs), strict=False):
+                result.cells.append(QRectF(left, top, right - left, bottom - top))
+                result.fills += [(result.cells[-1], cell.fill)] if cell.fill else []
+            result.runs += runs
             top = bottom
-        result.height = top + (0 if below else self.padding)
+        result.height = top + (self.padding if self._tables.is_last(paragraph) else 0)
+
+
+def _anchor_areas(row: TypesetRow, anchors: list[Anchor]) -> Iterator[tuple[QRectF, Anchor]]:
+    taken: dict[int, float] = {}
+    for anchor in reversed(anchors):
+        run = next((each for each in row.runs if anchor.offset <= each.end), row.runs[-1])
+        place, width = run.place_after(anchor.offset), anchor_width(anchor)
+        taken[anchor.offset] = taken.get(anchor.offset, 0) + width
+        yield QRectF(place.right() - taken[anchor.offset], place.top(), width, place.height()), anchor

@@ -1,7 +1,7 @@
 """Two versions of a text, side by side: what the mouse, the keyboard and a search do to it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
@@ -16,14 +16,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMenu
 
-from timemachine.compare.values import Op, TextComparison
+from timemachine.compare.values import Edit, TextComparison
 from timemachine.system.language import _
 from timemachine.ui.comparison.text.canvas import TextCanvas
-from timemachine.ui.comparison.text.columns import Link
 from timemachine.ui.comparison.text.folds import Fold
+from timemachine.ui.comparison.text.links import Does, Link
 from timemachine.ui.comparison.text.selection import Selection, search, word_at
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
-from timemachine.ui.comparison.view import Match, came_by_keyboard, is_copy_or_select_all
+from timemachine.ui.comparison.view import Match, Spot, came_by_keyboard, is_copy_or_select_all
 
 Key = Qt.Key
 Standard = QKeySequence.StandardKey
@@ -32,8 +32,10 @@ Standard = QKeySequence.StandardKey
 class TextView(TextCanvas):
     """The view of two versions of a text, with selecting, copying, finding and keyboard scrolling."""
 
-    def __init__(self, text: TextComparison, versions: Versions, *, spacious: bool = True) -> None:
-        super().__init__(text, versions, spacious=spacious)
+    def __init__(
+        self, text: TextComparison, versions: Versions, edits: Sequence[Edit] = (), *, spacious: bool = True
+    ) -> None:
+        super().__init__(text, versions, edits, spacious=spacious)
         self._with_text = [side for side in versions.sides if self.column_layout.rows.columns[side]]
         self._side = self._with_text[-1] if self._with_text else AFTER
         self._dragged_to: QPointF | None = None
@@ -79,9 +81,14 @@ class TextView(TextCanvas):
         menu.addAction(_("Copy"), self.copy).setEnabled(bool(self.selected_text()))
         menu.addAction(_("Select all"), self.select_all).setEnabled(bool(self._with_text))
         index = self._change_at(point) if point else self.emphasis.change
+        if index is not None and self.edits_to_put_back():
+            menu.addAction(_("Put back"), lambda: self._put_back_block(index))
+        if self.offers.history and self._with_text:
+            spot = self._spot_at(point)
+            menu.addAction(_("History of this paragraph"), lambda: self.history_requested.emit(spot))
         if index is not None and self.old_text(index):
             menu.addAction(_("Copy old text"), lambda: self.copy_block(index))
-        if index is not None and (other := column_layout.other_half(index)) is not None:
+        if index is not None and (other := column_layout.stops.other_half(index)) is not None:
             menu.addAction(_("Show the other end of this move"), lambda: self.reveal_block(other))
         if column_layout.folds.closed:
             menu.addSeparator()
@@ -110,13 +117,14 @@ class TextView(TextCanvas):
         target = self._target_at(point)
         if isinstance(target, Fold):
             self.open_fold(target)
-        elif target and (other := self.column_layout.other_half(target.block)) is not None:
-            self.reveal_block(other)
         elif target:
-            self.copy_block(target.block)
+            self._follow(target)
+        elif event.modifiers() & Qt.KeyboardModifier.ControlModifier and self.edits_to_put_back():
+            self._pick(self._change_at(point))
         elif self._with_text:
+            self.emphasis.chosen = frozenset()
             if (index := self._change_at(point)) is not None:
-                self._set_current(self.column_layout.stop_of(index))
+                self._set_current(self.column_layout.stops.of_block(index)[0])
             if not (event.modifiers() & Qt.KeyboardModifier.ShiftModifier and self.emphasis.selection):
                 self._side = self._side_at(point)
                 position = self.column_layout.position_at(self._side, point)
@@ -194,11 +202,42 @@ class TextView(TextCanvas):
         self._by_keyboard = True
         self.update()
 
+    def _follow(self, link: Link) -> None:
+        if link.does is Does.PUT_BACK:
+            self._put_back_block(link.block)
+        elif link.does is Does.COPY:
+            self.copy_block(link.block)
+        elif (other := self.column_layout.stops.other_half(link.block)) is not None:
+            self.reveal_block(other)
+
+    def _put_back_block(self, index: int) -> None:
+        """Its words and its formatting, and with it any other changes that are selected along with it."""
+        stops = self.column_layout.stops
+        own, selected = sorted({stops.edits[stop] for stop in stops.of_block(index)}), self.selected_changes()
+        self._set_current(stops.of_block(index)[0])
+        self.put_back_requested.emit(selected if set(own) < set(selected) else own)
+
+    def _pick(self, index: int | None) -> None:
+        if index is not None:
+            started = self.emphasis.chosen or {self.column_layout.stops.blocks[self.current_change()]}
+            self.emphasis.chosen = frozenset(started ^ {index})
+            self._select(None)
+
+    def _spot_at(self, point: QPointF | None) -> Spot:
+        if point is not None or self.emphasis.change is None:
+            side = self._side_at(point) if point else self._side
+            return Spot(side, self.column_layout.position_at(side, point or QPointF())[0])
+        rows = self.column_layout.rows
+        block = rows.blocks[self.emphasis.change]
+        side, row = (AFTER, block.after[0]) if block.after[0] < block.after[1] else (BEFORE, block.before[0])
+        return Spot(side, rows.columns[side].locate(row)[0])
+
     def _line(self) -> int:
         return self.column_layout.typesetters[AFTER].leading
 
     def _select(self, selection: Selection | None) -> None:
         self.emphasis.selection = selection
+        self.state_changed.emit()
         self.update()
 
     def _select_paragraph(self, direction: int) -> None:
@@ -228,11 +267,11 @@ class TextView(TextCanvas):
             for each in self.column_layout.placed
             if each.area.contains(point)
         ]
-        return next((index for index in under if rows.blocks[index].op is not Op.SAME), None)
+        return next((index for index in under if self.column_layout.stops.is_changed(index)), None)
 
     def _target_at(self, point: QPointF) -> Link | Fold | None:
         for link in self.column_layout.links():
-            if link.area.contains(point):
+            if link.area.contains(point) and link.does is not Does.NOTHING:
                 return link
         under = (each.content for each in self.column_layout.placed if each.area.contains(point))
         return next((content for content in under if isinstance(content, Fold)), None)

@@ -1,0 +1,58 @@
+"""The text of a stored version, as a reader sees it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from timemachine.compare.formats import as_plain_text
+from timemachine.compare.values import Comparison, Status, Style
+from timemachine.history.versions.comparisons import Comparisons
+from timemachine.history.versions.temp_copies import Version
+from timemachine.system.progress import Progress
+
+_LARGEST_READ = 100 * 1024 * 1024
+_ROW_NUMBER = re.compile(r"(?<=[A-Z$])\d+")
+_MOST_ALIKE = 200
+_READ_DIRECTLY = 256 * 1024
+# Names that are never text: unpacking them only to learn so would cost more than all the documents.
+_WORDLESS = re.compile(
+    r"\.(jpe?g|png|gif|webp|tiff?|bmp|hei[cf]|ico|psd|cr2|nef|arw|dng|mp[34]|m4[av]|wav|flac|ogg|aac|mov|avi|mkv"
+    r"|webm|zip|[gx]z|bz2|7z|rar|iso|dmg|exe|dll|so|dylib|pyc)$",
+    re.IGNORECASE,
+)
+
+
+def paragraphs_of(version: Version, reader: Comparisons, progress: Progress) -> list[str] | None:
+    """None means that it could not be read, perhaps only this time."""
+    if not 0 < version.entry.size <= _LARGEST_READ or _WORDLESS.search(version.path):
+        return []
+    if version.entry.size <= _READ_DIRECTLY and not version.is_live:
+        text = as_plain_text(version.path, b"".join(version.history.read(version.entry)))
+        if text:
+            return text.splitlines()
+    shown = reader.compare(version, version, progress)
+    # A worker that died, or ran out of time or memory, gives these answers too.
+    return None if shown.status in (Status.DAMAGED, Status.TOO_LARGE) else list(_paragraphs(shown))
+
+
+def _paragraphs(shown: Comparison) -> Iterator[str]:
+    if shown.text:
+        side = shown.text.after
+        ours = (Style.LABEL, Style.PICTURE)
+        yield from (
+            text for number, text in enumerate(side.paragraphs) if side.styles.get(number) not in ours
+        )
+    for sheet in shown.sheets:
+        yield sheet.name
+        yield from (" · ".join(filter(None, row)) for row in sheet.after.rows)
+        yield from (text for row in sheet.after.comments.values() for text in row.values())
+        yield from _distinct([text for row in sheet.after.formulas.values() for text in row.values()])
+
+
+def _distinct(formulas: list[str]) -> Iterator[str]:
+    """Of the formulas that were filled down a long column, only the first few are worth finding."""
+    seen: Counter[str] = Counter()
+    for formula in dict.fromkeys(formulas):
+        seen[shape := _ROW_NUMBER.sub("", formula)] += 1
+        if seen[shape] <= _MOST_ALIKE:
+            yield formula
