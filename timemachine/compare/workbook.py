@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from timemachine.compare.content import Content
 from timemachine.compare.grids import PLAIN_CELL, CellLook
-from timemachine.compare.tables.references import Area
+from timemachine.compare.references import Area
 
 Cell = tuple[int, int]  # row, column
 Looks = tuple[CellLook, ...]

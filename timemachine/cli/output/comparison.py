@@ -6,7 +6,7 @@ import click
 
 from timemachine.cli.context import Json
 from timemachine.compare.grids import Grid, SheetComparison
-from timemachine.compare.values import Comparison, Edit, Op, Side, TextComparison
+from timemachine.compare.values import Comparison, Edit, EditKind, Op, Side, TextComparison
 from timemachine.system.display import printable
 from timemachine.system.language import _
 
@@ -46,6 +46,11 @@ def content_lines(comparison: Comparison) -> Iterator[str]:
         yield from _text_lines(comparison.text)
     for sheet in comparison.sheets:
         yield from _sheet_lines(sheet)
+    for edit in comparison.edits:
+        if edit.kind is EditKind.FORMATTING:
+            yield ""
+            yield click.style(_safe(" · ".join(filter(None, (f"~ {edit.name}", edit.where)))), fg="magenta")
+            yield f"  {_shortened(edit.after or edit.before)}"
 
 
 def _safe(text: str) -> str:

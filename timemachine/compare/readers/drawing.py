@@ -2,7 +2,6 @@
 
 from timemachine.compare.content import Document
 from timemachine.compare.readers.extras import chart_kind, chart_kind_changed
-from timemachine.compare.readers.number_format import formatter
 from timemachine.compare.readers.package import (
     Element,
     Package,
@@ -12,6 +11,7 @@ from timemachine.compare.readers.package import (
     descendants,
     local_name,
 )
+from timemachine.compare.tables.number_format import formatter
 
 
 def paragraph_text(paragraph: Element) -> str:

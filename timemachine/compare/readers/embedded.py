@@ -9,7 +9,7 @@ from pathlib import Path
 from timemachine.compare import limits
 from timemachine.compare.content import Content, Document
 from timemachine.compare.readers.extras import embedded_digest
-from timemachine.compare.readers.number_format import general
+from timemachine.compare.tables.number_format import general
 from timemachine.compare.workbook import Workbook
 from timemachine.system.language import _
 

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from timemachine.compare.references import Area
 from timemachine.compare.tables.alignment import Alignment
 from timemachine.compare.tables.formulas import FormulaJudge
-from timemachine.compare.tables.references import Area
 from timemachine.compare.workbook import Detail, Thing
 from timemachine.system.language import _
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from timemachine.compare.references import Area, column_letters, quoted
 from timemachine.compare.tables.cells import SheetChanges
-from timemachine.compare.tables.references import Area, column_letters, quoted
 from timemachine.compare.tables.stored_values import told_apart
 from timemachine.compare.text.format_names import listed
 from timemachine.compare.values import Edit, EditKind, GridPlace, Op, Span

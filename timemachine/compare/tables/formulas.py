@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from timemachine.compare.references import Coordinate, parts
 from timemachine.compare.tables.alignment import Alignment, Axis
-from timemachine.compare.tables.references import Coordinate, parts
 
 _ROW_NUMBER = re.compile(r"(?<=[A-Z])([0-9]+)")
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
+from timemachine.compare.references import cell_name, column_letters
 from timemachine.compare.tables.alignment import Alignment, Axis
 from timemachine.compare.tables.cells import SheetChanges
-from timemachine.compare.tables.references import cell_name, column_letters
 from timemachine.compare.workbook import Sheet
 from timemachine.system.language import _, ngettext
 

@@ -3,7 +3,7 @@
 import math
 import re
 
-from timemachine.compare.readers.number_format import formatter
+from timemachine.compare.tables.number_format import formatter
 from timemachine.compare.workbook import Cell, Sheet
 
 _NOISE = 1e-13  # programs write 15 or 17 digits, and sums are a few off in the last

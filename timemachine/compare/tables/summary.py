@@ -4,9 +4,9 @@ from collections import Counter
 
 from rapidfuzz.distance import Prefix
 
+from timemachine.compare.references import cell_name
 from timemachine.compare.tables.alignment import heading_row, is_number
 from timemachine.compare.tables.cells import SheetChanges
-from timemachine.compare.tables.references import cell_name
 from timemachine.compare.tables.stored_values import told_apart
 from timemachine.compare.text.format_names import listed
 from timemachine.compare.values import Op

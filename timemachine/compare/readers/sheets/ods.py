@@ -24,7 +24,7 @@ from timemachine.compare.readers.package import (
 from timemachine.compare.readers.sheets import ods_details
 from timemachine.compare.readers.sheets.ods_details import familiar
 from timemachine.compare.readers.sheets.ods_styles import CellStyles
-from timemachine.compare.tables.references import MAX_COLUMNS, Area
+from timemachine.compare.references import MAX_COLUMNS, Area
 from timemachine.compare.workbook import Looks, Sheet, Workbook, shared_looks
 
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

@@ -17,7 +17,7 @@ from timemachine.compare.readers.package import (
     local_name,
     number,
 )
-from timemachine.compare.tables.references import Area, parse_area
+from timemachine.compare.references import Area, parse_area
 from timemachine.compare.workbook import Detail, Thing
 
 _REFERENCE = re.compile(r'"[^"]*"|\[\$?([^\]]*?)\.(\$?[A-Z]*\$?\d*)(?::[^\]]*?\.(\$?[A-Z]*\$?\d*))?\]|;')

@@ -15,7 +15,7 @@ from xlrd import formula as xlrd_formula
 from timemachine.compare import limits
 from timemachine.compare.content import well_formed
 from timemachine.compare.grids import CellLook
-from timemachine.compare.readers.number_format import built_in_code, formatter
+from timemachine.compare.tables.number_format import built_in_code, formatter
 from timemachine.compare.workbook import Sheet, Workbook, shared_looks
 from timemachine.system.language import _
 

@@ -16,7 +16,7 @@ from timemachine.compare.readers.package import (
 from timemachine.compare.readers.sheets.xlsx_cells import CellTexts, fill_sheet, plain_xml
 from timemachine.compare.readers.sheets.xlsx_details import add_book_details, add_sheet_details
 from timemachine.compare.readers.sheets.xlsx_styles import Styles, is_true
-from timemachine.compare.tables.references import MAX_COLUMNS, cell_position
+from timemachine.compare.references import MAX_COLUMNS, cell_position
 from timemachine.compare.workbook import Cell, Sheet, Workbook
 
 

@@ -17,11 +17,9 @@ from msgspec.structs import replace
 from timemachine.compare import limits
 from timemachine.compare.content import well_formed
 from timemachine.compare.grids import CellLook
-from timemachine.compare.readers.date_format import serial_number
-from timemachine.compare.readers.number_format import formatter
 from timemachine.compare.readers.package import Element, local_name, parse_xml
 from timemachine.compare.readers.sheets.xlsx_styles import Styles
-from timemachine.compare.tables.references import (
+from timemachine.compare.references import (
     MAX_ROWS,
     cell_position,
     column_index,
@@ -29,6 +27,8 @@ from timemachine.compare.tables.references import (
     copier,
     parse_area,
 )
+from timemachine.compare.tables.date_format import serial_number
+from timemachine.compare.tables.number_format import formatter
 from timemachine.compare.workbook import TYPED_CONSTANTS, Looks, Runs, Sheet, shared_looks
 from timemachine.system.language import _
 

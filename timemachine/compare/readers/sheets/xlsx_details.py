@@ -22,7 +22,7 @@ from timemachine.compare.readers.package import (
     number,
 )
 from timemachine.compare.readers.sheets.xlsx_styles import Styles, is_true
-from timemachine.compare.tables.references import Area, cell_name, parse_area
+from timemachine.compare.references import Area, cell_name, parse_area
 from timemachine.compare.workbook import Detail, Sheet, Thing, Workbook
 from timemachine.system.language import _
 

@@ -7,8 +7,8 @@ from functools import cache
 from msgspec.structs import replace
 
 from timemachine.compare.grids import PLAIN_CELL, CellLook
-from timemachine.compare.readers.number_format import built_in_code
 from timemachine.compare.readers.package import Element, attribute, child, descendants, number, parse_xml
+from timemachine.compare.tables.number_format import built_in_code
 
 _THEME_ORDER = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
 _BASIC = "000000 ffffff ff0000 00ff00 0000ff ffff00 ff00ff 00ffff "

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 
-from timemachine.compare.readers.date_format import date_formatter, is_date, short_date_code
+from timemachine.compare.tables.date_format import date_formatter, is_date, short_date_code
 
 Shower = Callable[[float], str]
 
