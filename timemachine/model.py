@@ -224,6 +224,7 @@ class Operation(Struct, frozen=True):
     outcome: Entry  # the safety snapshot with the plan applied, whatever else happened meanwhile
     from_branch: str
     to_branch: Branch | None = None
+    inside: bool = False  # a restore that put single changes back inside a file
 
 
 class SnapshotKind(StrEnum):
@@ -367,6 +368,8 @@ class UntouchedReason(StrEnum):
     SKIPPED_CHANGED = "skipped-changed"
     SKIPPED_REMOVED = "skipped-removed"
     SKIPPED_MOVED = "skipped-moved"
+    REFUSED = "refused"
+    CLASH = "clash"
     # These two were written, but not quite as they were.
     OLDER_VERSION = "older-version"
     WITHOUT_TAGS = "without-tags"
@@ -390,6 +393,17 @@ class Untouched(Struct, frozen=True):
         return self.reason.startswith("skipped-") and self.reason is not UntouchedReason.SKIPPED_THEN
 
 
+class Rewrite(Struct, frozen=True):
+    """New bytes for a file in the folder, made by editing inside it."""
+
+    path: str
+    based_on: bytes  # the file's SHA-256 when it was read; with any other, this does not apply
+    data: bytes | None  # None if the file has what was asked for already
+    ref: bytes  # the SHA-256 that it will have
+    mtime: int
+    answers: str  # the path that the rest of the plan knows the file by
+
+
 class Request(Struct, frozen=True, kw_only=True):
     """What the user wants done to the folder. Snapshots are named by id."""
 
@@ -398,6 +412,7 @@ class Request(Struct, frozen=True, kw_only=True):
     since: str | None = None  # undo: the oldest snapshot of a range that ends at `source`
     paths: tuple[str, ...] = ("",)
     versions: tuple[tuple[str, Entry], ...] = ()  # put these at their paths, whatever `source` has there
+    rewrites: tuple[Rewrite, ...] = ()
     keep_both: bool = False  # the versions' paths must be free
     excluded: frozenset[str] = frozenset()
     forced: frozenset[str] = frozenset()  # undo these although they were edited since

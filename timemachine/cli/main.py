@@ -22,6 +22,7 @@ MODULES = {
     "search": ("search",),
     "folders": ("demo", "protect", "unprotect", "relocate", "config"),
     "language": ("language",),
+    "put_back": ("put-back",),
     "restore": ("restore", "undo"),
     "second_copy": ("copy", "recover"),
     "snapshots": ("snapshot", "name", "log", "diff"),

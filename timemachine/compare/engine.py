@@ -81,6 +81,11 @@ def compare(
     return replace(result, summary=summary, notes=list(dict.fromkeys(notes)), edits=edits)
 
 
+def content_of(name: str, path: Path | None) -> Content:
+    version = _load(name, path)
+    return (version and version.content) or Content()
+
+
 def _same_bytes(before: Path, after: Path) -> bool:
     filecmp.clear_cache()  # temporary names get used again
     return before == after or (

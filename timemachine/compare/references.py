@@ -61,6 +61,14 @@ class Area(NamedTuple):
     def holds(self, row: int, column: int) -> bool:
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 
+    def meets(self, other: "Area") -> bool:
+        return (
+            self.top <= other.bottom
+            and other.top <= self.bottom
+            and self.left <= other.right
+            and other.left <= self.right
+        )
+
     def span(self, is_row: bool) -> tuple[int, int]:
         return (self.top, self.bottom) if is_row else (self.left, self.right)
 

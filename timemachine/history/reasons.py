@@ -59,6 +59,8 @@ def why_left(left: Untouched) -> str:
         UntouchedReason.SKIPPED_THEN: _("was not saved at that time"),
         UntouchedReason.HOLDS_SKIPPED: _("holds files that are not saved"),
         UntouchedReason.EDITED_SINCE: _("changed again since"),
+        UntouchedReason.CLASH: _("changed again since"),
+        UntouchedReason.REFUSED: _("cannot be edited safely"),
         UntouchedReason.CHANGED_MEANWHILE: _("changed while the restore was running"),
         UntouchedReason.IN_THE_WAY: _("something else is in its place"),
         UntouchedReason.NAME_NOT_ALLOWED: _("this system does not allow its name"),

@@ -15,7 +15,7 @@ from timemachine.system.locks import Lock
 
 T = TypeVar("T")
 
-_VERSION = 4
+_VERSION = 5
 _BUSY_SECONDS = 60
 _SCHEMA = """
 CREATE TABLE progress (revision INTEGER, is_starting_over INTEGER, damaged_at_check TEXT);
@@ -41,6 +41,7 @@ CREATE TABLE passages (id INTEGER PRIMARY KEY, digest BLOB UNIQUE, text BLOB);
 CREATE VIRTUAL TABLE passage_words USING fts5(words, content='', columnsize=0, tokenize='ascii');
 CREATE TABLE uses (passage INTEGER, content INTEGER, PRIMARY KEY (passage, content)) WITHOUT ROWID;
 CREATE INDEX uses_by_content ON uses (content);
+CREATE TABLE extracts (content INTEGER PRIMARY KEY, data BLOB);
 """
 
 
@@ -126,7 +127,8 @@ def drop_unused(database: sqlite3.Connection) -> None:
     run = database.execute
     run("DELETE FROM contents WHERE NOT EXISTS (SELECT 1 FROM events WHERE content = contents.id)")
     run("UPDATE contents SET path = (SELECT path FROM events WHERE content = contents.id LIMIT 1)")
-    run("DELETE FROM uses WHERE content NOT IN (SELECT id FROM contents)")
+    for table in ("uses", "extracts"):
+        run(f"DELETE FROM {table} WHERE content NOT IN (SELECT id FROM contents)")
     unused = "FROM passages WHERE NOT EXISTS (SELECT 1 FROM uses WHERE passage = passages.id)"
     for number, text in run(f"SELECT id, text {unused}").fetchall():
         _unindex(database, "passage_words", number, tokens.indexed_words(zlib.decompress(text).decode()))

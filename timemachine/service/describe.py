@@ -204,4 +204,5 @@ def _operation_story(
         else _("from {time}").format(time=when(source.time))
     )
     files = name_files(changes) if len(changes) == 1 else count_files(len(changes))
-    return Story(_("Restored {files}").format(files=files), origin)
+    title = _("Put back in {files}") if operation.inside else _("Restored {files}")
+    return Story(title.format(files=files), origin)

@@ -12,7 +12,7 @@ from timemachine.agents import git_export, hook, install, run_command
 from timemachine.agents.hook_call import NAMES
 from timemachine.cli.context import Context, Json, absolute, command
 from timemachine.cli.output.lines import answer_outcome, change_line, short_id, skip_lines
-from timemachine.cli.requests import carry_out, dry_run_option
+from timemachine.cli.requests import carry_out, dry_run_option, inside_option
 from timemachine.errors import CannotStart, Unavailable
 from timemachine.history.runs.ledger import skipped_changes_of
 from timemachine.model import LATEST, Change
@@ -124,14 +124,15 @@ def _run_json(
 
 @command("undo-run")
 @click.argument("ref", required=False)
+@inside_option
 @dry_run_option
-def undo_run(context: Context, ref: str | None, dry_run: bool) -> int:
+def undo_run(context: Context, ref: str | None, inside: bool, dry_run: bool) -> int:
     """Take back the last run, or the one that REF belongs to. Later work is kept."""
     folder = context.folder()
     with context.progress() as progress:
         request = runs.undo_request(folder, None if ref is None else folder.history.resolve(ref), progress)
     return answer_outcome(
-        context, carry_out(context, folder, request, dry_run), _("The run is undone."), dry_run
+        context, carry_out(context, folder, request, dry_run, inside=inside), _("The run is undone."), dry_run
     )
 
 

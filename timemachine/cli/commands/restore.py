@@ -6,7 +6,7 @@ import click
 
 from timemachine.cli.context import Context, absolute, command
 from timemachine.cli.output.lines import answer_outcome, when
-from timemachine.cli.requests import carry_out, dry_run_option
+from timemachine.cli.requests import carry_out, dry_run_option, inside_option
 from timemachine.history.restore import requests
 from timemachine.history.versions.export import copy_out
 from timemachine.model import Action, Request
@@ -69,12 +69,13 @@ def restore(
 
 @command("undo")
 @click.argument("ref", required=False)
+@inside_option
 @dry_run_option
-def undo(context: Context, ref: str | None, dry_run: bool) -> int:
+def undo(context: Context, ref: str | None, inside: bool, dry_run: bool) -> int:
     """Take back the last restore, switch or undo; or the changes that REF made. Later work is kept."""
     folder = context.folder()
     request = requests.undo(folder.history, None if ref is None else folder.history.resolve(ref))
-    outcome = carry_out(context, folder, request, dry_run)
+    outcome = carry_out(context, folder, request, dry_run, inside=inside)
     headline = (
         _("Back on branch “{name}”.").format(name=request.to_branch.name)
         if request.to_branch

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 import click
 
@@ -17,20 +16,15 @@ from timemachine.cli.output.lines import (
     short_id,
     when,
 )
+from timemachine.cli.versions import compared_versions
 from timemachine.history.alarms import unanswered
-from timemachine.history.diff import FolderView, changes_between, within
 from timemachine.history.names import name_snapshot
-from timemachine.history.reasons import cleaned_up
-from timemachine.history.versions.origins import with_renames
-from timemachine.model import Change, ChangeKind, Snapshot
+from timemachine.history.versions.comparisons import Comparisons
+from timemachine.model import Snapshot
 from timemachine.service.as_json import change_json, snapshot_json
 from timemachine.service.describe import lacked_by, story_of
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
-from timemachine.system.progress import Progress
-
-if TYPE_CHECKING:
-    from timemachine.compare.values import Comparison
 
 
 @command("snapshot")
@@ -79,10 +73,25 @@ def name(context: Context, ref: str, text: str) -> None:
 @click.option("--all", "every_branch", is_flag=True, help="Show all branches.")
 @click.option("--path", "path_text", metavar="PATH", help="Only the snapshots in which this file changed.")
 @click.option("--deleted", is_flag=True, help="List the files that are gone instead.")
-def log(context: Context, every_branch: bool, path_text: str | None, deleted: bool) -> None:
+@click.option(
+    "--text", "words", metavar="WORDS", help="With --path: only where the paragraph with these words changed."
+)
+@click.option("--cell", metavar="SHEET!B4", help="With --path: only where this cell changed.")
+def log(
+    context: Context,
+    every_branch: bool,
+    path_text: str | None,
+    deleted: bool,
+    words: str | None,
+    cell: str | None,
+) -> None:
     """List this branch's snapshots, newest first."""
     folder = context.folder()
     path = "" if path_text is None else folder.relative_path(path_text)
+    if words is not None or cell is not None:
+        if not path or deleted or every_branch or None not in (words, cell):
+            raise click.UsageError(_("Give either --text or --cell, with --path and no other option."))
+        return _list_moments(context, folder, path, words, cell)
     if deleted or path:
         return (
             _list_deleted(context, folder, path)
@@ -121,18 +130,13 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
     """Show what changed from one snapshot (latest) to another (the folder now)."""
     folder = context.folder()
     path = "" if path_text is None else folder.relative_path(path_text)
-    before = folder.history.view(folder.history.resolve(first))
+    earlier, later = folder.history.resolve(first), None if second is None else folder.history.resolve(second)
+    comparison = None
     with context.progress() as progress:
-        after = (
-            folder.view_now(progress)
-            if second is None
-            else folder.history.view(folder.history.resolve(second))
-        )
-        changes = changes_between(before, after, path)
-        if any(each.kind in (ChangeKind.ADDED, ChangeKind.REMOVED) for each in changes):
-            everything = changes_between(before, after) if path else changes
-            changes = within(with_renames(folder.history, everything, progress, is_live=second is None), path)
-        comparison = _compare_file(folder, before, after, path, changes, progress) if path else None
+        changes, before, after = compared_versions(folder, earlier, later, path, progress)
+        if before or after:
+            with closing(Comparisons()) as comparisons:
+                comparison = comparisons.compare(before, after, progress)
 
     def as_json() -> Json:
         from timemachine.cli.output.comparison import content_json
@@ -150,33 +154,39 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
     context.answer(as_json, as_lines)
 
 
-def _compare_file(
-    folder: ProtectedFolder,
-    before: FolderView,
-    after: FolderView,
-    path: str,
-    changes: list[Change],
-    progress: Progress,
-) -> "Comparison | None":
-    from timemachine.history.versions.comparisons import Comparisons
-    from timemachine.history.versions.temp_copies import version_of
+def _list_moments(
+    context: Context, folder: ProtectedFolder, path: str, words: str | None, cell: str | None
+) -> None:
+    from timemachine.service.inside.passages import of_cell, of_words
 
-    moved = next((change for change in changes if change.moved_from and path in change.paths), None)
-    new_path, old_path = moved.paths if moved else (path, path)
-    new_entry = after.entry(new_path)
-    if any(entry and entry.was_cleaned_up for entry in (before.entry(old_path), new_entry)):
-        raise cleaned_up(path)
-    old = version_of(folder.history, old_path, before.entry(old_path))
-    # What is merely skipped now has not been removed.
-    new = (
-        version_of(folder.history, new_path, new_entry, after.snapshot is None)
-        if not new_entry or new_entry.is_saved
-        else old
+    with context.progress() as progress:
+        found = (
+            of_words(folder, path, words or "", progress)
+            if cell is None
+            else of_cell(folder, path, cell, progress)
+        )
+    branches = folder.history.every_branch()
+    context.answer(
+        lambda: {
+            "snapshots": [
+                snapshot_json(each.version.snapshot, branches)
+                | {
+                    "path": each.version.path,
+                    "change": each.kind.value,
+                    "text": each.text,
+                    "formula": each.formula or None,
+                }
+                for each in found
+            ]
+        },
+        lambda: (
+            [
+                file_line(each.version.snapshot, f"{change_word(each.kind):<8} {each.formula or each.text}")
+                for each in found
+            ]
+            or [_("It has not been saved yet.")]
+        ),
     )
-    if not old and not new:
-        return None
-    with closing(Comparisons()) as comparisons:
-        return comparisons.compare(old, new, progress)
 
 
 def _list_versions(context: Context, folder: ProtectedFolder, path: str, every_branch: bool) -> None:

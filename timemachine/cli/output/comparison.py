@@ -11,6 +11,7 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 
 _CONTEXT_CHARACTERS = 80
+_MOST_EDITS = 200
 
 
 def content_json(comparison: Comparison) -> Json:
@@ -51,6 +52,11 @@ def content_lines(comparison: Comparison) -> Iterator[str]:
             yield ""
             yield click.style(_safe(" · ".join(filter(None, (f"~ {edit.name}", edit.where)))), fg="magenta")
             yield f"  {_shortened(edit.after or edit.before)}"
+    if edits := [edit for edit in comparison.edits if edit.can_put_back][:_MOST_EDITS]:
+        yield ""
+        yield _("Edits for “timemachine put-back --edit”:")
+        for edit in edits:
+            yield f"  {edit.id:<6} {_safe(edit.where)}: {_safe((edit.name or edit.before or edit.after)[:60])}"
 
 
 def _safe(text: str) -> str:

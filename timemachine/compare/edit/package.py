@@ -13,7 +13,7 @@ from urllib.parse import quote
 from lxml import etree
 
 from timemachine.compare.edit.job import CheckFailed, Refused
-from timemachine.compare.readers.package import Element, Package, descendants, member_key
+from timemachine.compare.readers.package import Element, Package, descendants, member_key, parse_xml
 from timemachine.system.language import _
 
 _TYPES = "[Content_Types].xml"
@@ -31,6 +31,11 @@ def relations_part(part: str) -> str:
 def content_type(package: Package, part: str) -> str:
     """The content type that an Office file gives a part; "" if it gives none."""
     return _type_in(package.xml(_TYPES), part) if _TYPES in package else ""
+
+
+def copied(element: Element) -> Element:
+    """A copy that keeps every prefix in scope, since attribute values and formulas may name one."""
+    return parse_xml(etree.tostring(element, with_tail=False))
 
 
 class PackageEditor(Package):
@@ -57,6 +62,9 @@ class PackageEditor(Package):
     @property
     def changed(self) -> bool:
         return bool(self._written or self._removed)
+
+    def is_edited(self, name: str) -> bool:
+        return member_key(name) in self._written
 
     def read(self, name: str) -> bytes:
         if written := self._written.get(member_key(name)):
@@ -97,6 +105,12 @@ class PackageEditor(Package):
                 if member_key(entry.get("PartName", "")) == key:
                     self.edit(_TYPES).remove(entry)
         self._relations.pop(name, None)
+
+    def remove_unreachable(self) -> None:
+        """Removes the parts that only relations which are gone led to, such as a picture that was taken out."""
+        with Package(self._path) as old:
+            for part in _reachable(old) - _reachable(self):
+                self.remove(part)
 
     def free_name(self, like: str) -> str:
         """`like`, or the same name with another number if that is taken."""
@@ -169,6 +183,15 @@ class PackageEditor(Package):
                     raise CheckFailed(f"{key} changed")
             if faults := set(_faults(new)) - set(_faults(old)):
                 raise CheckFailed(", ".join(sorted(faults)))
+
+
+def _reachable(package: Package) -> set[str]:
+    found, waiting = {""}, [""]
+    while waiting:
+        targets = {each.target for each in package.relations(waiting.pop()).values() if not each.external}
+        waiting += targets - found
+        found |= targets
+    return found
 
 
 def _faults(package: Package) -> Iterator[str]:

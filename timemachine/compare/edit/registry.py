@@ -10,7 +10,51 @@ from timemachine.system.language import _
 # An adapter gives the new bytes, the clashes and the refusals, or raises Refused. `merge` adds the preview.
 Adapter = Callable[[Job], Merged]
 
-ADAPTERS: dict[Format, Adapter] = {}
+
+def _text(job: Job) -> Merged:
+    from timemachine.compare.edit.text import merge_text
+
+    return merge_text(job)
+
+
+def _word(job: Job) -> Merged:
+    from timemachine.compare.edit.word.adapter import merge_word
+
+    return merge_word(job)
+
+
+def _odt(job: Job) -> Merged:
+    from timemachine.compare.edit.opendocument.text import merge_odt
+
+    return merge_odt(job)
+
+
+def _csv(job: Job) -> Merged:
+    from timemachine.compare.edit.sheets.delimited import merge_delimited
+
+    return merge_delimited(job)
+
+
+def _excel(job: Job) -> Merged:
+    from timemachine.compare.edit.excel.adapter import merge_excel
+
+    return merge_excel(job)
+
+
+def _ods(job: Job) -> Merged:
+    from timemachine.compare.edit.opendocument.sheets import merge_ods
+
+    return merge_ods(job)
+
+
+ADAPTERS: dict[Format, Adapter] = {
+    Format.TEXT: _text,
+    Format.DOCX: _word,
+    Format.ODT: _odt,
+    Format.CSV: _csv,
+    Format.XLSX: _excel,
+    Format.ODS: _ods,
+}
 
 
 def why_not_editable(formats: set[Format]) -> str:

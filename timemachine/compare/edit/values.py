@@ -15,6 +15,14 @@ class Choice(StrEnum):
     BOTH = "both"
 
 
+class Position(Struct, frozen=True):
+    """A paragraph or a cell of one version. Indexes start at 0."""
+
+    row: int  # of a text, the paragraph
+    column: int = 0
+    sheet: str | None = None  # None in a text
+
+
 class Selection(Struct, frozen=True):
     """Which changes to take, and how to settle clashes."""
 
@@ -22,6 +30,9 @@ class Selection(Struct, frozen=True):
     edits: list[str] | None = None
     choices: dict[str, Choice] = {}  # by the id of the clash
     prefer: Choice | None = None  # for the clashes that `choices` leaves out
+    position: Position | None = (
+        None  # in the other version: what changed just there is taken, in place of `edits`
+    )
 
     def choice(self, clash: str) -> Choice | None:
         return self.choices.get(clash, self.prefer)
@@ -35,6 +46,7 @@ class Clash(Struct, frozen=True):
     mine: str
     theirs: str
     choice: Choice | None = None  # how it was settled; with None, today's stays
+    has_room_for_both: bool = False  # words and rows can stand side by side, but not two values in one cell
 
 
 class Refusal(Struct, frozen=True):

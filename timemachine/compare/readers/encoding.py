@@ -9,7 +9,7 @@ from timemachine.compare.content import well_formed
 from timemachine.system.language import _
 
 SAMPLE_BYTES = 65_536
-_PADDING = "\0\x1a"  # zeros that a crash left, and the end-of-file mark of DOS
+PADDING = "\0\x1a"  # zeros that a crash left, and the end-of-file mark of DOS
 _NAMES = {"mac-roman": "Mac Roman", "cp932": "Shift JIS", "cp949": "EUC-KR", "big5hkscs": "Big5"}
 
 
@@ -52,7 +52,7 @@ def decode_file(path: Path) -> Decoded:
         storage[_("line ending")] = used[0] if len(used) == 1 else _("mixed")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return Decoded(well_formed(text.rstrip(_PADDING)), storage)
+    return Decoded(well_formed(text.rstrip(PADDING)), storage)
 
 
 def _display_name(codec: str) -> str:

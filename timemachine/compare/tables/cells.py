@@ -1,7 +1,9 @@
 """Marking the cells that differ between two aligned versions of a sheet."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import compress
 
 from timemachine.compare.tables.alignment import Alignment
 from timemachine.compare.tables.formulas import FormulaJudge
@@ -64,6 +66,7 @@ def find_changes(alignment: Alignment, judge: FormulaJudge, *, with_values: bool
     dropped = [p.before for p in alignment.columns.pairs if p.after is None and p.before is not None]
     inserted = [p.after for p in alignment.columns.pairs if p.before is None and p.after is not None]
     same_columns = all(old == new for old, new in shared)
+    same_numbers = _number_judge(before, after)
     for position, pair in enumerate(changes.rows):
         i, j = pair.before, pair.after
         if i is None or j is None:
@@ -73,12 +76,7 @@ def find_changes(alignment: Alignment, judge: FormulaJudge, *, with_values: bool
             continue
         old, new = alignment.shared_before[i], alignment.shared_after[j]
         edited = [] if old == new else [shared[at] for at, text in enumerate(old) if text != new[at]]
-        if with_values and (
-            edited
-            or not same_columns
-            or before.stored[i] != after.stored[j]
-            or before.looks[i] != after.looks[j]
-        ):
+        if with_values and (edited or not same_columns or not same_numbers(i, j)):
             edited = _by_value(before, after, i, j, shared, edited)
         old_formulas, new_formulas = before.formulas.get(i), after.formulas.get(j)
         if (old_formulas or new_formulas) and not (same_columns and old_formulas == new_formulas):
@@ -101,6 +99,21 @@ def find_changes(alignment: Alignment, judge: FormulaJudge, *, with_values: bool
         if edited or inserted:
             _mark(after, changes.added, j, inserted + [y for _, y in edited])
     return changes
+
+
+def _number_judge(before: Sheet, after: Sheet) -> Callable[[int, int], bool]:
+    """A quick test that two rows store the same numbers. What texts store differs from file to file."""
+    masks: dict[tuple[int, int], list[bool] | None] = {}  # by the identity of the looks, which rows share
+
+    def same(i: int, j: int) -> bool:
+        key = id(before.looks[i]), id(after.looks[j])
+        if key not in masks:
+            old, new = ([look.numeric for look in each] for each in (before.looks[i], after.looks[j]))
+            masks[key] = old if old == new else None
+        mask, was, now = masks[key], before.stored[i], after.stored[j]
+        return mask is not None and (was == now or [*compress(was, mask)] == [*compress(now, mask)])
+
+    return same
 
 
 def _by_value(before: Sheet, after: Sheet, i: int, j: int, shared: _Columns, shown: _Columns) -> _Columns:

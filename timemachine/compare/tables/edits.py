@@ -5,10 +5,12 @@ from itertools import groupby
 
 from timemachine.compare.references import Area, column_letters, quoted
 from timemachine.compare.tables.cells import SheetChanges
+from timemachine.compare.tables.locks import lock
 from timemachine.compare.tables.stored_values import told_apart
 from timemachine.compare.text.format_names import listed
 from timemachine.compare.values import Edit, EditKind, GridPlace, Op, Span
 from timemachine.compare.workbook import Cell, Sheet
+from timemachine.system.language import _
 
 _MOST_SINGLE = 2000  # cells of one sheet; with more, the changed cells of neighbouring rows make one edit
 _MOST_QUOTED = 50  # rows of an edit's text
@@ -102,7 +104,11 @@ def _edit(changes: SheetChanges, sheet: int, position: int, kind: EditKind, box:
         was, now = _cell_texts(before, (old[0][0], old[1][0]), after, (new[0][0], new[1][0]))
     home, (own_rows, own_columns) = (after, new) if all(new) else (before, old)
     where = _where(kind, home.name or after.name or before.name, own_rows, own_columns)
-    return Edit(f"s{sheet + 1}-{position}", kind, where, was, now, name, grid=GridPlace(sheet, *box))
+    reason = _("A whole sheet cannot be put back by itself.") if kind is EditKind.SHEET else ""
+    for version, (down, across) in ((before, old), (after, new)):
+        if down and across and kind is not EditKind.FORMATTING:
+            reason = reason or lock(version, Area(min(down), min(across), max(down), max(across)))
+    return Edit(f"s{sheet + 1}-{position}", kind, where, was, now, name, reason, grid=GridPlace(sheet, *box))
 
 
 def _present(indexes: Iterable[int | None]) -> list[int]:

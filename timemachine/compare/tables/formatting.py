@@ -1,6 +1,7 @@
 """Finding and naming the changes of formatting in the cells that two sheets share."""
 
 from collections.abc import Iterator
+from enum import Enum, auto
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -13,6 +14,33 @@ from timemachine.compare.workbook import Cell, Sheet
 from timemachine.system.language import _
 
 _COLOUR_ROUNDING = 4  # programs work out a theme's tints a little differently
+
+
+class Aspect(Enum):
+    """The parts of a cell's formatting that a file stores apart, and that can be put back apart."""
+
+    FONT = auto()
+    FILL = auto()
+    BORDER = auto()
+    PLACING = auto()
+    NUMBER = auto()
+
+
+def changed_aspects(before: Sheet, old: Cell, after: Sheet, new: Cell) -> set[Aspect]:
+    was, now = before.look(*old), after.look(*new)
+    if was == now:
+        return set()
+    was = replace(was, numeric=now.numeric)
+    # Programs spell one number format differently, so it counts only where it shows.
+    shows_alike = before.text(*old) == after.text(*new) and before.number(*old) == after.number(*new) != ""
+    differs = {
+        Aspect.FONT: _of_font(was, now),
+        Aspect.FILL: not _same_colour(was.fill, now.fill, "#ffffff"),
+        Aspect.BORDER: was.borders != now.borders,
+        Aspect.PLACING: list(_of_placing(was, now)),
+        Aspect.NUMBER: was.code != now.code and not shows_alike,
+    }
+    return {aspect for aspect, found in differs.items() if found}
 
 
 def find_formatting(changes: SheetChanges) -> None:

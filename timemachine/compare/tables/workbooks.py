@@ -29,6 +29,14 @@ class WorkbookChanges:
     sheets: list[SheetChanges]
     judge: FormulaJudge
     is_one_family: bool
+    before: Workbook
+    after: Workbook
+
+    def detail_notes(self) -> list[str]:
+        """A sentence for each change that is not of cells, rows or columns."""
+        homes = [each.alignment for each in self.kept()]
+        said = [note for home in homes for note in (*notes.sheet_notes(home), *notes.comment_notes(home))]
+        return said + (_detail_notes(self.before, self.after, self) if self.is_one_family else [])
 
     def kept(self) -> list[SheetChanges]:
         return [
@@ -69,7 +77,7 @@ def find_workbook_changes(before: Workbook, after: Workbook) -> WorkbookChanges:
     sheets = [find_changes(alignment, judge, with_values=with_values) for alignment in alignments]
     for each in sheets if is_one_family else ():
         find_formatting(each)
-    return WorkbookChanges(pairs, sheets, judge, is_one_family)
+    return WorkbookChanges(pairs, sheets, judge, is_one_family, before, after)
 
 
 def compare_workbooks(

@@ -88,6 +88,12 @@ class Comparer:
             return Merged(refusals=[Refusal(reply.comparison.notes[0])])
         return replace(reply.merged, preview=None if reply.merged.data is None else reply.comparison)
 
+    def extract(self, name: str, path: Path) -> bytes | None:
+        """A version's `Extract` as MessagePack, or None if it cannot be read."""
+        return self._send(
+            Request(Task.EXTRACT, printable(name), None, _encoded(path), self._memory_limit)
+        ).data
+
     def cancel(self) -> None:
         """Makes the call in progress, if there is one, raise Cancelled."""
         with self._state:

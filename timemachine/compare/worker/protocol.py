@@ -21,6 +21,7 @@ class Task(StrEnum):
     SUMMARISE = "summarise"
     RENDER_PAGES = "render-pages"
     MERGE = "merge"
+    EXTRACT = "extract"
 
 
 class Request(Struct, frozen=True):
@@ -44,6 +45,7 @@ class Reply(Struct, frozen=True):
     comparison: Comparison
     trace: str = ""  # for the log, when something failed
     merged: Merged | None = None  # without its preview, which is `comparison`
+    data: bytes | None = None  # an `Extract`, as MessagePack
 
 
 class _Rows(Struct, frozen=True):

@@ -10,6 +10,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import IO
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from timemachine.compare import engine, limits
@@ -72,6 +73,12 @@ def _answer(request: Request) -> Reply:
             assert before and after and request.today and request.selection
             merged = merge(request.name, after, Path(os.fsdecode(request.today)), before, request.selection)
             return Reply(merged.preview or Comparison(kind), merged=replace(merged, preview=None))
+        if request.task is Task.EXTRACT:
+            from timemachine.compare.extract import extract_of
+
+            return Reply(
+                Comparison(kind), data=msgpack.encode(extract_of(engine.content_of(request.name, after)))
+            )
         result = engine.compare(
             request.name,
             before,

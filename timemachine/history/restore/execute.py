@@ -1,5 +1,6 @@
 """Restore, undo and switch: save the present, plan, change the folder, check, record."""
 
+import io
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -107,6 +108,8 @@ class _Restore:
         if request.to_branch and request.to_branch.id == self._head.branch:
             return Outcome([], [])
         now, plan = self._secure_present(seen)
+        for data in (each.data for each in request.rewrites if each.data is not None):
+            self._writer.put_file(io.BytesIO(data), len(data))  # stored with the intent, before it is written
         finishing = self._head.intent if request.settle and request.action is Action.RESTORE else None
         if request.action is Action.SWITCH or (finishing and finishing.to_branch):
             _refuse_if_missed(plan.left)
@@ -228,7 +231,15 @@ class _Restore:
             to_branch = replace(to_branch, origin=safety.id)
         source = interrupted.safety if interrupted and request.settle else request.source or safety.id
         outcome = after_steps(self._trees, now, plan.steps)
-        operation = Operation(request.action, source, safety.id, outcome, self._head.branch, to_branch)
+        operation = Operation(
+            request.action,
+            source,
+            safety.id,
+            outcome,
+            self._head.branch,
+            to_branch,
+            inside=bool(request.rewrites) and not request.paths,
+        )
         # While an interrupted restore is being settled, its two ends stay the ones to return to.
         intent = interrupted if interrupted and request.settle else operation
         self._writer.commit(safety, replace(self._head, intent=intent))

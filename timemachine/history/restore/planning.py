@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from timemachine.errors import Damaged
+from timemachine.errors import Damaged, PlanChanged
 from timemachine.history.diff import lookup
 from timemachine.history.history import History
 from timemachine.history.restore import requests
@@ -26,6 +26,8 @@ from timemachine.model import (
     parent_of,
 )
 from timemachine.store.trees import Trees
+from timemachine.system.display import printable
+from timemachine.system.language import _
 
 _APART = 1000  # nanoseconds between the dates of files that are dated now
 
@@ -39,7 +41,29 @@ def plan_for(history: History, trees: Trees, now: Entry, request: Request) -> Pl
                 plan.left = [each for each in plan.left if each.path not in named] + list(named.values())
     if goal.is_dated_now:
         plan.steps = _dated_now(plan.steps)
+    _add_rewrites(trees.load, now, request, plan)
     return plan
+
+
+def _add_rewrites(load: LoadTree, now: Entry, request: Request, plan: Plan) -> None:
+    """Adds a step for each file that is edited inside. One that has changed since it was read calls the plan off."""
+    for rewrite in request.rewrites:
+        if not (request.excluded | request.forced).isdisjoint((rewrite.path, rewrite.answers)):
+            continue
+        present = lookup(load, now, rewrite.path)
+        if not present or present.skip or present.ref != rewrite.based_on:
+            message = _("{name} has just changed. Look at its changes again.")
+            raise PlanChanged(message.format(name=printable(rewrite.path)))
+        plan.left = [
+            each
+            for each in plan.left
+            if (each.path, each.reason) != (rewrite.answers, UntouchedReason.EDITED_SINCE)
+        ]
+        if rewrite.data is not None:
+            after = replace(
+                present, ref=rewrite.ref, size=len(rewrite.data), mtime=rewrite.mtime, sparse=False
+            )
+            plan.steps.append(Step(rewrite.path, present, after))
 
 
 def _not_taken_back(load: LoadTree, now: Entry, goal: Goal, plan: Plan) -> Iterator[Untouched]:

@@ -74,7 +74,7 @@ def checked(history: History, request: Request) -> Request:
 
 
 def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goal:
-    target, base = _ends(history, now, request)
+    target, base = ends(history, now, request)
     paths = request.paths
     if request.versions:
         versions = dict(request.versions)
@@ -107,7 +107,7 @@ def _goes_back_to_a_run(history: History, snapshot_id: str) -> bool:
     return snapshot is not None and snapshot.ended_run is not None
 
 
-def _ends(history: History, now: Entry, request: Request) -> tuple[Entry, Entry | None]:
+def ends(history: History, now: Entry, request: Request) -> tuple[Entry, Entry | None]:
     """The tree to go to and, if later work is to be kept, the tree that the change to undo led to."""
     if request.settle:
         intent = history.head().intent

@@ -1,14 +1,19 @@
 """Comparing two stored versions, by writing them out and handing them to the worker process."""
 
+import hashlib
 import shutil
 from pathlib import Path
 
+from timemachine.compare.edit.values import Merged, Refusal, Selection
 from timemachine.compare.limits import MAX_FILE_BYTES
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.compare.worker.client import Comparer, too_large
+from timemachine.errors import PlanChanged
 from timemachine.history.versions.temp_copies import IN_USE, Version, scratch_folder, write_version
 from timemachine.model import name_of
+from timemachine.system.display import printable
 from timemachine.system.durable import StorageErrors
+from timemachine.system.language import _
 from timemachine.system.locks import Lock
 from timemachine.system.progress import Progress
 
@@ -30,6 +35,27 @@ class Comparisons:
         name = self._fetch(before, after, progress)
         return "" if self._pair == (None, None) else self._comparer.summarise(name, *self._pair)
 
+    def extract(self, version: Version, progress: Progress) -> bytes | None:
+        paths = self._written([version], progress)
+        return self._comparer.extract(name_of(version.path), paths[version.entry.ref]) if paths else None
+
+    def merge(
+        self, base: Version, today: Version, other: Version, selection: Selection, progress: Progress
+    ) -> Merged:
+        """Raises PlanChanged if a file that was read from the folder is no longer the one that was meant."""
+        versions, name = [base, today, other], name_of(today.path)
+        if not (paths := self._written(versions, progress)):
+            return Merged(refusals=[Refusal(too_large(name).notes[0])])
+        for ref in {each.entry.ref for each in versions if each.is_live}:
+            with StorageErrors(paths[ref].parent), paths[ref].open("rb") as copy:
+                if hashlib.file_digest(copy, "sha256").digest() != ref:
+                    raise PlanChanged(
+                        _("{name} has just changed. Look at its changes again.").format(name=printable(name))
+                    )
+        return self._comparer.merge(
+            name, paths[base.entry.ref], paths[today.entry.ref], paths[other.entry.ref], selection
+        )
+
     def render_pages(self, pages: Pairing) -> PictureComparison:
         return self._comparer.render_pages(self._pair[0], pages.before, self._pair[1], pages.after)
 
@@ -41,23 +67,29 @@ class Comparisons:
         self._discard()
 
     def _fetch(self, before: Version | None, after: Version | None, progress: Progress) -> str:
-        self._discard()
         present = [version for version in (before, after) if version]
-        if all(version.entry.size <= MAX_FILE_BYTES for version in present):
-            self._scratch = scratch_folder("compared")
-            self._in_use = Lock(self._scratch / IN_USE)
-            with StorageErrors(self._scratch):
-                self._in_use.acquire()
-            # Equal content gets one path, which asks for the version to be shown rather than compared.
-            paths = {version.entry.ref: self._scratch / version.entry.ref.hex() for version in present}
-            for version in {version.entry.ref: version for version in present}.values():
-                write_version(version, paths[version.entry.ref], progress)
+        # Equal content gets one path, which asks for the version to be shown rather than compared.
+        if paths := self._written(present, progress):
             self._pair = (
                 paths[before.entry.ref] if before else None,
                 paths[after.entry.ref] if after else None,
             )
-        progress.stop_if_cancelled()
         return name_of(present[-1].path)
+
+    def _written(self, versions: list[Version], progress: Progress) -> dict[bytes, Path]:
+        """A copy of each content; none at all if one is too large."""
+        self._discard()
+        if any(version.entry.size > MAX_FILE_BYTES for version in versions):
+            return {}
+        self._scratch = scratch_folder("compared")
+        self._in_use = Lock(self._scratch / IN_USE)
+        with StorageErrors(self._scratch):
+            self._in_use.acquire()
+        paths = {version.entry.ref: self._scratch / version.entry.ref.hex() for version in versions}
+        for version in {version.entry.ref: version for version in versions}.values():
+            write_version(version, paths[version.entry.ref], progress)
+        progress.stop_if_cancelled()
+        return paths
 
     def _discard(self) -> None:
         self._pair = (None, None)

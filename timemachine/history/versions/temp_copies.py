@@ -34,6 +34,7 @@ class Version(Struct, frozen=True):
     path: str
     entry: Entry
     is_live: bool = False  # from the folder as it is now, so perhaps not in the history
+    data: bytes | None = None  # the content of one that is only planned
 
 
 def version_of(history: History, path: str, entry: Entry | None, is_live: bool = False) -> Version | None:
@@ -113,7 +114,7 @@ def _is_abandoned(copies: Path) -> bool:
 def write_version(version: Version, destination: Path, progress: Progress) -> None:
     with StorageErrors(destination.parent), files.create_new(destination) as copy:
         try:
-            for piece in version.history.read(version.entry):
+            for piece in version.history.read(version.entry) if version.data is None else [version.data]:
                 progress.stop_if_cancelled()
                 copy.write(piece)
             return

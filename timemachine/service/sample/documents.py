@@ -1,26 +1,39 @@
 """Just enough of Word, Excel and PDF to write the sample's files, and its poster."""
 
 import io
+import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from html import escape
 
-Cell = str | int
+Cell = str | int | tuple[str, int]  # the last is a formula and its result
 
 _OPEN_XML = "http://schemas.openxmlformats.org"
 _RELATION = f"{_OPEN_XML}/officeDocument/2006/relationships"
 _TYPE = "application/vnd.openxmlformats-officedocument"
 _WORD = f'xmlns:w="{_OPEN_XML}/wordprocessingml/2006/main"'
+_RAISED = '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr>'
 _SHEET = f'xmlns="{_OPEN_XML}/spreadsheetml/2006/main"'
 
 
 def word_file(text: str) -> bytes:
-    """A line is a paragraph; one or two # make it a heading."""
-    paragraphs = []
+    """A line is a paragraph; one or two # make it a heading. Words between * are bold, and those in [ ] a footnote."""
+    paragraphs, notes = [], list[str]()
+
+    def run(piece: str) -> str:
+        if piece.startswith("["):
+            notes.append(
+                f'<w:footnote w:id="{len(notes) + 1}"><w:p>{_RAISED}<w:footnoteRef/></w:r>{run(" " + piece[1:-1])}</w:p></w:footnote>'
+            )
+            return f'{_RAISED}<w:footnoteReference w:id="{len(notes)}"/></w:r>'
+        bold = "<w:rPr><w:b/></w:rPr>" * piece.startswith("*")
+        return f'<w:r>{bold}<w:t xml:space="preserve">{escape(piece.strip("*"))}</w:t></w:r>'
+
     for line in text.splitlines():
         level = len(line) - len(line.lstrip("#"))
         style = f'<w:pPr><w:pStyle w:val="Heading{level}"/></w:pPr>' if level else ""
-        paragraphs.append(f"<w:p>{style}<w:r><w:t>{escape(line.lstrip('# '))}</w:t></w:r></w:p>")
+        pieces = filter(None, re.split(r"(\*.*?\*|\[.*?\])", line.lstrip("# ")))
+        paragraphs.append(f"<w:p>{style}{''.join(map(run, pieces))}</w:p>")
     headings = "".join(
         f'<w:style w:type="paragraph" w:styleId="Heading{level}"><w:name w:val="heading {level}"/>'
         f'<w:pPr><w:outlineLvl w:val="{level - 1}"/></w:pPr><w:rPr><w:b/><w:sz w:val="{size}"/></w:rPr></w:style>'
@@ -28,7 +41,14 @@ def word_file(text: str) -> bytes:
     )
     document = f"<w:document {_WORD}><w:body>{''.join(paragraphs)}</w:body></w:document>"
     styles = ("styles.xml", "styles", "wordprocessingml.styles", f"<w:styles {_WORD}>{headings}</w:styles>")
-    return _package("word", ("document.xml", "wordprocessingml.document.main", document), [styles])
+    footnotes = (
+        "footnotes.xml",
+        "footnotes",
+        "wordprocessingml.footnotes",
+        f"<w:footnotes {_WORD}>{''.join(notes)}</w:footnotes>",
+    )
+    main = ("document.xml", "wordprocessingml.document.main", document)
+    return _package("word", main, [styles, footnotes] if notes else [styles])
 
 
 def excel_file(sheets: Mapping[str, Sequence[Sequence[Cell]]]) -> bytes:
@@ -51,6 +71,8 @@ def excel_file(sheets: Mapping[str, Sequence[Sequence[Cell]]]) -> bytes:
 
 def _worksheet(rows: Sequence[Sequence[Cell]]) -> str:
     def cell(place: str, value: Cell) -> str:
+        if isinstance(value, tuple):
+            return f'<c r="{place}" s="1"><f>{value[0]}</f><v>{value[1]}</v></c>'
         if isinstance(value, int):
             return f'<c r="{place}" s="1"><v>{value}</v></c>'
         return f'<c r="{place}" t="inlineStr"><is><t>{escape(value)}</t></is></c>'

@@ -1,6 +1,7 @@
 """The sample's story: a committee plans a summer fair."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Mapping
@@ -94,6 +95,9 @@ class _Story:
         )
         self._at(days_ago=2, hour=11, minute=32)
         self._save({"Quote.pdf": _quote(400)})
+        self._at(days_ago=2, hour=16, minute=48)
+        plan = re.sub("The ice-cream van.*\n", "", plan)  # two slips, for “Put back” to mend
+        self._save({"Plan.docx": documents.word_file(plan), "Budget.xlsx": _budget(1200, income=3000)})
         self._at(days_ago=1, hour=12, minute=40)
         sent = self._save({"Poster.png": documents.poster("Sunday 12 June", sunny=True)}, "Sent to committee")
 
@@ -128,7 +132,7 @@ class _Story:
         )
         self._save({"Plan.docx": documents.word_file(plan), "Site map.pdf": site_map}, CHECKPOINT)
         self._lately(minutes_ago=12)
-        self._save({"Budget.xlsx": _budget(1500)})
+        self._save({"Budget.xlsx": _budget(1500, income=3000)})
         self.library.announce(folder)
 
     def abandon(self) -> None:
@@ -158,7 +162,7 @@ class _Story:
         return self._folder.save_automatically(self._progress, files, everything=True).snapshot
 
 
-def _budget(catering: int) -> bytes:
+def _budget(catering: int, income: documents.Cell = ("SUM(B2:B4)", 3250)) -> bytes:
     return documents.excel_file(
         {
             "Costs": [
@@ -168,7 +172,13 @@ def _budget(catering: int) -> bytes:
                 ("Music", 250),
                 ("Printing", 64),
             ],
-            "Income": [("Source", "Expected"), ("Tickets", 1800), ("Stalls", 1100), ("Tombola", 350)],
+            "Income": [
+                ("Source", "Expected"),
+                ("Tickets", 1800),
+                ("Stalls", 1100),
+                ("Tombola", 350),
+                ("Total", income),
+            ],
         }
     )
 

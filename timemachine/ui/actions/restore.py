@@ -128,12 +128,6 @@ class RestoreActions(QObject):
         )
         request = Request(action=Action.RESTORE, source=snapshot.id, versions=versions)
 
-        def keep_both() -> Request:
-            beside = free_name(folder.path / parent_of(path) / dated_name(path, snapshot.time))
-            return replace(
-                request, versions=((join(parent_of(path), beside.name), versions[0][1]),), keep_both=True
-            )
-
         if len(sides) > 1:
             what = count_files(len(sides))
             proposal = Proposal(
@@ -147,9 +141,20 @@ class RestoreActions(QObject):
                 lambda: request,
                 snapshot,
                 save_copy=lambda: self._save_copy_actions.save_version(folder, first),
-                keep_both=None if first.entry.is_folder else keep_both,
+                keep_both=None if first.entry.is_folder else lambda: _beside(state, first, path),
             )
         self._propose(state, proposal, _("Restored {files}.").format(files=what))
+
+    def keep_both(self, state: FolderState, side: Side) -> None:
+        """Offers to put an old version beside the present one."""
+        assert side.snapshot
+        proposal = Proposal(
+            _("Keep both files?"),
+            _("The old version comes back beside the present one."),
+            lambda: _beside(state, side, side.path),
+            side.snapshot,
+        )
+        self._propose(state, proposal, _("Restored {files}.").format(files=printable(name_of(side.path))))
 
     def undo(self, state: FolderState, selection: Selection) -> None:
         """Offers to undo the selected changes or, with nothing selected, the last restore, switch or undo."""
@@ -162,7 +167,9 @@ class RestoreActions(QObject):
             if request.to_branch:
                 self.switch(state, request.to_branch)
                 return
-            is_edit = snapshot is not None and (selection.since is not None or not snapshot.operation)
+            is_edit = snapshot is not None and (
+                selection.since is not None or not snapshot.operation or snapshot.operation.inside
+            )
             title = _("Undo these changes?") if is_edit else _("Undo the restore?")
             self._propose(
                 state,
@@ -246,10 +253,11 @@ class RestoreActions(QObject):
 
     def _propose(self, state: FolderState, proposal: Proposal, headline: str) -> None:
         dialog = RestoreDialog(self._window, self._session, state.folder, proposal, self._comparison)
-        dialog.carried_out.connect(lambda outcome: self._announce(state, outcome, headline))
+        dialog.carried_out.connect(lambda outcome: self.announce(state, outcome, headline))
         dialog.open()
 
-    def _announce(self, before: FolderState, outcome: Outcome, headline: str) -> None:
+    def announce(self, before: FolderState, outcome: Outcome, headline: str, edited: str = "") -> None:
+        """Tells the result, and offers Undo. `edited` is a file that was changed only inside."""
         folder, result = before.folder, outcome.result
         if not result or not result.operation:
             return
@@ -263,6 +271,15 @@ class RestoreActions(QObject):
         if branch := result.operation.to_branch:
             headline = _("The folder now shows “{name}”.").format(name=branch.name)
             text, buttons = _kept_on(outcome, _branch_name(before)), [(_("Switch back"), undo)]
+        if edited and outcome.is_whole:
+            text = _("The rest is as you left it.")
+            buttons.insert(
+                0,
+                (
+                    _("Open"),
+                    lambda: self._save_copy_actions.open_version(folder, Side("", None, edited, None)),
+                ),
+            )
         if outcome.left:
             buttons.insert(0, (_("Details"), lambda: show_left(self._window, outcome.left)))
         tone = (
@@ -274,6 +291,14 @@ class RestoreActions(QObject):
         )
         self._session.post(Notice("result", tone, headline, text, tuple(buttons), folder.id))
         self.finished.emit(outcome)
+
+
+def _beside(state: FolderState, side: Side, path: str) -> Request:
+    """Restores a version next to `path`, with its date in the name."""
+    assert side.snapshot and side.entry
+    free = free_name(state.folder.path / parent_of(path) / dated_name(path, side.snapshot.time))
+    version = join(parent_of(path), free.name), replace(side.entry, skip=None)
+    return Request(action=Action.RESTORE, source=side.snapshot.id, versions=(version,), keep_both=True)
 
 
 def _branch_name(state: FolderState) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from timemachine.compare.values import Comparison, Pairing, PictureComparison
+from timemachine.compare.values import Comparison, Kind, Pairing, PictureComparison
 from timemachine.errors import Cancelled, TimeMachineError
 from timemachine.history.reasons import cleaned_up, why_skipped
 from timemachine.history.versions.temp_copies import Version, version_of
@@ -20,11 +21,13 @@ from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui import times
-from timemachine.ui.comparison.pane import ComparisonPane, VersionInfo
+from timemachine.ui.comparison.pane import ComparisonPane, Offers, VersionInfo
 from timemachine.ui.session import Session
 from timemachine.ui.widgets.basic import column
 
 T = TypeVar("T")
+# For these, “Put back” is offered even if it has to say why it cannot be done.
+_EDITED_KINDS = (Kind.TEXT, Kind.DOCUMENT, Kind.TABLE)
 
 
 class Side(Struct, frozen=True):
@@ -35,6 +38,7 @@ class Side(Struct, frozen=True):
     path: str
     entry: Entry | None
     is_planned: bool = False  # not there yet: what a restore would leave
+    data: bytes | None = None  # its content, if that is not stored yet either
 
     @property
     def is_saved(self) -> bool:
@@ -50,7 +54,10 @@ class Pair(Struct, frozen=True):
     passage: str = ""  # words to scroll to
 
     def version(self, side: Side | None) -> Version | None:
-        return version_of(self.folder.history, side.path, side.entry, side.snapshot is None) if side else None
+        found = (
+            version_of(self.folder.history, side.path, side.entry, side.snapshot is None) if side else None
+        )
+        return replace(found, data=side.data) if found and side else None
 
 
 class FilePreview(QWidget):
@@ -102,6 +109,12 @@ class FilePreview(QWidget):
                 return self._comparisons.compare(before, after, progress)
 
         def show(comparison: Comparison) -> None:
+            is_older = bool(pair.before and pair.before.snapshot and before and after)
+            has_editor = (
+                any(edit.can_put_back for edit in comparison.edits) or comparison.kind in _EDITED_KINDS
+            )
+            offers = self._offers_actions
+            self.pane.offer(Offers(put_back=offers and is_older and has_editor, history=offers))
             self.pane.show_comparison(comparison)
             if pair.passage:
                 self.pane.find_bar.field.setText(pair.passage)

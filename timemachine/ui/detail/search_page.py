@@ -2,6 +2,8 @@
 
 from PySide6.QtCore import QTimer, Signal
 
+from timemachine.compare.edit.registry import why_not_editable
+from timemachine.compare.formats import Format, format_by_name
 from timemachine.model import Branch, Snapshot
 from timemachine.search import queries
 from timemachine.search.queries import Found
@@ -27,6 +29,7 @@ class SearchPage(Page):
     """The page that lists the results of a search. It searches again while the index is incomplete."""
 
     checkpoint_chosen = Signal(object)
+    put_back_requested = Signal(object)  # a Match
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, ItemList(_("Search results"), lines=2))
@@ -44,7 +47,7 @@ class SearchPage(Page):
         layout = column(column(heading, frame("rule"), margins=(20, 12, 20, 4)), self.body, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.list.link_clicked.connect(self.checkpoint_chosen)
+        self.list.link_clicked.connect(self._follow_link)
 
     def search(self, folder: ProtectedFolder | None, query: str) -> None:
         """Searches once the typing pauses. An empty query ends the search."""
@@ -80,6 +83,9 @@ class SearchPage(Page):
             match.excerpt[match.marks[0][0] : match.marks[-1][1]].partition(" · ")[0] if match.marks else ""
         )
         return Pair(self._folder, None, side, passage)
+
+    def _follow_link(self, result: Snapshot | Match) -> None:
+        (self.checkpoint_chosen if isinstance(result, Snapshot) else self.put_back_requested).emit(result)
 
     def _show(self, found: Found, elsewhere: dict[str, Branch]) -> None:
         self._elsewhere = elsewhere
@@ -135,8 +141,15 @@ class SearchPage(Page):
             *name_and_place(result.path),
             note,
             icon="folder" if result.entry.is_folder else "file",
+            link=_("Put back")
+            if result.until is not None and result.marks and _is_editable(result.path)
+            else "",
             excerpt=pieces,
         )
+
+
+def _is_editable(path: str) -> bool:
+    return not why_not_editable({format_by_name(path) or Format.TEXT})
 
 
 def _key(result: Snapshot | Match) -> object:

@@ -130,9 +130,10 @@ class RestoreDialog(Dialog):
 
     def _load(self) -> None:
         def work(progress: Progress) -> _LoadedPreview:
-            return _LoadedPreview(
-                self._folder.preview(self._proposal.request(), progress), sync_service(self._folder.path)
-            )
+            from timemachine.service.inside.undo import with_inside
+
+            request = with_inside(self._folder, self._proposal.request(), progress)
+            return _LoadedPreview(self._folder.preview(request, progress), sync_service(self._folder.path))
 
         self._loading.start(work, self._show, self._fail)
 
@@ -158,7 +159,13 @@ class RestoreDialog(Dialog):
         self.fit()
 
     def _present(self, row: Change | Untouched) -> Item:
-        return present(row, row.path in self._flipped, self._is_switch(), self._proposal.source)
+        item = present(row, row.path in self._flipped, self._is_switch(), self._proposal.source)
+        return item if self._edited(row.path) is None else replace(item, note=_("later changes in it stay"))
+
+    def _edited(self, path: str) -> bytes | None:
+        """The new content of a file in which changes are taken back inside."""
+        rewrites = self.preview.request.rewrites if self.preview else ()
+        return next((each.data for each in rewrites if each.path == path), None)
 
     def _toggle(self, row: Change | Untouched) -> None:
         assert self.preview
@@ -185,7 +192,9 @@ class RestoreDialog(Dialog):
 
     def _compare(self, change: Change) -> None:
         now = Side(_("Now"), None, change.path, change.before)
-        afterwards = Side(_("Afterwards"), self._proposal.source, change.path, change.after, is_planned=True)
+        afterwards = Side(
+            _("Afterwards"), self._proposal.source, change.path, change.after, True, self._edited(change.path)
+        )
         if self._comparison.parent() is not self:
             self.list.setFixedHeight(self.list.row_height() * min(len(self.list.values), 4))
             self.body.insertWidget(self.body.indexOf(self.list) + 1, self._comparison, 1)

@@ -147,6 +147,7 @@ class Menus(QObject):
             Key.Undo,
         )
         menu.addSeparator()
+        add(_("&Put this change back…"), pane.put_back, "Ctrl+B", when=lambda: space.detail.preview.pair)
         add(_("Copy &old text"), pane.copy_old_text, "Ctrl+Shift+C", when=lambda: space.detail.preview.pair)
         add(_("&Find in this file"), self._find, Key.Find)
         add(_("&Search names and old text"), self._search, "Ctrl+Shift+F", "Ctrl+K")

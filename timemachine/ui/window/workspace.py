@@ -1,6 +1,7 @@
 """The three panes of the main window, and the connections between them and the actions."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -11,6 +12,7 @@ from timemachine.search.file_history import DeletedFile
 from timemachine.system.language import _
 from timemachine.ui.actions.check import CheckActions
 from timemachine.ui.actions.folder import FolderActions
+from timemachine.ui.actions.put_back import PutBackActions
 from timemachine.ui.actions.restore import RestoreActions
 from timemachine.ui.actions.save_copy import SaveCopyActions
 from timemachine.ui.actions.snapshots import SnapshotActions
@@ -44,6 +46,7 @@ class Workspace(QSplitter):
         self.detail = DetailPanel(session, self._stories, self._summaries)
         self.save_copy_actions = SaveCopyActions(session, window)
         self.restore_actions = RestoreActions(session, window, self.save_copy_actions)
+        self.put_back_actions = PutBackActions(session, window, self.restore_actions)
         self.folder_actions = FolderActions(session, window)
         self.snapshot_actions = SnapshotActions(session, window)
         self.check_actions = CheckActions(session, window)
@@ -82,6 +85,10 @@ class Workspace(QSplitter):
         detail.search.back_button.clicked.connect(timeline.search.clear)
         detail.search.checkpoint_chosen.connect(lambda snapshot: self.reveal(snapshot.id))
         detail.changed.connect(self.changed)
+        detail.search.put_back_requested.connect(partial(self.act, self.put_back_actions.put_back_found))
+        pane = detail.preview.pane
+        pane.put_back_requested.connect(partial(self._act_inside, self.put_back_actions.put_back))
+        pane.history_requested.connect(partial(self._act_inside, self.put_back_actions.show_history))
         detail.preview.open_requested.connect(self.open_version)
         detail.preview.copy_requested.connect(self.save_version)
         detail.preview.restore_requested.connect(lambda side: self.restore_versions([side]))
@@ -178,6 +185,10 @@ class Workspace(QSplitter):
     def _leave_other_pages(self) -> None:
         self.timeline.search.clear()
         self.detail.show_snapshot()
+
+    def _act_inside(self, action: Callable[..., object], what: object) -> None:
+        preview = self.detail.preview
+        self.act(action, preview.pair, preview.pane.comparison(), what)
 
     def _bring_back(self, deleted: DeletedFile) -> None:
         self.restore_versions([Side("", deleted.last, deleted.path, deleted.entry)])

@@ -23,13 +23,8 @@ def read_delimited(path: Path, name: str) -> Workbook:
     decoded = decode_file(path)
     text = decoded.text
     names = {",": _("comma"), ";": _("semicolon"), "\t": _("tab"), "|": _("vertical bar")}
-    if stated := re.match(r'"?sep=([^\n"])"?[,;\t]*\n', text):  # Excel's way to name the separator
-        separator, text = stated[1], text[stated.end() :]
-    else:
-        usual = "," if extension(name) == "csv" else "\t"
-        separator = max(
-            names, key=lambda candidate: (_fit(text[:SAMPLE_BYTES], candidate), candidate == usual)
-        )
+    separator, is_stated = separator_of(text, name)
+    text = text.partition("\n")[2] if is_stated else text
     limits.check_cells(text.count(separator) + text.count("\n"))
     workbook = Workbook(storage=decoded.storage)
     try:
@@ -44,6 +39,14 @@ def read_delimited(path: Path, name: str) -> Workbook:
         workbook.storage[_("separator")] = names.get(separator, separator)
     workbook.sheets.append(Sheet(_("Table"), rows))
     return workbook
+
+
+def separator_of(text: str, name: str) -> tuple[str, bool]:
+    """The separator, and whether the first line does nothing but name it, as Excel allows."""
+    if stated := re.match(r'"?sep=([^\n"])"?[,;\t]*\n', text):
+        return stated[1], True
+    usual = "," if extension(name) == "csv" else "\t"
+    return max(",;\t|", key=lambda each: (_fit(text[:SAMPLE_BYTES], each), each == usual)), False
 
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:

@@ -3,6 +3,8 @@
 import html
 import io
 import re
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,8 +85,10 @@ class _Reader:
         ):
             match local_name(element):
                 case "table-row" if element.get(_BATCH):
-                    for row in batches[int(element.get(_BATCH, 0))]:
-                        self._add(row, 1)
+                    for _kind, rows in groupby(
+                        batches[int(element.get(_BATCH, 0))], attrgetter("styles", "types")
+                    ):
+                        self._add_alike(list(rows))
                 case "table-row":
                     repeat = number(element, "number-rows-repeated", 1)
                     if attribute(element, "visibility", "visible") != "visible":
@@ -140,6 +144,18 @@ class _Reader:
             self._sheet.set_row(index, row.texts, row.stored, self._looks[key])
             if row.formulas:
                 self._sheet.formulas[index] = row.formulas
+
+    def _add_alike(self, rows: list[_Row]) -> None:
+        """Adds rows whose cells have the same styles and types."""
+        sheet, rest = self._sheet, rows[1:]
+        self._add(rows[0], 1)
+        self._cells += len(rows[0].texts) * len(rest)
+        limits.check_cells(self._cells)
+        sheet.formulas.update((n, row.formulas) for n, row in enumerate(rest, self._index) if row.formulas)
+        sheet.rows += [row.texts for row in rest]
+        sheet.stored += [row.stored for row in rest]
+        sheet.looks += sheet.looks[-1:] * len(rest)
+        self._index += len(rest)
 
     def _row(self, element: Element) -> _Row:
         cells: list[tuple[str, str, str | None, str]] = []

@@ -43,6 +43,8 @@ _CELL = re.compile(r'<c r="([A-Z]{1,3})[0-9]+"([^>]*)>(?:<v>([^<]*)</v></c>)?')
 _FORMULA_AND_VALUE = re.compile(
     r"\s*(?:<f\b([^>]*?)(?:/>|>([^<]*)</f>))?\s*(?:<v(?: [^>]*)?>([^<]*)|<is>(.*))?", re.DOTALL
 )
+# The commonest kind, which needs no unescaping and is no typed constant.
+_PLAIN_FORMULA = re.compile(r"<f>((?![#=]|TRUE|FALSE)[ -%'-;=-^`-~]+)</f><v>([^<]*)</v></c>")
 _ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*["']([^"']*)""")
 _TEXT = re.compile(r"<rPh\b.*?</rPh>|<t(?: [^>/]*)?>([^<]*)", re.DOTALL)  # rPh is a reading aid, not text
 _STRING = re.compile(r"<si(?:><t>([^<&_\r]*)</t></si>|\s*/>|\b[^>]*>(.*?)</si>)", re.DOTALL)
@@ -60,7 +62,9 @@ def plain_xml(data: bytes) -> str:
     if (
         start
         and data.rstrip().endswith((b"</" + start[1] + b">", b"/>"))
-        and not re.search(rb'<(?:!|(?:c|row)[\s>](?!r="))', data)
+        and b"<!" not in data
+        and not re.search(rb'<c[\s>](?!r=")', data)
+        and not re.search(rb'<row[\s>](?!r=")', data)
     ):
         return data.decode()
     root = parse_xml(data)
@@ -184,6 +188,10 @@ def fill_sheet(sheet: Sheet, xml: str, texts: CellTexts) -> None:
         cells = list(map(text_of, showers, stored))
         formulas: dict[int, str] = {}
         for at in compress(count(), unread):
+            if simple := _PLAIN_FORMULA.fullmatch(unread[at]):
+                formulas[column_index(letters[at])], stored[at] = "=" + simple[1], simple[2]
+                cells[at] = showers[at][simple[2]]
+                continue
             found = _FORMULA_AND_VALUE.match(unread[at])
             assert found
             formula_settings, formula, stored[at], inline = found.groups()

@@ -42,6 +42,7 @@ class WordFile:
         self.styles = read_styles(package)
         self.settings = package.related_xml(self.main, "settings")
         self._notes: dict[str, dict[str, tuple[Element, str]]] = {}
+        self._given: set[tuple[str, str]] = set()
         self._readers: dict[str, ParagraphReader] = {}
         self.flow = Flow(Story([]))
         body = child(self.root, "body")
@@ -76,14 +77,19 @@ class WordFile:
 
     def note(self, kind: str, id: str) -> Story | None:
         """The story of a "footnote", "endnote" or "comment". It is given once, so notes cannot go in circles."""
+        if self.note_element(kind, id) is None or (kind, id) in self._given:
+            return None
+        self._given.add((kind, id))
+        return self.story(*self._notes[kind][id])
+
+    def note_element(self, kind: str, id: str) -> Element | None:
         if kind not in self._notes:
             self._notes[kind] = {
                 attribute(note, "id"): (note, part)
                 for part in self.package.related(self.main, kind + "s")
                 for note in descendants(self.package.xml(part), kind)
             }
-        found = self._notes[kind].pop(id, None)
-        return self.story(*found) if found else None
+        return self._notes[kind][id][0] if id in self._notes[kind] else None
 
     def _embedded(self, part: str, chunk: Element) -> Document:
         """A passage in another format, as programs that generate documents leave them."""

@@ -19,9 +19,9 @@ _RIVALS = {"hanging": "firstLine", "firstLine": "hanging", "ascii": "asciiTheme"
 _SYNONYMS = {"start": "left", "end": "right"}
 _ALIGNS = {"center": Align.CENTRE, "right": Align.END, "end": Align.END}
 _ALIGNS |= dict.fromkeys(("both", "distribute"), Align.JUSTIFY)
-_EFFECTS = ("smallCaps", "dstrike", "outline", "shadow", "emboss", "imprint", "bdr")
+EFFECTS = ("smallCaps", "dstrike", "outline", "shadow", "emboss", "imprint", "bdr")
 _POINTS = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "pc": 12, "pi": 12}
-_HIGHLIGHTS = {
+HIGHLIGHTS = {
     "yellow": "FFFF00", "green": "00FF00", "cyan": "00FFFF", "magenta": "FF00FF", "blue": "0000FF",
     "red": "FF0000", "darkBlue": "000080", "darkCyan": "008080", "darkGreen": "008000", "darkMagenta": "800080",
     "darkRed": "800000", "darkYellow": "808000", "darkGray": "808080", "lightGray": "C0C0C0",
@@ -110,7 +110,7 @@ class Styles:
         return chain[::-1]
 
     def _look(self, found: Properties) -> Look:
-        effects = [name for name in _EFFECTS if is_on(found, "r " + name)]
+        effects = [name for name in EFFECTS if is_on(found, "r " + name)]
         if is_on(found, "r u") and found.get("r u val", "single") != "single":
             effects.append(found["r u val"])
         if spacing := _whole(found, "r spacing val"):
@@ -124,7 +124,7 @@ class Styles:
             lowered=found.get("r vertAlign val") == "subscript",
             capitals=is_on(found, "r caps"),
             colour=_colour(found.get("r color val", ""), ordinary="000000"),
-            highlight=_HIGHLIGHTS.get(found.get("r highlight val", "")) or fill(found, "r"),
+            highlight=HIGHLIGHTS.get(found.get("r highlight val", "")) or fill(found, "r"),
             size=points(found.get("r sz val", "20"), per_point=2),
             font=self._fonts.get(found.get("r rFonts asciiTheme", "")[:5])
             or found.get("r rFonts ascii", "").partition(";")[0],

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 
 from timemachine.compare.values import Edit, EditKind, Op, Span, TextComparison
 from timemachine.system.language import _
+from timemachine.ui.comparison.clipboard import copy_paragraphs
 from timemachine.ui.comparison.navigation import next_stop
 from timemachine.ui.comparison.overview import Overview
 from timemachine.ui.comparison.text.columns import ColumnLayout
@@ -124,7 +125,13 @@ class TextCanvas(View):
 
     def copy_block(self, index: int) -> None:
         if text := self.old_text(index):
-            QGuiApplication.clipboard().setText(text)
+            rows = self.column_layout.rows
+            halves = [
+                half for half in (index, self.column_layout.stops.other_half(index)) if half is not None
+            ]
+            column = rows.columns[0]
+            indexes = (column.locate(row)[0] for half in halves for row in range(*rows.blocks[half].before))
+            copy_paragraphs(column.content, dict.fromkeys(indexes), text)
             self._set_current(self.column_layout.stops.of_block(index)[0])
             self.emphasis.copied = index
             self._copied.start()

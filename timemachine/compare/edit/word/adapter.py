@@ -1,0 +1,42 @@
+"""Editing a Word file."""
+
+import io
+
+from lxml import etree
+
+from timemachine.compare.edit.flow.check import check_flow
+from timemachine.compare.edit.flow.outcome import outcome
+from timemachine.compare.edit.flow.state import State
+from timemachine.compare.edit.flow.stories import merge_flows
+from timemachine.compare.edit.job import Job, Refused
+from timemachine.compare.edit.package import PackageEditor
+from timemachine.compare.edit.values import Merged
+from timemachine.compare.edit.word.references import References
+from timemachine.compare.edit.word.writer import Writer
+from timemachine.compare.readers.package import Package
+from timemachine.compare.readers.word.docx import WordFile
+from timemachine.system.language import _
+
+
+def merge_word(job: Job) -> Merged:
+    with Package(job.base) as old, PackageEditor(job.today) as editor, Package(job.other) as new:
+        base, today, other = WordFile(old), WordFile(editor), WordFile(new)
+        if today.flow.document.read_only:
+            raise Refused(today.flow.document.read_only)
+        if etree.QName(today.root).namespace != etree.QName(other.root).namespace:
+            raise Refused(
+                _("The versions are in different formats, so single changes cannot be carried between them.")
+            )
+        state = State(base.flow, today.flow, other.flow, job.selection, in_lines=False)
+        merged = merge_flows(state)
+        references = References(editor)
+        Writer(state, editor, base, today, other).write(merged)
+        if not editor.changed:
+            return outcome(state, None, today.flow.document)
+        references.tidy()
+        data = editor.save()
+    with Package(io.BytesIO(data)) as package:
+        references.check(package)
+        written = WordFile(package).flow
+    check_flow(merged, written)
+    return outcome(state, data, written.document)
