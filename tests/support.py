@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -18,8 +19,10 @@ from msgspec.structs import replace
 from timemachine.history.diff import changes_between, cleaned_up_paths
 from timemachine.history.restore import requests
 from timemachine.history.saving import new_snapshot
+from timemachine.history.versions.comparisons import Comparisons
 from timemachine.history.versions.export import copy_out
 from timemachine.model import Action, Entry, EntryKind, Request, SnapshotKind
+from timemachine.service.combine.combiner import Choices, Combiner
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
 from timemachine.store.packs import ObjectKind
@@ -196,6 +199,11 @@ class Desk:
 
     def switch(self, name):
         return self.perform(requests.switch(self.folder.history.branch_named(name)))
+
+    def combine(self, name, **choices):
+        with closing(Comparisons()) as editor:
+            combiner = Combiner(self.folder, self.folder.history.branch_named(name), editor)
+            return self.perform(combiner.work_out(Choices(**choices), Progress()).request)
 
     def configure(self, **values):
         self.folder.history.change_settings(lambda settings: replace(settings, **values))

@@ -225,6 +225,9 @@ class Operation(Struct, frozen=True):
     from_branch: str
     to_branch: Branch | None = None
     inside: bool = False  # a restore that put single changes back inside a file
+    combines: bool = False  # a restore that brought in the changes of the branch that `source` is on
+    left_out: frozenset[bytes] = frozenset()  # marks of the paths whose changes that did not bring
+    since: str = ""  # of an undo, the oldest snapshot of the range
 
 
 class SnapshotKind(StrEnum):
@@ -404,6 +407,16 @@ class Rewrite(Struct, frozen=True):
     answers: str  # the path that the rest of the plan knows the file by
 
 
+class Combining(Struct, frozen=True):
+    """What combining another branch does to the folder."""
+
+    # Each path, what it is to hold, and the `content` that it has now; if that has changed, nothing is done.
+    edits: tuple[tuple[str, Entry | None, bytes], ...]
+    contents: tuple[bytes, ...]  # of the files that were combined inside, which are not stored yet
+    left_out: frozenset[bytes]  # as in `Operation`
+    origins: Mapping[str, tuple[str, ...]]  # the other branch's paths for each path here
+
+
 class Request(Struct, frozen=True, kw_only=True):
     """What the user wants done to the folder. Snapshots are named by id."""
 
@@ -413,6 +426,7 @@ class Request(Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ("",)
     versions: tuple[tuple[str, Entry], ...] = ()  # put these at their paths, whatever `source` has there
     rewrites: tuple[Rewrite, ...] = ()
+    combining: Combining | None = None
     keep_both: bool = False  # the versions' paths must be free
     excluded: frozenset[str] = frozenset()
     forced: frozenset[str] = frozenset()  # undo these although they were edited since

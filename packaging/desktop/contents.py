@@ -23,7 +23,7 @@ UNUSED_MODULES = [
 
 # Only what is named here is kept, since some of Qt is GPL and not LGPL: Virtual Keyboard and Wayland Compositor.
 # Accessibility is part of Gui and of the platform plug-ins.
-QT_LIBRARIES = {"Core", "Gui", "Widgets", "Svg", "Network", "DBus", "XcbQpa", "WaylandClient"}
+QT_LIBRARIES = {"Core", "Gui", "Widgets", "Svg", "Network", "DBus", "XcbQpa", "WaylandClient", "PrintSupport"}
 QT_PLUGINS = {
     "platforms": "xcb|wayland|offscreen|windows|cocoa",
     "platformthemes": "gtk3|xdgdesktopportal",  # the desktop's own file chooser, fonts and dark mode
@@ -31,6 +31,7 @@ QT_PLUGINS = {
     "wayland-shell-integration": "xdg-shell",
     "wayland-decoration-client": "adwaita|bradient",
     "styles": "windows|mac",
+    "printsupport": "cups",
     "iconengines": "svg",
     "imageformats": "svg|jpeg",  # the worker turns every other picture into PNG or JPEG
 }

@@ -8,7 +8,7 @@ import os
 import random
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from unittest import mock
 
@@ -19,7 +19,9 @@ from timemachine.cleanup.forget import forget_file, forget_snapshot
 from timemachine.errors import NotFound
 from timemachine.folder.apply import PlanApplier
 from timemachine.history.restore.requests import FINISH, GO_BACK
+from timemachine.history.versions.comparisons import Comparisons
 from timemachine.service import runs
+from timemachine.service.combine.combiner import Choices, Combiner
 from timemachine.system.progress import Progress
 
 SCENARIOS = {}
@@ -112,6 +114,22 @@ def switch(desk):
     desk.branch("Idea")
     work_on(desk)
     return Trial(lambda desk: desk.switch("Main"))
+
+
+@scenario
+def combining(desk):
+    """Also a file that was edited inside, whose new bytes have to be stored before they are written."""
+    desk.edit({"both.txt": "one\ntwo\nthree\n"})
+    desk.branch("Idea")
+    work_on(desk)
+    desk.write({"both.txt": "one\ntwo\nthree\nfour\n"})
+    desk.switch("Main")
+    desk.edit({"both.txt": "nought\none\ntwo\nthree\n"})
+    with closing(Comparisons()) as editor:
+        found = Combiner(desk.folder, desk.folder.history.branch_named("Idea"), editor).work_out(
+            Choices(), Progress()
+        )
+    return Trial(lambda desk: desk.perform(found.request))
 
 
 @scenario

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from tests.support import Desk, picture
+from timemachine.compare.edit.values import Choice
 from timemachine.history.versions.export import copy_out
 from timemachine.service.library import Library
 from timemachine.system.progress import Progress
@@ -18,6 +19,7 @@ from timemachine.system.progress import Progress
 FOLDER = None
 paths = st.lists(st.sampled_from(["a", "b", "é &"]), min_size=1, max_size=3).map("/".join)
 contents = st.sampled_from([b"", b"one", b"two", b"three", bytes(range(256)) * 400])
+writes = st.lists(st.tuples(paths, st.sampled_from([b"", b"one", b"two", b"\0three"])), max_size=3)
 choice = st.integers(0, 1000)
 
 
@@ -204,6 +206,42 @@ class TimeMachine(RuleBasedStateMachine):
     def switch(self, number):
         name = self.pick([name for name in self.tips if name != self.branch], number)
         self.move_to(self.desk.switch(name), name, self.tips[name])
+
+    @precondition(lambda self: len(self.tips) > 1)
+    @rule(number=choice)
+    def combine_keeping_both(self, number):
+        """Whatever the branches have been through, it is done whole, and doing it again brings nothing."""
+        name = self.pick([name for name in self.tips if name != self.branch], number)
+        outcome = self.desk.combine(name, prefer=Choice.BOTH)
+        after = read(self.desk.path)
+        self.arrive(outcome, after, (after, self.now))
+        assert self.desk.combine(name, prefer=Choice.BOTH).changes == []
+        self.last = (after, after)
+
+    @rule(mine=writes, theirs=writes)
+    def combine_a_new_branch(self, mine, theirs):
+        home, base = self.branch, self.now
+        self.start_branch(0, from_now=True)
+        name = self.branch
+        for path, content in theirs:
+            self.put(path, content)
+        other = self.now
+        self.move_to(self.desk.switch(home), home, base)
+        for path, content in mine:
+            self.put(path, content)
+        own = self.now
+        outcome = self.desk.combine(name, prefer=Choice.BOTH)
+        after = read(self.desk.path)
+        if own == base:
+            assert after == other
+        for side in (own, other):
+            written = {
+                value
+                for path, value in side.items()
+                if value and value != base.get(path) and value not in base.values()
+            }
+            assert all(any(value in each for each in after.values() if each) for value in written)
+        self.arrive(outcome, after, (after, own))
 
     @invariant()
     def folder_and_model_agree(self):

@@ -13,6 +13,7 @@ from timemachine.cleanup import early_removal, large_versions, retention
 from timemachine.cleanup.large_versions import LargeVersion
 from timemachine.cleanup.reclaim import other_roots, past_losses, roots_of
 from timemachine.cleanup.retention import Verdict
+from timemachine.history.ancestry import needed_for_combining
 from timemachine.history.diff import diff
 from timemachine.history.history import History
 from timemachine.history.removal import removal_records
@@ -212,6 +213,7 @@ def _changes(load: LoadTree, before: Entry | None, after: Entry) -> list[Change]
 def _pinned(history: History) -> set[str]:
     head = history.head()
     pinned = {alarm.id for alarm in history.store.records_of(Alarm)}
+    pinned |= needed_for_combining(history)
     pinned |= {each.run.id for each in history.open_runs()}
     if head.intent:
         pinned |= {head.intent.safety, head.intent.source}

@@ -18,6 +18,7 @@ MODULES = {
     "watch": ("watch", "pause", "resume", "autostart", "that-was-me"),
     "branches": ("branch", "switch"),
     "check": ("check",),
+    "combine": ("combine",),
     "compare": ("compare",),
     "search": ("search",),
     "folders": ("demo", "protect", "unprotect", "relocate", "config"),

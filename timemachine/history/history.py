@@ -166,7 +166,14 @@ class History:
     def branches(self) -> list[Branch]:
         """The first branch, then the others by name."""
         live = [branch for branch in self.store.branches() if not branch.deleted]
-        return sorted(live, key=lambda branch: (branch.origin is not None, branch.name.casefold()))
+        return sorted(
+            live,
+            key=lambda branch: (
+                branch.name != MAIN_BRANCH_NAME,
+                branch.origin is not None,
+                branch.name.casefold(),
+            ),
+        )
 
     def every_branch(self) -> dict[str, Branch]:
         """The branches by id, deleted ones too."""

@@ -1,12 +1,13 @@
 """Naming checkpoints and branches."""
 
 import unicodedata
+from itertools import count
 
 from msgspec.structs import replace
 
 from timemachine.errors import BadInput, NameTaken
 from timemachine.history.history import History
-from timemachine.model import LATEST, Branch, Snapshot
+from timemachine.model import LATEST, MAIN_BRANCH_NAME, Branch, Snapshot
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.path_case import are_alike
@@ -60,6 +61,24 @@ def rename_branch(history: History, branch_id: str, name: str) -> None:
     history.update(
         lambda: replace(history.branch(branch_id), name=free_branch_name(history, name, branch_id))
     )
+
+
+def make_main(history: History, branch_id: str) -> str | None:
+    """Gives a branch the main one's name. Returns the new name of the branch that had it, if one did."""
+    names = (_("Earlier {name}").format(name=MAIN_BRANCH_NAME) + f" {n}" * (n > 1) for n in count(1))
+    free = next(name for name in names if not any(are_alike(each.name, name) for each in history.branches()))
+    former = next(
+        (
+            each
+            for each in history.branches()
+            if are_alike(each.name, MAIN_BRANCH_NAME) and each.id != branch_id
+        ),
+        None,
+    )
+    if former:
+        rename_branch(history, former.id, free)
+    rename_branch(history, branch_id, MAIN_BRANCH_NAME)
+    return free if former else None
 
 
 def delete_branch(history: History, branch_id: str) -> None:

@@ -195,8 +195,13 @@ def _operation_story(
     source = history.snapshot(operation.source)
     if operation.action is Action.UNDO:
         title = _("Undid a restore") if source.operation or source.precedes else _("Undid changes")
+        if source.operation and source.operation.combines:
+            title = _("Undid the combining")
         if source.ended_run:
             title = _("Undid the run by {name}").format(name=source.ended_run.by)
+        return Story(title, name_files(changes) if changes else _("Nothing had to change"))
+    if operation.combines:
+        title = _("Combined “{name}”").format(name=history.every_branch()[source.branch].name)
         return Story(title, name_files(changes) if changes else _("Nothing had to change"))
     origin = (
         _("from “{name}”").format(name=source.name)

@@ -12,7 +12,8 @@ from tests.compare.office import converted, needs_office
 from timemachine.compare import engine
 from timemachine.compare.edit.excel import cells
 from timemachine.compare.edit.job import CheckFailed, Refused
-from timemachine.compare.edit.values import Choice
+from timemachine.compare.edit.merge import merge
+from timemachine.compare.edit.values import Choice, Selection
 from timemachine.compare.readers.sheets.ods import read_ods
 from timemachine.compare.readers.sheets.xlsx import read_xlsx
 from timemachine.compare.references import Area
@@ -157,14 +158,14 @@ def test_a_tables_headings_and_whole_sheets_say_why_not(editing):
 @pytest.mark.parametrize(
     ("name", "fault", "detail"),
     [
-        ("rewritten", lambda formula, _move: formula, "formula"),
-        ("cell_name", lambda row, column: f"{'ABCDEF'[column + (row == 0)]}{row + 1}", "A1"),
+        ("cells.rewritten", lambda formula, _move: formula, "formula"),
+        ("grid.cell_name", lambda row, column: f"{'ABCDEF'[column + (row == 0)]}{row + 1}", "A1"),
         ("StyleImporter.style", None, "A3"),
     ],
 )
 def test_each_check_refuses_a_planted_fault(editing, monkeypatch, name, fault, detail):
     if fault:
-        monkeypatch.setattr(cells, name, fault)
+        monkeypatch.setattr("timemachine.compare.edit.excel." + name, fault)
     else:
         monkeypatch.setattr(cells.StyleImporter, "_style", lambda _self, own, *_rest: own)
     with pytest.raises(CheckFailed) as failure:
@@ -195,6 +196,14 @@ def test_all_changes_give_the_old_workbook_and_any_subset_leaves_the_others(edit
     wanted = version(changes.keys() - picked.values())
     rows = [[row[:3] for row in read(editing, each).sheets[0].rows[:-1]] for each in (found, wanted)]
     assert rows[0] == rows[1]
+
+
+def test_a_total_covers_the_rows_that_each_side_added(editing):
+    mine, theirs = ("Soil", 5, 2), ("Bulbs", 7, 1)
+    paths = [editing.file("a.xlsx", budget(each)) for each in (ITEMS, [*ITEMS, mine], [*ITEMS, theirs])]
+    merged = merge("a.xlsx", *paths, Selection())
+    assert merged.complete
+    editing.assert_same("a.xlsx", budget([*ITEMS, mine, theirs]), merged.data)
 
 
 def test_sorting_goes_back(editing):

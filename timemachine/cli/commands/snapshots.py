@@ -7,6 +7,7 @@ import click
 
 from timemachine.cleanup.bounds import keep_within_bounds
 from timemachine.cli.context import Context, Json, command
+from timemachine.cli.exports import destination_of, export_json, export_lines, export_option
 from timemachine.cli.output.lines import (
     answer_saved,
     change_line,
@@ -20,7 +21,7 @@ from timemachine.cli.versions import compared_versions
 from timemachine.history.alarms import unanswered
 from timemachine.history.names import name_snapshot
 from timemachine.history.versions.comparisons import Comparisons
-from timemachine.model import Snapshot
+from timemachine.model import Snapshot, name_of
 from timemachine.service.as_json import change_json, snapshot_json
 from timemachine.service.describe import lacked_by, story_of
 from timemachine.service.protected_folder import ProtectedFolder
@@ -126,23 +127,35 @@ def log(
 @click.option(
     "--path", "path_text", metavar="PATH", help="Only this subfolder; or this file, with its contents."
 )
-def diff(context: Context, first: str, second: str | None, path_text: str | None) -> None:
+@export_option
+def diff(context: Context, first: str, second: str | None, path_text: str | None, export: str | None) -> None:
     """Show what changed from one snapshot (latest) to another (the folder now)."""
     folder = context.folder()
     path = "" if path_text is None else folder.relative_path(path_text)
     earlier, later = folder.history.resolve(first), None if second is None else folder.history.resolve(second)
-    comparison = None
+    comparison, unmarked, destination = None, None, destination_of(export)
     with context.progress() as progress:
         changes, before, after = compared_versions(folder, earlier, later, path, progress)
-        if before or after:
-            with closing(Comparisons()) as comparisons:
+        with closing(Comparisons()) as comparisons:
+            if before or after:
                 comparison = comparisons.compare(before, after, progress)
+            if destination:
+                from timemachine.service import send
+
+                labels = send.label_of(earlier), send.label_of(later)
+                unmarked = (
+                    send.send_file(comparisons, comparison, name_of(path), labels, destination)
+                    if comparison
+                    else send.send_report(
+                        folder, changes, labels, destination, progress, is_live=later is None
+                    )
+                )
 
     def as_json() -> Json:
         from timemachine.cli.output.comparison import content_json
 
         content = {"content": content_json(comparison)} if comparison else {}
-        return {"changes": [change_json(change) for change in changes], **content}
+        return {"changes": [change_json(change) for change in changes], **content, **export_json(unmarked)}
 
     def as_lines() -> Iterator[str]:
         from timemachine.cli.output.comparison import content_lines
@@ -150,6 +163,7 @@ def diff(context: Context, first: str, second: str | None, path_text: str | None
         yield from map(change_line, changes) if changes else [_("No changes.")]
         if comparison and changes:
             yield from content_lines(comparison)
+        yield from export_lines(destination, unmarked)
 
     context.answer(as_json, as_lines)
 

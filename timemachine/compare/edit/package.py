@@ -44,14 +44,18 @@ class PackageEditor(Package):
     `xml` gives the same tree each time. Call `edit` for a part whose tree is changed, so that it is written.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, drops_signature: bool = False) -> None:
         super().__init__(path)
         self._path = path
         self._trees: dict[str, Element] = {}
         self._written: dict[str, tuple[str, bytes | Element]] = {}
         self._removed: set[str] = set()
         self._imported: dict[tuple[Package, str], str] = {}
-        if any(_SIGNATURE.match(key) for key in self._members):
+        for id, relation in list(self.relations("").items()) if drops_signature else ():
+            if relation.role == "origin":
+                self.unrelate("", id)
+                self.remove_unreachable()
+        if any(_SIGNATURE.match(key) for key in self._members.keys() - self._removed):
             self._zip.close()
             raise Refused(_("This file is digitally signed, and changing it would break the signature."))
 

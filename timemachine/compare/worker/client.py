@@ -6,7 +6,6 @@ import os
 import stat
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import threading
 from pathlib import Path
@@ -24,7 +23,7 @@ from timemachine.errors import BadInput, Cancelled, NotFound, Unavailable
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.log import capture_logging
-from timemachine.system.processes.frozen import own_command
+from timemachine.system.processes.frozen import import_path, own_command
 from timemachine.system.processes.limits import NO_CONSOLE_FLAGS, OUT_OF_MEMORY_EXIT
 
 _log = logging.getLogger(__name__)
@@ -93,6 +92,15 @@ class Comparer:
         return self._send(
             Request(Task.EXTRACT, printable(name), None, _encoded(path), self._memory_limit)
         ).data
+
+    def export(self, name: str, before: Path, after: Path, format: Format) -> tuple[bytes, list[str]]:
+        """A Word or Excel file with the changes marked, and what it does not mark. Raises BadInput if there is none."""
+        request = Request(Task.EXPORT, printable(name), _encoded(before), _encoded(after), self._memory_limit)
+        reply = self._send(replace(request, export=format))
+        if reply.data is None:
+            reason = reply.merged.refusals[0].reason if reply.merged else reply.comparison.notes[0]
+            raise BadInput(f"{reason} {_('A PDF or a web page can show these changes.')}")
+        return reply.data, reply.comparison.notes
 
     def cancel(self) -> None:
         """Makes the call in progress, if there is one, raise Cancelled."""
@@ -200,7 +208,7 @@ class _Worker:
             # Never the user's folder: nothing there may be imported, and Windows would hold it open.
             cwd=Path(sys.executable).parent,
             # A fixed seed gives the same marks every time. A desktop build has it built in.
-            env=os.environ | {"PYTHONPATH": _import_path(), "PYTHONHASHSEED": "0"},
+            env=os.environ | {"PYTHONPATH": import_path(), "PYTHONHASHSEED": "0"},
             creationflags=NO_CONSOLE_FLAGS,
         )
 
@@ -246,12 +254,3 @@ def _check_readable(path: Path) -> None:
 
 def _encoded(path: Path | None) -> bytes | None:
     return None if path is None else os.fsencode(path.absolute())
-
-
-def _import_path() -> str:
-    """The PYTHONPATH by which the worker finds this very package. Relative entries could name the user's folder."""
-    entries = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if os.path.isabs(entry)]
-    root = Path(__file__).resolve().parents[3]
-    if root != Path(sysconfig.get_path("purelib")).resolve():
-        entries.insert(0, str(root))
-    return os.pathsep.join(entries)

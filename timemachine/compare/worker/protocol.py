@@ -7,6 +7,7 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from timemachine.compare.edit.values import Merged, Selection
+from timemachine.compare.formats import Format
 from timemachine.compare.values import Comparison
 
 _LENGTH_BYTES = 8
@@ -22,6 +23,7 @@ class Task(StrEnum):
     RENDER_PAGES = "render-pages"
     MERGE = "merge"
     EXTRACT = "extract"
+    EXPORT = "export"
 
 
 class Request(Struct, frozen=True):
@@ -37,6 +39,7 @@ class Request(Struct, frozen=True):
     before_name: str = ""  # if the earlier version has a name of its own
     today: bytes | None = None  # for a merge, in which `after` is the base and `before` the other version
     selection: Selection | None = None
+    export: Format | None = None
 
 
 class Reply(Struct, frozen=True):
@@ -45,7 +48,7 @@ class Reply(Struct, frozen=True):
     comparison: Comparison
     trace: str = ""  # for the log, when something failed
     merged: Merged | None = None  # without its preview, which is `comparison`
-    data: bytes | None = None  # an `Extract`, as MessagePack
+    data: bytes | None = None  # an `Extract` as MessagePack, or an export, whose notes say what it lacks
 
 
 class _Rows(Struct, frozen=True):

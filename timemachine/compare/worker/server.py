@@ -73,6 +73,12 @@ def _answer(request: Request) -> Reply:
             assert before and after and request.today and request.selection
             merged = merge(request.name, after, Path(os.fsdecode(request.today)), before, request.selection)
             return Reply(merged.preview or Comparison(kind), merged=replace(merged, preview=None))
+        if request.task is Task.EXPORT:
+            from timemachine.compare.export.office import export_office
+
+            assert before and after and request.export
+            data, unmarked = export_office(request.name, before, after, request.export)
+            return Reply(Comparison(kind, notes=unmarked), data=data)
         if request.task is Task.EXTRACT:
             from timemachine.compare.extract import extract_of
 

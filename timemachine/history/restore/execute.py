@@ -12,6 +12,7 @@ from timemachine.folder import new_files, room
 from timemachine.folder.apply import PlanApplier, is_our_temporary_file
 from timemachine.folder.stable_read import Stamp
 from timemachine.history import alarms, availability, reasons, saving
+from timemachine.history.ancestry import path_mark
 from timemachine.history.diff import diff, list_skips, lookup
 from timemachine.history.history import History
 from timemachine.history.restore import requests
@@ -108,7 +109,8 @@ class _Restore:
         if request.to_branch and request.to_branch.id == self._head.branch:
             return Outcome([], [])
         now, plan = self._secure_present(seen)
-        for data in (each.data for each in request.rewrites if each.data is not None):
+        made = [each.data for each in request.rewrites if each.data is not None]
+        for data in (*made, *(request.combining.contents if request.combining else ())):
             self._writer.put_file(io.BytesIO(data), len(data))  # stored with the intent, before it is written
         finishing = self._head.intent if request.settle and request.action is Action.RESTORE else None
         if request.action is Action.SWITCH or (finishing and finishing.to_branch):
@@ -124,7 +126,7 @@ class _Restore:
                     _go_back_unasked(self._history, self._writer, Progress()).left, _half_switched()
                 )
             else:
-                snapshot = self._record_result(operation, result, left)
+                snapshot = self._record_result(self._with_left_out(operation, left), result, left)
         except SwitchRefused:
             raise
         except (OSError, TimeMachineError) as error:
@@ -240,10 +242,19 @@ class _Restore:
             to_branch,
             inside=bool(request.rewrites) and not request.paths,
         )
+        operation = replace(operation, since=request.since or "", combines=request.combining is not None)
+        operation = self._with_left_out(operation, plan.left)
         # While an interrupted restore is being settled, its two ends stay the ones to return to.
         intent = interrupted if interrupted and request.settle else operation
         self._writer.commit(safety, replace(self._head, intent=intent))
         return safety, intent if request.action is Action.RESTORE else operation
+
+    def _with_left_out(self, operation: Operation, left: list[Untouched]) -> Operation:
+        """What a combining could not bring in has to be offered again."""
+        if not (combining := self._request.combining):
+            return operation
+        missed = {path for each in left for path in combining.origins.get(each.path, (each.path,))}
+        return replace(operation, left_out=combining.left_out | set(map(path_mark, missed)))
 
     def _change_folder(self, now: ScanResult, plan: Plan) -> tuple[Entry, list[Untouched]]:
         folder = self._history.folder()

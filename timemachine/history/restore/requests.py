@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from timemachine.errors import BadInput, NotFound, NothingToUndo
+from timemachine.errors import BadInput, NotFound, NothingToUndo, PlanChanged
 from timemachine.history import names
 from timemachine.history.diff import lookup, path_not_found
 from timemachine.history.history import History, new_id
 from timemachine.history.restore.plan import Goal
 from timemachine.history.restore.whole_databases import with_journals
-from timemachine.model import Action, Branch, Entry, Request, Snapshot
+from timemachine.model import Action, Branch, Combining, Entry, Request, Snapshot
 from timemachine.store.records import damaged
 from timemachine.store.trees import Trees
 from timemachine.system.display import printable
@@ -79,6 +79,8 @@ def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goa
     if request.versions:
         versions = dict(request.versions)
         paths, target = tuple(versions), trees.edit(target, with_journals(history, target, versions))
+    if request.combining:
+        return _combined(trees, now, request.combining)
     for path in paths:
         if not lookup(trees.load, target, path) and not lookup(trees.load, now, path):
             raise path_not_found(path)
@@ -96,6 +98,18 @@ def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goa
         answers_for_skipped=request.action is not Action.SWITCH,
         is_dated_now=request.action is Action.UNDO and _goes_back_to_a_run(history, request.source),
     )
+
+
+def _combined(trees: Trees, now: Entry, combining: Combining) -> Goal:
+    edits: dict[str, Entry | None] = {}
+    for path, entry, expected in combining.edits:
+        present = lookup(trees.load, now, path)
+        if (present.content if present else b"") != expected:
+            raise PlanChanged(
+                _("{name} has just changed. Look at its changes again.").format(name=printable(path))
+            )
+        edits[path] = trees.save({}, entry.mode) if entry and entry.is_folder else entry
+    return Goal(trees.edit(now, edits), paths=tuple(edits))
 
 
 def _goes_back_to_a_run(history: History, snapshot_id: str) -> bool:

@@ -5,10 +5,11 @@ import shutil
 from pathlib import Path
 
 from timemachine.compare.edit.values import Merged, Refusal, Selection
+from timemachine.compare.formats import Format
 from timemachine.compare.limits import MAX_FILE_BYTES
 from timemachine.compare.values import Comparison, Pairing, PictureComparison
 from timemachine.compare.worker.client import Comparer, too_large
-from timemachine.errors import PlanChanged
+from timemachine.errors import BadInput, PlanChanged
 from timemachine.history.versions.temp_copies import IN_USE, Version, scratch_folder, write_version
 from timemachine.model import name_of
 from timemachine.system.display import printable
@@ -24,6 +25,7 @@ class Comparisons:
     def __init__(self) -> None:
         self._comparer = Comparer()
         self._scratch: Path | None = None
+        self._name = ""
         self._in_use: Lock | None = None
         self._pair: tuple[Path | None, Path | None] = (None, None)
 
@@ -56,6 +58,19 @@ class Comparisons:
             name, paths[base.entry.ref], paths[today.entry.ref], paths[other.entry.ref], selection
         )
 
+    def export(self, format: Format) -> tuple[bytes, list[str]]:
+        """For the pair that was compared last."""
+        before, after = self._pair
+        if not before or not after:
+            raise BadInput(_("Marking changes in a Word or Excel file needs two versions of it."))
+        return self._comparer.export(self._name, before, after, format)
+
+    def compare_files(self, before: Path, after: Path) -> Comparison:
+        """Compares two of the user's own files."""
+        self._discard()
+        self._pair, self._name = (before, after), after.name
+        return self._comparer.compare_files(before, after)
+
     def render_pages(self, pages: Pairing) -> PictureComparison:
         return self._comparer.render_pages(self._pair[0], pages.before, self._pair[1], pages.after)
 
@@ -74,7 +89,8 @@ class Comparisons:
                 paths[before.entry.ref] if before else None,
                 paths[after.entry.ref] if after else None,
             )
-        return name_of(present[-1].path)
+        self._name = name_of(present[-1].path)
+        return self._name
 
     def _written(self, versions: list[Version], progress: Progress) -> dict[bytes, Path]:
         """A copy of each content; none at all if one is too large."""

@@ -101,16 +101,20 @@ def wish_for_moment(folder: ProtectedFolder, moment: Moment) -> Wish:
 
 
 def wish_for_words(
-    folder: ProtectedFolder, version: Version, at: Snapshot, words: str, progress: Progress
+    folder: ProtectedFolder, version: Version, at: Snapshot, phrases: list[str], progress: Progress
 ) -> Wish:
-    """To take back the change by which some words were lost. `at` is the last snapshot that has them."""
+    """To take back the change by which some words were lost. `at` is the last snapshot that has them.
+
+    The first of the `phrases` that one paragraph or cell holds decides.
+    """
     later = [
         each
         for each in queries.file_history(folder.history, version.path, at, progress)
         if _is_after(each, at)
     ]
     with Extracts(folder.history, progress) as extracts:
-        position = locate(_readable(extracts.of(version), version.path), words)
+        extract = _readable(extracts.of(version), version.path)
+    position = next(filter(None, (locate(extract, words) for words in phrases)), None)
     if position is None:
         raise NotFound(
             _("These words are spread over several paragraphs. Search for a few that stand together.")

@@ -22,9 +22,8 @@ def word_file(text: str) -> bytes:
 
     def run(piece: str) -> str:
         if piece.startswith("["):
-            notes.append(
-                f'<w:footnote w:id="{len(notes) + 1}"><w:p>{_RAISED}<w:footnoteRef/></w:r>{run(" " + piece[1:-1])}</w:p></w:footnote>'
-            )
+            note = f"{_RAISED}<w:footnoteRef/></w:r>{run(' ' + piece[1:-1])}"
+            notes.append(f'<w:footnote w:id="{len(notes) + 1}"><w:p>{note}</w:p></w:footnote>')
             return f'{_RAISED}<w:footnoteReference w:id="{len(notes)}"/></w:r>'
         bold = "<w:rPr><w:b/></w:rPr>" * piece.startswith("*")
         return f'<w:r>{bold}<w:t xml:space="preserve">{escape(piece.strip("*"))}</w:t></w:r>'

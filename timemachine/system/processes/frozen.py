@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from pathlib import Path
 
 NAME = "Folder Time Machine"
@@ -49,3 +50,12 @@ def keep_libraries_private(bundle: str) -> None:
 
         os.add_dll_directory(bundle)
         ctypes.windll.kernel32.SetDllDirectoryW(None)
+
+
+def import_path() -> str:
+    """The PYTHONPATH by which a worker finds this very package. Relative entries could name the user's folder."""
+    entries = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if os.path.isabs(entry)]
+    root = Path(__file__).resolve().parents[3]
+    if root != Path(sysconfig.get_path("purelib")).resolve():
+        entries.insert(0, str(root))
+    return os.pathsep.join(entries)

@@ -1,7 +1,7 @@
 """The actions inside a file: putting changes back, and the history of a paragraph or cell."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication
@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 
 from timemachine.compare.edit.values import Position, Selection
 from timemachine.compare.values import Comparison, Edit, EditKind
-from timemachine.history.versions.comparisons import Comparisons
 from timemachine.history.versions.temp_copies import Version
 from timemachine.model import Outcome, name_of
 from timemachine.search.text_index import Match
@@ -29,10 +28,6 @@ class PutBackActions(QObject):
     def __init__(self, session: Session, window: QWidget, restore_actions: RestoreActions) -> None:
         super().__init__(window)
         self._session, self._window, self._restore_actions = session, window, restore_actions
-
-    @cached_property
-    def _editor(self) -> Comparisons:
-        return self._session.new_comparisons()
 
     def put_back(self, state: FolderState, pair: Pair, comparison: Comparison, edits: list[Edit]) -> None:
         from timemachine.ui.comparison.clipboard import copy_edits
@@ -59,7 +54,9 @@ class PutBackActions(QObject):
 
         version = Version(state.folder.history, match.path, match.entry)
         words = " ".join(match.excerpt[start:end] for start, end in match.marks)
-        wish = partial(wish_for_words, state.folder, version, match.snapshot, words)
+        wish = partial(
+            wish_for_words, state.folder, version, match.snapshot, [match.excerpt.strip("… "), words]
+        )
         self._propose(state, wish, _("The passage is back in {name}."), None)
 
     def show_history(self, state: FolderState, pair: Pair, comparison: Comparison, spot: Spot) -> None:
@@ -105,7 +102,13 @@ class PutBackActions(QObject):
             self._restore_actions.keep_both(state, Side("", made.source, made.before.path, made.before.entry))
 
         dialog = PutBackDialog(
-            self._window, self._session, state.folder, self._editor, wish, copy, takes_out=takes_out
+            self._window,
+            self._session,
+            state.folder,
+            self._restore_actions.editor,
+            wish,
+            copy,
+            takes_out=takes_out,
         )
         dialog.carried_out.connect(announce)
         dialog.keep_both_requested.connect(keep_both)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from timemachine.history import alarms
 from timemachine.history.restore import requests
 from timemachine.history.restore.requests import FINISH, GO_BACK
+from timemachine.history.versions.comparisons import Comparisons
 from timemachine.history.versions.temp_copies import dated_name, free_name
 from timemachine.model import (
     Action,
@@ -68,6 +69,11 @@ class RestoreActions(QObject):
         preview.setParent(self._window)
         preview.hide()
         return preview
+
+    @cached_property
+    def editor(self) -> Comparisons:
+        """The worker process that edits inside files."""
+        return self._session.new_comparisons()
 
     def restore_folder(self, state: FolderState, snapshot: Snapshot) -> None:
         proposal = Proposal(
@@ -168,7 +174,10 @@ class RestoreActions(QObject):
                 self.switch(state, request.to_branch)
                 return
             is_edit = snapshot is not None and (
-                selection.since is not None or not snapshot.operation or snapshot.operation.inside
+                selection.since is not None
+                or not snapshot.operation
+                or snapshot.operation.inside
+                or snapshot.operation.combines
             )
             title = _("Undo these changes?") if is_edit else _("Undo the restore?")
             self._propose(
@@ -240,6 +249,17 @@ class RestoreActions(QObject):
             confirm=_("Switch"),
         )
         self._propose(state, proposal, "")
+
+    def combine(self, state: FolderState, branch: Branch) -> None:
+        from timemachine.ui.dialogs.combine import CombineDialog
+
+        if own := state.status.branch:
+            dialog = CombineDialog(
+                self._window, self._session, state.folder, (own, branch), self.editor, self._comparison
+            )
+            headline = _("Combined “{name}”.").format(name=branch.name)
+            dialog.carried_out.connect(lambda outcome: self.announce(state, outcome, headline))
+            dialog.open()
 
     def _offer_copy(self, state: FolderState, side: Side, path: str) -> None:
         title = _("{name} is only in the cloud").format(name=printable(name_of(path)))

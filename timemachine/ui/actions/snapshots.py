@@ -4,10 +4,10 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from timemachine.history.branch_losses import only_on
-from timemachine.history.names import delete_branch, name_snapshot, rename_branch
+from timemachine.history.names import delete_branch, make_main, name_snapshot, rename_branch
 from timemachine.model import Branch, Change, ChangeKind, Saved, Snapshot
 from timemachine.system.language import _, ngettext
-from timemachine.ui.dialogs.basic import ListDialog, NameDialog
+from timemachine.ui.dialogs.basic import Dialog, ListDialog, NameDialog
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.widgets.basic import set_role
 from timemachine.ui.widgets.item_list import Item, name_and_place
@@ -48,6 +48,23 @@ class SnapshotActions(QObject):
             state.folder,
             lambda progress: rename_branch(state.folder.history, branch.id, name),
             lambda nothing: None,
+        )
+        dialog.open()
+
+    def make_main(self, state: FolderState, branch: Branch) -> None:
+        lead = _(
+            "It is called Main from then on. The present Main is kept, under another name. No file changes."
+        )
+        dialog = Dialog(
+            self._window, _("Make “{name}” the main branch?").format(name=branch.name), lead, _("Rename")
+        )
+        dialog.accepted.connect(
+            lambda: self._session.write(
+                lambda progress: make_main(state.folder.history, branch.id),
+                lambda former: None,
+                lambda error: self._session.report(_("That did not work."), error),
+                state.folder,
+            )
         )
         dialog.open()
 

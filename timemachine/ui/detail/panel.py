@@ -48,6 +48,8 @@ class DetailPanel(QSplitter):
         self.history_button = Button(_("File history"), self.show_history, "compact")
         self.restore_button = Button(role="compact-primary")
         self.preview.pane.add_header_widget(self.history_button)
+        self.send_button = Button(_("Send…"), role="compact")
+        self.preview.pane.add_header_widget(self.send_button)
         self.preview.pane.add_header_widget(self.restore_button)
         self.history.back_button.clicked.connect(self._leave_history)
         self.addWidget(self._pages)
@@ -185,6 +187,7 @@ class DetailPanel(QSplitter):
             self.restore_button.setToolTip(label if tight else "")
         self.restore_button.setVisible(bool(pair and sides))
         self.history_button.setVisible(self.has_file_history() and self.width() >= theme().px(CRAMPED))
+        self.send_button.setVisible(bool(pair and pair.before) and not tight)
         self.changed.emit()
 
     def _note_resized(self) -> None:

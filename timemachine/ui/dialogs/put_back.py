@@ -65,9 +65,8 @@ class PutBackDialog(Dialog):
         self.status = Label("", "muted", wrap=True)
         self.activity = QProgressBar(maximum=0, textVisible=False)
         self.pane = ComparisonPane(bare=True)
-        self.pane.setMinimumHeight(min(theme().px(340), parent.height() // 2))
+        self.pane.setMinimumHeight(min(theme().px(400), parent.height() * 11 // 20))
         self.pane.show_name(False)
-        self.pane.hide()
         self.body.addLayout(self._cards)
         for widget in (self.pane, self.status, self.activity):
             self.body.addWidget(widget)

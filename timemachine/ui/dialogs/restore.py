@@ -83,7 +83,7 @@ class RestoreDialog(Dialog):
         self.activity = QProgressBar(maximum=0, textVisible=False)
         self.list = ItemList(_("What will happen"), inset=6)
         self.list.toggled.connect(self._toggle)
-        self.list.link_clicked.connect(self._compare)
+        self.list.link_clicked.connect(self._follow_link)
         self.list.hide()
         for widget in (self.list, self.status, self.activity):
             self.body.addWidget(widget)
@@ -114,7 +114,7 @@ class RestoreDialog(Dialog):
         named_request, name = self._proposal.named_request, self.name.text() if self.name else ""
 
         def work(progress: Progress) -> Outcome | list[str]:
-            request = named_request(name) if named_request else chosen
+            request = replace(named_request(name), excluded=chosen.excluded) if named_request else chosen
             in_use = [] if even_if_open else self._folder.open_files(preview, request)
             return in_use or self._folder.perform(request, progress, preview)
 
@@ -189,6 +189,9 @@ class RestoreDialog(Dialog):
         label = _("Undo changes to {files}") if request.action is Action.UNDO else _("Restore {files}")
         self.confirm_button.set_label(self._proposal.confirm or label.format(files=count_files(count)))
         self.confirm_button.setEnabled(bool(count) or self._is_switch() or request.settle)
+
+    def _follow_link(self, change: Change) -> None:
+        (self._toggle if change.kind is ChangeKind.REMOVED else self._compare)(change)
 
     def _compare(self, change: Change) -> None:
         now = Side(_("Now"), None, change.path, change.before)

@@ -48,6 +48,9 @@ def present(row: Change | Untouched, flipped: bool, is_switch: bool, source: Sna
         note = _("now {path}").format(path=printable(row.moved_from))
     elif row.kind is ChangeKind.REMOVED and source and not is_switch:
         note = _("added after {time}").format(time=times.when_in_sentence(source.time))
+    if row.kind is ChangeKind.REMOVED and is_switch:  # it may have nothing to do with the branch
+        pill, link = (_("Comes along"), _("Leave it")) if flipped else (_pill(kind, True), _("Bring along"))
+        return Item(*name_and_place(row.path), pill=pill, kind=kind, link=link)
     return Item(
         *name_and_place(row.path),
         note,

@@ -16,6 +16,7 @@ from timemachine.ui.comparison.pane import ComparisonPane, VersionInfo
 from timemachine.ui.dialogs.basic import Dialog, documents_folder
 from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.style.theme import theme
+from timemachine.ui.widgets.basic import Button
 
 _Loaded = tuple[list[Path], list[VersionInfo], Comparison]
 
@@ -36,6 +37,7 @@ class TwoFilesDialog(Dialog):
         self.pane.setMinimumHeight(min(theme().px(560), parent.height() - theme().px(160)))
         self.pane.pages_requested.connect(self._render_pages)
         self.body.addWidget(self.pane)
+        self.pane.add_header_widget(Button(_("Send…"), self._send, "compact"))
         self.pane.show_loading(
             paths[1].name, *(VersionInfo(name, "", 0, "", can_open=False) for name in names)
         )
@@ -63,6 +65,16 @@ class TwoFilesDialog(Dialog):
         self._paths, infos, comparison = loaded
         self.pane.show_versions(*infos)
         self.pane.show_comparison(comparison)
+
+    def _send(self) -> None:
+        from timemachine.ui.dialogs.send import SendDialog, Subject
+
+        before, after = self._paths
+        labels = printable(before.name), printable(after.name)
+        subject = Subject(
+            after.name, labels, lambda comparisons, _progress: comparisons.compare_files(before, after)
+        )
+        SendDialog(self, self._session, subject).open()
 
     def _render_pages(self, pages: Pairing) -> None:
         def show(pictures: PictureComparison) -> None:

@@ -50,6 +50,8 @@ class Lane(Struct, frozen=True):
     top: int  # rows
     bottom: int
     grows_from: str | None
+    newest: int  # the row of its newest snapshot; the lane goes on above that to where it was combined
+    joins: Mapping[int, str] = {}  # the rows in which it was combined, each with the branch that took it in
 
 
 class Options(Struct, frozen=True):
@@ -217,6 +219,16 @@ def _lanes(
 ) -> dict[str, Lane]:
     dotted = [number for number, row in enumerate(rows) if row.snapshots]
     tops = {rows[number].snapshots[0].branch: number for number in reversed(dotted)} | {current: 1}
+    newest, joins = tops.copy(), dict[str, dict[int, str]]()
+    combined = {
+        n: each for n in dotted if (each := rows[n].snapshots[0]).operation and each.operation.combines
+    }
+    homes = {each.id: each.branch for each in snapshots} if combined else {}
+    for number, snapshot in combined.items():
+        if snapshot.operation and (other := homes.get(snapshot.operation.source)) in tops:
+            assert other
+            joins.setdefault(other, {})[number] = snapshot.branch
+            tops[other] = min(tops[other], number)
     wanted = {branch.origin for branch in branches.values()}
     origins = {snapshot.id: snapshot for snapshot in snapshots if snapshot.id in wanted}
     bottoms: dict[str, tuple[int, str | None]] = {}
@@ -243,5 +255,14 @@ def _lanes(
             taken = {lane.column for lane in lanes.values() if lane.top <= bottom and top <= lane.bottom}
             columns = range(0 if branch.origin is None else 1, MOST_COLUMNS)
             column = next((each for each in columns if each not in taken), MOST_COLUMNS - 1)
-            lanes[branch.id] = Lane(branch.id, column, colour, top, bottom, parent)
+            lanes[branch.id] = Lane(
+                branch.id,
+                column,
+                colour,
+                top,
+                bottom,
+                parent,
+                newest.get(branch.id, top),
+                joins.get(branch.id, {}),
+            )
     return lanes

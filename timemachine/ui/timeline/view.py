@@ -159,7 +159,7 @@ class TimelineView(RowList):
         )
         draw_text(painter, room, title, look.font(1.02, bold=not newest or bool(newest.name)), colours.text)
         line.translate(0, px(19))
-        if lane.branch != self.timeline.current and lane.top == row:
+        if lane.branch != self.timeline.current and lane.newest == row:
             label = self._branch_label(lane.branch)
             line.setLeft(
                 line.left() + draw_text(painter, line, label, look.font(0.9), self._colour(lane)) + px(8)
@@ -241,6 +241,12 @@ class TimelineView(RowList):
             painter.setPen(QPen(colour, 2, c=Qt.PenCapStyle.FlatCap))
             dot = self._dot(area, lane)
             path = QPainterPath(dot if row == lane.top else QPointF(dot.x(), area.top()))
+            if receiver := self.timeline.lanes.get(lane.joins.get(row, "")):
+                join = QPainterPath(self._dot(area, receiver))
+                join.quadTo(dot, QPointF(dot.x(), area.bottom() + 1))
+                painter.drawPath(join)
+                if row == lane.top:
+                    continue
             if row < lane.bottom:
                 path.lineTo(dot.x(), area.bottom() + 1)
             elif parent := self.timeline.lanes.get(lane.grows_from or ""):

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QMainWindow, QMenu
 
+from timemachine.model import MAIN_BRANCH_NAME
 from timemachine.system import places
 from timemachine.system.language import _
 from timemachine.ui.actions.add_folder import AddFolderActions
@@ -147,7 +148,9 @@ class Menus(QObject):
             Key.Undo,
         )
         menu.addSeparator()
-        add(_("&Put this change back…"), pane.put_back, "Ctrl+B", when=lambda: space.detail.preview.pair)
+        add(
+            _("&Put this change back…"), pane.put_back, "Ctrl+Shift+B", when=lambda: space.detail.preview.pair
+        )
         add(_("Copy &old text"), pane.copy_old_text, "Ctrl+Shift+C", when=lambda: space.detail.preview.pair)
         add(_("&Find in this file"), self._find, Key.Find)
         add(_("&Search names and old text"), self._search, "Ctrl+Shift+F", "Ctrl+K")
@@ -250,6 +253,7 @@ class Menus(QObject):
         add(_("Remove from all histor&y…"), forget, when=space.shown_side)
         detail.file_menu.addActions(menu.actions())
         menu.addSeparator()
+        add(_("Sen&d these changes…"), space.send, "Ctrl+E", when=lambda: detail.preview.pair)
         add(_("Compare &two files…"), self.compare_files, when=None)
         add(
             _("&Next change"),
@@ -272,7 +276,7 @@ class Menus(QObject):
         menu.clear()
         branches = sorted(
             (each for each in timeline.branches.values() if not each.deleted),
-            key=lambda each: (each.origin is not None, each.name.casefold()),
+            key=lambda each: (each.name != MAIN_BRANCH_NAME, each.origin is not None, each.name.casefold()),
         )
         others = [branch for branch in branches if branch.id != timeline.current]
         for branch in branches:
@@ -292,7 +296,17 @@ class Menus(QObject):
             menu.addAction(
                 _("&Rename this branch…"), lambda: space.act(space.snapshot_actions.rename_branch, current)
             )
+            if current.name != MAIN_BRANCH_NAME:
+                menu.addAction(
+                    _("&Make this the main one"), lambda: space.act(space.snapshot_actions.make_main, current)
+                )
         if others:
+            combine = menu.addMenu(_("Com&bine into {name}").format(name=no_mnemonic(current.name)))
+            compare = menu.addMenu(_("&Compare with"))
+            for branch in others:
+                name = no_mnemonic(branch.name)
+                combine.addAction(name + "…", partial(space.act, space.restore_actions.combine, branch))
+                compare.addAction(name, partial(space.compare_with_branch, branch))
             delete = menu.addMenu(_("&Delete a branch"))
             for branch in others:
                 delete.addAction(

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
-from timemachine.model import EntryKind, Outcome, Snapshot
+from timemachine.model import Branch, EntryKind, Outcome, Snapshot
 from timemachine.search.file_history import DeletedFile
 from timemachine.system.language import _
 from timemachine.ui.actions.check import CheckActions
@@ -17,6 +17,7 @@ from timemachine.ui.actions.restore import RestoreActions
 from timemachine.ui.actions.save_copy import SaveCopyActions
 from timemachine.ui.actions.snapshots import SnapshotActions
 from timemachine.ui.cached_jobs import Stories, Summaries
+from timemachine.ui.detail.listings import ChangeListing
 from timemachine.ui.detail.panel import DetailPanel
 from timemachine.ui.detail.preview import Side
 from timemachine.ui.detail.snapshot_page import Against
@@ -86,6 +87,7 @@ class Workspace(QSplitter):
         detail.search.checkpoint_chosen.connect(lambda snapshot: self.reveal(snapshot.id))
         detail.changed.connect(self.changed)
         detail.search.put_back_requested.connect(partial(self.act, self.put_back_actions.put_back_found))
+        detail.send_button.clicked.connect(self.send)
         pane = detail.preview.pane
         pane.put_back_requested.connect(partial(self._act_inside, self.put_back_actions.put_back))
         pane.history_requested.connect(partial(self._act_inside, self.put_back_actions.show_history))
@@ -172,6 +174,28 @@ class Workspace(QSplitter):
         timeline = TimelinePanel(self._session, self._stories, self._summaries)
         timeline.show_folder(self.state)
         SnapshotPicker(self.window(), timeline, compare).open()
+
+    def compare_with_branch(self, branch: Branch) -> None:
+        def compare(tip: Snapshot | None) -> None:
+            self.reveal(NOW)
+            self.detail.snapshot.compare_with(Against(snapshot=tip))
+
+        if state := self.state:
+            self._session.read(
+                _("The changes cannot be shown."), lambda _progress: state.folder.history.tip(branch), compare
+            )
+
+    def send(self) -> None:
+        from timemachine.ui.dialogs.send import SendDialog
+
+        preview, page = self.detail.preview, self.detail.snapshot
+        if preview.pair and preview.pair.before:
+            listing = (
+                page.listing
+                if self.detail.page() is page and isinstance(page.listing, ChangeListing)
+                else None
+            )
+            SendDialog.for_pair(self.window(), self._session, preview.pair, listing).open()
 
     def pick_day(self) -> None:
         from timemachine.ui.dialogs.pickers import DayPicker

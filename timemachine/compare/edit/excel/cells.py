@@ -1,11 +1,11 @@
 """Writing the cells of one Excel sheet as a plan says."""
 
-from collections.abc import Iterator
 from copy import deepcopy
 from functools import cached_property
 
 from lxml import etree
 
+from timemachine.compare.edit.excel.grid import Grid
 from timemachine.compare.edit.excel.ranges import add_ranges
 from timemachine.compare.edit.excel.styles import StyleImporter
 from timemachine.compare.edit.job import Refused
@@ -13,7 +13,7 @@ from timemachine.compare.edit.package import PackageEditor
 from timemachine.compare.edit.sheets.plan import Plan, Write
 from timemachine.compare.readers.package import Element, Package, child, descendants, local_name, number
 from timemachine.compare.readers.word.paragraphs import XML_SPACE
-from timemachine.compare.references import Area, cell_name, cell_position, copier, parse_area, rewritten
+from timemachine.compare.references import Area, parse_area, rewritten
 from timemachine.compare.tables.formatting import Aspect
 from timemachine.compare.tables.locks import lock
 from timemachine.compare.workbook import Cell
@@ -21,58 +21,6 @@ from timemachine.system.language import _
 
 _ROW_SETTINGS = ("ht", "customHeight", "hidden", "outlineLevel")
 _ALL = frozenset(Aspect)
-
-
-class Grid:
-    """A sheet's XML, with its rows and cells by their places."""
-
-    def __init__(self, root: Element) -> None:
-        self.root, self.data = root, child(root, "sheetData")
-        self.rows: dict[int, Element] = {}
-        self.cells: dict[Cell, Element] = {}
-        index = -1
-        for row in () if self.data is None else self.data:
-            index, column = number(row, "r", index + 2) - 1, -1
-            self.rows[index] = row
-            for cell in row.iterchildren("{*}c"):
-                column = cell_position(address)[1] if (address := cell.get("r")) else column + 1
-                self.cells[index, column] = cell
-        self._columns = list(descendants(child(root, "cols"), "col"))
-
-    def formulas(self) -> Iterator[tuple[Cell, Element]]:
-        return (
-            (place, found) for place, cell in self.cells.items() if (found := child(cell, "f")) is not None
-        )
-
-    def unshare(self, groups: set[str | None] | None = None) -> None:
-        """Spells out the formulas that Excel stores once for a group of cells; those of all groups by default."""
-        shared = [
-            (place, formula)
-            for place, formula in self.formulas()
-            if formula.get("t") == "shared" and (groups is None or formula.get("si") in groups)
-        ]
-        first = {
-            formula.get("si"): (place, copier(formula.text)) for place, formula in shared if formula.text
-        }
-        for (row, column), formula in shared:
-            if formula.get("si") in first:
-                (top, left), copy = first[formula.get("si")]
-                formula.text = formula.text or copy(row - top, column - left)
-                for key in ("t", "si", "ref"):
-                    formula.attrib.pop(key, "")
-
-    def style(self, cell: Cell) -> int:
-        """A cell's style. One that the file does not list has that of its row or column."""
-        if cell in self.cells:
-            return number(self.cells[cell], "s")
-        if (row := self.rows.get(cell[0])) is not None and row.get("customFormat") in ("1", "true"):
-            return number(row, "s")
-        return number(self.column(cell[1]), "style")
-
-    def column(self, index: int) -> Element | None:
-        return next(
-            (each for each in self._columns if number(each, "min") <= index + 1 <= number(each, "max")), None
-        )
 
 
 class Source:
@@ -120,7 +68,7 @@ class SheetWriter:
                 self._restore_row(source.grid.rows.get(theirs), row, source)
             add_ranges(sheet, self._editor, self._part, source.package, source.part)
         if before is None:
-            self._lay_out()
+            grid.lay_out(is_shifted=sheet.columns.shifts)
         if before != etree.tostring(grid.root):
             self._editor.edit(self._part)
 
@@ -168,9 +116,7 @@ class SheetWriter:
             self._grid.root.remove(listing)
 
     def _write(self, cell: Cell, write: Write, source: Source, style: int) -> None:
-        element = self._grid.cells.get(cell)
-        if element is None:
-            element = self._grid.cells[cell] = self._new("c")
+        element = self._grid.cell(cell)
         if write.source:
             style = self._styles.style(style, source.grid.style(write.source), write.aspects)
         element.set("s", str(style))
@@ -187,8 +133,8 @@ class SheetWriter:
         if model is None:
             return
         if formula is not None:
-            element.append(self._new("f"))
-            element[0].text = rewritten(formula.text or "", self._plan.mover(self._home, from_other=True))
+            element.append(self._grid.new("f"))
+            element[0].text = rewritten(formula.text or "", self._plan.write_mover(self._home, write))
         text = (
             source.strings[int(value.text or 0)]
             if model.get("t") == "s" and value is not None
@@ -196,50 +142,25 @@ class SheetWriter:
         )
         if text is not None:
             element.set("t", "inlineStr")
-            element.append(self._new("is"))
+            element.append(self._grid.new("is"))
             element[-1].extend(
                 self._styles.recoloured(each) for each in text if local_name(each) in ("t", "r")
             )
             for each in descendants(element, "t"):
                 each.set(XML_SPACE, "preserve")
         elif value is not None:
-            element.append(self._new("v"))
+            element.append(self._grid.new("v"))
             element[-1].text = value.text
             element.attrib.update({"t": kind} if (kind := model.get("t")) else {})
 
     def _restore_row(self, model: Element | None, index: int, source: Source) -> None:
         if model is not None:
-            row = self._grid.rows.setdefault(index, self._new("row"))
+            row = self._grid.rows.setdefault(index, self._grid.new("row"))
             row.attrib.update({key: value for key in _ROW_SETTINGS if (value := model.get(key))})
             if model.get("customFormat") in ("1", "true"):
                 row.attrib.update(
                     {"s": str(self._styles.style(0, number(model, "s"), _ALL)), "customFormat": "1"}
                 )
-
-    def _lay_out(self) -> None:
-        """Puts the rows and cells in order, each with its address."""
-        grid = self._grid
-        assert grid.data is not None
-        by_row: dict[int, list[Element]] = {row: [] for row in grid.rows}
-        for place in sorted(grid.cells):
-            grid.cells[place].set("r", cell_name(*place))
-            by_row.setdefault(place[0], []).append(grid.cells[place])
-        for index, cells in by_row.items():
-            if index not in grid.rows:
-                grid.rows[index] = self._new("row")
-            row = grid.rows[index]
-            row.set("r", str(index + 1))
-            if cells != list(row) or self._sheet.columns.shifts:
-                row[:] = cells
-                row.attrib.pop("spans", "")
-        if (rows := [grid.rows[index] for index in sorted(grid.rows)]) != list(grid.data):
-            grid.data[:] = rows
-        if grid.cells and (size := child(grid.root, "dimension")) is not None:
-            down, across = zip(*grid.cells, strict=True)
-            size.set("ref", str(Area(min(down), min(across), max(down), max(across))))
-
-    def _new(self, name: str) -> Element:
-        return etree.Element(f"{{{etree.QName(self._grid.root).namespace}}}{name}")
 
 
 def _has_outside_links(package: Package) -> bool:

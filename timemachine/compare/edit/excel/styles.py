@@ -8,7 +8,7 @@ from lxml import etree
 
 from timemachine.compare.edit.job import Refused
 from timemachine.compare.edit.package import PackageEditor
-from timemachine.compare.readers.package import Element, Package, child, local_name, number
+from timemachine.compare.readers.package import Element, Package, child, local_name, number, parse_xml
 from timemachine.compare.readers.sheets.xlsx_styles import Styles
 from timemachine.compare.tables.formatting import Aspect
 from timemachine.system.language import _
@@ -31,7 +31,7 @@ class StyleImporter:
             for each in (editor, other)
         )
         self._known: dict[str, dict[Hashable, int]] = {}
-        self.style = cache(self._style)
+        self.style, self.filled = cache(self._style), cache(self._filled)
 
     def _style(self, own: int, theirs: int, aspects: frozenset[Aspect]) -> int:
         """The number of a style like today's `own`, but with these aspects of the other's `theirs`."""
@@ -55,6 +55,20 @@ class StyleImporter:
         if aspects == set(Aspect) and (protection := child(model, "protection")) is not None:
             style[:] = [*style.iterchildren("{*}alignment"), deepcopy(protection)]
             style.set("applyProtection", "1")
+        return self._index("cellXfs", style)
+
+    def _filled(self, own: int, colour: str) -> int:
+        """The number of a style like `own`, but with this fill."""
+        start = self._today.entry("cellXfs", own)
+        if start is None:
+            return own
+        pattern = f'<patternFill patternType="solid"><fgColor rgb="FF{colour}"/></patternFill>'
+        fill = parse_xml(f'<fill xmlns="{etree.QName(start).namespace}">{pattern}</fill>'.encode())
+        listing = child(self._today.root, "fills")
+        while listing is not None and len(listing) < 2:  # Excel keeps the first two for itself
+            listing.append(deepcopy(listing[0]))
+        style = deepcopy(start)
+        style.attrib.update({"fillId": str(self._index("fills", fill)), "applyFill": "1"})
         return self._index("cellXfs", style)
 
     def recoloured(self, element: Element) -> Element:

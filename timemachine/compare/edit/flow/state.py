@@ -10,7 +10,7 @@ from timemachine.compare.edit.flow.links import LinePairs
 from timemachine.compare.edit.flow.picked import Picked, narrowed
 from timemachine.compare.edit.job import Findings
 from timemachine.compare.edit.values import Choice, Selection
-from timemachine.compare.flow.model import Atom, Block, Flow, Node, Wrapper, walk
+from timemachine.compare.flow.model import Atom, Block, Flow, Node, Tracked, Wrapper, walk
 from timemachine.compare.text.edits import Places, list_edits
 from timemachine.compare.text.formatting import find_formatting
 
@@ -20,7 +20,18 @@ _N = TypeVar("_N", bound=Node)
 class State:
     """The three versions, how they pair up, what was chosen, and the clashes and refusals so far."""
 
-    def __init__(self, base: Flow, today: Flow, other: Flow, selection: Selection, *, in_lines: bool) -> None:
+    def __init__(
+        self,
+        base: Flow,
+        today: Flow,
+        other: Flow,
+        selection: Selection,
+        *,
+        in_lines: bool,
+        tracks: bool = False,
+    ) -> None:
+        """With `tracks`, what would go stays, and it and what comes are marked as tracked changes."""
+        self.tracks = tracks
         self.base, self.today, self.other = base, today, other
         self.theirs = LinePairs(other.document, base.document)
         self.mine = LinePairs(today.document, base.document)
@@ -62,11 +73,16 @@ class State:
 
     def imported(self, node: _N) -> _N:
         """A node of the other version, for the merged tree."""
-        copy = replace(node, origin=self.other)
+        copy = replace(node, origin=self.other, tracked=Tracked.DELETED if self.tracks else None)
         copy.stories = [replace(story, blocks=[*map(self.imported, story.blocks)]) for story in node.stories]
         if isinstance(copy, Block):
             copy.atoms = [*map(self.imported, copy.atoms)]
         return copy
+
+    def leaving(self, block: Block) -> list[Block]:
+        """What is left of one of today's blocks that goes."""
+        atoms = [replace(atom, tracked=Tracked.INSERTED) for atom in block.atoms] if self.tracks else []
+        return [replace(block, atoms=atoms, tracked=Tracked.INSERTED)] if self.tracks else []
 
     @cached_property
     def group_sizes(self) -> tuple[Counter[str], Counter[str]]:

@@ -75,6 +75,8 @@ class _BlockMerger:
         self._theirs.moves = {
             i: k for i, k in self._theirs.moves.items() if i not in tangled and k not in settled
         }
+        if self._state.tracks:  # a move is marked as a deletion and an insertion
+            self._theirs.moves = {}
         mine, theirs = self._mine.partners(), self._theirs.partners()
         self._own.difference_update(mine.values())
         self._own_content = {content(self._today[j]): j for j in self._own}
@@ -157,7 +159,7 @@ class _BlockMerger:
         ):
             return
         if self._state.allows((), [today], today.line):
-            self._slots[j] = []
+            self._slots[j] = self._state.leaving(today)
 
     def _add(self, block: Block, at: int, near: Span) -> int:
         """Adds a block unless it is there already. Returns the place for the next one."""

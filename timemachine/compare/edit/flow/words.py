@@ -10,7 +10,7 @@ from timemachine.compare.edit.flow.signatures import content, frames, text_of
 from timemachine.compare.edit.flow.state import State
 from timemachine.compare.edit.flow.tokens import Token, differences, match, tokenise
 from timemachine.compare.edit.values import Choice
-from timemachine.compare.flow.model import Atom, Block, Node, Role
+from timemachine.compare.flow.model import Atom, Block, Node, Role, Tracked
 from timemachine.compare.text.format_names import same_frame
 from timemachine.system.language import _
 
@@ -40,6 +40,9 @@ class WordMerger:
                 self._merged[j] = self._shared(self._base[i], self._today[j], self._other[k], looks)
             elif self._base[i].key != self._other[k].key:  # changed within, and gone today
                 del self._theirs[i]
+        for i in [i for i, k in self._theirs.items() if state.tracks and self._is_replaced(i, k)]:
+            self._merged[self._mine[i]] = self._today[self._mine[i]]
+            del self._theirs[i]
         mine = differences(self._mine, len(self._base), len(self._today))
         theirs = [
             gap
@@ -59,6 +62,15 @@ class WordMerger:
         if (blocks := _assembled(tokens)) is None:
             state.refuse(_("Too much has changed around this passage to put it in its place."), self._line)
         return self._blocks if blocks is None else blocks
+
+    def _is_replaced(self, i: int, k: int) -> bool:
+        """Whether a token changes in a way that Word can only track as a deletion and an insertion."""
+        token = self._merged[self._mine[i]]
+        is_new = token.block.origin if token.is_whole else any(atom.origin for atom in token.atoms)
+        if is_new or any("link" in (atom.wanted or ()) for atom in token.atoms):
+            self._other[k] = replace(self._other[k], key=self._other[k].key + "\0")
+            return True
+        return False
 
     def _shared(self, base: Token, today: Token, other: Token, looks: LookMerger) -> Token:
         if today.is_whole:
@@ -185,6 +197,15 @@ class WordMerger:
             )
             for token in new
         ]
+        if state.tracks:
+            return tokens + [
+                replace(
+                    token,
+                    atoms=[replace(atom, tracked=Tracked.INSERTED) for atom in token.atoms],
+                    block=replace(token.block, tracked=Tracked.INSERTED) if token.closes else token.block,
+                )
+                for token in now
+            ]
         holder = next((token.block for token in now if not token.is_whole), None)
         if holder and (staying := [atom for atom in markers[0] if not lies_within(atom, 0)]):
             opening, closing = ([a for a in staying if a.opens is opens] for opens in (True, False))

@@ -133,7 +133,7 @@ def _write(plan: Plan, editor: PackageEditor, other: Package) -> None:
                 write,
                 sources[sheet.other.name],
                 importer,
-                plan.mover(home, from_other=True),
+                plan.write_mover(home, write),
             )
         for cell in sheet.outdated:
             _drop_value(table.single(cell))

@@ -17,6 +17,8 @@ class Write(NamedTuple):
     source: Cell | None
     content: bool = True
     aspects: frozenset[Aspect] = frozenset()
+    # For each reference in its formula, the rows that were added to that range since, and that it has to keep.
+    added_rows: tuple[tuple[int, ...], ...] = ()
 
 
 @dataclass
@@ -100,6 +102,21 @@ class Plan:
 
         return move
 
+    def write_mover(self, home: int, write: Write) -> Mover:
+        """For one pass over the references of the formula that a cell takes."""
+        move, added = self.mover(home, from_other=True), iter(write.added_rows)
+
+        def widen(name: str | None, area: Area) -> tuple[str | None, Area] | None:
+            moved = move(name, area)
+            rows = [at for n in next(added, ()) if (at := self.sheets[home].rows.of_today(n)) is not None]
+            if not moved or not rows:
+                return moved
+            return moved[0], moved[1]._replace(
+                top=min(moved[1].top, *rows), bottom=max(moved[1].bottom, *rows)
+            )
+
+        return widen
+
     def formulas(self, home: int) -> Iterator[tuple[Cell, str]]:
         """Every formula of a merged sheet."""
         sheet = self.sheets[home]
@@ -110,7 +127,7 @@ class Plan:
                     yield cell, rewritten(formula, self.mover(home)) if self.shifts else formula
         for cell, write in sheet.writes.items():
             if write.content and write.source and (formula := sheet.other.formula(*write.source)):
-                yield cell, rewritten(formula, self.mover(home, from_other=True))
+                yield cell, rewritten(formula, self.write_mover(home, write))
 
 
 def _cell(row: int | None, column: int | None) -> Cell | None:

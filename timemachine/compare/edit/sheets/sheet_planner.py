@@ -9,7 +9,7 @@ from timemachine.compare.edit.job import Findings
 from timemachine.compare.edit.sheets.order import Order
 from timemachine.compare.edit.sheets.plan import SheetPlan, Write
 from timemachine.compare.edit.values import Choice
-from timemachine.compare.references import Area, cell_name, quoted
+from timemachine.compare.references import Area, cell_name, quoted, references, rewritten, without_references
 from timemachine.compare.tables.alignment import is_number
 from timemachine.compare.tables.cells import SheetChanges
 from timemachine.compare.tables.formatting import Aspect, changed_aspects
@@ -88,14 +88,17 @@ class SheetPlanner:
         if reason := lock(self._today, Area(row, column, row, column)) if is_content else "":
             self._findings.refuse(reason, edit.where, edit.id)
             return
+        added: tuple[tuple[int, ...], ...] | None = ()
         aspects = changed_aspects(self._base, old, self._other, source)
         mine = changed_aspects(self._base, old, self._today, own)
         aspects &= changed_aspects(self._today, own, self._other, source)
         if is_content:
             aspects -= mine
-            is_content = not self._same(own, source)
+            added = self._added_rows(source, old, own) if own in self._typed else ()
+            is_untouched_formula = bool(self._today.formula(*own)) and own not in self._typed
+            is_content = bool(added) or is_untouched_formula or not self._same(own, source)
             texts = _shown(self._today, own), _shown(self._other, source)
-            if is_content and own in self._typed and self._clash(own, *texts) is not Choice.THEIRS:
+            if is_content and added is None and self._clash(own, *texts) is not Choice.THEIRS:
                 return
         elif (
             aspects & mine
@@ -107,16 +110,55 @@ class SheetPlanner:
         earlier = self._taken.get(own, Write(source, False))
         if is_content or aspects:
             self._taken[own] = Write(
-                source, is_content or earlier.content, frozenset(aspects | earlier.aspects)
+                source,
+                is_content or earlier.content,
+                frozenset(aspects | earlier.aspects),
+                added or earlier.added_rows,
             )
 
+    def _added_rows(self, source: Cell, old: Cell, own: Cell) -> tuple[tuple[int, ...], ...] | None:
+        """For a formula such as a total whose ranges only grew with new rows, those rows. None for any other edit."""
+        formulas = self._other.formula(*source), self._base.formula(*old), self._today.formula(*own)
+        _theirs, was, now = found = list(map(references, formulas))
+        if (
+            not was
+            or len(
+                {(without_references(text), len(each)) for text, each in zip(formulas, found, strict=True)}
+            )
+            > 1
+        ):
+            return None
+        kept, added = self.mine.alignment.rows.moved_to, []
+        known = set(kept.values())
+        for (name, before), (other_name, after) in zip(was, now, strict=True):
+            rows = range(after.top, min(after.bottom + 1, len(self._today.rows)))
+            followed = {
+                kept[n] for n in range(before.top, min(before.bottom + 1, len(self._base.rows))) if n in kept
+            }
+            columns = [self._columns.to_today(n) for n in before.span(is_row=False)]
+            if (
+                name
+                or other_name
+                or followed != known.intersection(rows)
+                or columns != list(after.span(is_row=False))
+            ):
+                return None
+            added.append(tuple(n for n in (*rows[:1], *rows[-1:]) if n not in known))
+        return tuple(added) if any(added) else None
+
     def _same(self, own: Cell, source: Cell) -> bool:
-        """Whether today's cell holds what the other version's does. A formula is compared once it is translated."""
+        """Whether today's cell holds what the other version's does."""
         formulas = self._today.formula(*own), self._other.formula(*source)
         if any(formulas):
-            return formulas[0] == formulas[1] and own == source and own in self._typed
+            return formulas[0] == rewritten(formulas[1], self._as_today)
         numbers = self._today.number(*own), self._other.number(*source)
         return same_number(*numbers) if any(numbers) else self._today.text(*own) == self._other.text(*source)
+
+    def _as_today(self, name: str | None, area: Area) -> tuple[str | None, Area] | None:
+        """Where a reference of the other version leads in today's sheet, before anything is changed."""
+        orders = (self._rows, self._columns) * 2
+        ends = [order.to_today(order.to_base(n)) for order, n in zip(orders, area, strict=True)]
+        return (name, area) if name else None if None in ends else (name, Area(*(n or 0 for n in ends)))
 
     def _row(self, pair: Pairing) -> None:
         own = self._rows.to_today(pair.after)

@@ -5,6 +5,7 @@ from itertools import count
 
 from lxml import etree
 
+from timemachine.compare.edit.flow.placing import detach
 from timemachine.compare.edit.package import PackageEditor, content_type, copied
 from timemachine.compare.edit.word.elements import drop, insert, qualified
 from timemachine.compare.edit.word.references import NOTE_KINDS, is_relation, story_parts
@@ -68,6 +69,20 @@ class Importer:
             elif "vml" in str(element.tag) or name == "OLEObject":
                 self._rename_shape(element, renamed)
         return copy
+
+    def renumber(self, copy: Element) -> None:
+        """Makes a copy of today's own elements repeat no id."""
+        renamed: dict[str, str] = {}
+        for element in list(copy.iter()):
+            name = local_name(element)
+            if name.startswith(("bookmark", "commentRange", "perm")):
+                detach(element)
+            elif name == "docPr":
+                element.set("id", next(self._fresh))
+            elif "vml" in str(element.tag):
+                self._rename_shape(element, renamed)
+            elif element.get(qualified(copy, "author")):
+                element.set(qualified(copy, "id"), next(self._fresh))
 
     def style(self, id: str) -> str:
         """Today's id for one of the other file's styles. Programs change ids, so styles are matched by name."""

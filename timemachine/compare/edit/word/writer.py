@@ -41,6 +41,7 @@ class Writer:
             for story in (top, *(story for node in walk(top.blocks) for story in node.stories))
             if story.element is not None
         }
+        self._boxes: list[Atom] = []  # the drawings whose text changed
         self._enclosed: set[Wrapper] = set()
         # Formatting is set last, when the styles that it rests on have all arrived.
         self._formatted: list[tuple[Block, Element, Properties | None, list[tuple[Atom, Element]]]] = []
@@ -58,6 +59,19 @@ class Writer:
             self._today.styles = read_styles(self._editor)
         for entry in self._formatted:
             self._format(*entry)
+        self._finish()
+
+    def _finish(self) -> None:
+        """Repeats the text of edited text boxes in the copy that a file keeps for older programs."""
+        for atom in self._boxes:
+            copies = [
+                box
+                for each in descendants(atom.element, "Fallback")
+                for box in descendants(each, "txbxContent")
+            ]
+            for box, story in zip(copies, atom.stories, strict=False):
+                box[:] = [deepcopy(each) for each in (() if story.element is None else story.element)]
+                self._importer.renumber(box)
 
     def _story(self, story: Story) -> None:
         if not story.replaces:
@@ -130,10 +144,11 @@ class Writer:
             if wrapper is None:
                 found += self._runs(list(group), story, runs)
                 continue
-            inner = self._contents(list(group), depth + 1, story, runs)
+            within = list(group)
+            inner = self._contents(within, depth + 1, story, runs)
             if wrapper.element is None:
                 opening, closing = (
-                    self._runs([self._field_piece(atom) for atom in each], story, [])
+                    self._runs([self._field_piece(atom, within) for atom in each], story, [])
                     for each in (wrapper.opening, wrapper.closing)
                 )
                 found += opening + inner + closing
@@ -142,8 +157,10 @@ class Writer:
                 found[-1].extend(inner)
         return found
 
-    def _field_piece(self, atom: Atom) -> Atom:
+    def _field_piece(self, atom: Atom, result: list[Atom]) -> Atom:
         """A field may be written twice, if words come to stand in the middle of it."""
+        marks = {each.tracked for each in result}
+        atom = replace(atom, tracked=marks.pop() if len(marks) == 1 else None)
         is_foreign = atom.run is not None and self._source(atom.run) is not None
         if is_foreign or atom.element is None:
             return replace(atom, origin=self._state.other if is_foreign else None)
@@ -182,13 +199,7 @@ class Writer:
         for story in atom.stories:
             self._story(story)
         if atom.role is Role.OBJECT and any(story.replaces for story in atom.stories):
-            boxes = [
-                box
-                for each in descendants(atom.element, "Fallback")
-                for box in descendants(each, "txbxContent")
-            ]
-            for box, story in zip(boxes, atom.stories, strict=False):  # the copy for older programs
-                box[:] = [deepcopy(each) for each in (() if story.element is None else story.element)]
+            self._boxes.append(atom)
         atom.element.tail = None
         return atom.element
 
