@@ -6,7 +6,17 @@ import timemachine
 from timemachine.system.language import _
 
 # The pictures that the guide and the README show.
-PUBLISHED = ("welcome", "changes", "restore", "history", "deleted", "search", "branch", "second-copy")
+PUBLISHED = (
+    "welcome",
+    "changes",
+    "restore",
+    "history",
+    "deleted",
+    "search",
+    "put-back",
+    "branch",
+    "second-copy",
+)
 
 
 def tour(app):
@@ -53,6 +63,14 @@ def tour(app):
         app.wait(lambda: app.detail.search.subtitle.text())
         yield name
         app.space.timeline.search.clear()
+    app.space.timeline.search.setText("ice-cream")
+    app.click_row(app.detail.search.list, "Plan.docx", x=-30)
+    app.wait(app.dialog().pane.comparison)
+    yield "put-back"
+    app.dialog().reject()
+    app.space.timeline.search.clear()
+    compare("planning v2", "Plan.docx")
+    yield from dialog("send", _("Sen&d these changes…"))
     compare("Sent to committee", "Poster.png")
     for name, text in (
         ("restore", _("&Restore folder…")),

@@ -89,6 +89,7 @@ class Document(Content):
     rows: dict[int, Row] = field(default_factory=dict)
     formatted: bool = False  # whether the reader gives looks and layouts; only then are they compared
     locks: dict[int, str] = field(default_factory=dict)  # why a change to a paragraph cannot be put back
+    own_locks: set[str] = field(default_factory=set)  # those that do not keep a passage from being copied out
 
     def add(
         self, text: str | RichText, style: Style = Style.BODY, prefix: str = "", layout: Layout | None = None

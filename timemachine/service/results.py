@@ -20,6 +20,10 @@ def shortfalls(left: list[Untouched]) -> list[str]:
     sentences = (
         (missed, ngettext("{n:,} file could not be put back.", "{n:,} files could not be put back.", missed)),
         (
+            count["clash"],
+            ngettext("{n:,} place needs your choice.", "{n:,} places need your choice.", count["clash"]),
+        ),
+        (
             older,
             ngettext(
                 "{n:,} file is in an older version, since its later changes were not saved.",
@@ -49,12 +53,18 @@ def shortfalls(left: list[Untouched]) -> list[str]:
 
 def is_worth_retrying(left: list[Untouched]) -> bool:
     """Whether the same request could do more, once the user has dealt with the reasons."""
-    return any(_kind_of(each) == "missed" and each.reason is not UntouchedReason.CLEANED_UP for each in left)
+    return any(
+        _kind_of(each) == "missed"
+        and each.reason not in (UntouchedReason.CLEANED_UP, UntouchedReason.REFUSED)
+        for each in left
+    )
 
 
 def _kind_of(left: Untouched) -> str:
     if left.reason is UntouchedReason.OLDER_VERSION:
         return "older"
+    if left.reason is UntouchedReason.CLASH:
+        return "clash"
     if left.reason is UntouchedReason.EDITED_SINCE:
         return "edited"
     return "unsaved" if left.is_beyond_undo else "missed" if left.missed else ""

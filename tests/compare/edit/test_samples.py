@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.compare.edit.support import validation_errors
-from tests.compare.office import MORE, converted, needs_office, needs_samples
+from tests.compare.office import MORE, converted, needs_office, needs_samples, resolved
 from timemachine.compare import engine
 
 pytestmark = needs_samples
@@ -37,11 +37,12 @@ def test_word_pairs_go_wholly_back_or_are_refused(editing, tmp_path, is_resaved)
             assert validation_errors(result) <= errors[old] | errors[now], names
     print(f"{len(results)} of {len(pairs)} went wholly back")
     assert len(results) >= 0.9 * len(pairs)
-    wanted = dict(zip(files, converted(files, "txt:Text", tmp_path / "wanted"), strict=True))
-    for old, text in zip(
-        results.values(), converted(list(results), "txt:Text", tmp_path / "opened"), strict=True
-    ):
-        assert text.read_text().split() == wanted[old].read_text().split(), old.name
+    wanted, opened = (
+        converted(resolved(each, "Accept", tmp_path / name), "txt:Text", tmp_path / name)
+        for name, each in (("wanted", files), ("opened", list(results)))
+    )
+    for old, text in zip(results.values(), opened, strict=True):
+        assert text.read_text().split() == wanted[files.index(old)].read_text().split(), old.name
 
 
 @pytest.mark.parametrize(

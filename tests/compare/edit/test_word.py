@@ -111,6 +111,7 @@ ROWS = [("Job", "Who"), ("Paint the gate", "Ann"), ("Dig the beds", "Bob")]
 CHANGES = {
     "a row": (_table(ROWS), _table(ROWS[::2])),
     "a cell": (_table(ROWS), _table([*ROWS[:2], ("Dig the beds", "")])),
+    "an emptied row": (_table(ROWS), _table([ROWS[0], ("", ""), ROWS[2]])),
     "a column": (_table(ROWS), _table([row[:1] for row in ROWS])),
     "a table": (_table(ROWS), None),
     "a link": (_link("https://example.org/map"), None),

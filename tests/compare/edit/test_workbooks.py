@@ -206,6 +206,11 @@ def test_a_total_covers_the_rows_that_each_side_added(editing):
     editing.assert_same("a.xlsx", budget([*ITEMS, mine, theirs]), merged.data)
 
 
+def test_a_text_that_is_worked_out_on_opening_is_no_change_and_a_far_cell_keeps_its_column(editing):
+    old = excel([["a", ('=A1&"b"', "ab")], ["Far", "", "", "", "end"]])
+    editing.assert_same("a.xlsx", old, editing.put_back("a.xlsx", old, excel([["c", ('=A1&"b"', "cb")]])))
+
+
 def test_sorting_goes_back(editing):
     found = editing.put_back("a.xlsx", budget(ITEMS), budget(sorted(ITEMS)))
     assert read(editing, found).sheets[0].formulas == read(editing, budget(ITEMS)).sheets[0].formulas

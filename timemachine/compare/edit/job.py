@@ -45,13 +45,13 @@ class Findings:
         if unknown := sorted(set(selection.edits or ()) - {edit.id for edit in edits}):
             raise Refused(_("These two versions have no change “{id}”.").format(id=unknown[0]))
 
-    def clash(self, where: str, mine: str, theirs: str, *, both: bool = False) -> Choice:
+    def clash(self, where: str, mine: str, theirs: str, *, both: bool = False, label: str = "") -> Choice:
         """Notes a clash, and returns how it is settled. Today's side stays until it is."""
         id = f"c{len(self._clashes) + 1}"
         choice = self.selection.choice(id)
         if choice is Choice.BOTH and not both and mine and theirs:
             choice = None  # one of the two would be lost
-        self._clashes.append(Clash(id, where, mine, theirs, choice, both))
+        self._clashes.append(Clash(id, where, mine, theirs, choice, both, label))
         return choice or Choice.MINE
 
     def refuse(self, reason: str, where: str = "", edit: str = "") -> None:

@@ -47,6 +47,11 @@ class Clash(Struct, frozen=True):
     theirs: str
     choice: Choice | None = None  # how it was settled; with None, today's stays
     has_room_for_both: bool = False  # words and rows can stand side by side, but not two values in one cell
+    label: str = ""  # the name of a cell's row
+
+    @property
+    def place(self) -> str:
+        return f"{self.where} ({self.label})" if self.label else self.where
 
 
 class Refusal(Struct, frozen=True):

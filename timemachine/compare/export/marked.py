@@ -116,7 +116,10 @@ def _add_sheet(editor: PackageEditor, lines: list[tuple[str, ...]], heading_styl
     columns = "".join(
         f'<col min="{n}" max="{n}" width="{width}" customWidth="1"/>' for n, width in enumerate(_WIDTHS, 1)
     )
-    inner = f"<cols>{columns}</cols><sheetData>{rows}</sheetData>"
+    inner = (
+        f'<sheetPr><pageSetUpPr fitToPage="1"/></sheetPr><cols>{columns}</cols><sheetData>{rows}</sheetData>'
+    )
+    inner += '<pageSetup orientation="landscape" fitToHeight="0"/>'
     xml = f'<worksheet xmlns="{etree.QName(sheets).namespace}">{inner}</worksheet>'
     part = editor.free_name(main.rpartition("/")[0] + "/worksheets/sheet1.xml")
     editor.write(part, xml.encode(), _SHEET_TYPE)

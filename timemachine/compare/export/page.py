@@ -20,7 +20,8 @@ _STYLE = """
 body { font-family: Inter, 'Segoe UI', Helvetica, Arial, sans-serif; font-size: 10pt; color: #1c2030; }
 h1 { font-size: 14pt; margin: 6px 0; } h2 { font-size: 12pt; margin: 6px 0; } h3, h4 { font-size: 10pt; margin: 6px 0; }
 p { margin: 3px 0; white-space: pre-wrap; } del, ins { text-decoration: none; }
-table { border-collapse: collapse; } td { vertical-align: top; } th { background-color: #f1f2f7; text-align: left; }
+table { border-collapse: collapse; margin: 6px 0 12px 0; }
+td { vertical-align: top; } th { background-color: #f1f2f7; text-align: left; }
 .grid td, .grid th { border: 1px solid #d5d9e4; }
 .title { font-size: 18pt; } .file { margin-top: 26px; font-size: 13pt; }
 .quiet { color: #5b6275; } .fold { color: #5b6275; background-color: #f4f5f9; text-align: center; }
@@ -74,10 +75,12 @@ def page_html(title: str, labels: tuple[str, str], sections: Sequence[Section]) 
 
 def _section(section: Section, labels: tuple[str, str]) -> Iterator[str]:
     if comparison := section.comparison:
-        yield f"<p><b>{escape(comparison.summary)}</b></p>"
+        yield f"<p><b>{escape(': '.join(filter(None, (section.happened, comparison.summary))))}</b></p>"
         section.unmarked[:0] = comparison.notes
         heading = f'<tr><th width="50%">{escape(labels[0])}</th><th width="50%">{escape(labels[1])}</th></tr>'
-        if comparison.text:
+        if comparison.text and not (comparison.text.before.paragraphs and comparison.text.after.paragraphs):
+            yield _whole_text(comparison.text, section.unmarked)
+        elif comparison.text:
             names = {
                 e.text.after[0]: e.name for e in comparison.edits if e.text and e.kind is EditKind.FORMATTING
             }
@@ -103,6 +106,15 @@ def _section(section: Section, labels: tuple[str, str]) -> Iterator[str]:
             + "".join(f"<li>{escape(each)}</li>" for each in section.unmarked)
             + "</ul>"
         )
+
+
+def _whole_text(text: TextComparison, unmarked: list[str]) -> str:
+    """A file that came or went has the page's full width, and no mark on every word."""
+    side, tone = (text.after, "now") if text.after.paragraphs else (text.before, "was")
+    if len(side.paragraphs) > _MOST_PARAGRAPHS:
+        unmarked.append(_("Only the first {n:,} paragraphs are shown.").format(n=_MOST_PARAGRAPHS))
+    shown = paragraphs_html(side, range(min(len(side.paragraphs), _MOST_PARAGRAPHS)))
+    return _table(f'<tr><td class="{tone}">{shown}</td></tr>')
 
 
 def _text_rows(text: TextComparison, names: dict[int, str], unmarked: list[str]) -> Iterator[str]:

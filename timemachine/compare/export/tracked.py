@@ -47,6 +47,11 @@ def tracked_word(name: str, before: Path, after: Path) -> tuple[bytes, list[str]
             )
             merged, references = merge_flows(state), References(editor)
             _TrackingWriter(state, editor, *files).write(merged)
+            equations = (
+                each for part in story_parts(editor) for each in descendants(editor.xml(part), "oMath")
+            )
+            if any(next(each.iterancestors("{*}ins", "{*}del"), None) is not None for each in equations):
+                said.append(_("A changed equation is tracked as a whole, which LibreOffice does not show."))
             references.tidy()
             said += scrub(editor, story_parts(editor))
             result.write_bytes(editor.save())

@@ -83,6 +83,7 @@ class Atom(Node):
     group: str = ""  # shared by the ends of a bookmark, a comment or a long field
     opens: bool = False  # a marker that goes with the word after it, and not the one before
     new_page: bool = False  # a page break
+    is_compound: bool = False  # a group of shapes, in whose text not every program can track changes
 
 
 @dataclass(slots=True, eq=False)

@@ -72,8 +72,8 @@ def _names(before: Sheet, old: Cell, after: Sheet, new: Cell) -> tuple[str, ...]
     if not after.is_empty(*new):
         pairs = dict.fromkeys(zip(_characters(before, old), _characters(after, new), strict=False))
         names += [name for pair in pairs for name in _of_font(*pair)]
-        names += _of_placing(was, now)
         is_pending = before.is_pending(*old) or after.is_pending(*new)
+        names += _of_placing(replace(was, numeric=now.numeric) if is_pending else was, now)
         if was.code != now.code and before.text(*old) != after.text(*new) and not is_pending:
             names.append(_("Number format changed"))
     return tuple(dict.fromkeys(names))

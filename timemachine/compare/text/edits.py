@@ -57,7 +57,7 @@ def list_edits(differ: Differ, *, in_lines: bool) -> list[Edit]:
                 words,
                 words,
                 name=listed(change.names),
-                reason=lock(differ.before, change.place.before) or lock(differ.after, change.place.after),
+                reason=_lock(differ, change.place.before, change.place.after),
                 text=change.place,
             )
         )
@@ -93,18 +93,21 @@ def _text_edits(differ: Differ, in_lines: bool) -> list[Edit]:
                 new_places.name(new[0]) if new[0] < new[1] else old_places.name(old[0]),
                 _passage(before, old, differ.removed),
                 _passage(after, new, differ.added),
-                reason=lock(before, old) or lock(after, new),
+                reason=_lock(differ, old, new),
                 text=TextPlace(old, new, number),
             )
         )
     return edits
 
 
-def lock(document: Document, span: Span) -> str:
+def _lock(differ: Differ, old: Span, new: Span) -> str:
     """Why a change to these paragraphs cannot be put back; "" if it can."""
-    if document.read_only or not document.locks:
-        return document.read_only
-    return next((document.locks[index] for index in range(*span) if index in document.locks), "")
+    before, after = differ.before, differ.after
+    if after.read_only or not (before.locks or after.locks):
+        return after.read_only
+    reasons = [after.locks.get(index) for index in range(*new)]
+    reasons += [each for each in map(before.locks.get, range(*old)) if each not in before.own_locks]
+    return next(filter(None, reasons), "")
 
 
 def _kind(differ: Differ, old: Span, new: Span) -> EditKind:

@@ -136,7 +136,7 @@ class CombineDialog(Dialog):
         self.cards = [NoticeCard(each) for each in notices]
         if clashes := self._clashes():
             item, clash = clashes[self._asked % len(clashes)]
-            title = ": ".join(filter(None, (printable(item.path or item.change.path), clash.where)))
+            title = ": ".join(filter(None, (printable(item.path or item.change.path), clash.place)))
             if len(clashes) > 1:
                 title += " " + _("({n:,} of {all:,})").format(
                     n=self._asked % len(clashes) + 1, all=len(clashes)

@@ -124,7 +124,7 @@ class PutBackDialog(Dialog):
         elif clash := next(
             (each for each in merged.clashes if not each.choice), next(reversed(merged.clashes), None)
         ):
-            title = _("{where}: this was changed again since. Which do you want?").format(where=clash.where)
+            title = _("{where}: this was changed again since. Which do you want?").format(where=clash.place)
             if len(merged.clashes) > 1:
                 count = _("({n:,} of {all:,})").format(
                     n=merged.clashes.index(clash) + 1, all=len(merged.clashes)

@@ -45,7 +45,7 @@ class SendDialog(Dialog):
         lead = _("It holds these two versions, and nothing else from the history.")
         super().__init__(
             parent,
-            _("Send the changes to {name}").format(name=printable(subject.name)),
+            _("Send what changed in {name}").format(name=printable(subject.name)),
             lead,
             _("Save…"),
             520,

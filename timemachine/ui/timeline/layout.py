@@ -119,9 +119,12 @@ def fold_key(saves: Sequence[Snapshot]) -> str:
 def _without_redundant(
     snapshots: Sequence[Snapshot], everything: Sequence[Snapshot], needed: set[str | None]
 ) -> list[Snapshot]:
-    """Drops the snapshot taken before a switch or a run when its parent holds the same files."""
+    """Drops the snapshot taken before a switch, a run or an edit inside files when its parent holds the same files."""
+    edits = {op.safety for each in snapshots if (op := each.operation) and (op.inside or op.combines)}
     preludes = {
-        e.id: e.parent for e in snapshots if e.precedes is Action.SWITCH or e.kind is SnapshotKind.BEFORE_RUN
+        e.id: e.parent
+        for e in snapshots
+        if e.precedes is Action.SWITCH or e.kind is SnapshotKind.BEFORE_RUN or e.id in edits
     }
     doubtful = set(preludes.values())
     states = {each.id: each.root.state for each in everything if each.id in doubtful}

@@ -8,7 +8,7 @@ from functools import cached_property
 from timemachine.compare.align import Gap, shared_runs
 from timemachine.compare.content import Document
 from timemachine.compare.edit.flow.signatures import content, text_of
-from timemachine.compare.flow.model import Block
+from timemachine.compare.flow.model import Block, Role
 from timemachine.compare.text.blocks import Differ
 from timemachine.compare.values import Op, Span
 
@@ -70,6 +70,14 @@ class LinePairs:
                 runs = shared_runs(_unseen(base[i : group[0]], 0), _unseen(side[j : group[2]], 1))
                 pairs = ((i + a + n, j + b + n) for a, b, length in runs for n in range(length))
                 groups += [(a, a + 1, b, b + 1) for a, b in pairs]
+                is_alone = not runs and group[0] - i == group[2] - j == 1 and i not in links.moves
+                if (
+                    is_alone
+                    and base[i].role is Role.ROW
+                    and j not in links.moves.values()
+                    and not (base[i].lines and side[j].lines)
+                ):
+                    groups.append((i, i + 1, j, j + 1))  # a row that was emptied or filled in
             groups.append(group)
             i, j = group[1], group[3]
         return Links(groups[:-1], links.moves)

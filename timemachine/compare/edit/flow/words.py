@@ -67,7 +67,8 @@ class WordMerger:
         """Whether a token changes in a way that Word can only track as a deletion and an insertion."""
         token = self._merged[self._mine[i]]
         is_new = token.block.origin if token.is_whole else any(atom.origin for atom in token.atoms)
-        if is_new or any("link" in (atom.wanted or ()) for atom in token.atoms):
+        is_regrouped = any(atom.is_compound for atom in token.atoms) and token.key != self._other[k].key
+        if is_new or is_regrouped or any("link" in (atom.wanted or ()) for atom in token.atoms):
             self._other[k] = replace(self._other[k], key=self._other[k].key + "\0")
             return True
         return False

@@ -227,7 +227,8 @@ class SheetPlanner:
         }
         listed = {self.theirs.alignment.columns.pairs[at].before for at in self.theirs.column_changes()}
         # A column that only these rows reach is no edit of its own, and comes along.
-        columns.wanted |= {c for c in lost - listed - columns.found.keys() if columns.to_base(c) is None}
+        reached = set(range(max(lost, default=-1) + 1)) - listed - columns.found.keys()
+        columns.wanted |= {c for c in reached if columns.to_base(c) is None}
         used = [row for row in range(len(today.rows)) if any(today.rows[row]) or row in today.formulas]
         is_reshaped = columns.wanted or columns.removed or columns.moving
         across = sorted({column for row in used for column in _filled(today, row)}) if is_reshaped else []
@@ -256,7 +257,13 @@ class SheetPlanner:
                 plan.writes[cell] = Write(source, aspects=frozenset(Aspect))
 
     def _clash(self, own: Cell, mine: str, theirs: str, *, both: bool = False) -> Choice:
-        return self._findings.clash(f"{quoted(self._today.name)}!{cell_name(*own)}", mine, theirs, both=both)
+        return self._findings.clash(
+            f"{quoted(self._today.name)}!{cell_name(*own)}",
+            mine,
+            theirs,
+            both=both,
+            label=_label(self._today, own[0]) if own[1] else "",
+        )
 
 
 def _filled(sheet: Sheet, row: int) -> Iterable[int]:

@@ -11,16 +11,22 @@ from timemachine.compare.edit.flow.stories import merge_flows
 from timemachine.compare.edit.job import Job, Refused
 from timemachine.compare.edit.package import PackageEditor
 from timemachine.compare.edit.values import Merged
-from timemachine.compare.edit.word.references import References
+from timemachine.compare.edit.word.references import References, story_parts
+from timemachine.compare.edit.word.revisions import resolve
 from timemachine.compare.edit.word.writer import Writer
 from timemachine.compare.readers.package import Package
 from timemachine.compare.readers.word.docx import WordFile
+from timemachine.compare.readers.word.paragraphs import pending_changes
 from timemachine.system.language import _
 
 
 def merge_word(job: Job) -> Merged:
-    with Package(job.base) as old, PackageEditor(job.today) as editor, Package(job.other) as new:
-        base, today, other = WordFile(old), WordFile(editor), WordFile(new)
+    with (
+        Package(job.base) as old,
+        PackageEditor(job.today) as editor,
+        PackageEditor(job.other, drops_signature=True) as new,
+    ):
+        base, today, other = WordFile(old), WordFile(editor), _as_accepted(new)
         if today.flow.document.read_only:
             raise Refused(today.flow.document.read_only)
         if etree.QName(today.root).namespace != etree.QName(other.root).namespace:
@@ -40,3 +46,17 @@ def merge_word(job: Job) -> Merged:
         written = WordFile(package).flow
     check_flow(merged, written)
     return outcome(state, data, written.document)
+
+
+def _as_accepted(package: PackageEditor) -> WordFile:
+    """The other version with its tracked changes accepted, which is how the comparison showed it."""
+    file = WordFile(package)
+    shown = file.flow.document
+    if shown.own_locks.isdisjoint(shown.locks.values()):
+        return file
+    for part in story_parts(package):
+        resolve(package.xml(part), accept=True)
+    file = WordFile(package)
+    if file.flow.document.keys() != shown.keys():
+        raise Refused(pending_changes())
+    return file

@@ -61,7 +61,7 @@ class Marker:
                 if own is None:
                     each.insert(child(each, "tblPrEx") is not None, own := make(each, "trPr"))
                 if not len(own):  # validators want a setting in front of the mark
-                    own.append(make(own, "cantSplit", val="0"))
+                    own.append(make(own, "cantSplit", val="off"))
                 own.append(self.new(each, _NAMES[tracked]))
             elif name == "p" and not (but_last_end and each is last):
                 self.mark_end(each, tracked)

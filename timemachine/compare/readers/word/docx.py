@@ -49,6 +49,7 @@ class WordFile:
         self.flow.body = self.story(self.root if body is None else body, self.main)
         self._read_margins()
         document = display(self.flow)
+        document.own_locks.add(pending_changes())
         document.details |= word_details(package, self.root, self.flow)
         if any(name.lower().startswith("_xmlsignatures/") for name in package.names()):
             document.read_only = _(

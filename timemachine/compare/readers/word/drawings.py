@@ -46,6 +46,7 @@ def read_drawing(file: "WordFile", part: str, atom: Atom) -> None:
     for index in shown.pictures:
         shown.layouts[index] = Layout(frame=frame(atom.element))
     atom.role, atom.stories = Role.OBJECT, stories
+    atom.is_compound = next(descendants(atom.element, "wgp", "wpc"), None) is not None
     atom.key = "\n".join([f"drawing {len(stories)}", *shown.keys()])
     atom.shown = shown if shown.paragraphs else None
 
