@@ -41,6 +41,7 @@ def tour(app):
     app.row(app.timeline, "planning v2")
     compare("planning v2", "Plan.docx")
     yield "changes"
+    yield from dialog("send", _("Sen&d these changes…"))
     yield from dialog("restore-file", _("&Restore…"))
     yield from dialog("undo", _("&Undo these changes…"))
     yield from dialog("compare-with", _("&Compare with…"))
@@ -69,8 +70,6 @@ def tour(app):
     yield "put-back"
     app.dialog().reject()
     app.space.timeline.search.clear()
-    compare("planning v2", "Plan.docx")
-    yield from dialog("send", _("Sen&d these changes…"))
     compare("Sent to committee", "Poster.png")
     for name, text in (
         ("restore", _("&Restore folder…")),

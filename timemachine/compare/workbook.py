@@ -136,9 +136,10 @@ class Sheet:
     def pending(self) -> dict[int, list[int]]:
         """The columns of the pending cells, by row."""
         found: dict[int, list[int]] = {}
+        width = max(map(max, self.formulas.values()), default=0)
         for row, formulas in self.formulas.items():
             texts = self.rows[row]
-            if ("" in texts or len(texts) <= max(formulas)) and (
+            if (len(texts) <= width or not all(texts)) and (
                 columns := [column for column in formulas if self.is_pending(row, column)]
             ):
                 found[row] = columns

@@ -10,7 +10,6 @@ from timemachine.errors import Damaged
 from timemachine.history.diff import cleaned_up_paths
 from timemachine.history.history import History
 from timemachine.history.skipped_changes import is_loss, skipped_changes
-from timemachine.history.versions.origins import with_renames
 from timemachine.model import (
     Action,
     Change,
@@ -125,6 +124,8 @@ def _story(history: History, snapshot: Snapshot, when: Callable[[int], str], sin
 def _later_story(
     history: History, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None
 ) -> Story:
+    from timemachine.history.versions.origins import with_renames  # late: saving needs none of comparing
+
     changes = with_renames(history, history.changes_made_by(snapshot, since), Progress())
     if snapshot.run and since is None:
         story = _run_story(history, snapshot, snapshot.run, changes)

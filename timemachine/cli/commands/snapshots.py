@@ -17,10 +17,8 @@ from timemachine.cli.output.lines import (
     short_id,
     when,
 )
-from timemachine.cli.versions import compared_versions
 from timemachine.history.alarms import unanswered
 from timemachine.history.names import name_snapshot
-from timemachine.history.versions.comparisons import Comparisons
 from timemachine.model import Snapshot, name_of
 from timemachine.service.as_json import change_json, snapshot_json
 from timemachine.service.describe import lacked_by, story_of
@@ -130,6 +128,9 @@ def log(
 @export_option
 def diff(context: Context, first: str, second: str | None, path_text: str | None, export: str | None) -> None:
     """Show what changed from one snapshot (latest) to another (the folder now)."""
+    from timemachine.cli.versions import compared_versions
+    from timemachine.history.versions.comparisons import Comparisons
+
     folder = context.folder()
     path = "" if path_text is None else folder.relative_path(path_text)
     earlier, later = folder.history.resolve(first), None if second is None else folder.history.resolve(second)

@@ -17,6 +17,7 @@ from timemachine.compare.workbook import Sheet
 _MAX_EMPTY_RUN = 50  # longer stretches of empty rows or columns, as before a stray far cell, are left out
 _HEADING_SEARCH = 30
 _KEY_CELLS = 200
+_LONG = 5000  # rows
 _SAMPLE_VALUES = 300
 _SAMPLE_REPEATS = 20
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
@@ -141,6 +142,14 @@ class _Table:
             for position, name in enumerate(names)
         ]
 
+    def starts_like(self, other: "_Table") -> bool:
+        """Whether each column begins with nearly the same values, which spares counting those of a long sheet."""
+        starts = (
+            [Counter(islice(each._values(n), _KEY_CELLS)) for each in (self, other)]
+            for n in range(len(self.columns))
+        )
+        return all((old & new).total() >= 0.9 * max(old.total(), new.total()) for old, new in starts)
+
     def column_features(self, position: int) -> set[Hashable]:
         """Its values and their repeats, in any order. In a long sheet, a sample that both versions pick alike."""
         counts = Counter(self._values(position))
@@ -159,6 +168,8 @@ def _shown(used: set[int]) -> list[int]:
 
 
 def _pair_columns(old: _Table, new: _Table) -> list[Pairing]:
+    if len(old.rows) > _LONG and len(old.columns) == len(new.columns) and old.starts_like(new):
+        return [Pairing(Op.SAME, n, n) for n in range(len(old.columns))]
     origins = match_items(
         old.column_keys(), new.column_keys(), old.column_features, new.column_features, fill_gaps=True
     )

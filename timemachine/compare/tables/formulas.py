@@ -27,11 +27,12 @@ class FormulaJudge:
             return False
         # A formula filled down a long sheet mostly names its own row, and one verdict serves for all of them.
         shapes = old.replace(str(rows[0] + 1), "\0"), new.replace(str(rows[1] + 1), "\0")
+        key = (home.before.name, *shapes, across)
+        if key in self._own_row_verdicts:
+            return self._own_row_verdicts[key]
         if "!" in old or _ROW_NUMBER.search(shapes[0]) or re.search(r"[^A-Z]\0|\0\d", shapes[0]):
             return self._follows(old, new, home, rows[1] - rows[0], across)
-        key = (home.before.name, *shapes, across)
-        if key not in self._own_row_verdicts:
-            self._own_row_verdicts[key] = self._follows(old, new, home, rows[1] - rows[0], across)
+        self._own_row_verdicts[key] = self._follows(old, new, home, rows[1] - rows[0], across)
         return self._own_row_verdicts[key]
 
     def same_references(self, old: str, new: str, home: Alignment) -> bool:

@@ -1,5 +1,6 @@
 """What the app and its worker process say to each other: MessagePack, each message after its length."""
 
+import gc
 from enum import StrEnum
 from typing import IO, TypeVar
 
@@ -86,6 +87,18 @@ def send_reply(stream: IO[bytes], reply: Reply) -> None:
 
 def receive_reply(stream: IO[bytes]) -> Reply:
     reply = receive(stream, Reply)
+    # Rows hold no cycles, and looking for some among so many takes longer than receiving them.
+    is_collecting = bool(reply.comparison.sheets) and gc.isenabled()
+    try:
+        if is_collecting:
+            gc.disable()
+        return _with_rows(stream, reply)
+    finally:
+        if is_collecting:
+            gc.enable()
+
+
+def _with_rows(stream: IO[bytes], reply: Reply) -> Reply:
     for sheet in reply.comparison.sheets:
         for grid in (sheet.before, sheet.after):
             while True:

@@ -112,22 +112,25 @@ class Planner:
                 if not cell or not own or (cell in sheet.writes and sheet.writes[cell].content):
                     continue
                 now = sheet.today.formula(*own)
-                if (
-                    not now
-                    or own in planner.mine.new_formulas
-                    or any(a.holds(*own) for a in sheet.today.arrays)
-                ):
+                base = planner.base_cell((row, column))
+                added = (
+                    planner.added_rows((row, column), base, own)
+                    if base and own in planner.mine.new_formulas
+                    else ()
+                )
+                if not now or added is None or any(a.holds(*own) for a in sheet.today.arrays):
                     continue
-                is_edited = planner.base_cell((row, column)) in planner.theirs.new_formulas
+                is_edited = base in planner.theirs.new_formulas
                 is_wanted = self._reaches_returning(formula, home) or (
                     self._takes_every_shift and not is_edited
                 )
                 if is_wanted and (not is_edited or BROKEN in now):
-                    old = rewritten(formula, plan.mover(home, from_other=True))
+                    write = sheet.writes.get(cell, Write((row, column)))._replace(
+                        content=True, added_rows=added
+                    )
+                    old = rewritten(formula, plan.write_mover(home, write))
                     if old.count(BROKEN) == formula.count(BROKEN) and old != rewritten(now, plan.mover(home)):
-                        sheet.writes[cell] = sheet.writes.get(cell, Write((row, column)))._replace(
-                            content=True
-                        )
+                        sheet.writes[cell] = write
 
     def _reaches_returning(self, formula: str, home: int) -> bool:
         for name, area in references(formula):

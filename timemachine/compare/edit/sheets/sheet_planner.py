@@ -94,7 +94,7 @@ class SheetPlanner:
         aspects &= changed_aspects(self._today, own, self._other, source)
         if is_content:
             aspects -= mine
-            added = self._added_rows(source, old, own) if own in self._typed else ()
+            added = self.added_rows(source, old, own) if own in self._typed else ()
             is_untouched_formula = bool(self._today.formula(*own)) and own not in self._typed
             is_content = bool(added) or is_untouched_formula or not self._same(own, source)
             texts = _shown(self._today, own), _shown(self._other, source)
@@ -116,7 +116,7 @@ class SheetPlanner:
                 added or earlier.added_rows,
             )
 
-    def _added_rows(self, source: Cell, old: Cell, own: Cell) -> tuple[tuple[int, ...], ...] | None:
+    def added_rows(self, source: Cell, old: Cell, own: Cell) -> tuple[tuple[int, ...], ...] | None:
         """For a formula such as a total whose ranges only grew with new rows, those rows. None for any other edit."""
         formulas = self._other.formula(*source), self._base.formula(*old), self._today.formula(*own)
         _theirs, was, now = found = list(map(references, formulas))
