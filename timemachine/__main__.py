@@ -13,7 +13,7 @@ def main() -> None:
         serve_requests()
         return
     if len(sys.argv) == 3 and sys.argv[1] == "--pdf-worker":
-        from timemachine.ui.app.pdf_worker import write_pdf
+        from timemachine.ui.paper import write_pdf
 
         write_pdf(sys.stdin.buffer.read().decode(), sys.argv[2])
         return

@@ -4,8 +4,6 @@ import time
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
 from timemachine.history.versions.export import copy_version
@@ -19,23 +17,10 @@ from timemachine.ui.detail.preview import Side
 from timemachine.ui.dialogs.basic import choose_new_name
 from timemachine.ui.dialogs.left_files import show_left
 from timemachine.ui.notices.bar import Choice, Notice, Tone
+from timemachine.ui.opening import show_on_desktop
 from timemachine.ui.session import Session
 
 _PRIVATE = 0o700  # for a snapshot that does not hold the permissions of the folder itself
-
-
-def show_on_desktop(session: Session, path: Path) -> None:
-    """Opens a file in its usual program, or a folder in the file manager."""
-    if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
-        text = _("No program is set up to open it. It is at {path}.").format(path=printable(str(path)))
-        session.post(
-            Notice(
-                "problem",
-                Tone.WARNING,
-                _("{name} could not be opened.").format(name=printable(path.name)),
-                text,
-            )
-        )
 
 
 class SaveCopyActions:

@@ -18,11 +18,11 @@ from timemachine.service import send
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
-from timemachine.ui.actions.save_copy import show_on_desktop
 from timemachine.ui.detail.listings import ChangeListing
 from timemachine.ui.detail.preview import Pair
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, choose_new_name
 from timemachine.ui.notices.bar import Choice, Notice, Tone
+from timemachine.ui.opening import show_on_desktop
 from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.widgets.basic import Button
 from timemachine.ui.widgets.item_list import Item
@@ -163,7 +163,7 @@ class SendDialog(Dialog):
     def _choose_printer(self, html: str) -> None:
         from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
-        from timemachine.ui.app.pdf_worker import lay_out
+        from timemachine.ui.paper import lay_out
 
         self.activity.hide()
         self.set_working(False)

@@ -16,8 +16,8 @@ from timemachine.ui import times
 from timemachine.ui.actions.check import CheckActions
 from timemachine.ui.actions.folder import FolderActions
 from timemachine.ui.actions.restore import RestoreActions
-from timemachine.ui.actions.save_copy import show_on_desktop
 from timemachine.ui.notices.bar import Choice, Notice, Tone
+from timemachine.ui.opening import show_on_desktop
 from timemachine.ui.session import FolderState, Session
 
 _MOST_ALARMS = 2  # the newest; the others show as these are answered

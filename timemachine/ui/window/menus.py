@@ -12,10 +12,10 @@ from timemachine.model import MAIN_BRANCH_NAME
 from timemachine.system import places
 from timemachine.system.language import _
 from timemachine.ui.actions.add_folder import AddFolderActions
-from timemachine.ui.actions.save_copy import show_on_desktop
 from timemachine.ui.app.language import add_language_menu
 from timemachine.ui.detail.snapshot_page import Against, Tab
 from timemachine.ui.dialogs.basic import Dialog
+from timemachine.ui.opening import show_on_desktop
 from timemachine.ui.session import Session
 from timemachine.ui.style.theme import ZOOM_STEPS, theme
 from timemachine.ui.timeline.view import Selection

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 
 from msgspec import structs
 from rapidfuzz import fuzz
@@ -18,7 +18,7 @@ from timemachine.compare.values import Span
 from timemachine.system.language import _
 
 _ALIKE = 75  # per cent: a paragraph this like the missing one is that one, typed again
-_MOST_TRIED = 20
+_MOST_NEAR, _MOST_TRIED = 500, 20  # of today's own blocks in one place: those looked at, and those compared
 _DISTINCTIVE = 40  # characters: a paragraph this long that stands elsewhere today is not missing
 
 
@@ -61,6 +61,7 @@ class _BlockMerger:
         self._slots = [[block] for block in today]
         self._inserted: defaultdict[int, list[Block]] = defaultdict(list)  # in front of today's block
         self._arriving: dict[int, list[Block]] = {}  # by the place in the other version that they move to
+        self._moving: set[int] = set()  # those places
         self._own: set[int] = set()  # today's blocks that the base lacks, while nothing has matched them
         self._own_content: dict[Hashable, int] = {}
 
@@ -77,6 +78,7 @@ class _BlockMerger:
         }
         if self._state.tracks:  # a move is marked as a deletion and an insertion
             self._theirs.moves = {}
+        self._moving = set(self._theirs.moves.values())
         mine, theirs = self._mine.partners(), self._theirs.partners()
         self._own.difference_update(mine.values())
         self._own_content = {content(self._today[j]): j for j in self._own}
@@ -130,7 +132,7 @@ class _BlockMerger:
 
     def _merge_gap(self, position: int, removed: list[int], added: list[int], mine: dict[int, int]) -> None:
         """What the other version lacks, and has instead, at one place of the base."""
-        picked, moves = self._state.picked, set(self._theirs.moves.values())
+        picked = self._state.picked
         changes: list[tuple[list[Block], list[Block]]]
         changes = [([], [self._base[i]]) for i in removed] + [([self._other[k]], []) for k in added]
         along = any(
@@ -147,7 +149,7 @@ class _BlockMerger:
             start = end = carried + 1  # its neighbours have moved together
         at = end if self._state.findings.selection.edits is None else start
         for k in added:
-            if k in moves:
+            if k in self._moving:
                 self._inserted[at] += self._arriving.get(k, [])
             elif picked.takes([self._other[k]], [], along=along):
                 at = self._add(self._other[k], at, (start, end))
@@ -163,7 +165,7 @@ class _BlockMerger:
 
     def _add(self, block: Block, at: int, near: Span) -> int:
         """Adds a block unless it is there already. Returns the place for the next one."""
-        own = [j for j in range(*near) if j in self._own]
+        own = list(islice((j for j in range(*near) if j in self._own), _MOST_NEAR))
         text, key = text_of([block]), content(block)
         same = (
             next((j for j in own if content(self._today[j]) == key), None)

@@ -47,6 +47,10 @@ class SheetPlanner:
     def _labels(self) -> Counter[str]:
         return Counter(_label(self._other, row) for row in range(len(self._other.rows)))
 
+    @cached_property
+    def _kept_rows(self) -> set[int]:
+        return set(self.mine.alignment.rows.moved_to.values())
+
     def base_cell(self, cell: Cell) -> Cell | None:
         row, column = self._rows.to_base(cell[0]), self._columns.to_base(cell[1])
         return None if row is None or column is None else (row, column)
@@ -129,7 +133,7 @@ class SheetPlanner:
         ):
             return None
         kept, added = self.mine.alignment.rows.moved_to, []
-        known = set(kept.values())
+        known = self._kept_rows
         for (name, before), (other_name, after) in zip(was, now, strict=True):
             rows = range(after.top, min(after.bottom + 1, len(self._today.rows)))
             followed = {
