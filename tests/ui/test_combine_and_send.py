@@ -7,12 +7,17 @@ from timemachine.ui.dialogs.send import SendDialog
 
 
 def choose(app, *path):
-    menu = next(each.menu() for each in app.window.menuBar().actions() if each.text() == "&Branch")
-    for text in path:
-        menu.aboutToShow.emit()
-        action = next(each for each in menu.actions() if each.text().replace("&", "") == text)
-        menu = action.menu()
-    action.trigger()
+    def find():
+        action = next(each for each in app.window.menuBar().actions() if each.text() == "&Branch")
+        for text in path:
+            menu = action.menu()
+            menu.aboutToShow.emit()
+            action = next((each for each in menu.actions() if each.text().replace("&", "") == text), None)
+            if action is None:
+                break
+        return action
+
+    app.wait(find).trigger()
 
 
 def test_a_clash_is_a_choice_and_the_lanes_join(app, desk):
