@@ -5,7 +5,8 @@ import random
 import pytest
 
 from timemachine.compare.edit.job import Refused
-from timemachine.compare.edit.values import Choice
+from timemachine.compare.edit.merge import merge
+from timemachine.compare.edit.values import Choice, Selection
 
 WORDS = [
     f"{a}{b}"
@@ -60,6 +61,35 @@ def test_a_change_follows_its_paragraph_when_that_was_moved(editing):
     assert editing.put_back("a.md", "".join(lines), "".join(new), "".join(new[1:] + new[:1])) == (
         "".join(lines[1:] + lines[:1]).encode()
     )
+
+
+def combined(editing, versions, prefer=None):
+    """Combines a base, today's and another text. In each, a letter stands for a sentence and a space for a line's end."""
+    sentences = {letter: " ".join(WORDS[n * 8 : n * 8 + 8]) + "." for n, letter in enumerate("ABCDE")}
+    texts = ("".join(" ".join(map(sentences.get, line)) + "\n" for line in each.split()) for each in versions)
+    paths = [editing.file("a.txt", text) for text in texts]
+    merged = merge("a.txt", *paths, Selection(prefer=prefer))
+    text = (merged.data or paths[1].read_bytes()).decode()
+    for letter, sentence in sentences.items():
+        text = text.replace(sentence, letter)
+    return " ".join(line.replace(" ", "") for line in text.splitlines()), len(merged.clashes)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "prefer", "wanted"),
+    [
+        ("B C A D E", Choice.MINE, ("B C D E A", 1)),
+        ("B C A D E", Choice.THEIRS, ("B C A D E", 1)),
+        ("B C D E A", None, ("B C D E A", 0)),
+    ],
+)
+def test_a_paragraph_moved_to_two_places_is_a_clash(editing, theirs, prefer, wanted):
+    assert combined(editing, ("A B C D E", "B C D E A", theirs), prefer) == wanted
+
+
+@pytest.mark.parametrize("versions", [("A B C", "AB C", "AC B"), ("AD B C", "AD BC", "B A D")])
+def test_keeping_mine_loses_no_paragraph_that_the_other_side_only_rearranged(editing, versions):
+    assert combined(editing, versions, Choice.MINE) == (versions[1], 1)
 
 
 def test_taking_out_a_line_that_was_edited_since_is_a_clash(editing):

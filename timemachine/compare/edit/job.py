@@ -68,6 +68,10 @@ class Findings:
     def refuse_detail(self, sentence: str) -> None:
         self.refuse(_("{change} That cannot be carried over by itself.").format(change=sentence))
 
+    def declined(self) -> list[str]:
+        """The other version's side of each clash in which today's stays."""
+        return [clash.theirs for clash in self._clashes if clash.choice in (None, Choice.MINE)]
+
     def mark(self) -> tuple[int, int]:
         return len(self._clashes), len(self._refusals)
 

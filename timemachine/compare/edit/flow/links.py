@@ -36,6 +36,11 @@ class Links:
         start = self.groups[passed - 1][3] if passed else 0
         return start, self.groups[passed][2] if passed < len(self.groups) else length
 
+    def base_place(self, j: int) -> int:
+        """The place between two blocks of the base at which one of the side's own or moved blocks stands."""
+        passed = bisect_right(self.groups, j, key=lambda group: group[3])
+        return self.groups[passed - 1][1] if passed else 0
+
     @cached_property
     def _ends(self) -> list[int]:
         return [group[1] for group in self.groups]

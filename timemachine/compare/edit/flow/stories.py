@@ -20,6 +20,7 @@ from timemachine.system.language import _
 _ALIKE = 75  # per cent: a paragraph this like the missing one is that one, typed again
 _MOST_NEAR, _MOST_TRIED = 500, 20  # of today's own blocks in one place: those looked at, and those compared
 _DISTINCTIVE = 40  # characters: a paragraph this long that stands elsewhere today is not missing
+_SHARED = 0.25  # of a paragraph's phrases: a passage that has more is made of that paragraph
 
 
 def merge_flows(state: State) -> Flow:
@@ -64,6 +65,7 @@ class _BlockMerger:
         self._moving: set[int] = set()  # those places
         self._own: set[int] = set()  # today's blocks that the base lacks, while nothing has matched them
         self._own_content: dict[Hashable, int] = {}
+        self._removed: list[int] = []
 
     def merge(self) -> list[Block]:
         spans = _tangled(self._mine, self._theirs)
@@ -97,6 +99,7 @@ class _BlockMerger:
             added = [k for k in range(k0, k1) if k not in settled]
             if removed or added:
                 self._merge_gap(i0, removed, added, mine)
+        self._keep_what_did_not_arrive()
         slots = enumerate([*self._slots, []])
         return [block for j, slot in slots for block in (*self._inserted.get(j, ()), *slot)]
 
@@ -127,8 +130,17 @@ class _BlockMerger:
         if appearance(base) != appearance(other):
             self._slots[j] = self._by_word([base], [self._today[j]], [other], j)
         is_moving = i in self._theirs.moves and self._state.picked.takes([other], [base])
-        if is_moving and self._state.allows((), [self._today[j]], self._line(j)):
+        if is_moving and self._may_move(i, j, k) and self._state.allows((), [self._today[j]], self._line(j)):
             self._arriving[k], self._slots[j] = self._slots[j], []
+
+    def _may_move(self, i: int, j: int, k: int) -> bool:
+        """Asks, if each side has moved a block to another place and this move was not picked out."""
+        if i not in self._mine.moves or self._state.findings.selection.edits is not None:
+            return True
+        if self._mine.base_place(j) == self._theirs.base_place(k):
+            return True
+        texts = (text_of(side[max(n - 1, 0) : n + 2]) for side, n in ((self._today, j), (self._other, k)))
+        return self._state.clash(self._line(j), *texts) is Choice.THEIRS
 
     def _merge_gap(self, position: int, removed: list[int], added: list[int], mine: dict[int, int]) -> None:
         """What the other version lacks, and has instead, at one place of the base."""
@@ -162,6 +174,16 @@ class _BlockMerger:
             return
         if self._state.allows((), [today], today.line):
             self._slots[j] = self._state.leaving(today)
+            self._removed.append(j)
+
+    def _keep_what_did_not_arrive(self) -> None:
+        """A block that was moved and then split or joined only seems removed. It stays if its arrival is declined."""
+        texts = self._state.findings.declined() if self._removed else []
+        declined = {phrase for text in texts for phrase in _phrases(text)}
+        for j in self._removed if declined else ():
+            own = _phrases(text_of([self._today[j]]))
+            if len(own & declined) > _SHARED * len(own):
+                self._slots[j] = [self._today[j]]
 
     def _add(self, block: Block, at: int, near: Span) -> int:
         """Adds a block unless it is there already. Returns the place for the next one."""
@@ -280,6 +302,12 @@ def _tangled(mine: Links, theirs: Links) -> list[Span]:
         elif i1 - i0 > 1 or j1 - j0 > 1:
             spans.append((i0, i1))
     return spans
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    """Every run of three words."""
+    words = text.split()
+    return set(zip(words, words[1:], words[2:], strict=False))
 
 
 def _spans(row: Block) -> list[tuple[int, bool]]:

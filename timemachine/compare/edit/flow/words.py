@@ -124,13 +124,14 @@ class WordMerger:
                 around = self._today[max(first - _CONTEXT, 0) : first], self._today[last : last + _CONTEXT]
                 texts = (text_of(_nodes([*around[0], *each, *around[1]])) for each in (now, new))
                 choice = self._state.clash(now[0].block.line if now else self._line, *texts, both=True)
-            gone = now if choice is Choice.THEIRS or not now else []
+            gone = now if choice is Choice.THEIRS or all(token.key == " " for token in now) else []
             if choice is Choice.MINE or not self._state.allows(_blocks(new), _nodes(gone + new), self._line):
                 continue
             if len(gone) == len(now):
                 yield first, last, self._exchanged(now, new)
-            elif new:
-                space = [] if now[-1].closes or new[0].key.isspace() else [_space(now[-1])]
+            elif any(token.key != " " for token in new):
+                is_apart = any(token.closes or token.key.isspace() for token in (now[-1], new[0]))
+                space = [] if is_apart else [_space(now[-1])]
                 yield last, last, space + self._exchanged([], new)
 
     def _kept(self, i: int) -> Token:
