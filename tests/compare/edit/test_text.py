@@ -64,7 +64,7 @@ def test_a_change_follows_its_paragraph_when_that_was_moved(editing):
 
 
 def combined(editing, versions, prefer=None):
-    """Combines a base, today's and another text. In each, a letter stands for a sentence and a space for a line's end."""
+    """Combines three texts, in which a letter stands for a sentence and a space for the end of a line."""
     sentences = {letter: " ".join(WORDS[n * 8 : n * 8 + 8]) + "." for n, letter in enumerate("ABCDE")}
     texts = ("".join(" ".join(map(sentences.get, line)) + "\n" for line in each.split()) for each in versions)
     paths = [editing.file("a.txt", text) for text in texts]
