@@ -1,5 +1,6 @@
 """Writing a comparison to a file that can be sent."""
 
+import io
 import json
 import re
 
@@ -57,6 +58,29 @@ def test_a_word_export_tracks_notes_names_what_it_cannot_mark_and_holds_no_local
     assert answer.json["unmarked"] == ["The margins changed."]
     assert re.search(rb"<w:delText[^>]*> Agreed in May", parts["word/footnotes.xml"])
     assert not any(b"secret" in each for each in parts.values())
+
+
+def floating(spot):
+    """Puts a picture that floats on the page into the first paragraph."""
+
+    def finish(document):
+        run = document.paragraphs[0].add_run()
+        run.add_picture(io.BytesIO(saved(scene((80, 60), spot), "PNG")))
+        holder = run.element.xpath(".//wp:inline")[0]
+        holder.tag = holder.tag.replace("inline", "anchor")
+
+    return finish
+
+
+@needs_office
+def test_libreoffice_keeps_one_of_two_floating_pictures_that_replace_each_other(tmp_path):
+    write(tmp_path, {"old": word(FIRST, finish=floating(None)), "new": word(FIRST, finish=floating((9, 9)))})
+    data, unmarked = tracked_word("a.docx", tmp_path / "old", tmp_path / "new")
+    write(tmp_path, {"out.docx": data})
+    assert unmarked == []
+    for verb in ("Accept", "Reject"):
+        (result,) = resolved([tmp_path / "out.docx"], verb, tmp_path / verb)
+        assert unzipped(result.read_bytes())["word/document.xml"].count(b"<wp:anchor") == 1, verb
 
 
 def test_a_workbook_has_its_cells_marked_and_a_list_in_which_text_stays_text(export, tmp_path):

@@ -42,7 +42,9 @@ def test_word_pairs_go_wholly_back_or_are_refused(editing, tmp_path, is_resaved)
         for name, each in (("wanted", files), ("opened", list(results)))
     )
     for old, text in zip(results.values(), opened, strict=True):
-        assert text.read_text().split() == wanted[files.index(old)].read_text().split(), old.name
+        # LibreOffice leaves zero-width spaces of its own around a text box that it has accepted.
+        expected = wanted[files.index(old)].read_text().replace("\u200b", "")
+        assert text.read_text().split() == expected.split(), old.name
 
 
 @pytest.mark.parametrize(

@@ -101,8 +101,8 @@ class _TrackingWriter(Writer):
             self._marker.mark_formatting(element, name, own)
         for element, tracked in self._whole:
             self._marker.mark_all(element, tracked)
-        for element, tracked in self._wrapped:
-            self._marker.wrapped(element, tracked)
+        for mark in [self._marker.wrapped(element, tracked) for element, tracked in self._wrapped]:
+            self._marker.separate_shapes(mark)
         for element, tracked in (*self._wrapped, *self._whole):
             self._mark_notes(element, tracked)
         for element, tracked in self._ends:

@@ -42,6 +42,19 @@ class Marker:
                 inner.tag = str(inner.tag).removesuffix(local_name(inner)) + _WHEN_DELETED[local_name(inner)]
         return mark
 
+    def separate_shapes(self, mark: Element) -> None:
+        """Ends a deleted floating shape with a zero-width space if an inserted one follows it directly.
+
+        LibreOffice tracks such a shape by the text around it, and would otherwise keep both on accepting.
+        """
+        following = mark.getnext()
+        if following is None or (local_name(mark), local_name(following)) != ("del", "ins"):
+            return
+        if all(next(descendants(each, "anchor"), None) is not None for each in (mark, following)):
+            mark.append(run := make(mark, "r"))
+            run.append(text := make(mark, "delText"))
+            text.text = "\u200b"
+
     def mark_end(self, paragraph: Element, tracked: Tracked) -> None:
         own = properties(paragraph, "pPr")
         mark = child(own, "rPr")
