@@ -63,6 +63,15 @@ def try_out(program: Path) -> None:
             is_right = content["kind"] == "image" or content["added"] == ["Sunday"]
             _expect(content["status"] == "ok" and is_right, f"comparing {name} gave {content}")
         _expect(ask("search", "Friday")["matches"], "searching found nothing")
+        for ending in ("docx", "xlsx", "pdf", "html"):
+            sent = Path(scratch, f"sent.{ending}")
+            ask("diff", "--path", "plan.xlsx" if ending == "xlsx" else "plan.docx", "--export", str(sent))
+            _expect(sent.stat().st_size, f"{sent.name} is empty")
+        second = ask("snapshot")["snapshot"]["id"]
+        for name in ("plan.docx", "plan.xlsx"):
+            ask("put-back", first, second, "--path", name, "--all")
+            content = ask("diff", "--path", name, first)["content"]
+            _expect(content["edits"] == [], f"putting back in {name} left {content}")
         ask("restore", first)
         _expect((folder / "Grüße.txt").read_bytes().endswith(b"Friday"), "restoring changed nothing")
 
@@ -88,7 +97,7 @@ def try_out(program: Path) -> None:
             window.terminate()
             window.wait(_PATIENCE_SECONDS)
         _expect("Traceback" not in logged(), f"it logged a failure. {logged()}")
-    print("The app protects, compares, searches, restores, opens its window and watches.")
+    print("The app protects, compares, searches, exports, puts back, restores, opens its window and watches.")
 
 
 def _expect(condition: object, problem: str) -> None:
