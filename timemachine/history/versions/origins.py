@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from timemachine.compare.formats import kind_by_name
+from timemachine.compare.text.phrases import PHRASE_LENGTH, phrases_in, plain_words
 from timemachine.compare.values import Kind
 from timemachine.errors import Damaged, Unavailable
 from timemachine.history.history import History
@@ -19,13 +20,12 @@ from timemachine.system.progress import Progress
 
 _MOST_CANDIDATES = 20
 _LARGEST_READ = 30_000_000
-_PHRASE, _FEW_WORDS = 3, 12
+_FEW_WORDS = 12
 _ALIKE, _ALIKE_WITH_NAME = 0.6, 0.3  # the share of the shorter text's phrases that the other has
 _BY_NAME_ALONE = 0.01
 _MOST_GROWTH = 20
 _SAMPLES, _SAMPLE_BYTES, _LARGEST_SAMPLED = 40, 24, 4 * 1024 * 1024
 _MOST_REMEMBERED = 2_000_000
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 
 _Sketch = tuple[frozenset[int], frozenset[int]]  # checksums of a text's phrases, and of its first words
 _sketches: dict[bytes, _Sketch] = {}  # by content
@@ -86,10 +86,10 @@ class Origins:
             return _BY_NAME_ALONE + len(words & old_words) / max(len(words | old_words), 1)
         if not words and not old_words:
             return float(has_vanished and not new.is_live and self._share_bytes(new.entry, old.entry))
-        if is_short and not has_vanished and not (is_related and len(words & old_words) >= _PHRASE):
+        if is_short and not has_vanished and not (is_related and len(words & old_words) >= PHRASE_LENGTH):
             return 0
         shared, (fewer, more) = len(phrases & old_phrases), sorted((len(phrases), len(old_phrases)))
-        if not shared or more > _MOST_GROWTH * fewer or (shared < _PHRASE and not is_related):
+        if not shared or more > _MOST_GROWTH * fewer or (shared < PHRASE_LENGTH and not is_related):
             return 0
         return shared / more if shared / fewer >= (_ALIKE_WITH_NAME if is_related else _ALIKE) else 0
 
@@ -97,8 +97,8 @@ class Origins:
         if found := _sketches.get(version.entry.ref):
             return found
         paragraphs = paragraphs_of(version, self._reader, self._progress)
-        words = _WORD.findall(" ".join(paragraphs or ()).casefold())
-        phrases = (" ".join(words[at : at + _PHRASE]) for at in range(len(words) - _PHRASE + 1))
+        words = plain_words(" ".join(paragraphs or ()))
+        phrases = phrases_in(words)
         found = frozenset(map(_checksum, phrases)), frozenset(map(_checksum, words[: 10 * _FEW_WORDS]))
         if sum(len(each[0]) for each in list(_sketches.values())) > _MOST_REMEMBERED:
             _sketches.clear()
