@@ -1,7 +1,10 @@
 """Combining branches, and sending changes, in the window."""
 
+from PySide6.QtPrintSupport import QPrintDialog
+
 from tests.cli.test_combine import apart
-from tests.compare.builders import unzipped, word
+from tests.compare.builders import pdf, unzipped, word
+from timemachine.compare import engine
 from timemachine.ui.dialogs.combine import CombineDialog
 from timemachine.ui.dialogs.send import SendDialog
 
@@ -68,3 +71,22 @@ def test_changes_are_sent_as_a_word_file(app, desk, tmp_path):
     app.choose_path(tmp_path / "For Ann.docx")
     app.notice("Saved the changes as For Ann.docx")
     assert b">Saturday</w:delText>" in unzipped((tmp_path / "For Ann.docx").read_bytes())["word/document.xml"]
+
+
+def test_changes_are_printed(app, desk, tmp_path, monkeypatch):
+    printed, other = tmp_path / "printed.pdf", tmp_path / "other.pdf"
+    other.write_bytes(pdf(["Nothing"]))
+
+    def print_to_file(dialog):
+        dialog.printer().setOutputFileName(str(printed))
+        return True
+
+    monkeypatch.setattr(QPrintDialog, "exec", print_to_file)
+    desk.edit({"Plan.docx": word("We meet on Saturday.")})
+    desk.edit({"Plan.docx": word("We meet on Sunday.")})
+    app.start().marked("Saturday", "Sunday")
+    app.click("Send…")
+    app.click("Print…", app.dialog(SendDialog))
+    app.wait(printed.exists)
+    text = " ".join(engine.compare("a.pdf", other, printed).added())
+    assert "Saturday" in text and "Sunday" in text
