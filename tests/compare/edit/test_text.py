@@ -63,16 +63,21 @@ def test_a_change_follows_its_paragraph_when_that_was_moved(editing):
     )
 
 
+def merged_text(editing, texts, prefer):
+    """Combines a base, today's text and another, and returns the result and the number of clashes."""
+    paths = [editing.file("a.txt", text) for text in texts]
+    merged = merge("a.txt", *paths, Selection(prefer=prefer))
+    return (merged.data or paths[1].read_bytes()).decode(), len(merged.clashes)
+
+
 def combined(editing, versions, prefer=None):
     """Combines three texts, in which a letter stands for a sentence and a space for the end of a line."""
     sentences = {letter: " ".join(WORDS[n * 8 : n * 8 + 8]) + "." for n, letter in enumerate("ABCDE")}
     texts = ("".join(" ".join(map(sentences.get, line)) + "\n" for line in each.split()) for each in versions)
-    paths = [editing.file("a.txt", text) for text in texts]
-    merged = merge("a.txt", *paths, Selection(prefer=prefer))
-    text = (merged.data or paths[1].read_bytes()).decode()
+    text, clashes = merged_text(editing, texts, prefer)
     for letter, sentence in sentences.items():
         text = text.replace(sentence, letter)
-    return " ".join(line.replace(" ", "") for line in text.splitlines()), len(merged.clashes)
+    return " ".join(line.replace(" ", "") for line in text.splitlines()), clashes
 
 
 @pytest.mark.parametrize(
@@ -90,6 +95,25 @@ def test_a_paragraph_moved_to_two_places_is_a_clash(editing, theirs, prefer, wan
 @pytest.mark.parametrize("versions", [("A B C", "AB C", "AC B"), ("AD B C", "AD BC", "B A D")])
 def test_keeping_mine_loses_no_paragraph_that_the_other_side_only_rearranged(editing, versions):
     assert combined(editing, versions, Choice.MINE) == (versions[1], 1)
+
+
+def test_keeping_mine_still_deletes_a_paragraph_that_only_resembles_the_clash(editing):
+    rent = "The tenant shall pay the rent on {}.\nKeys are handed over at noon.\n".format
+    water = "The tenant shall pay the water bill.\n"
+    texts = rent("Monday") + water, rent("Tuesday") + water, rent("Friday")
+    assert merged_text(editing, texts, Choice.MINE) == (rent("Tuesday"), 1)
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "wanted"),
+    [
+        ("one two.\nthree four.\n", "one two. four.\n", "one two.\nthree four.\n"),
+        ("one two. four.\n", "one two.\nthree four.\n", "one two.\nthree four.\n"),
+        ("one two. four.\n", "one three four.\n", "one two. three four.\n"),
+    ],
+)
+def test_keeping_both_adds_no_stray_space(editing, mine, theirs, wanted):
+    assert merged_text(editing, ("one two. three four.\n", mine, theirs), Choice.BOTH) == (wanted, 1)
 
 
 def test_taking_out_a_line_that_was_edited_since_is_a_clash(editing):

@@ -68,9 +68,9 @@ class Findings:
     def refuse_detail(self, sentence: str) -> None:
         self.refuse(_("{change} That cannot be carried over by itself.").format(change=sentence))
 
-    def declined(self) -> list[str]:
+    def declined_since(self, mark: tuple[int, int]) -> list[str]:
         """The other version's side of each clash in which today's stays."""
-        return [clash.theirs for clash in self._clashes if clash.choice in (None, Choice.MINE)]
+        return [clash.theirs for clash in self._clashes[mark[0] :] if clash.choice in (None, Choice.MINE)]
 
     def mark(self) -> tuple[int, int]:
         return len(self._clashes), len(self._refusals)

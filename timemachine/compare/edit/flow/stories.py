@@ -1,7 +1,7 @@
 """Merging stories block by block: what was added, removed and moved. Edited blocks are merged by word."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice, pairwise
 
@@ -14,6 +14,7 @@ from timemachine.compare.edit.flow.state import State
 from timemachine.compare.edit.flow.words import WordMerger
 from timemachine.compare.edit.values import Choice
 from timemachine.compare.flow.model import Block, Flow, Node, Role, Story
+from timemachine.compare.text.phrases import phrases_in, plain_words
 from timemachine.compare.values import Span
 from timemachine.system.language import _
 
@@ -68,6 +69,7 @@ class _BlockMerger:
         self._removed: list[int] = []
 
     def merge(self) -> list[Block]:
+        start = self._state.findings.mark()
         spans = _tangled(self._mine, self._theirs)
         tangled, settled = {i for span in spans for i in range(*span)}, set[int]()
         self._own = set(range(len(self._today)))
@@ -99,7 +101,8 @@ class _BlockMerger:
             added = [k for k in range(k0, k1) if k not in settled]
             if removed or added:
                 self._merge_gap(i0, removed, added, mine)
-        self._keep_what_did_not_arrive()
+        if self._removed and (declined := self._state.findings.declined_since(start)):
+            self._keep_what_did_not_arrive(declined)
         slots = enumerate([*self._slots, []])
         return [block for j, slot in slots for block in (*self._inserted.get(j, ()), *slot)]
 
@@ -176,13 +179,14 @@ class _BlockMerger:
             self._slots[j] = self._state.leaving(today)
             self._removed.append(j)
 
-    def _keep_what_did_not_arrive(self) -> None:
+    def _keep_what_did_not_arrive(self, declined: list[str]) -> None:
         """A block that was moved and then split or joined only seems removed. It stays if its arrival is declined."""
-        texts = self._state.findings.declined() if self._removed else []
-        declined = {phrase for text in texts for phrase in _phrases(text)}
-        for j in self._removed if declined else ():
-            own = _phrases(text_of([self._today[j]]))
-            if len(own & declined) > _SHARED * len(own):
+        base, other = (_phrases(text_of([block]) for block in side) for side in (self._base, self._other))
+        # A phrase that became rarer was deleted, even if the declined passage has it too.
+        moved = _phrases(declined).keys() - (base - other).keys()
+        for j in self._removed:
+            own = _phrases([text_of([self._today[j]])])
+            if len(moved.intersection(own)) > _SHARED * len(own):
                 self._slots[j] = [self._today[j]]
 
     def _add(self, block: Block, at: int, near: Span) -> int:
@@ -304,10 +308,8 @@ def _tangled(mine: Links, theirs: Links) -> list[Span]:
     return spans
 
 
-def _phrases(text: str) -> set[tuple[str, ...]]:
-    """Every run of three words."""
-    words = text.split()
-    return set(zip(words, words[1:], words[2:], strict=False))
+def _phrases(texts: Iterable[str]) -> Counter[str]:
+    return Counter(phrase for text in texts for phrase in phrases_in(plain_words(text)))
 
 
 def _spans(row: Block) -> list[tuple[int, bool]]:
