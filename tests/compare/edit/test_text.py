@@ -218,3 +218,13 @@ def test_putting_back_all_changes_to_a_csv_gives_the_old_one(editing, seed):
         "Name,A,B,C\n" + "".join(",".join(each) + "\n" for each in table) for table in (rows, changed)
     )
     assert editing.put_back("a.csv", old, new).decode() == old
+
+
+@pytest.mark.parametrize("turn", [1, -1])
+def test_a_paragraph_deleted_on_one_side_and_moved_into_another_on_the_other_is_not_settled_silently(
+    editing, turn
+):
+    a, b, c, d = (" ".join(WORDS[n * 8 : n * 8 + 8]) + "." for n in range(4))
+    sides = [f"{b}\n{c}\n{d}\n", f"{b}\n{c}\n{d} {a}\n"][::turn]
+    paths = [editing.file("a.txt", text) for text in (f"{a}\n{b}\n{c}\n{d}\n", *sides)]
+    assert not merge("a.txt", *paths, Selection()).complete

@@ -101,6 +101,11 @@ class _BlockMerger:
             added = [k for k in range(k0, k1) if k not in settled]
             if removed or added:
                 self._merge_gap(i0, removed, added, mine)
+        lacking = [
+            i for i in range(len(self._base)) if i not in mine and i not in theirs and i not in tangled
+        ]
+        if lacking and self._state.findings.selection.edits is None:
+            self._refuse_what_one_side_kept(lacking)
         if self._removed and (declined := self._state.findings.declined_since(start)):
             self._keep_what_did_not_arrive(declined)
         slots = enumerate([*self._slots, []])
@@ -181,13 +186,21 @@ class _BlockMerger:
 
     def _keep_what_did_not_arrive(self, declined: list[str]) -> None:
         """A block that was moved and then split or joined only seems removed. It stays if its arrival is declined."""
-        base, other = (_phrases(text_of([block]) for block in side) for side in (self._base, self._other))
-        # A phrase that became rarer was deleted, even if the declined passage has it too.
-        moved = _phrases(declined).keys() - (base - other).keys()
+        moved = _surviving(self._base, self._other).intersection(_phrases(declined))
         for j in self._removed:
-            own = _phrases([text_of([self._today[j]])])
-            if len(moved.intersection(own)) > _SHARED * len(own):
+            if _share(self._today[j], moved) > _SHARED:
                 self._slots[j] = [self._today[j]]
+
+    def _refuse_what_one_side_kept(self, lacking: list[int]) -> None:
+        """Blocks that both sides seem to have removed, of which one side may only have moved and reshaped some."""
+        kept = [_surviving(self._base, side) for side in (self._today, self._other)]
+        for i in lacking:
+            least, most = sorted(_share(self._base[i], each) for each in kept)
+            if least <= _SHARED and most > 1 - _SHARED:
+                self._state.refuse(
+                    _("Too much has changed around this passage to put it in its place."),
+                    self._line(self._mine.gap_at(i, len(self._today))[0]),
+                )
 
     def _add(self, block: Block, at: int, near: Span) -> int:
         """Adds a block unless it is there already. Returns the place for the next one."""
@@ -310,6 +323,18 @@ def _tangled(mine: Links, theirs: Links) -> list[Span]:
 
 def _phrases(texts: Iterable[str]) -> Counter[str]:
     return Counter(phrase for text in texts for phrase in phrases_in(plain_words(text)))
+
+
+def _surviving(base: list[Block], side: list[Block]) -> set[str]:
+    """The base's phrases that a side has no fewer of. One that became rarer was deleted somewhere."""
+    before, after = (_phrases(text_of([block]) for block in blocks) for blocks in (base, side))
+    return {phrase for phrase, count in before.items() if after[phrase] >= count}
+
+
+def _share(block: Block, phrases: set[str]) -> float:
+    """How many of a block's phrases are among these, from 0 to 1."""
+    own = _phrases([text_of([block])])
+    return len(phrases.intersection(own)) / max(len(own), 1)
 
 
 def _spans(row: Block) -> list[tuple[int, bool]]:
