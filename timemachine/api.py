@@ -39,6 +39,7 @@ class Snapshot:
     name: str | None
     kind: str
     branch: str
+    note: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,9 +87,9 @@ class Folder:
     def path(self) -> Path:
         return self._folder.path
 
-    def snapshot(self, name: str | None = None) -> Snapshot:
+    def snapshot(self, name: str | None = None, *, note: str | None = None) -> Snapshot:
         """Save now; with a name, as a checkpoint. With no name and no change, gives the latest snapshot."""
-        saved = self._folder.save(Progress(), name)
+        saved = self._folder.save(Progress(), name, note)
         keep_within_bounds(self._folder.history, Progress())
         if unsaved := [skip.path for skip in saved.skipped if skip.is_failure]:
             message = _("These could not be read, and were not saved: {paths}").format(paths=unsaved)
@@ -236,6 +237,7 @@ def _snapshot(snapshot: model.Snapshot, branches: Mapping[str, model.Branch]) ->
         name=snapshot.name,
         kind=snapshot.kind.value,
         branch=branches[snapshot.branch].name,
+        note=snapshot.note,
     )
 
 

@@ -277,6 +277,7 @@ class Snapshot(Struct, frozen=True, tag="snapshot", omit_defaults=True, gc=False
     precedes: Action | None = None  # what a safety snapshot was taken for
     operation: Operation | None = None  # what a restore snapshot is the result of
     run: Run | None = None  # the run that it starts or ends
+    note: str | None = None  # only a checkpoint has one
 
     @property
     def ended_run(self) -> Run | None:

@@ -68,12 +68,12 @@ def test_the_same_path_shows_one_version(comparer, letter):
 )
 def test_summarising_agrees_with_comparing(compare, comparer, tmp_path, versions):
     summary = compare("a", *versions).summary
-    assert summary and comparer.summarise("a", tmp_path / "before", tmp_path / "after") == summary
+    assert summary and comparer.summarise("a", tmp_path / "before", tmp_path / "after").summary == summary
 
 
 def test_cancelling_when_idle_does_nothing(comparer, letter):
     comparer.cancel()
-    assert comparer.summarise("a.txt", None, letter) == "2 words"
+    assert comparer.summarise("a.txt", None, letter).summary == "2 words"
 
 
 @needs_pipes
@@ -83,7 +83,7 @@ def test_cancelling_ends_the_call_and_the_next_one_works(stalling, endless, lett
         with endless.open("wb"):
             comparer.cancel()
             assert isinstance(call.exception(), Cancelled)
-        assert comparer.summarise("a.txt", None, letter) == "2 words"
+        assert comparer.summarise("a.txt", None, letter).summary == "2 words"
 
 
 @needs_pipes
@@ -94,7 +94,7 @@ def test_a_crash_is_reported_and_the_next_call_works(stalling, endless, letter):
             comparer._worker.process.kill()
             result = call.result()
         assert (result.status, "stopped unexpectedly" in result.notes[0]) == (Status.DAMAGED, True)
-        assert comparer.summarise("a.txt", None, letter) == "2 words"
+        assert comparer.summarise("a.txt", None, letter).summary == "2 words"
 
 
 @needs_pipes
@@ -109,7 +109,7 @@ def test_the_memory_limit(tmp_path, letter):
     with Comparer(memory_limit=200_000_000) as comparer:
         result = comparer.compare("a.txt", None, tmp_path / "long")
         assert (result.status, "memory" in result.notes[0]) == (Status.TOO_LARGE, True)
-        assert comparer.summarise("a.txt", None, letter) == "2 words"
+        assert comparer.summarise("a.txt", None, letter).summary == "2 words"
 
 
 @needs_pipes
@@ -131,7 +131,7 @@ def test_nothing_in_the_current_folder_is_imported(tmp_path, letter, monkeypatch
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([".", "", os.environ.get("PYTHONPATH", "")]))
     with Comparer() as comparer:
-        assert comparer.summarise("a.txt", None, Path("letter")) == "2 words"
+        assert comparer.summarise("a.txt", None, Path("letter")).summary == "2 words"
 
 
 def test_a_worker_that_cannot_start_is_reported(letter, tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from timemachine.cleanup.space import Space, note_cleaned, space_of
 from timemachine.cleanup.thinning import Pressure
 from timemachine.history import availability
 from timemachine.history.history import History
+from timemachine.history.versions.temp_copies import discard_thumbnails
 from timemachine.model import FolderSettings, Snapshot
 from timemachine.search import queries
 from timemachine.system.display import printable
@@ -47,6 +48,8 @@ def clean_up(history: History, progress: Progress) -> Cleaned:
         before, removed, versions = space_of(history), list[Snapshot](), list[LargeVersion]()
         if caches := _caches_to_drop(before):
             queries.make_room(history, progress)
+        if before.shortfall:
+            discard_thumbnails()
         for _round in range(_MOST_ROUNDS):  # sizes are estimates, and saving goes on meanwhile
             pressure, newest = _pressure(space_of(history), caches), _newest(history)
             plan = thinning.plan_thinning(history, history.settings().keep, pressure, progress)

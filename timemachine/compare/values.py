@@ -181,6 +181,25 @@ class Comparison(Struct, frozen=True):
         return _marked(self.text.after if self.text else None, [sheet.after for sheet in self.sheets])
 
 
+class Gist(Struct, frozen=True):
+    """A comparison in a few words, for a row of a list."""
+
+    summary: str = ""
+    changes: int = 0
+    places: tuple[str, ...] = ()  # the first few headings, slides or sheets that have changes
+    place_count: int = 0
+
+
+def gist_of(comparison: Comparison) -> Gist:
+    sheets = comparison.sheets
+    named = (
+        (sheets[edit.grid.sheet].name if len(sheets) > 1 else "") if edit.grid else edit.where
+        for edit in comparison.edits
+    )
+    places = tuple(dict.fromkeys(filter(None, named)))
+    return Gist(comparison.summary, len(comparison.edits), places[:2], len(places))
+
+
 def _marked(side: Side | None, grids: list[Grid]) -> list[str]:
     found: list[str] = []
     if side:

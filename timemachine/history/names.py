@@ -13,6 +13,7 @@ from timemachine.system.language import _
 from timemachine.system.path_case import are_alike
 
 LONGEST_NAME = 200
+LONGEST_NOTE = 2000
 
 
 def tidy(name: str) -> str:
@@ -26,6 +27,21 @@ def tidy(name: str) -> str:
             _("That name has a line break or a character that cannot be shown. Type it on one line.")
         )
     return name
+
+
+def tidy_note(note: str) -> str | None:
+    """A note as it is stored, which may have several lines. An empty one is None."""
+    lines = unicodedata.normalize("NFC", note.strip()).expandtabs(1).splitlines()
+    if len("\n".join(lines)) > LONGEST_NOTE:
+        raise BadInput(_("That note is too long. Use at most {n:,} characters.").format(n=LONGEST_NOTE))
+    if any(printable(line) != line for line in lines):
+        raise BadInput(_("That note has a character that cannot be shown. Remove it, and try again."))
+    return "\n".join(lines) or None
+
+
+def require_no_note(note: str | None) -> None:
+    if note and note.strip():
+        raise BadInput(_("Only a checkpoint can have a note. Give it a name too."))
 
 
 def free_checkpoint_name(history: History, name: str, owner: str | None = None) -> str:
@@ -46,12 +62,19 @@ def free_branch_name(history: History, name: str, owner: str | None = None) -> s
     return name
 
 
-def name_snapshot(history: History, snapshot_id: str, name: str) -> Snapshot:
-    """Make a snapshot a checkpoint, or rename one. An empty name makes it a plain snapshot again."""
+def name_snapshot(history: History, snapshot_id: str, name: str, note: str | None = None) -> Snapshot:
+    """Make a snapshot a checkpoint, or rename one. With no `note`, it keeps the one that it has.
+
+    An empty name makes it a plain snapshot again, without a note.
+    """
 
     def renamed() -> Snapshot:
-        new_name = free_checkpoint_name(history, name, snapshot_id) if name.strip() else None
-        return replace(history.snapshot(snapshot_id), name=new_name)
+        snapshot = history.snapshot(snapshot_id)
+        if not name.strip():
+            require_no_note(note)
+            return replace(snapshot, name=None, note=None)
+        new_note = snapshot.note if note is None else tidy_note(note)
+        return replace(snapshot, name=free_checkpoint_name(history, name, snapshot_id), note=new_note)
 
     history.update(renamed)
     return history.snapshot(snapshot_id)

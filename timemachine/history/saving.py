@@ -170,11 +170,15 @@ def save(
     name: str | None = None,
     hints: Collection[str] = (),
     hints_suffice: bool = False,
+    note: str | None = None,
 ) -> Saved:
     with writing(history.store, progress, routine=hints_suffice) as writer:
         writer.spares_disk = True
-        if name is not None:
+        if name is None:
+            names.require_no_note(note)
+        else:
             name = names.free_checkpoint_name(history, name)
+        note = names.tidy_note(note or "")
         found = scan_and_store(history, writer, progress, hints, hints_suffice=hints_suffice)
         tip = history.tip()
         if not hints_suffice and not (tip and name is None and tip.root.state == found.root.state):
@@ -184,7 +188,7 @@ def save(
         if tip and name is None and tip.root.state == root.state:
             snapshot = replace(tip, root=_brought_up_to_date(writer.trees, tip.root, root, kind))
         else:
-            snapshot = replace(new_snapshot(history, kind, root), name=name)
+            snapshot = replace(new_snapshot(history, kind, root), name=name, note=note)
         created = tip is None or snapshot.id != tip.id
         raised = alarms.after_save(history, writer, snapshot) if created else []
         writer.commit(*([snapshot] if snapshot != tip else []), *raised, *place_news(history))

@@ -1,5 +1,6 @@
 """One file's history, and the files that are gone, read from the catalogue's events."""
 
+from bisect import bisect_left
 from functools import cache, partial
 
 from msgspec import Struct
@@ -23,6 +24,7 @@ class FileVersion(Struct, frozen=True):
     path: str
     kind: ChangeKind
     entry: Entry | None  # None: it was deleted here
+    checkpoints: tuple[str, ...] = ()  # the names of those that hold this version, oldest first
 
 
 class DeletedFile(Struct, frozen=True):
@@ -49,12 +51,30 @@ def versions_of(
         candidates = [(events.last_at(path_id, line), line) for line in lines]
     for found, line in candidates:
         if found:
-            story = _story(events, found.file, [line, *lines] if every_branch else [line])
+            wanted = [line, *lines] if every_branch else [line]
+            story = _story(events, found.file, wanted)
             with Origins(events.history, progress) as origins:
                 while story and (earlier := _story_before(events, origins, story[-1])):
                     story[-1:] = earlier
-            return [_as_version(events, each) for each in story]
+            return with_checkpoints(events, [_as_version(events, each) for each in story], wanted)
     return []
+
+
+def with_checkpoints(events: Events, versions: list[FileVersion], lines: list[Line]) -> list[FileVersion]:
+    """Gives each of the versions, newest first, the checkpoints that were saved while it was the latest."""
+    names: dict[int, tuple[str, ...]] = {}
+    order = [-each.snapshot.sequence for each in versions]
+    for checkpoint in sorted(events.history.store.checkpoints(), key=lambda each: each.sequence):
+        if checkpoint.name and any(checkpoint.sequence <= line.get(checkpoint.branch, 0) for line in lines):
+            own = events.line_of(checkpoint)
+            for at in range(bisect_left(order, -checkpoint.sequence), len(versions)):
+                if versions[at].snapshot.sequence <= own.get(versions[at].snapshot.branch, 0):
+                    names[at] = (*names.get(at, ()), checkpoint.name)
+                    break
+    return [
+        replace(each, checkpoints=names[at]) if at in names and each.kind is not ChangeKind.REMOVED else each
+        for at, each in enumerate(versions)
+    ]
 
 
 def _story(events: Events, file: int, lines: list[Line]) -> list[Event]:
@@ -95,14 +115,14 @@ def _renames(events: Events, origins: Origins, sequence: int) -> dict[str, str]:
 
 
 def subfolder_history(events: Events, path: str, *, every_branch: bool) -> list[FileVersion]:
-    """The snapshots that changed something below `path`."""
+    """The snapshots that changed something below `path`, newest first."""
     lines = [events.line_of(tip) for _branch, tip in events.tips()][: None if every_branch else 1]
     start = files.encode_name(path)
     below = events.select("paths.path > ? AND paths.path < ?", start + b"/", start + b"0")  # "0" follows "/"
     sequences = {each.sequence for each in below if any(map(each.is_on, lines))}
-    return [
-        FileVersion(events.snapshot_at(sequence), path, ChangeKind.CHANGED, None) for sequence in sequences
-    ]
+    snapshots = map(events.snapshot_at, sorted(sequences, reverse=True))
+    versions = [FileVersion(snapshot, path, ChangeKind.CHANGED, None) for snapshot in snapshots]
+    return with_checkpoints(events, versions, lines)
 
 
 def _as_version(events: Events, event: Event) -> FileVersion:

@@ -45,6 +45,12 @@ def file_history(
     )
 
 
+def folder_history(history: History, path: str, progress: Progress) -> list[FileVersion]:
+    """The snapshots of this branch that changed a subfolder, each with the subfolder as it then was."""
+    found = with_events(history, progress, lambda known: subfolder_history(known, path, every_branch=False))
+    return [replace(each, entry=history.view(each.snapshot).entry(path)) for each in found]
+
+
 def history_of(history: History, path: str, progress: Progress, *, every_branch: bool) -> list[FileVersion]:
     """The history of a path that the user typed: a file's versions, or the snapshots that changed a subfolder."""
 

@@ -17,6 +17,7 @@ def snapshot_json(snapshot: Snapshot, branches: Mapping[str, Branch]) -> dict[st
         "parent": snapshot.parent,
         "time": local_time(snapshot.time).isoformat(),
         "name": snapshot.name,
+        **({"note": snapshot.note} if snapshot.name else {}),
         "kind": snapshot.kind.value,
         "branch": branches[snapshot.branch].name,
         **({"run": {"id": run.id, "by": run.by}, "label": label_of(snapshot)} if run else {}),

@@ -7,7 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
-from timemachine.history.diff import cleaned_up_paths
+from timemachine.history.checkpoints import baseline
+from timemachine.history.diff import changes_between, cleaned_up_paths
 from timemachine.history.history import History
 from timemachine.history.skipped_changes import is_loss, skipped_changes
 from timemachine.model import (
@@ -38,6 +39,10 @@ class Story(Struct, frozen=True):
 
 def count_files(count: int) -> str:
     return ngettext("{n:,} file", "{n:,} files", count).format(n=count)
+
+
+def one_line(note: str | None) -> str:
+    return " ".join((note or "").split())
 
 
 def in_reading_order(changes: list[Change]) -> list[Change]:
@@ -126,6 +131,8 @@ def _later_story(
 ) -> Story:
     from timemachine.history.versions.origins import with_renames  # late: saving needs none of comparing
 
+    if snapshot.name and since is None:
+        return Story(snapshot.name, changed_since(history, baseline(history, snapshot), snapshot))
     changes = with_renames(history, history.changes_made_by(snapshot, since), Progress())
     if snapshot.run and since is None:
         story = _run_story(history, snapshot, snapshot.run, changes)
@@ -140,8 +147,21 @@ def _later_story(
         )
         story = Story(titles.get(snapshot.precedes or Action.RESTORE, _("Before restore")), detail)
     else:
-        story = _edit_story(changes, named=bool(snapshot.name))
-    return Story(snapshot.name, story.title) if snapshot.name else story
+        story = _edit_story(changes)
+    return story
+
+
+def changed_since(history: History, start: Snapshot | None, end: Snapshot) -> str:
+    """How many files differ from a checkpoint, or from the first snapshot."""
+    from timemachine.history.versions.origins import with_renames
+
+    changes = changes_between(history.view(start) if start else None, history.view(end))
+    count = len(with_renames(history, changes, Progress()))
+    if start and start.name:
+        words = ngettext("{n:,} file changed since “{name}”", "{n:,} files changed since “{name}”", count)
+        return (words if count else _("No changes since “{name}”")).format(n=count, name=start.name)
+    words = ngettext("{n:,} file changed since the start", "{n:,} files changed since the start", count)
+    return words.format(n=count) if count else _("No changes since the start")
 
 
 def _run_story(history: History, snapshot: Snapshot, run: Run, changes: list[Change]) -> Story:
@@ -158,9 +178,9 @@ def _run_story(history: History, snapshot: Snapshot, run: Run, changes: list[Cha
     return Story(_("Run by {name}").format(name=run.by), detail)
 
 
-def _edit_story(changes: list[Change], named: bool) -> Story:
+def _edit_story(changes: list[Change]) -> Story:
     if not changes:
-        return Story(_("No changes since the snapshot before") if named else _("No visible changes"), "")
+        return Story(_("No visible changes"), "")
     first = changes[0]
     if len(changes) == 1:
         if first.kind is ChangeKind.MOVED:
@@ -174,8 +194,26 @@ def _edit_story(changes: list[Change], named: bool) -> Story:
         change.kind is ChangeKind.MOVED and where_moved(change) == where_moved(first) for change in changes
     ):
         together = _("{files} {moved}").format(files=count_files(len(changes)), moved=where_moved(first))
-        return Story(together if named else name_files(changes), together)
-    return Story(name_files(changes), tally(changes))
+        return Story(name_files(changes), together)
+    return _pictures_story(changes) or Story(name_files(changes), tally(changes))
+
+
+def _pictures_story(changes: list[Change]) -> Story | None:
+    """The story of pictures that all came, all went or all changed."""
+    from timemachine.compare.formats import kind_by_name
+    from timemachine.compare.values import Kind
+
+    kind, count = changes[0].kind, len(changes)
+    if not all(each.kind is kind and kind_by_name(each.path) is Kind.IMAGE for each in changes):
+        return None
+    titles = {
+        ChangeKind.ADDED: ngettext("{n:,} picture added", "{n:,} pictures added", count),
+        ChangeKind.REMOVED: ngettext("{n:,} picture removed", "{n:,} pictures removed", count),
+        ChangeKind.CHANGED: ngettext("{n:,} picture changed", "{n:,} pictures changed", count),
+    }
+    shared = printable(name_of(posixpath.commonpath([parent_of(each.path) for each in changes])))
+    detail = _("in {folder}").format(folder=shared) if shared else name_files(changes)
+    return Story(titles[kind].format(n=count), detail) if kind in titles else None
 
 
 def _operation_story(

@@ -22,6 +22,7 @@ class Queue(Enum):
     STATUS = "status"
     COMPARE = "compare"
     SUMMARY = "summary"
+    THUMBNAIL = "thumbnail"
 
 
 _THREADS = {Queue.READ: 3, Queue.LONG: 2}

@@ -120,8 +120,8 @@ class ProtectedFolder:
 
     # Saving
 
-    def save(self, progress: Progress, name: str | None = None) -> Saved:
-        saved = self._save(lambda: saving.save(self.history, SnapshotKind.MANUAL, progress, name))
+    def save(self, progress: Progress, name: str | None = None, note: str | None = None) -> Saved:
+        saved = self._save(lambda: saving.save(self.history, SnapshotKind.MANUAL, progress, name, note=note))
         if saved.snapshot.run:
             from timemachine.history.runs.ledger import cite
 
@@ -191,6 +191,9 @@ class ProtectedFolder:
         return outcome
 
     def delete_history(self) -> None:
+        from timemachine.history.versions.temp_copies import discard_thumbnails
+
         History.erase(self.registration.history, self.close)
+        discard_thumbnails()
         for note in (self.missed_run, self.last_failure, self.stall, self.former_place):
             note.clear()

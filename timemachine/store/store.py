@@ -89,6 +89,9 @@ class Store:
             "branch = ? AND sequence <= ? ORDER BY sequence DESC LIMIT ?", branch, up_to, limit
         )
 
+    def oldest_on(self, branch: str) -> Snapshot | None:
+        return next(iter(self._snapshots("branch = ? ORDER BY sequence LIMIT 1", branch)), None)
+
     def snapshots_since(self, revision: int) -> list[Snapshot]:
         """The snapshots that were made or altered after that revision."""
         return self._snapshots("number > ? AND sequence IS NOT NULL", revision)

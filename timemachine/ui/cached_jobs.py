@@ -84,7 +84,9 @@ class Summaries(CachedJobs[str]):
         if not (present := after or before):
             return ""
         key = (present.path.rpartition(".")[2], before and before.entry.ref, after and after.entry.ref)
-        return self.get(key, lambda progress: self._comparisons.summarise(before, after, progress)) or ""
+        return (
+            self.get(key, lambda progress: self._comparisons.summarise(before, after, progress).summary) or ""
+        )
 
 
 class Stories(CachedJobs[Story]):

@@ -21,18 +21,19 @@ from timemachine.history.alarms import unanswered
 from timemachine.history.names import name_snapshot
 from timemachine.model import Snapshot, name_of
 from timemachine.service.as_json import change_json, snapshot_json
-from timemachine.service.describe import lacked_by, story_of
+from timemachine.service.describe import lacked_by, one_line, story_of
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
 
 
 @command("snapshot")
 @click.option("--name", metavar="TEXT", help="Make it a checkpoint with this name.")
-def snapshot(context: Context, name: str | None) -> int:
+@click.option("--note", metavar="TEXT", help="With --name: a few words on what it holds.")
+def snapshot(context: Context, name: str | None, note: str | None) -> int:
     """Save the folder now."""
     folder = context.folder()
     with context.progress() as progress:
-        saved = folder.save(progress, name)
+        saved = folder.save(progress, name, note)
         if problem := keep_within_bounds(folder.history, progress):
             context.remark(str(problem))
     code = answer_saved(context, folder, saved)
@@ -53,10 +54,11 @@ def snapshot(context: Context, name: str | None) -> int:
 @command("name")
 @click.argument("ref")
 @click.argument("text")
-def name(context: Context, ref: str, text: str) -> None:
+@click.option("--note", metavar="TEXT", help="Set its note. Empty TEXT removes the note.")
+def name(context: Context, ref: str, text: str, note: str | None) -> None:
     """Name or rename a snapshot. Empty TEXT removes its name."""
     folder = context.folder()
-    named = name_snapshot(folder.history, folder.history.resolve(ref).id, text)
+    named = name_snapshot(folder.history, folder.history.resolve(ref).id, text, note)
     message = (
         _("Snapshot {id} is now the checkpoint “{name}”.")
         if named.name
@@ -70,7 +72,9 @@ def name(context: Context, ref: str, text: str) -> None:
 
 @command("log")
 @click.option("--all", "every_branch", is_flag=True, help="Show all branches.")
-@click.option("--path", "path_text", metavar="PATH", help="Only the snapshots in which this file changed.")
+@click.option(
+    "--path", "path_text", metavar="PATH", help="Only the snapshots in which this file or subfolder changed."
+)
 @click.option("--deleted", is_flag=True, help="List the files that are gone instead.")
 @click.option(
     "--text", "words", metavar="WORDS", help="With --path: only where the paragraph with these words changed."
@@ -105,8 +109,8 @@ def log(
         title = click.style(f"★ {story.title}", bold=True) if snapshot.name else story.title
         branch = f"[{branches[snapshot.branch].name}] " if every_branch and len(branches) > 1 else ""
         detail = f" — {story.detail}" if story.detail else ""
-        lacks = f". {story.lacks}" if story.lacks else ""
-        return log_line(snapshot, f"{branch}{title}{detail}{lacks}")
+        rest = "".join(f". {each}" for each in (one_line(snapshot.note), story.lacks) if each)
+        return log_line(snapshot, f"{branch}{title}{detail}{rest}")
 
     def as_json(snapshot: Snapshot) -> Json:
         lacking = lacked_by(folder.history, snapshot)
@@ -206,6 +210,11 @@ def _list_moments(
 
 def _list_versions(context: Context, folder: ProtectedFolder, path: str, every_branch: bool) -> None:
     from timemachine.search import queries
+    from timemachine.search.file_history import FileVersion
+
+    def line(version: FileVersion) -> str:
+        names = "".join(f"  ★ {name}" for name in version.checkpoints)
+        return file_line(version.snapshot, f"{change_word(version.kind):<8} {version.path}{names}")
 
     with context.progress() as progress:
         versions = queries.history_of(folder.history, path, progress, every_branch=every_branch)
@@ -213,14 +222,12 @@ def _list_versions(context: Context, folder: ProtectedFolder, path: str, every_b
     context.answer(
         lambda: {
             "snapshots": [
-                snapshot_json(each.snapshot, branches) | {"path": each.path, "change": each.kind.value}
+                snapshot_json(each.snapshot, branches)
+                | {"path": each.path, "change": each.kind.value, "checkpoints": list(each.checkpoints)}
                 for each in versions
             ]
         },
-        lambda: (
-            [file_line(each.snapshot, f"{change_word(each.kind):<8} {each.path}") for each in versions]
-            or [_("It has not been saved yet.")]
-        ),
+        lambda: list(map(line, versions)) or [_("It has not been saved yet.")],
     )
 
 

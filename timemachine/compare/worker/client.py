@@ -17,7 +17,7 @@ from timemachine.compare import limits
 from timemachine.compare.edit.values import Merged, Refusal, Selection
 from timemachine.compare.formats import Format, kind_by_name
 from timemachine.compare.limits import MAX_FILE_BYTES, Unreadable
-from timemachine.compare.values import Comparison, PictureComparison, Status
+from timemachine.compare.values import Comparison, Gist, PictureComparison, Status
 from timemachine.compare.worker.protocol import Reply, Request, Task, receive_reply, send
 from timemachine.errors import BadInput, Cancelled, NotFound, Unavailable
 from timemachine.system.display import printable
@@ -69,8 +69,18 @@ class Comparer:
             return replace(answer, summary=_("Contents unchanged"))
         return answer
 
-    def summarise(self, name: str, before: Path | None, after: Path | None) -> str:
-        return self._ask(Task.SUMMARISE, name, before, after).summary
+    def summarise(self, name: str, before: Path | None, after: Path | None) -> Gist:
+        request = Request(
+            Task.SUMMARISE, printable(name), _encoded(before), _encoded(after), self._memory_limit
+        )
+        reply = self._send(request)
+        return reply.gist or Gist(reply.comparison.summary)
+
+    def thumbnail(self, name: str, path: Path) -> bytes | None:
+        """A small picture of a picture or of a PDF's first page, or None if it cannot be read."""
+        return self._send(
+            Request(Task.THUMBNAIL, printable(name), None, _encoded(path), self._memory_limit)
+        ).data
 
     def render_pages(
         self, before: Path | None, before_page: int | None, after: Path | None, after_page: int | None

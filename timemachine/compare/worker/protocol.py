@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from timemachine.compare.edit.values import Merged, Selection
 from timemachine.compare.formats import Format
-from timemachine.compare.values import Comparison
+from timemachine.compare.values import Comparison, Gist
 
 _LENGTH_BYTES = 8
 _BATCH_ROWS = 5000
@@ -25,6 +25,7 @@ class Task(StrEnum):
     MERGE = "merge"
     EXTRACT = "extract"
     EXPORT = "export"
+    THUMBNAIL = "thumbnail"
 
 
 class Request(Struct, frozen=True):
@@ -49,7 +50,10 @@ class Reply(Struct, frozen=True):
     comparison: Comparison
     trace: str = ""  # for the log, when something failed
     merged: Merged | None = None  # without its preview, which is `comparison`
-    data: bytes | None = None  # an `Extract` as MessagePack, or an export, whose notes say what it lacks
+    data: bytes | None = (
+        None  # an `Extract` as MessagePack, a thumbnail, or an export whose notes say what it lacks
+    )
+    gist: Gist | None = None
 
 
 class _Rows(Struct, frozen=True):

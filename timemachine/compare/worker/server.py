@@ -19,7 +19,7 @@ from timemachine.compare.edit.merge import merge
 from timemachine.compare.edit.values import Merged, Refusal
 from timemachine.compare.formats import kind_by_name
 from timemachine.compare.limits import Unreadable
-from timemachine.compare.values import Comparison, Kind, Status
+from timemachine.compare.values import Comparison, Kind, Status, gist_of
 from timemachine.compare.worker.protocol import Reply, Request, Task, receive, send_reply
 from timemachine.system.language import _
 from timemachine.system.log import capture_logging
@@ -79,6 +79,11 @@ def _answer(request: Request) -> Reply:
             assert before and after and request.export
             data, unmarked = export_office(request.name, before, after, request.export)
             return Reply(Comparison(kind, notes=unmarked), data=data)
+        if request.task is Task.THUMBNAIL:
+            from timemachine.compare.pictures.thumbnail import thumbnail
+
+            assert after
+            return Reply(Comparison(kind), data=thumbnail(request.name, after))
         if request.task is Task.EXTRACT:
             from timemachine.compare.extract import extract_of
 
@@ -93,7 +98,7 @@ def _answer(request: Request) -> Reply:
             before_name=request.before_name,
         )
         if request.task is Task.SUMMARISE:
-            result = Comparison(result.kind, result.status, result.summary)
+            return Reply(Comparison(result.kind, result.status), gist=gist_of(result))
         return Reply(result)
     except Refused as refusal:
         return Reply(Comparison(kind), traceback.format_exc(), Merged(refusals=[Refusal(str(refusal))]))

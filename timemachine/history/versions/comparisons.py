@@ -7,7 +7,7 @@ from pathlib import Path
 from timemachine.compare.edit.values import Merged, Refusal, Selection
 from timemachine.compare.formats import Format
 from timemachine.compare.limits import MAX_FILE_BYTES
-from timemachine.compare.values import Comparison, Pairing, PictureComparison
+from timemachine.compare.values import Comparison, Gist, Pairing, PictureComparison
 from timemachine.compare.worker.client import Comparer, too_large
 from timemachine.errors import BadInput, PlanChanged
 from timemachine.history.versions.temp_copies import IN_USE, Version, scratch_folder, write_version
@@ -33,13 +33,20 @@ class Comparisons:
         name = self._fetch(before, after, progress)
         return too_large(name) if self._pair == (None, None) else self._comparer.compare(name, *self._pair)
 
-    def summarise(self, before: Version | None, after: Version | None, progress: Progress) -> str:
+    def summarise(self, before: Version | None, after: Version | None, progress: Progress) -> Gist:
         name = self._fetch(before, after, progress)
-        return "" if self._pair == (None, None) else self._comparer.summarise(name, *self._pair)
+        return Gist() if self._pair == (None, None) else self._comparer.summarise(name, *self._pair)
 
     def extract(self, version: Version, progress: Progress) -> bytes | None:
         paths = self._written([version], progress)
         return self._comparer.extract(name_of(version.path), paths[version.entry.ref]) if paths else None
+
+    def thumbnail(self, version: Version, progress: Progress) -> bytes | None:
+        """Raises PlanChanged if a file that was read from the folder is no longer the one that was meant."""
+        if not (paths := self._written([version], progress)):
+            return None
+        _check_live_copies([version], paths)
+        return self._comparer.thumbnail(name_of(version.path), paths[version.entry.ref])
 
     def merge(
         self, base: Version, today: Version, other: Version, selection: Selection, progress: Progress
@@ -48,12 +55,7 @@ class Comparisons:
         versions, name = [base, today, other], name_of(today.path)
         if not (paths := self._written(versions, progress)):
             return Merged(refusals=[Refusal(too_large(name).notes[0])])
-        for ref in {each.entry.ref for each in versions if each.is_live}:
-            with StorageErrors(paths[ref].parent), paths[ref].open("rb") as copy:
-                if hashlib.file_digest(copy, "sha256").digest() != ref:
-                    raise PlanChanged(
-                        _("{name} has just changed. Look at its changes again.").format(name=printable(name))
-                    )
+        _check_live_copies(versions, paths)
         return self._comparer.merge(
             name, paths[base.entry.ref], paths[today.entry.ref], paths[other.entry.ref], selection
         )
@@ -114,3 +116,11 @@ class Comparisons:
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)  # what stays is swept with the old copies
             self._scratch = None
+
+
+def _check_live_copies(versions: list[Version], paths: dict[bytes, Path]) -> None:
+    for ref, path in {each.entry.ref: each.path for each in versions if each.is_live}.items():
+        with StorageErrors(paths[ref].parent), paths[ref].open("rb") as copy:
+            if hashlib.file_digest(copy, "sha256").digest() != ref:
+                message = _("{name} has just changed. Look at its changes again.")
+                raise PlanChanged(message.format(name=printable(name_of(path))))

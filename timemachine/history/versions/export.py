@@ -1,5 +1,7 @@
 """Writing saved versions somewhere else. A copy only ever adds files."""
 
+import os
+import stat
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,7 +14,8 @@ from timemachine.history.diff import lookup
 from timemachine.history.history import History
 from timemachine.history.restore.plan import Goal, make_plan
 from timemachine.history.restore.whole_databases import plan_with_databases, with_journals
-from timemachine.model import Change, ChangeKind, Entry, Outcome, Step, Untouched, parent_of
+from timemachine.history.versions.temp_copies import dated_name, free_name, scratch_folder
+from timemachine.model import Change, ChangeKind, Entry, Outcome, Snapshot, Step, Untouched, parent_of
 from timemachine.store.read_ahead import read_files
 from timemachine.store.trees import Trees
 from timemachine.system import durable, files
@@ -77,6 +80,25 @@ def copy_version(
     if failed := [each for each in left if each.missed]:
         raise _cannot_write(destination.parent / failed[0].path, reasons.why_left(failed[0]))
     return plan.left + left
+
+
+def copies_to_drag(
+    history: History, versions: list[tuple[str, Entry, Snapshot]], progress: Progress
+) -> list[Path]:
+    """Write files and subfolders, given with their paths and snapshots, as writable copies with dated names.
+
+    They stay for a week, because the program that takes the drop reads them after the drag has ended.
+    """
+    place, copies = scratch_folder("dragged"), []
+    for path, entry, snapshot in versions:
+        copies.append(free_name(place / dated_name(path, snapshot.time, is_folder=entry.is_folder)))
+        copy_version(history, entry, copies[-1], progress)
+    with durable.StorageErrors(place):
+        for parent, folders, names in os.walk(place):
+            for each in (Path(parent, name) for name in (*folders, *names)):
+                if not each.is_symlink():
+                    each.chmod(stat.S_IMODE(each.stat().st_mode) | stat.S_IWUSR)
+    return copies
 
 
 def _apply(

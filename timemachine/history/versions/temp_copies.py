@@ -76,11 +76,20 @@ def copy_to_open(version: Version, moment: int, progress: Progress) -> Path:
 
 
 def discard_copies() -> bool:
-    """Delete the copies made for opening and comparing. False if a program still holds one, which goes later."""
-    folders = [places.cache_folder() / purpose for purpose in ("opened", "compared")]
+    """Delete the thumbnails and the temporary copies. False if a program still holds one, which goes later."""
+    folders = [places.cache_folder() / purpose for purpose in ("opened", "dragged", "compared")]
     for folder in folders:
         _remove_copies(folder)
-    return not any(folders[0].glob("*/*"))
+    discard_thumbnails()
+    return not any(copy for folder in folders[:2] for copy in folder.glob("*/*"))
+
+
+def thumbnail_folder() -> Path:
+    return places.cache_folder() / "thumbnails"
+
+
+def discard_thumbnails() -> None:
+    _remove_copies(thumbnail_folder())
 
 
 def _remove_copies(folder: Path) -> None:
