@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -31,6 +32,9 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(
         "timemachine.system.desktop.autostart._RUN_KEY", r"Software\Folder Time Machine tests"
     )
+    if sys.platform == "win32":
+        classes = r"Software\Folder Time Machine tests\Classes"
+        monkeypatch.setattr("timemachine.system.desktop.file_manager.windows._CLASSES", classes)
     yield home
     language.reload()  # a test may have chosen another
 

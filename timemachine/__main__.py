@@ -31,7 +31,7 @@ def main() -> None:
         os.environ["TIMEMACHINE_HOME"] = sys.argv[2]
     if at_login or not sys.argv[1:]:
         try:
-            sys.exit(_open_window(False, at_login))
+            sys.exit(_open_window(False, None, at_login))
         except Exception as error:
             from timemachine.system.log import as_user_error
 
@@ -41,10 +41,10 @@ def main() -> None:
     sys.exit(run(sys.argv[1:], _open_window))
 
 
-def _open_window(sample: bool, at_login: bool = False) -> int:
+def _open_window(sample: bool, path: "os.PathLike[str] | None", at_login: bool = False) -> int:
     from timemachine.ui.app.launch import launch
 
-    return launch(sample, at_login=at_login)
+    return launch(sample, path, at_login=at_login)
 
 
 if __name__ == "__main__":

@@ -92,5 +92,7 @@ Section Uninstall
   RMDir "$INSTDIR"
   Delete "$SMPROGRAMS\${NAME}.lnk"
   DeleteRegValue HKCU "Software\Microsoft\Windows\CurrentVersion\Run" "${NAME}" ; start at login
+  DeleteRegKey HKCU "Software\Classes\*\shell\FolderTimeMachine" ; the right-click entry
+  DeleteRegKey HKCU "Software\Classes\Directory\shell\FolderTimeMachine"
   DeleteRegKey HKCU "${LISTING}"
 SectionEnd

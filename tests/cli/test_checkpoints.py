@@ -11,7 +11,10 @@ def test_a_note_is_saved_changed_kept_through_a_rename_and_goes_with_the_name(tm
     assert [each.get("note") for each in tm("log")["snapshots"]] == ["Approved", None]
     assert tm("name", "v2", "v2", "--note", "")["snapshot"]["note"] is None
     tm("name", "v2", "v2", "--note", "Again")
-    assert "note" not in tm("name", "v2", "")["snapshot"] and tm("name", "latest", "v3")["snapshot"]["note"] is None
+    assert (
+        "note" not in tm("name", "v2", "")["snapshot"]
+        and tm("name", "latest", "v3")["snapshot"]["note"] is None
+    )
 
 
 def test_a_note_that_cannot_be_kept_is_refused_and_nothing_is_saved(cli, desk):

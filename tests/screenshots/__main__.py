@@ -33,6 +33,9 @@ _SETTLING_MS = 900  # summaries and pages arrive in the background, and nothing 
 def photograph(window):
     """A dialog is drawn over the dimmed window, since nothing here gives it a frame."""
     picture = (window.findChild(Guide) or window).grab()
+    if popup := QApplication.activePopupWidget():
+        with QPainter(picture) as painter:
+            painter.drawPixmap(window.mapFromGlobal(popup.pos()), popup.grab())
     for dialog in filter(QDialog.isVisible, window.findChildren(QDialog)):
         place, outline = QRectF(dialog.rect()), QPainterPath()
         place.moveCenter(QRectF(window.rect()).center())
@@ -64,7 +67,7 @@ def take(options, home):
     options.to.mkdir(parents=True, exist_ok=True)
     try:
         for name in scenes.tour(app):
-            if name in scenes.PUBLISHED or not options.published:
+            if name in (scenes.PUBLISHED if options.published else options.only or [name]):
                 app.qtbot.wait(_SETTLING_MS)
                 picture = photograph(app.window)
                 (picture.quantize(256, method=2) if options.published else picture).save(
@@ -82,6 +85,7 @@ if __name__ == "__main__":
     parser.add_argument("--scale", default="1")
     parser.add_argument("--dark", action="store_true")
     parser.add_argument("--published", action="store_true", help="only the pictures of the guide")
+    parser.add_argument("--only", nargs="+", metavar="SCENE")
     options = parser.parse_args()
     if options.to:
         with tempfile.TemporaryDirectory() as home:

@@ -1,8 +1,14 @@
 """A tour of the real window on the sample folder. Each name that it yields is a moment to photograph."""
 
+import io
+import random
 import shutil
 
+from PIL import Image, ImageDraw
+from PySide6.QtCore import Qt
+
 import timemachine
+from tests.support import write
 from timemachine.system.language import _
 
 # The pictures that the guide and the README show.
@@ -12,11 +18,56 @@ PUBLISHED = (
     "restore",
     "history",
     "deleted",
+    "pictures",
     "search",
     "put-back",
     "branch",
     "second-copy",
 )
+
+
+def landscape(number):
+    """A picture that is easy to tell from its neighbours."""
+    chance = random.Random(number)
+    sky, land = (
+        f"hsl({chance.randint(*hues)}, 50%, {light}%)" for hues, light in (((190, 225), 78), ((25, 120), 50))
+    )
+    image = Image.new("RGB", (900, 600), sky)
+    draw, sun = ImageDraw.Draw(image), (chance.randint(80, 820), chance.randint(60, 180))
+    draw.circle(sun, 45, "#fff3b0")
+    draw.polygon([*((x, chance.randint(230, 420)) for x in range(0, 901, 300)), (900, 600), (0, 600)], land)
+    data = io.BytesIO()
+    image.save(data, "JPEG")
+    return data.getvalue()
+
+
+def photos(app, folder):
+    names = [f"Last year/DSC_{4000 + number}.jpg" for number in range(48)]
+    with timemachine.open_folder(folder) as protected:
+        write(folder, {name: landscape(number) for number, name in enumerate(names)})
+        added = protected.snapshot()
+        for name in names[1:3]:
+            (folder / name).unlink()
+        write(
+            folder,
+            {f"{place}/Form {n}.txt": f"Form {n}" for place in ("Invoices", "Stalls") for n in range(6)},
+        )
+        many = protected.snapshot()
+    app.space.reveal(many.id)
+    app.row(app.files, "Form 5")
+    yield "many-files"
+    app.space.reveal(added.id)
+    app.row(app.files, "DSC_4040")
+    yield "pictures-added"
+    app.menu(_("&All files").replace("&", ""))
+    app.click_row(app.files, "Last year, 48 files", x=25)
+    app.click_row(app.files, "DSC_4001")
+    app.click_row(app.files, "DSC_4002", modifier=Qt.KeyboardModifier.ControlModifier)
+    yield "pictures"
+    app.space.show_history_of(app.space.state.folder, "Invoices")
+    app.row(app.detail.history.browser.list, "Form 5")
+    yield "subfolder"
+    app.menu(_("&Changes").replace("&", ""))
 
 
 def tour(app):
@@ -47,9 +98,18 @@ def tour(app):
     yield from dialog("compare-with", _("&Compare with…"))
     yield from dialog("delete-snapshot", _("&Delete this snapshot…"))
     yield from dialog("forget", _("Remove from all histor&y…"))
-    menu(_("File &history"))
+    menu(_("Use the &whole window"))
+    yield "whole-window"
+    menu(_("Use the &whole window"))
+    app.space.sidebar.open_folders()
+    yield "folders"
+    app.space.sidebar.popup.hide()
+    menu(_("Its &history"))
     app.wait(lambda: app.detail.history.list.values)
     yield "history"
+    app.click(_("List"))
+    yield "history-list"
+    app.click(_("List"))
     for row, name in (("Budget.xlsx",) * 2, ("Sent to committee", "Poster.png"), ("Quote.pdf",) * 2):
         compare(row, name)
         yield name.rpartition(".")[2]
@@ -59,9 +119,10 @@ def tour(app):
     menu(_("&Deleted files"))
     app.row(app.files, "Old notes.txt")
     yield "deleted"
+    menu(_("&Changes"))
     for name, words in (("search", "face painting"), ("nothing-found", "zeppelin")):
         app.space.timeline.search.setText(words)
-        app.wait(lambda: app.detail.search.subtitle.text())
+        app.wait(lambda: app.detail.search.subtitle.accessibleName())
         yield name
         app.space.timeline.search.clear()
     app.space.timeline.search.setText("ice-cream")
@@ -83,12 +144,13 @@ def tour(app):
         ("about", _("&About")),
     ):
         yield from dialog(name, text)
-    app.click(_("No second copy"))
+    app.click(_("Set up…"))
     opened = app.dialog()
     yield "second-copy"
     opened.reject()
 
     folder = app.space.state.folder.path
+    yield from photos(app, folder)
     with timemachine.open_folder(folder) as protected, protected.guard("Tidy-up"):
         (folder / "Guests.csv").unlink()
         (folder / "Letter to parents.txt").write_text("Dear parents,\n\nThe fair is on Sunday.\n")

@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit
 
 from timemachine.service.watching.timing import Timing
+from timemachine.ui.files.browser import FileBrowser, Form
 from timemachine.ui.session import Session
 from timemachine.ui.window.main_window import MainWindow
 
@@ -26,7 +27,7 @@ class Driver:
         self.space = self.window.workspace
         self.detail = self.space.detail
         self.timeline = self.space.timeline.view
-        self.files = self.detail.snapshot.list
+        self.files = self.detail.snapshot.browser.list
         self.wait(
             lambda: self.session.is_loaded and (not self.session.states or self.timeline.selected_ends())
         )
@@ -86,10 +87,31 @@ class Driver:
     def click_row(self, view, text, *, x=None, modifier=PLAIN):
         """`x` counts from the right if it is negative."""
         number = self.row(view, text)
+        browser = view.parentWidget()
+        if isinstance(browser, FileBrowser) and browser.form is Form.STRIP:
+            chips = [chip for chip in browser.strip.chips if chip.isVisible() and chip.row == number]
+            if chips:
+                self.qtbot.mouseClick(chips[0], LEFT, modifier)
+                return
+            self.qtbot.mouseClick(browser.strip.list_button, LEFT)
+        if isinstance(browser, FileBrowser) and browser.form is Form.GRID:
+            self.qtbot.mouseClick(browser.grid.viewport(), LEFT, modifier, self.tile(browser, number))
+            return
         view.scrollTo(view.row_model.index(number, 0))
         area = view.area_of(number)
         place = QPoint(area.center().x() if x is None else x % area.width(), area.top() + 10)
         self.qtbot.mouseClick(view.viewport(), LEFT, modifier, place)
+
+    def tile(self, browser, number):
+        """The middle of a tile, once it is laid out and in view."""
+        grid, index = browser.grid, browser.list.row_model.index(number, 0)
+        self.wait(lambda: grid.visualRect(index).isValid())
+        grid.scrollTo(index)
+        return grid.visualRect(index).center()
+
+    def choose_folder(self, name):
+        self.qtbot.mouseClick(self.space.sidebar.folder_button, LEFT)
+        self.click_row(self.space.sidebar.folders, name)
 
     def enter(self, field, text):
         field.selectAll()

@@ -27,6 +27,7 @@ DONE, FAILED, WRONG_USAGE, INCOMPLETE = range(4)
 _PROGRESS_SECONDS = 0.25
 
 Json = dict[str, Any]
+OpenWindow = Callable[[bool, Path | None], int]  # whether on the sample, and at which path's history
 
 
 def command(name: str) -> Callable[[Callable[..., int | None]], click.Command]:
@@ -42,7 +43,7 @@ def command(name: str) -> Callable[[Callable[..., int | None]], click.Command]:
 class Context:
     """The state of one command: its global options, the library of folders, and its output."""
 
-    def __init__(self, as_json: bool, open_window: Callable[[bool], int]) -> None:
+    def __init__(self, as_json: bool, open_window: OpenWindow) -> None:
         self.as_json = as_json
         self.open_window = open_window
         self.where: Path | None = None

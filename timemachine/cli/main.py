@@ -2,13 +2,12 @@
 
 import os
 import sys
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
 import click
 
-from timemachine.cli.context import FAILED, WRONG_USAGE, Context
+from timemachine.cli.context import FAILED, WRONG_USAGE, Context, OpenWindow
 from timemachine.errors import Cancelled, TimeMachineError
 from timemachine.system.language import _
 
@@ -28,6 +27,7 @@ MODULES = {
     "second_copy": ("copy", "recover"),
     "snapshots": ("snapshot", "name", "log", "diff"),
     "status": ("status",),
+    "window": ("show", "file-manager"),
     "cleanup": ("cleanup", "forget", "move-history"),
 }
 
@@ -57,10 +57,10 @@ def command_line(parser: click.Context, where: str | None, as_json: bool) -> int
     """Go back to any earlier version of a folder. With no command, opens the window."""
     context: Context = parser.obj
     context.where = Path(where) if where is not None else None
-    return None if parser.invoked_subcommand else context.open_window(False)
+    return None if parser.invoked_subcommand else context.open_window(False, None)
 
 
-def run(arguments: list[str], open_window: Callable[[bool], int]) -> int:
+def run(arguments: list[str], open_window: OpenWindow) -> int:
     """Runs one command line, reports any error, and returns the exit code."""
     # Known before parsing, so that wrong usage is answered in JSON too.
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments

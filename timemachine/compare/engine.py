@@ -173,7 +173,7 @@ def _compare_documents(kind: Kind, old: Document | None, new: Document | None, p
 
         small = [thumbnails(differ.before.pictures), thumbnails(differ.after.pictures)]
     notes = [] if alone else unmarked_changes(differ) + remarks
-    edits = list_edits(differ, in_lines=kind is Kind.TEXT) if previews and not alone else []
+    edits = list_edits(differ, in_lines=kind is Kind.TEXT) if not alone else []
     return Comparison(kind, summary=summary, notes=notes, text=differ.result(*small), edits=edits)
 
 

@@ -48,6 +48,9 @@ class Style(StrEnum):
     PICTURE = "picture"  # shown from `Side.pictures`; its text is a caption and is never marked
 
 
+_HEADINGS = {Style.HEADING_1, Style.HEADING_2, Style.HEADING_3, Style.LABEL}
+
+
 class Side(Struct, frozen=True):
     """One version's paragraphs (or lines). The dictionaries are sparse and keyed by paragraph."""
 
@@ -185,17 +188,18 @@ class Gist(Struct, frozen=True):
     """A comparison in a few words, for a row of a list."""
 
     summary: str = ""
-    changes: int = 0
+    changes: int = 0  # they are not counted in a workbook or a picture
     places: tuple[str, ...] = ()  # the first few headings, slides or sheets that have changes
     place_count: int = 0
 
 
 def gist_of(comparison: Comparison) -> Gist:
-    sheets = comparison.sheets
-    named = (
-        (sheets[edit.grid.sheet].name if len(sheets) > 1 else "") if edit.grid else edit.where
-        for edit in comparison.edits
+    text, sheets = comparison.text, comparison.sheets
+    has_headings = text and not _HEADINGS.isdisjoint(
+        [*text.before.styles.values(), *text.after.styles.values()]
     )
+    named = [edit.where for edit in comparison.edits] if has_headings else []
+    named += [sheet.name for sheet in sheets if sheet.op is not Op.SAME and len(sheets) > 1]
     places = tuple(dict.fromkeys(filter(None, named)))
     return Gist(comparison.summary, len(comparison.edits), places[:2], len(places))
 

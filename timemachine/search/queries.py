@@ -105,7 +105,7 @@ def find(
     named = [
         each
         for each in history.store.checkpoints()
-        if all(word in tokens.fold(each.name or "") for word in wanted)
+        if all(word in tokens.fold(f"{each.name} {each.note or ''}") for word in wanted)
     ]
 
     def ask(known: Events) -> Found:

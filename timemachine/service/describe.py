@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
-from timemachine.history.checkpoints import baseline
+from timemachine.history.checkpoints import baseline, latest_checkpoint
 from timemachine.history.diff import changes_between, cleaned_up_paths
 from timemachine.history.history import History
 from timemachine.history.skipped_changes import is_loss, skipped_changes
@@ -35,6 +35,7 @@ class Story(Struct, frozen=True):
     detail: str
     sole_change: Change | None = None  # its comparison can give a better detail
     lacks: str = ""  # what clean-up has taken out of it
+    brief: str = ""  # stands in for `detail` where that does not fit
 
 
 def count_files(count: int) -> str:
@@ -132,7 +133,7 @@ def _later_story(
     from timemachine.history.versions.origins import with_renames  # late: saving needs none of comparing
 
     if snapshot.name and since is None:
-        return Story(snapshot.name, changed_since(history, baseline(history, snapshot), snapshot))
+        return _story_since(history, snapshot.name, baseline(history, snapshot), snapshot)
     changes = with_renames(history, history.changes_made_by(snapshot, since), Progress())
     if snapshot.run and since is None:
         story = _run_story(history, snapshot, snapshot.run, changes)
@@ -151,17 +152,26 @@ def _later_story(
     return story
 
 
-def changed_since(history: History, start: Snapshot | None, end: Snapshot) -> str:
+def story_of_now(history: History, tip: Snapshot) -> Story:
+    """Describe the folder as it was last saved: by its changes since the latest checkpoint, if there is one."""
+    if start := latest_checkpoint(history, tip, itself=True):
+        return _story_since(history, _("Now"), start, tip)
+    return Story(_("Now"), count_files(tip.root.files))
+
+
+def _story_since(history: History, title: str, start: Snapshot | None, end: Snapshot) -> Story:
     """How many files differ from a checkpoint, or from the first snapshot."""
     from timemachine.history.versions.origins import with_renames
 
     changes = changes_between(history.view(start) if start else None, history.view(end))
     count = len(with_renames(history, changes, Progress()))
-    if start and start.name:
-        words = ngettext("{n:,} file changed since “{name}”", "{n:,} files changed since “{name}”", count)
-        return (words if count else _("No changes since “{name}”")).format(n=count, name=start.name)
-    words = ngettext("{n:,} file changed since the start", "{n:,} files changed since the start", count)
-    return words.format(n=count) if count else _("No changes since the start")
+    brief = _files_changed(count) if count else _("No changes")
+    words = _("{changes} since “{name}”") if start and start.name else _("{changes} since the start")
+    return Story(title, words.format(changes=brief, name=start and start.name), brief=brief)
+
+
+def _files_changed(count: int) -> str:
+    return ngettext("{n:,} file changed", "{n:,} files changed", count).format(n=count)
 
 
 def _run_story(history: History, snapshot: Snapshot, run: Run, changes: list[Change]) -> Story:
@@ -175,7 +185,10 @@ def _run_story(history: History, snapshot: Snapshot, run: Run, changes: list[Cha
     detail = detail[:1].upper() + detail[1:]
     if snapshot.kind is not SnapshotKind.AFTER_RUN:
         detail = _("So far: {changes}").format(changes=detail)
-    return Story(_("Run by {name}").format(name=run.by), detail)
+    is_plain = changes and not losses and snapshot.kind is SnapshotKind.AFTER_RUN
+    return Story(
+        _("Run by {name}").format(name=run.by), detail, brief=_files_changed(len(changes)) if is_plain else ""
+    )
 
 
 def _edit_story(changes: list[Change]) -> Story:
@@ -195,7 +208,9 @@ def _edit_story(changes: list[Change]) -> Story:
     ):
         together = _("{files} {moved}").format(files=count_files(len(changes)), moved=where_moved(first))
         return Story(name_files(changes), together)
-    return _pictures_story(changes) or Story(name_files(changes), tally(changes))
+    return _pictures_story(changes) or Story(
+        name_files(changes), tally(changes), brief=_files_changed(len(changes))
+    )
 
 
 def _pictures_story(changes: list[Change]) -> Story | None:

@@ -1,4 +1,4 @@
-"""Caches of the text for the rows on screen, which is computed in the background when first asked for."""
+"""Caches of the words and pictures for the rows on screen, each made in the background when first asked for."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -10,11 +10,14 @@ from PySide6.QtCore import (
     QTimer,
     Signal,
 )
+from PySide6.QtGui import QImage
 
+from timemachine.compare.values import Gist
 from timemachine.errors import TimeMachineError
 from timemachine.history.versions.temp_copies import Version
+from timemachine.history.versions.thumbnails import thumbnail_of
 from timemachine.model import Snapshot
-from timemachine.service.describe import Story, story_of
+from timemachine.service.describe import Story, story_of, story_of_now
 from timemachine.service.jobs import Queue
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
@@ -23,7 +26,6 @@ from timemachine.ui import times
 from timemachine.ui.session import Session
 
 T = TypeVar("T")
-_REMEMBERED = 20_000
 _WAITING = 80  # more than fit on a screen; older requests were scrolled past
 
 
@@ -31,6 +33,7 @@ class CachedJobs(QObject, Generic[T]):
     """A cache whose missing values are computed one at a time on a job queue. `ready` announces each."""
 
     ready = Signal()
+    remembered = 20_000
 
     def __init__(self, session: Session, queue: Queue, on_failure: Callable[[TimeMachineError], T]) -> None:
         super().__init__(session)
@@ -46,6 +49,7 @@ class CachedJobs(QObject, Generic[T]):
     def get(self, key: Hashable, compute: Callable[[Progress], T]) -> T | None:
         """Returns the cached value, or else queues `compute` and returns None."""
         if key in self._known:
+            self._known.move_to_end(key)
             return self._known[key]
         if key != self._working_on:
             self._wanted[key] = compute
@@ -64,28 +68,42 @@ class CachedJobs(QObject, Generic[T]):
     def _learn(self, value: T) -> None:
         self._known[self._working_on] = value
         self._working_on = None
-        if len(self._known) > _REMEMBERED:
+        if len(self._known) > self.remembered:
             self._known.popitem(last=False)
         self.ready.emit()
         self._work()
 
 
-class Summaries(CachedJobs[str]):
-    """A one-line summary of each file's change.
+class Summaries(CachedJobs[Gist]):
+    """The gist of each file's change.
 
     It is empty if the comparison fails; choosing the file says why.
     """
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, Queue.SUMMARY, lambda error: "")
+        super().__init__(session, Queue.SUMMARY, lambda error: Gist())
         self._comparisons = session.new_comparisons()
 
-    def of(self, before: Version | None, after: Version | None) -> str:
+    def of(self, before: Version | None, after: Version | None) -> Gist:
         if not (present := after or before):
-            return ""
+            return Gist()
         key = (present.path.rpartition(".")[2], before and before.entry.ref, after and after.entry.ref)
-        return (
-            self.get(key, lambda progress: self._comparisons.summarise(before, after, progress).summary) or ""
+        return self.get(key, lambda progress: self._comparisons.summarise(before, after, progress)) or Gist()
+
+
+class Thumbnails(CachedJobs[QImage]):
+    """A small picture of each version. It is a null image if the version cannot be drawn; choosing it says why."""
+
+    remembered = 300
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, Queue.THUMBNAIL, lambda error: QImage())
+        self._comparisons = session.new_comparisons()
+
+    def of(self, version: Version) -> QImage | None:
+        return self.get(
+            version.entry.ref,
+            lambda progress: QImage.fromData(thumbnail_of(self._comparisons, version, progress) or b""),
         )
 
 
@@ -96,13 +114,16 @@ class Stories(CachedJobs[Story]):
         super().__init__(session, Queue.READ, lambda error: Story(_("Cannot be read"), str(error)))
 
     def of(
-        self, folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot | None, context: object = None
+        self, folder: ProtectedFolder, snapshot: Snapshot, since: Snapshot | None, names: object = None
     ) -> Story | None:
         """The story, or None until it is ready.
 
-        `context` is whatever else it depends on, such as branch names.
+        `names` stands for the names of the branches and checkpoints, which some stories quote.
         """
-        key = (snapshot, since, snapshot.operation and (date.today(), context))
+        key = (snapshot, since, (snapshot.operation or snapshot.name) and (date.today(), names))
         return self.get(
             key, lambda progress: story_of(folder.history, snapshot, times.when_in_sentence, since)
         )
+
+    def of_now(self, folder: ProtectedFolder, tip: Snapshot, names: object) -> Story | None:
+        return self.get((tip, names), lambda progress: story_of_now(folder.history, tip))

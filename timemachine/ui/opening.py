@@ -1,12 +1,16 @@
 """Handing a file or a folder to the desktop."""
 
+import os
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
+from timemachine.errors import NotFound
+from timemachine.system.desktop.reveal import reveal
 from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.system.progress import Progress
 from timemachine.ui.notices.bar import Notice, Tone
 from timemachine.ui.session import Session
 
@@ -23,3 +27,15 @@ def show_on_desktop(session: Session, path: Path) -> None:
                 text,
             )
         )
+
+
+def show_in_folder(session: Session, path: Path) -> None:
+    """Selects a file in the file manager or, where that cannot be done, opens the folder that holds it."""
+
+    def work(progress: Progress) -> bool:
+        if not os.path.lexists(path):
+            raise NotFound(_("It is no longer at {path}.").format(path=printable(str(path))))
+        return reveal(path)
+
+    failed = _("{name} could not be shown.").format(name=printable(path.name))
+    session.read(failed, work, lambda is_shown: None if is_shown else show_on_desktop(session, path.parent))

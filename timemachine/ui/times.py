@@ -51,6 +51,11 @@ def when_in_sentence(moment: int) -> str:
     return phrases[age].format(time=clock_time(moment)) if age in phrases else when(moment)
 
 
+def briefly(moment: int) -> str:
+    """“13:08” today, and otherwise as `when_in_sentence`."""
+    return clock_time(moment) if local_time(moment).date() == date.today() else when_in_sentence(moment)
+
+
 def at(moment: int) -> str:
     """“at 16:02” or “on Monday at 16:02”, to end a sentence."""
     day = local_time(moment).date()

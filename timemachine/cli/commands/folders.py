@@ -18,7 +18,7 @@ from timemachine.system.locks import is_locked
 @command("demo")
 def demo(context: Context) -> int:
     """Open the window on a sample folder with a history."""
-    return context.open_window(True)
+    return context.open_window(True, None)
 
 
 @command("protect")

@@ -1,7 +1,6 @@
 """Starting the app, with no window, when the user logs in."""
 
 import os
-import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from timemachine.errors import StorageFailed
 from timemachine.system import durable, files
+from timemachine.system.desktop.desktop_entry import config_home, escaped, exec_line
 from timemachine.system.language import _
 from timemachine.system.processes.frozen import COMMAND, NAME, own_command
 
@@ -63,10 +63,7 @@ class DesktopEntry(_EntryFile):
     """The login entry on Linux and other freedesktop.org systems: a file in the autostart folder."""
 
     def __init__(self) -> None:
-        config = Path(os.environ.get("XDG_CONFIG_HOME", ""))
-        super().__init__(
-            (config if config.is_absolute() else Path.home() / ".config") / "autostart/timemachine.desktop"
-        )
+        super().__init__(config_home() / "autostart/timemachine.desktop")
 
     def write(self, arguments: list[str]) -> None:
         lines = (
@@ -74,8 +71,8 @@ class DesktopEntry(_EntryFile):
             "Type=Application",
             f"Name={NAME}",
             f"Icon={COMMAND}",
-            f"TryExec={_escaped(arguments[0])}",  # once the app is uninstalled, the desktop ignores the entry
-            _exec_line(arguments),
+            f"TryExec={escaped(arguments[0])}",  # once the app is uninstalled, the desktop ignores the entry
+            exec_line(arguments),
             "Terminal=false",
         )
         self._store(os.fsencode("\n".join(lines) + "\n"))
@@ -83,17 +80,7 @@ class DesktopEntry(_EntryFile):
     def starts(self, arguments: list[str]) -> bool:
         lines = set(os.fsdecode(self.path.read_bytes()).splitlines())
         switched_off = lines & {"Hidden=true", "X-GNOME-Autostart-enabled=false"}  # in the desktop's settings
-        return _exec_line(arguments) in lines and not switched_off
-
-
-def _exec_line(arguments: list[str]) -> str:
-    """The entry's Exec line. The format escapes twice: inside an argument's quotes, and for the whole value."""
-    quoted = " ".join('"' + re.sub(r'["`$\\]', r"\\\g<0>", each) + '"' for each in arguments)
-    return "Exec=" + _escaped(quoted).replace("%", "%%")
-
-
-def _escaped(value: str) -> str:
-    return value.replace("\\", "\\\\").replace("\n", "\\n")
+        return exec_line(arguments) in lines and not switched_off
 
 
 class LaunchAgent(_EntryFile):

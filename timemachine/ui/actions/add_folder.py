@@ -15,10 +15,11 @@ from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.sample.story import CHECKPOINT, open_sample
 from timemachine.system.display import printable
 from timemachine.system.language import _
-from timemachine.ui.dialogs.basic import choose_folder
+from timemachine.ui.dialogs.basic import Dialog, choose_folder
 from timemachine.ui.dialogs.not_enough_room import NotEnoughRoomDialog
 from timemachine.ui.notices.bar import Notice, Tone
 from timemachine.ui.session import Session
+from timemachine.ui.widgets.basic import Button
 from timemachine.ui.window.welcome import FirstSnapshot
 
 
@@ -50,6 +51,22 @@ class AddFolderActions(QObject):
         )
         self.page.follow(_progress_title(path), job.progress)
         self._set_busy(True)
+
+    def offer(self, path: Path, folder: Path) -> None:
+        """Says that `path` has no history, and offers to protect the folder that is, or holds, it."""
+        lead = _(
+            "It is not in a protected folder, so it has no earlier versions yet. "
+            "Protect {folder}, and every change from now on is saved."
+        )
+        title = _("{name} is not protected").format(name=printable(path.name or str(path)))
+        dialog = Dialog(
+            self._window, title, lead.format(folder=printable(str(folder))), _("Protect this folder"), 520
+        )
+        other = Button(_("Choose another…"), dialog.reject)
+        other.clicked.connect(self.choose)
+        dialog.buttons.insertWidget(0, other)
+        dialog.accepted.connect(lambda: self.protect(folder))
+        dialog.open()
 
     def protect_target(self, target: str) -> None:
         """Protect what a link leads to. For a file, the user chooses among the folders around it."""

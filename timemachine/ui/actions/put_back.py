@@ -18,7 +18,7 @@ from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui.actions.restore import RestoreActions
 from timemachine.ui.comparison.view import Spot
-from timemachine.ui.detail.preview import Pair, Side
+from timemachine.ui.detail.sides import Pair, Side
 from timemachine.ui.session import FolderState, Session
 
 
@@ -99,7 +99,7 @@ class PutBackActions(QObject):
             )
 
         def keep_both(made: Wish) -> None:
-            self._restore_actions.keep_both(state, Side("", made.source, made.before.path, made.before.entry))
+            self._restore_actions.keep_both(state, Side(made.source, made.before.path, made.before.entry))
 
         dialog = PutBackDialog(
             self._window,

@@ -34,13 +34,14 @@ from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
 from timemachine.ui.actions.save_copy import SaveCopyActions
-from timemachine.ui.detail.preview import FilePreview, Side
+from timemachine.ui.detail.preview import FilePreview
+from timemachine.ui.detail.sides import Side
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.dialogs.left_files import show_left
 from timemachine.ui.dialogs.restore import Proposal, RestoreDialog
 from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.session import FolderState, Session
-from timemachine.ui.timeline.view import Selection
+from timemachine.ui.timeline.selection import Selection
 
 
 def called(snapshot: Snapshot) -> str:
@@ -115,23 +116,15 @@ class RestoreActions(QObject):
             propose,
         )
 
-    def restore_versions(
-        self, state: FolderState, sides: list[Side], present_path: str | None = None
-    ) -> None:
-        """Offers to restore the given versions.
-
-        `present_path` is where a single file is now, if it was renamed.
-        """
+    def restore_versions(self, state: FolderState, sides: list[Side]) -> None:
         first, folder = sides[0], state.folder
         assert first.snapshot and first.entry
-        snapshot, path = first.snapshot, present_path or first.path
+        snapshot, path = first.snapshot, first.home
         in_cloud = {skip.path for skip in state.status.cloud_only}
         if len(sides) == 1 and in_cloud & {path, *ancestors(path)}:
             self._offer_copy(state, first, path)
             return
-        versions = tuple(
-            (present_path or side.path, replace(side.entry, skip=None)) for side in sides if side.entry
-        )
+        versions = tuple((side.home, replace(side.entry, skip=None)) for side in sides if side.entry)
         request = Request(action=Action.RESTORE, source=snapshot.id, versions=versions)
 
         if len(sides) > 1:
@@ -297,7 +290,7 @@ class RestoreActions(QObject):
                 0,
                 (
                     _("Open"),
-                    lambda: self._save_copy_actions.open_version(folder, Side("", None, edited, None)),
+                    lambda: self._save_copy_actions.open_version(folder, Side(None, edited, None)),
                 ),
             )
         if outcome.left:
@@ -333,10 +326,16 @@ def _check_result(outcome: Outcome) -> str:
     )
     if outcome.exact and is_all_read and outcome.result and len(outcome.changes) > 1:
         count = outcome.result.root.files
-        checked = ngettext("Checked: {n:,} file matches.", "Checked: all {n:,} files match.", count)
+        checked = ngettext(
+            "Its {n:,} file is exactly as it was then.",
+            "All {n:,} files are exactly as they were then.",
+            count,
+        )
     else:
         count = len(outcome.changes)
-        checked = ngettext("Checked: it matches.", "Checked: all {n:,} changes match.", count)
+        checked = ngettext(
+            "The change was made just as shown.", "All {n:,} changes were made just as shown.", count
+        )
     untouched = sum(not each.was_written for each in outcome.left)
     left = ngettext("{n:,} was left as it is.", "{n:,} were left as they are.", untouched)
     return checked.format(n=count) + (" " + left.format(n=untouched) if untouched else "")

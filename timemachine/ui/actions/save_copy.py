@@ -13,11 +13,11 @@ from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.detail.preview import Side
+from timemachine.ui.detail.sides import Side
 from timemachine.ui.dialogs.basic import choose_new_name
 from timemachine.ui.dialogs.left_files import show_left
 from timemachine.ui.notices.bar import Choice, Notice, Tone
-from timemachine.ui.opening import show_on_desktop
+from timemachine.ui.opening import show_in_folder, show_on_desktop
 from timemachine.ui.session import Session
 
 _PRIVATE = 0o700  # for a snapshot that does not hold the permissions of the folder itself
@@ -58,9 +58,7 @@ class SaveCopyActions:
 
         def announce(result: tuple[Path, list[Untouched]]) -> None:
             copy, left = result
-            buttons: list[Choice] = [
-                (_("Show in folder"), lambda: show_on_desktop(self._session, copy.parent))
-            ]
+            buttons: list[Choice] = [(_("Show in folder"), lambda: show_in_folder(self._session, copy))]
             title = _("Saved a copy as {name}.").format(name=printable(copy.name))
             text = _("It is in {place}.").format(place=printable(str(copy.parent)))
             if left:

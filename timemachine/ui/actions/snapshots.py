@@ -4,10 +4,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from timemachine.history.branch_losses import only_on
-from timemachine.history.names import delete_branch, make_main, name_snapshot, rename_branch
+from timemachine.history.names import delete_branch, make_main, name_snapshot, rename_branch, tidy
 from timemachine.model import Branch, Change, ChangeKind, Saved, Snapshot
 from timemachine.system.language import _, ngettext
-from timemachine.ui.dialogs.basic import Dialog, ListDialog, NameDialog
+from timemachine.ui.dialogs.basic import Dialog, ListDialog, NameDialog, ask
+from timemachine.ui.dialogs.checkpoint import CheckpointDialog
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.widgets.basic import set_role
 from timemachine.ui.widgets.item_list import Item, name_and_place
@@ -23,23 +24,40 @@ class SnapshotActions(QObject):
         self._session, self._window = session, window
 
     def save_checkpoint(self, state: FolderState) -> None:
-        lead = _("A checkpoint is a snapshot with a name, so it is easy to find again.")
-        dialog = NameDialog(self._window, _("Save a checkpoint"), lead, _("Save"))
+        dialog = CheckpointDialog(self._window, _("Save a checkpoint"), None)
 
         def show(saved: Saved) -> None:
             self.saved.emit(saved.snapshot.id)
 
-        dialog.on_confirm = lambda name: dialog.write(
-            self._session, state.folder, lambda progress: state.folder.save(progress, name), show
+        dialog.on_confirm = lambda name, note: dialog.write(
+            self._session, state.folder, lambda progress: state.folder.save(progress, name, note), show
         )
         dialog.open()
 
-    def name_snapshot(self, state: FolderState, snapshot: Snapshot, name: str) -> None:
-        self._session.write_or_report(
-            _("The name was not changed."),
-            lambda progress: name_snapshot(state.folder.history, snapshot.id, name),
+    def name_snapshot(self, state: FolderState, snapshot: Snapshot) -> None:
+        title = _("Name and note") if snapshot.name else _("Name this snapshot")
+        dialog = CheckpointDialog(self._window, title, snapshot)
+        dialog.on_confirm = lambda name, note: dialog.write(
+            self._session,
             state.folder,
+            lambda progress: name_snapshot(state.folder.history, snapshot.id, tidy(name), note),
+            lambda named: None,
         )
+        dialog.open()
+
+    def remove_name(self, state: FolderState, snapshot: Snapshot) -> None:
+        def remove() -> None:
+            self._session.write_or_report(
+                _("The name was not changed."),
+                lambda progress: name_snapshot(state.folder.history, snapshot.id, ""),
+                state.folder,
+            )
+
+        if snapshot.note:
+            title = _("Remove the name “{name}”?").format(name=snapshot.name)
+            ask(self._window, title, _("Its note is removed too."), _("Remove"), remove)
+        else:
+            remove()
 
     def rename_branch(self, state: FolderState, branch: Branch) -> None:
         dialog = NameDialog(self._window, _("Rename the branch"), "", _("Rename"), branch.name)

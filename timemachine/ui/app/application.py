@@ -15,7 +15,7 @@ from timemachine.system.log import as_user_error
 from timemachine.system.processes.frozen import is_frozen
 from timemachine.ui.app.language import apply_chosen_language
 from timemachine.ui.app.lifecycle import Lifecycle
-from timemachine.ui.app.single_instance import NoAnswer, SingleInstance, StartRequest
+from timemachine.ui.app.single_instance import NoAnswer, SingleInstance, Start, StartRequest
 from timemachine.ui.session import Session
 from timemachine.ui.style.icons import icon
 from timemachine.ui.window.main_window import MainWindow
@@ -26,22 +26,19 @@ _REOPEN = 100  # how the event loop ends when the window is to be built again in
 
 
 def run(
-    sample: bool,
-    at_login: bool,
+    request: Start,
     no_display_message: Callable[[], str],
     missing_library_message: Callable[[str], str],
 ) -> int:
     """Runs the app until it quits, and returns its exit code. The messages explain why Qt could not start."""
     app = _start_qt(no_display_message, missing_library_message)
-    request = StartRequest.BACKGROUND if at_login else StartRequest.SAMPLE if sample else StartRequest.WINDOW
     instance = SingleInstance()
     try:
         if not instance.claim(request):
             return 0
     except NoAnswer as error:
-        if (
-            not at_login and not sys.stderr.isatty() and app.platformName() != "offscreen"
-        ):  # started from a menu
+        is_from_a_menu = request is not StartRequest.BACKGROUND and not sys.stderr.isatty()
+        if is_from_a_menu and app.platformName() != "offscreen":
             QMessageBox.warning(None, app.applicationName(), str(error))
         raise
     # The collector must never destroy a Qt object on a worker's thread, so it only runs from this timer,
@@ -60,7 +57,7 @@ def run(
         instance.release()
 
 
-def _run_window(app: QApplication, instance: SingleInstance, request: StartRequest) -> int:
+def _run_window(app: QApplication, instance: SingleInstance, request: Start) -> int:
     session, code = Session(), 1
     try:
         window = MainWindow(session)

@@ -7,6 +7,7 @@ import builtins
 import gc
 import os
 import sys
+from pathlib import Path
 
 from timemachine.errors import TimeMachineError
 from timemachine.system.language import _
@@ -32,16 +33,18 @@ def missing_library_message(cause: str) -> str:
     ).format(cause=cause)
 
 
-def launch(sample: bool, *, at_login: bool = False) -> int:
-    """Opens the window, on the sample folder if asked, and returns the exit code once the app has quit."""
+def launch(sample: bool, path: os.PathLike[str] | None = None, *, at_login: bool = False) -> int:
+    """Opens the window, on the sample or at a path's history if asked. Returns the exit code once it has quit."""
     if sys.platform == "linux" and not any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     ):
         raise NoWindow(no_display_message())
     load_qt()
     from timemachine.ui.app.application import run
+    from timemachine.ui.app.single_instance import StartRequest
 
-    return run(sample, at_login, no_display_message, missing_library_message)
+    request = StartRequest.BACKGROUND if at_login else StartRequest.SAMPLE if sample else StartRequest.WINDOW
+    return run(Path(path) if path else request, no_display_message, missing_library_message)
 
 
 def load_qt() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
@@ -11,7 +12,8 @@ from timemachine.errors import TimeMachineError
 from timemachine.service.watching import pause
 from timemachine.system.desktop import autostart
 from timemachine.system.language import _
-from timemachine.ui.app.single_instance import StartRequest
+from timemachine.ui.app.right_click import RightClick
+from timemachine.ui.app.single_instance import Start, StartRequest
 from timemachine.ui.app.tray import Tray
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.notices.bar import Notice, Tone
@@ -21,6 +23,7 @@ from timemachine.ui.widgets.basic import Button
 from timemachine.ui.window.main_window import MainWindow
 
 _AGEING_MS = 20_000
+_QUITTING_EXPLAINED = "quitting-explained"
 _EXPLAINED = {True: "closing-explained-with-tray", False: "closing-explained-without-tray"}
 
 
@@ -33,6 +36,7 @@ class Lifecycle(QObject):
         super().__init__(window)
         self._window, self._session = window, window.session
         self._is_finished = False
+        self._may_offer = False  # the right-click entry, once the folders are known
         self.pause_action = QAction(self)
         self.pause_action.triggered.connect(self._toggle_pause)
         self.login_action = QAction(_("Start at &login"), self, checkable=True)
@@ -40,11 +44,13 @@ class Lifecycle(QObject):
         close_action = QAction(_("Close &window"), self, shortcut=QKeySequence("Ctrl+W"))
         close_action.triggered.connect(window.close)
         menu, quit_action = window.menus.folder_menu, window.menus.quit_action
-        menu.insertActions(quit_action, [self.pause_action, self.login_action])
+        self.right_click = RightClick(window)
+        menu.insertActions(quit_action, [self.pause_action, self.login_action, self.right_click.action])
         menu.insertSeparator(quit_action)
         menu.insertAction(quit_action, close_action)
         menu.aboutToShow.connect(self._read_start_at_login)
-        window.menus.quit_requested.connect(self.quit)
+        menu.aboutToShow.connect(self.right_click.read)
+        window.menus.quit_requested.connect(self._quit_when_understood)
 
         self.tray = Tray(self, self._session, self.pause_action, quit_action)
         self.tray.open_requested.connect(self.open)
@@ -64,12 +70,16 @@ class Lifecycle(QObject):
         self._read_start_at_login()
         self.tray.show()
 
-    def handle_start(self, request: StartRequest) -> None:
+    def handle_start(self, request: Start) -> None:
         """Does what this start of the app, or a later one, asked for."""
         if request is not StartRequest.BACKGROUND:
             self.open()
+        self._may_offer = request is StartRequest.WINDOW
+        self._offer_right_click()
         if request is StartRequest.SAMPLE:
             self._window.add_folder_actions.try_sample()
+        elif isinstance(request, Path):
+            self._window.show_path(request)
 
     def open(self, folder_id: str | None = None) -> None:
         window = self._window
@@ -86,6 +96,22 @@ class Lifecycle(QObject):
             self._window.remember()
             self.tray.hide()
             self.finished.emit()
+
+    def _quit_when_understood(self) -> None:
+        """Says, the first time, that quitting stops the protection."""
+        memory = self._window.memory
+        if memory.contains(_QUITTING_EXPLAINED) or not self._session.states:
+            self.quit()
+            return
+        lead = _(
+            "Nothing is saved until you start Folder Time Machine again. "
+            "To keep your folders protected, close the window instead."
+        )
+        self.open()
+        dialog = Dialog(self._window, _("Quit and stop protecting?"), lead, _("Quit"))
+        dialog.accepted.connect(lambda: memory.setValue(_QUITTING_EXPLAINED, True))
+        dialog.accepted.connect(self.quit)
+        dialog.open()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() is QEvent.Type.Close and not self._is_finished and not self._may_close():
@@ -138,6 +164,13 @@ class Lifecycle(QObject):
         self.pause_action.setEnabled(bool(self._session.states))
         self.tray.refresh()
         self.notifier.check()
+        self._offer_right_click()
+
+    def _offer_right_click(self) -> None:
+        """A window that opens on folders is a quiet moment; the first folder has the offer to start at login."""
+        if self._may_offer and self._session.is_loaded:
+            self._may_offer = False
+            self.right_click.offer_once()
 
     def _is_paused(self) -> bool:
         return any(state.status.paused_until for state in self._session.states.values())
@@ -169,6 +202,8 @@ class Lifecycle(QObject):
             text = _("Folder Time Machine can start by itself when you log in, with no window.")
             start = (_("Start at login"), lambda: self._set_start_at_login(True))
             self._session.post(Notice("login", Tone.INFO, title, text, (start,), has_primary_button=True))
+        else:
+            self.right_click.offer_once()
 
     def _set_start_at_login(self, enabled: bool) -> None:
         def done(_nothing: None) -> None:
@@ -181,6 +216,8 @@ class Lifecycle(QObject):
             else:
                 title, text = _("Protection no longer starts at login."), _("After a restart, open this app.")
             self._session.post(Notice("login", Tone.GOOD if enabled else Tone.INFO, title, text))
+            if enabled:
+                self.right_click.offer_once()
 
         def failed(error: TimeMachineError) -> None:
             self.login_action.setChecked(not enabled)

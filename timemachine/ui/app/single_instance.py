@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import re
 import time
 from enum import Enum
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
@@ -17,6 +19,7 @@ from timemachine.system.log import record_failure
 _TIMEOUT_SECONDS = 20  # the first may be just starting, or finishing a restore before it quits
 _RETRY_SECONDS = 0.1
 _HEARD = b"heard\n"
+_SHOW = b"show "
 
 
 class StartRequest(Enum):
@@ -25,6 +28,20 @@ class StartRequest(Enum):
     WINDOW = b"window"
     SAMPLE = b"sample"
     BACKGROUND = b"background"
+
+
+Start = StartRequest | Path  # a path asks for the window at its history
+
+
+def _encoded(start: Start) -> bytes:
+    return _SHOW + os.fsencode(start).hex().encode() if isinstance(start, Path) else start.value
+
+
+def _decoded(said: bytes) -> Start:
+    """What another version of the app asks for may be unknown, and then opens the window."""
+    if re.fullmatch(_SHOW + b"([0-9a-f]{2})+", said):
+        return Path(os.fsdecode(bytes.fromhex(said.removeprefix(_SHOW).decode())))
+    return next((request for request in StartRequest if request.value == said), StartRequest.WINDOW)
 
 
 class NoAnswer(TimeMachineError):
@@ -36,7 +53,7 @@ class NoAnswer(TimeMachineError):
 class SingleInstance(QObject):
     """Makes this process the only instance, or hands its request to the one that is running."""
 
-    start_requested = Signal(object)  # a later start's StartRequest
+    start_requested = Signal(object)  # a later start's Start
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,7 +64,7 @@ class SingleInstance(QObject):
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
         self._server.newConnection.connect(self._accept)
 
-    def claim(self, request: StartRequest, timeout: float = _TIMEOUT_SECONDS) -> bool:
+    def claim(self, request: Start, timeout: float = _TIMEOUT_SECONDS) -> bool:
         """Returns True if this start is the first. Otherwise the first has been given the request."""
         deadline = time.monotonic() + timeout
         while not self._take_lock():
@@ -82,12 +99,12 @@ class SingleInstance(QObject):
             record_failure("Whether a window is already open could not be told", error)
             return True
 
-    def _send_to_first(self, request: StartRequest, timeout: float) -> bool:
+    def _send_to_first(self, request: Start, timeout: float) -> bool:
         socket, wait = QLocalSocket(), round(timeout * 1000)
         socket.connectToServer(self._name)
         if not socket.waitForConnected(wait):
             return False
-        socket.write(request.value + b"\n")
+        socket.write(_encoded(request) + b"\n")
         socket.flush()
         heard = socket.waitForReadyRead(wait)
         socket.abort()
@@ -104,6 +121,4 @@ class SingleInstance(QObject):
             said = bytes(socket.readLine().data()).strip()
             socket.write(_HEARD)
             socket.flush()
-            self.start_requested.emit(
-                next((request for request in StartRequest if request.value == said), StartRequest.WINDOW)
-            )
+            self.start_requested.emit(_decoded(said))

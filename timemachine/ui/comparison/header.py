@@ -9,7 +9,7 @@ from timemachine.system.language import _
 from timemachine.ui.comparison.change_bar import put_back_label
 from timemachine.ui.comparison.view import View, margin
 from timemachine.ui.style.theme import theme
-from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, row
+from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, fitting, row
 from timemachine.ui.widgets.segmented import Segmented
 
 SIDE_BY_SIDE, ONE_PAGE = 0, 1
@@ -105,8 +105,9 @@ class Header(QWidget):
         self.put_back.setVisible(chosen > 1)
         self.put_back.set_label(put_back_label(chosen))
         self.setFixedHeight(self.layouts.sizeHint().height() + 12)
-        in_full, brief = self._counts(number, count) if count else ("", "")
-        self.counter.setAccessibleName(in_full)
+        wordings = self._counts(number, count) if count else [""]
+        brief = wordings[-1]
+        self.counter.setAccessibleName(wordings[0])
 
         optional = self._optional()
         widths = {each: each.sizeHint().width() + self._row.spacing() for each in (*optional, self.overflow)}
@@ -124,20 +125,22 @@ class Header(QWidget):
         for each in widths:
             each.setVisible(each in shown)
         spare = room - sum(widths[each] for each in shown)
-        self.counter.setText(in_full if spare >= theme().px(70) else brief)
+        spare += self.counter.fontMetrics().horizontalAdvance(brief)
+        self.counter.setText(fitting(wordings, self.counter.font(), spare - 2 * self._row.spacing()))
         self._row.invalidate()
         self._arranged_for = self._row.sizeHint()
 
-    def _counts(self, number: int, count: int) -> tuple[str, str]:
+    def _counts(self, number: int, count: int) -> list[str]:
         parts = {
             "number": self.locale().toString(number),
             "count": self.locale().toString(count),
             "where": self._where,
         }
-        wording = (
-            _("Change {number} of {count}, in “{where}”") if self._where else _("Change {number} of {count}")
-        )
-        return wording.format(**parts), _("{number} of {count}").format(**parts)
+        placed = [_("Change {number} of {count}, in “{where}”")] if self._where else []
+        return [
+            each.format(**parts)
+            for each in (*placed, _("Change {number} of {count}"), _("{number} of {count}"))
+        ]
 
     def _fill_menu(self) -> None:
         menu = self.overflow.menu()

@@ -26,7 +26,7 @@ _BETWEEN_LOADS_MS = 50
 # A result that comes sooner than this replaces the last one directly, with no "Comparing…" between.
 _LOADING_DELAY_MS = 200
 # In a narrower pane, two columns would each have only a few words to a line.
-_NARROWEST_FOR_TWO = 700
+_NARROWEST_FOR_TWO = 760
 
 
 class ComparisonPane(QWidget):
@@ -190,7 +190,10 @@ class ComparisonPane(QWidget):
     def _apply_choices(self) -> None:
         if view := self.view:
             narrow = self.width() < theme().px(_NARROWEST_FOR_TWO)
+            was_one_page = view.is_one_page()
             view.set_one_page(narrow if self._one_page is None else self._one_page)
+            if view.is_one_page() != was_one_page and self.find_bar.isVisible():
+                self.find_bar.attach(view)  # its matches were places in the other layout
             view.show_formatting_changes(self.header.formatting.isChecked())
             view.offer(self._offers)
         self._update_header()

@@ -63,6 +63,16 @@ class PdfView(View):
     def copy_old_text(self) -> None:
         self._shown.copy_old_text()
 
+    def has_one_page(self) -> bool:
+        return self._shown.has_one_page()
+
+    def is_one_page(self) -> bool:
+        return self._shown.is_one_page()
+
+    def set_one_page(self, one_page: bool) -> None:
+        if self.text:
+            self.text.set_one_page(one_page)
+
     def searchable(self) -> bool:
         return self.text is not None
 

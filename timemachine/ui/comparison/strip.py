@@ -11,7 +11,7 @@ from timemachine.ui.comparison.colours import mark_colours
 from timemachine.ui.comparison.versions import AFTER, BEFORE, VersionInfo, Versions
 from timemachine.ui.comparison.view import margin, overview_width, side_columns
 from timemachine.ui.style.theme import theme
-from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, plain_tooltip, row
+from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, row, set_role, set_tooltip
 
 
 class VersionStrip(QFrame):
@@ -63,6 +63,8 @@ class VersionStrip(QFrame):
             half.show_as_key(self._one_page)
         if self._one_page:
             needs = [half.needed_width() for half in self.halves]
+            if sum(needs) > self.width():
+                needs = [half.needed_width(with_remark=False) for half in self.halves]
             split = self.width() * needs[BEFORE] // sum(needs)
             columns = [(0, split), (split, self.width() - split)]
         for half, (left, width) in zip(self.halves, columns, strict=True):
@@ -75,7 +77,7 @@ class _DateLabel(ElidedLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width() + 1)
-        self.setToolTip("" if shown == self.text() else plain_tooltip(self.text()))
+        set_tooltip(self, "" if shown == self.text() else self.text())
         QPainter(self).drawText(self.rect(), self.alignment(), shown)
 
 
@@ -111,18 +113,16 @@ class _Half(QWidget):
     def show_version(self, version: VersionInfo) -> None:
         self._version = version
         self.label.setText(version.label)
-        self.when.setText(version.when)
         exists = version.size is not None
         offered = [exists and version.can_open] * 2 + [exists and version.can_restore, version.can_reveal]
         for action, possible in zip(self._actions, offered, strict=True):
             action.setVisible(possible)
         self.more.setVisible(any(offered))
         self.restore.setVisible(bool(version.restore_label))
+        set_role(self.restore, "compact-primary" if version.is_likely else "compact")
         self.setCursor(Qt.CursorShape.OpenHandCursor if offered[0] else Qt.CursorShape.ArrowCursor)
         for button, text in ((self.restore, version.restore_label), (self.more, _("More for this version"))):
-            button.setAccessibleName(
-                _("{action}: {label}, {when}").format(action=text, label=version.label, when=version.when)
-            )
+            button.setAccessibleName(f"{text}: {', '.join(filter(None, (version.label, version.when)))}")
 
     def show_as_key(self, key: bool) -> None:
         colours = mark_colours(self._side)
@@ -130,16 +130,19 @@ class _Half(QWidget):
         self.label.setStyleSheet(f"QLabel {{ {look} }}" if key else "")
         self._row.setAlignment(self.label, Qt.AlignmentFlag.AlignVCenter)
 
-    def needed_width(self) -> int:
+    def needed_width(self, *, with_remark: bool = True) -> int:
         self.restore.set_label(self._version.restore_label)
+        self.when.setText(", ".join(filter(None, (self._version.when, self._version.remark * with_remark))))
         self.when.show()
         self.label.setMinimumWidth(0)
         self._row.invalidate()
         return self._row.sizeHint().width()
 
     def fit(self, width: int) -> None:
-        """When room is short the button's words give way first, then the date, and last the name."""
+        """When room is short the remark gives way first, then the button's words and the date, and last the name."""
         lacking = self.needed_width() - width
+        if lacking > 0 and self._version.remark:
+            lacking = self.needed_width(with_remark=False) - width
         if lacking > 0 and self._version.restore_label == _("Restore this version"):
             lacking -= self.restore.sizeHint().width()
             self.restore.set_label(_("Restore"))
@@ -150,7 +153,7 @@ class _Half(QWidget):
             self.label.setMinimumWidth(self.label.sizeHint().width())
         else:
             self.when.hide()
-        self.setToolTip(plain_tooltip(self._version.when) if self.when.isHidden() else "")
+        set_tooltip(self, self._version.when if self.when.isHidden() else "")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         can_drag = event.button() == Qt.MouseButton.LeftButton and self._actions[0].isVisible()

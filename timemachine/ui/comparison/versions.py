@@ -18,7 +18,9 @@ class VersionInfo(Struct, frozen=True):
     can_open: bool = True  # its menu has "Open" and "Save a copy…", and it can be dragged out
     can_restore: bool = True  # its menu has "Restore this version"
     can_reveal: bool = False  # its menu has "Show in folder"
-    restore_label: str = ""  # the words of the filled restore button; empty for no button
+    restore_label: str = ""  # the words of its restore button; empty for no button
+    is_likely: bool = False  # that button is the screen's filled one
+    remark: str = ""  # follows `when` if there is room, such as "as the file is now"
 
 
 class Versions(Struct, frozen=True):

@@ -1,81 +1,92 @@
 """The right of the window: one of the pages above, and its chosen file below."""
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
-from timemachine.model import Entry, Snapshot, same
+from timemachine.model import Snapshot
 from timemachine.system.language import _
-from timemachine.system.progress import Progress
-from timemachine.ui.cached_jobs import Stories, Summaries
+from timemachine.ui.cached_jobs import Stories, Summaries, Thumbnails
 from timemachine.ui.detail.history_page import HistoryPage
-from timemachine.ui.detail.listings import DeletedListing
-from timemachine.ui.detail.page import Page
-from timemachine.ui.detail.preview import FilePreview, Pair, Side
+from timemachine.ui.detail.page import Page, Room
+from timemachine.ui.detail.preview import FilePreview
 from timemachine.ui.detail.search_page import SearchPage
-from timemachine.ui.detail.snapshot_page import CRAMPED, SnapshotPage, Tab
+from timemachine.ui.detail.selection_bar import SelectionBar
+from timemachine.ui.detail.sides import Pair, Side, Standings, likely, restorable, standings_of
+from timemachine.ui.detail.snapshot_page import SnapshotPage
 from timemachine.ui.session import FolderState, LatestJob, Session
 from timemachine.ui.style.theme import theme
-from timemachine.ui.timeline.view import Selection
-from timemachine.ui.widgets.basic import Button
+from timemachine.ui.widgets.basic import Button, column, frame, set_tooltip
 
-_LIST_HEIGHT = 232
-_TIGHT = 620
+_MOST_FOR_A_LIST = 0.42
+_UNLIMITED = 2**24 - 1
 
 
-class DetailPanel(QSplitter):
+class DetailPanel(QWidget):
     """Shows the snapshot, history or search page above a preview of the file that is chosen in it."""
 
     changed = Signal()  # what the file actions would act on
+    full_changed = Signal(bool)
+    history_wanted = Signal(object, object, object)  # a folder, a path in it, and a snapshot or None
 
     def __init__(self, session: Session, stories: Stories, summaries: Summaries) -> None:
-        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
-        self.snapshot = SnapshotPage(session, stories, summaries)
-        self.history = HistoryPage(session, summaries)
+        super().__init__()
+        thumbnails = Thumbnails(session)
+        self.snapshot = SnapshotPage(session, stories, summaries, thumbnails)
+        self.history = HistoryPage(session, summaries, thumbnails)
         self.search = SearchPage(session)
+        self.pages = (self.snapshot, self.history, self.search)
         self.preview = FilePreview(session)
+        self.selection_bar = SelectionBar()
         self.file_menu = QMenu(self)
-        self.was_resized = False
+        self.list_height = 0  # as the user dragged it; 0 leaves it to the list's rows
+        self.is_full = False
         self._state: FolderState | None = None
         self._loading = LatestJob(session)
-        self._current: dict[tuple[str, Entry | None], bool] = {}  # whether the folder has these versions now
+        self._standings: Standings = {}
+        self._may_fill = True
+        self._page: Page = self.snapshot
         self._behind_history: Page = self.snapshot
-        self._pages = QStackedWidget()
-        for page in (self.snapshot, self.history, self.search):
-            self._pages.addWidget(page)
+        self._build()
+        self._turn_to(self.snapshot)
+
+    def _build(self) -> None:
+        self._top = frame("", column(*self.pages, spacing=0))
+        self.divider = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        self.divider.addWidget(self._top)
+        self.divider.addWidget(self.preview)
+        self.divider.setStretchFactor(1, 1)
+        self.divider.splitterMoved.connect(self._note_resized)
+        layout = column(self.divider, self.selection_bar, spacing=0)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        for page in self.pages:
             page.changed.connect(self._show_choice)
-            page.list.menu_requested.connect(self._pop_up)
+            page.menu_requested.connect(self.file_menu.popup)
         self.history_button = Button(_("File history"), self.show_history, "compact")
-        self.restore_button = Button(role="compact-primary")
-        self.preview.pane.add_header_widget(self.history_button)
         self.send_button = Button(_("Send…"), role="compact")
-        self.preview.pane.add_header_widget(self.send_button)
-        self.preview.pane.add_header_widget(self.restore_button)
-        self.history.back_button.clicked.connect(self._leave_history)
-        self.addWidget(self._pages)
-        self.addWidget(self.preview)
-        self.setStretchFactor(1, 1)
-        theme().changed.connect(self._refit)
-        self.splitterMoved.connect(self._note_resized)
+        self.full_button = Button("", lambda: self.set_full(not self.is_full), "compact", icon_name="expand")
+        for button in (self.history_button, self.send_button, self.full_button):
+            self.preview.pane.add_header_widget(button)
+        self.history.back_button.clicked.connect(self.leave_history)
+        self.selection_bar.view_button.clicked.connect(self._look_closer)
+        theme().changed.connect(self._share_height)
 
     def page(self) -> Page:
-        page = self._pages.currentWidget()
-        assert isinstance(page, Page)
-        return page
+        return self._page
 
     def show_folder(self, state: FolderState | None) -> None:
         previous, self._state = self._state, state
         self.snapshot.show_folder(state)
         if not state or not previous or state.folder is not previous.folder:
-            self._turn_to(self.snapshot)
-        elif state.status.revision != previous.status.revision:
-            for page in (self.history, self.search):
-                if page is self.page():
-                    page.reload()
-            self._show_choice()
-
-    def show_selection(self, selection: Selection) -> None:
-        self.snapshot.show_selection(selection)
+            self._behind_history = self.snapshot
+            self._turn_to(self.search if self._page is self.search and state else self.snapshot)
+        elif state.status != previous.status:
+            if state.status.revision != previous.status.revision:
+                for page in (self.history, self.search):
+                    if page is self._page:
+                        page.reload()
+            self.learn_standings()
 
     def show_snapshot(self) -> None:
         self._turn_to(self.snapshot)
@@ -85,126 +96,123 @@ class DetailPanel(QSplitter):
         self._turn_to(self.search if text.strip() else self.snapshot)
 
     def show_history(self) -> None:
-        if pair := self.preview.pair:
-            self.show_history_of(pair.after.path, pair.after.snapshot)
+        if (pairs := self._page.pairs()) and (side := pairs[0].latest):
+            self.history_wanted.emit(pairs[0].folder, side.path, side.snapshot)
 
     def show_history_of(self, path: str, at: Snapshot | None) -> None:
         if self._state:
-            if self.page() is not self.history:
-                self._behind_history = self.page()
-            self.history.show_file(self._state.folder, path, at)
+            if self._page is not self.history:
+                self._behind_history = self._page
+            self.history.show_path(self._state.folder, path, at)
             self._turn_to(self.history)
+
+    def leave_history(self) -> None:
+        self._turn_to(self._behind_history)
+        self._page.take_focus()
+
+    def has_history(self) -> bool:
+        """Whether what is selected has a history that is not on show already."""
+        pairs = self._page.pairs()
+        is_shown = self._page is self.history and self.history.shows_file()
+        return len(pairs) == 1 and pairs[0].latest is not None and not is_shown
+
+    def pairs(self) -> list[Pair]:
+        """What the file actions apply to: the comparison on show, or else all that is selected."""
+        return [self.preview.pair] if self.preview.pair else self._page.pairs()
 
     def restorable(self) -> list[Side]:
         """The versions that "restore" means for what is selected."""
-        return [side for pair in self._pairs() if (side := self._worth_restoring(pair))]
+        if pair := self.preview.pair:
+            return restorable(pair, self._standings)[:1]
+        return [side for pair in self.pairs() if (side := likely(pair, self._standings))]
 
-    def has_file_history(self) -> bool:
-        pair = self.preview.pair
-        entry = pair and (pair.after.entry or (pair.before and pair.before.entry))
-        return bool(entry and not entry.is_folder) and self.page() is not self.history
+    def let_fill(self, may_fill: bool) -> None:
+        """Says whether a button here may be the screen's filled one."""
+        self._may_fill = may_fill
+        self._update_buttons()
+
+    def set_full(self, is_full: bool) -> None:
+        """Gives the comparison the whole window, or takes it back."""
+        if (is_full := is_full and self.preview.pair is not None) != self.is_full:
+            self.is_full = is_full
+            self.preview.pane.show_name(is_full)
+            self.full_changed.emit(is_full)
+            self._share_height()
+            self._update_buttons()
+            (self.preview.pane.view or self.full_button).setFocus()
+
+    def learn_standings(self) -> None:
+        def learn(standings: Standings) -> None:
+            self._standings = standings
+            self._update_buttons()
+
+        pairs = self.pairs()
+        # The status tells of an unreadable history.
+        self._loading.start(lambda progress: standings_of(pairs), learn, lambda error: learn({}))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._refit()
+        self._share_height()
 
-    def _refit(self) -> None:
+    def _turn_to(self, page: Page) -> None:
+        if page is not self._page:
+            self.set_full(False)
+        self._page = page
+        for each in self.pages:
+            each.setVisible(each is page)
+        self._show_choice()
+
+    def _look_closer(self) -> None:
+        (self.history if self._page is self.history else self.snapshot).browser.fold()
+
+    def _show_choice(self) -> None:
+        if pair := self._page.pair():
+            self.preview.show_pair(pair)
+        else:
+            self.set_full(False)
+            self.preview.show_nothing("", "" if self._page.pairs() else _("Choose a file above to see it."))
+        self.learn_standings()
         self._update_buttons()
         self._share_height()
 
-    def _worth_restoring(self, pair: Pair) -> Side | None:
-        """The selected snapshot's version, unless the folder has that already: then the one before it."""
-        before, after = pair.before, pair.after
-        if (
-            before
-            and before.is_saved
-            and (not after.is_saved or after.snapshot is None or self._is_current(after))
-        ):
-            return before
-        return after if after.is_saved and after.snapshot else None
-
-    def _is_current(self, side: Side) -> bool:
-        return self._current.get((side.path, side.entry), False)
-
-    def _learn_what_is_current(self) -> None:
-        tip = self._state.status.last_snapshot if self._state else None
-        pairs = self._pairs()
-
-        def work(progress: Progress) -> dict[tuple[str, Entry | None], bool]:
-            sides = [(pair.folder, pair.after) for pair in pairs]
-            return {
-                (s.path, s.entry): same(folder.history.view(tip).entry(s.path), s.entry)
-                for folder, s in sides
-                if tip
-            }
-
-        def learn(current: dict[tuple[str, Entry | None], bool]) -> None:
-            self._current = current
-            self._update_buttons()
-
-        self._loading.start(work, learn, lambda error: learn({}))  # the status tells of an unreadable history
-
-    def _pairs(self) -> list[Pair]:
-        return (
-            self.snapshot.pairs() if self.page() is self.snapshot else list(filter(None, [self.preview.pair]))
-        )
-
-    def _turn_to(self, page: Page) -> None:
-        self._pages.setCurrentWidget(page)
-        self._show_choice()
-
-    def _leave_history(self) -> None:
-        self._turn_to(self._behind_history)
-        self._behind_history.setFocus()
-
-    def _show_choice(self) -> None:
-        page = self.page()
-        if pair := page.pair():
-            self.preview.show_pair(pair)
-        else:
-            self.preview.show_nothing(*page.empty_words())
-        self.preview.setVisible(not page.is_empty)
-        self._learn_what_is_current()
-        self._share_height()
-
     def _update_buttons(self) -> None:
-        pair, sides = self.preview.pair, self.restorable()
-        tight = self.width() < theme().px(_TIGHT)
-        self.history_button.set_label(_("History") if tight else _("File history"))
-        if pair and sides:
-            is_deleted = self.page() is self.snapshot and isinstance(self.snapshot.listing, DeletedListing)
-            if is_deleted or not pair.after.is_saved:
-                label = _("Bring back…")
-            elif sides[0] == pair.before:
-                label = _("Restore old version…")
-            else:
-                label = (
-                    _("Restore this folder…")
-                    if sides[0].entry and sides[0].entry.is_folder
-                    else _("Restore this file…")
-                )
-            self.restore_button.set_label(_("Restore…") if tight else label)
-            self.restore_button.setToolTip(label if tight else "")
-        self.restore_button.setVisible(bool(pair and sides))
-        self.history_button.setVisible(self.has_file_history() and self.width() >= theme().px(CRAMPED))
-        self.send_button.setVisible(bool(pair and pair.before) and not tight)
+        pair, pairs, page = self.preview.pair, self.pairs(), self._page
+        is_run = page is self.snapshot and self.snapshot.selection.run is not None and not self.is_full
+        may_fill = self._may_fill and not is_run
+        self.snapshot.heading.let_fill(self._may_fill)
+        self.preview.show_standings(self._standings, may_fill=may_fill)
+        is_grid = (
+            page.room() is Room.ALL and not page.contents.isHidden() and bool(page.visible_list().values)
+        )
+        self.selection_bar.setVisible(is_grid or len(pairs) > 1)
+        if not self.selection_bar.isHidden():
+            self.selection_bar.show_selection(
+                len(pairs), self.restorable(), self._standings, may_fill=may_fill
+            )
+        entry = pair and pair.latest and pair.latest.entry
+        self.history_button.set_label(_("Folder history") if entry and entry.is_folder else _("File history"))
+        self.history_button.setVisible(self.has_history() and not self.is_full)
+        self.send_button.setVisible(bool(pair and pair.before))
+        name = _("Back to the timeline (Esc)") if self.is_full else _("Use the whole window (F11)")
+        self.full_button.set_icon("shrink" if self.is_full else "expand")
+        self.full_button.setAccessibleName(name)
+        set_tooltip(self.full_button, name)
         self.changed.emit()
 
     def _note_resized(self) -> None:
-        self.was_resized = True
+        if self._page.room() is Room.SOME:
+            self.list_height = self._top.height()
 
     def _share_height(self) -> None:
-        """Places the divider, until the user moves it.
-
-        Changes get a steady height; other lists grow with their rows.
-        """
-        if self.was_resized:
-            return
-        page, usual = self.page(), min(theme().px(_LIST_HEIGHT), round(self.height() * 0.38))
-        needed = page.body.y() + page.list.row_height() * len(page.list.values) + 6
-        is_changes = page is self.snapshot and self.snapshot.tabs.currentIndex() == Tab.CHANGES
-        top = usual if is_changes else max(usual, min(needed, round(self.height() * 0.48)))
-        self.setSizes([top, self.height() - top])
-
-    def _pop_up(self, where: QPoint) -> None:
-        self.file_menu.popup(where)
+        """A strip takes just its own height, and a list grows with its rows until the user moves the divider."""
+        page, room = self._page, self._page.room()
+        self._top.setVisible(not self.is_full)
+        self.preview.setVisible(room is not Room.ALL)
+        least = page.least_height()
+        if room is Room.SOME:
+            items = page.visible_list()
+            needed = least + items.row_height() * (items.row_count() - 1) + 6
+            top = self.list_height or min(needed, max(least, round(self.height() * _MOST_FOR_A_LIST)))
+        else:
+            top = least
+        self._top.setMaximumHeight(least if room is Room.LEAST else _UNLIMITED)
+        self.divider.setSizes([top, max(1, self.divider.height() - top)])

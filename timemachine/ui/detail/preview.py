@@ -3,25 +3,22 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from msgspec import Struct
-from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from timemachine.compare.values import Comparison, Kind, Pairing, PictureComparison
 from timemachine.errors import Cancelled, TimeMachineError
 from timemachine.history.reasons import cleaned_up, why_skipped
-from timemachine.history.versions.temp_copies import Version, version_of
-from timemachine.model import Entry, EntryKind, Snapshot, name_of
+from timemachine.model import EntryKind, name_of
 from timemachine.service.describe import count_files
 from timemachine.service.jobs import Job, Queue
-from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import files
 from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.comparison.pane import ComparisonPane, Offers, VersionInfo
+from timemachine.ui.detail.sides import Pair, Side, Standing, Standings, likely, restorable
 from timemachine.ui.session import Session
 from timemachine.ui.widgets.basic import column
 
@@ -30,42 +27,14 @@ T = TypeVar("T")
 _EDITED_KINDS = (Kind.TEXT, Kind.DOCUMENT, Kind.TABLE)
 
 
-class Side(Struct, frozen=True):
-    """One side of a comparison: a path in a snapshot or in the folder now, with its label."""
-
-    label: str
-    snapshot: Snapshot | None  # None is the folder now
-    path: str
-    entry: Entry | None
-    is_planned: bool = False  # not there yet: what a restore would leave
-    data: bytes | None = None  # its content, if that is not stored yet either
-
-    @property
-    def is_saved(self) -> bool:
-        return self.entry is not None and self.entry.is_saved
-
-
-class Pair(Struct, frozen=True):
-    """The two sides to compare. With no `before`, one version is shown alone."""
-
-    folder: ProtectedFolder
-    before: Side | None
-    after: Side
-    passage: str = ""  # words to scroll to
-
-    def version(self, side: Side | None) -> Version | None:
-        found = (
-            version_of(self.folder.history, side.path, side.entry, side.snapshot is None) if side else None
-        )
-        return replace(found, data=side.data) if found and side else None
-
-
 class FilePreview(QWidget):
     """Compares a `Pair` in the background, and shows the result in a `ComparisonPane`."""
 
     open_requested = Signal(object)  # a Side
     copy_requested = Signal(object)
     restore_requested = Signal(object)
+    reveal_requested = Signal(object)
+    drag_requested = Signal(object)
     changed = Signal()
 
     def __init__(self, session: Session, *, offers_actions: bool = True) -> None:
@@ -77,9 +46,13 @@ class FilePreview(QWidget):
         self._offers_actions = offers_actions
         self._comparisons = session.new_comparisons()
         self._jobs: list[Job] = []
+        self._standings: Standings = {}
+        self._may_fill = True
         self.pane.open_requested.connect(lambda side: self.open_requested.emit(self._side(side)))
         self.pane.copy_requested.connect(lambda side: self.copy_requested.emit(self._side(side)))
         self.pane.restore_requested.connect(lambda side: self.restore_requested.emit(self._side(side)))
+        self.pane.reveal_requested.connect(lambda side: self.reveal_requested.emit(self._side(side)))
+        self.pane.drag_requested.connect(lambda side: self.drag_requested.emit(self._side(side)))
         self.pane.pages_requested.connect(self._render_pages)
 
     def show_nothing(self, title: str, hint: str = "") -> None:
@@ -125,6 +98,12 @@ class FilePreview(QWidget):
             work, show, lambda error: self.pane.show_message(_("This file cannot be shown"), str(error))
         )
 
+    def show_standings(self, standings: Standings, *, may_fill: bool) -> None:
+        """Offers to restore the sides that differ from today's file. Unless it `may_fill`, no button is filled."""
+        self._standings, self._may_fill = standings, may_fill
+        if pair := self.pair:
+            self.pane.show_versions(self._info(pair.before) if pair.before else None, self._info(pair.after))
+
     def _change_to(self, pair: Pair | None) -> None:
         for job in self._jobs:
             job.abandon()
@@ -156,21 +135,20 @@ class FilePreview(QWidget):
 
     def _info(self, side: Side) -> VersionInfo:
         assert self.pair
-        moments = [
-            times.when(each.snapshot.time)
-            for each in (self.pair.before, self.pair.after)
-            if each and each.snapshot
-        ]
-        when = times.when if len(set(moments)) == len(moments) else times.when_exactly
-        entry = side.entry if side.is_saved else None
+        entry, standing = side.entry if side.is_saved else None, self._standings.get(side)
         is_file = entry is not None and entry.kind is EntryKind.FILE
+        can_restore = side in restorable(self.pair, self._standings)
+        action = _("Bring back") if standing is Standing.GONE else _("Restore this version")
         return VersionInfo(
-            side.label,
-            when(side.snapshot.time) if side.snapshot and not side.is_planned else "",
+            *self.pair.names(side),
             entry.size if entry else None,
             times.when_in_full(entry.mtime) if entry and is_file else "",
             can_open=self._offers_actions and is_file,
-            can_restore=self._offers_actions and entry is not None and side.snapshot is not None,
+            can_restore=can_restore,
+            can_reveal=self._offers_actions and entry is not None and standing is not Standing.GONE,
+            restore_label=action if can_restore else "",
+            is_likely=self._may_fill and side == likely(self.pair, self._standings),
+            remark=_("as the file is now") if standing is Standing.SAME else "",
         )
 
 

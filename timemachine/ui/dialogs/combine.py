@@ -16,7 +16,8 @@ from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
-from timemachine.ui.detail.preview import FilePreview, Pair, Side
+from timemachine.ui.detail.preview import FilePreview
+from timemachine.ui.detail.sides import Pair, Side
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.notices.bar import Notice, NoticeCard, Tone
 from timemachine.ui.session import LatestJob, Session
@@ -184,9 +185,13 @@ class CombineDialog(Dialog):
             self._comparison.show()
             self.resize_in_place(theme().px(940), theme().px(760))
         self._shown = item.change.path
-        now = Side(_("Now"), None, item.path or item.target, item.now)
+        now = Side(None, item.path or item.target, item.now)
         self._comparison.show_pair(
-            Pair(self._folder, now, Side(_("Afterwards"), None, item.target, item.result, True, item.data))
+            Pair(
+                self._folder,
+                now,
+                Side(None, item.target, item.result, _("Afterwards"), is_planned=True, data=item.data),
+            )
         )
 
     def _finish(self, result: Outcome | list[str]) -> None:

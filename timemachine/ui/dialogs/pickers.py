@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date
 
 from PySide6.QtCore import QDate, Qt
-from PySide6.QtGui import QTextCharFormat
+from PySide6.QtGui import QColor, QFont, QTextCharFormat
 from PySide6.QtWidgets import QCalendarWidget, QWidget
 
 from timemachine.model import Snapshot
@@ -39,13 +39,20 @@ class SnapshotPicker(Dialog):
 class DayPicker(Dialog):
     """A dialog with a calendar, for choosing the day to jump to in the timeline."""
 
-    def __init__(self, parent: QWidget, then: Callable[[date], object]) -> None:
-        super().__init__(parent, _("Jump to a date"), "", _("Jump"), 380)
+    def __init__(self, parent: QWidget, days: set[date], then: Callable[[date], object]) -> None:
+        super().__init__(parent, _("Jump to a date"), _("The marked days have snapshots."), _("Jump"), 380)
         self.calendar = QCalendarWidget(maximumDate=QDate.currentDate())
         self.calendar.setAccessibleName(_("Date"))
         self.calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
         for day in Qt.DayOfWeek:  # Qt's red weekends cannot be read on a dark background
             self.calendar.setWeekdayTextFormat(day, QTextCharFormat())
+        marked = QTextCharFormat()
+        marked.setFontWeight(QFont.Weight.Bold)
+        marked.setFontUnderline(True)
+        marked.setForeground(QColor(theme().colours.accent_text))
+        marked.setBackground(QColor(theme().colours.accent_wash))
+        for each in days:
+            self.calendar.setDateTextFormat(QDate(each.year, each.month, each.day), marked)
         self.calendar.activated.connect(self.accept)
         self.calendar.setFocus()
         self.body.addWidget(self.calendar)

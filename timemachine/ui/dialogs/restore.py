@@ -22,15 +22,24 @@ from timemachine.model import (
 from timemachine.service.describe import count_files
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.desktop.cloud_sync import sync_service
+from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.detail.preview import FilePreview, Pair, Side
+from timemachine.ui.detail.preview import FilePreview
+from timemachine.ui.detail.sides import Pair, Side
 from timemachine.ui.dialogs.basic import Dialog, name_field
-from timemachine.ui.dialogs.restore_rows import in_order_of_concern, later_work, overview, present
+from timemachine.ui.dialogs.restore_rows import (
+    Group,
+    grouped,
+    in_order_of_concern,
+    later_work,
+    overview,
+    present,
+)
 from timemachine.ui.notices.bar import Notice, NoticeCard, Tone
 from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.style.theme import theme
-from timemachine.ui.widgets.basic import Button, Label, column, set_role
+from timemachine.ui.widgets.basic import STRETCH, Button, Label, column, frame, row, set_role
 from timemachine.ui.widgets.item_list import Item, ItemList, name_and_place
 
 _ROWS_SHOWN = 8
@@ -85,7 +94,15 @@ class RestoreDialog(Dialog):
         self.list.toggled.connect(self._toggle)
         self.list.link_clicked.connect(self._follow_link)
         self.list.hide()
-        for widget in (self.list, self.status, self.activity):
+        tick_all = Button(
+            _("Tick all"),
+            lambda: self._tick(self.preview.changes if self.preview else [], True),
+            "small-link",
+        )
+        tick_none = Button(_("Tick none"), self._tick_none, "small-link")
+        self._ticks = frame("", row(tick_all, tick_none, STRETCH))
+        self._ticks.hide()
+        for widget in (self._ticks, self.list, self.status, self.activity):
             self.body.addWidget(widget)
         self.body.addLayout(self._cards)
         self.copy_button = Button(_("Save a copy instead…"), self._save_copy)
@@ -142,7 +159,9 @@ class RestoreDialog(Dialog):
         rows: list[Change | Untouched] = in_order_of_concern(preview)
         self._flipped &= {row.path for row in rows}
         self.list.tick_boxes = not self._is_switch()
-        self.list.show_values(rows, self._present, lambda row: row.path)
+        is_long = len(rows) > _ROWS_SHOWN
+        self._ticks.setVisible(is_long and not self._is_switch())
+        self.list.show_values(grouped(rows) if is_long else rows, self._present, lambda row: row.path)
         self.list.setFixedHeight(self.list.row_height() * min(len(rows), _ROWS_SHOWN))
         self.list.setVisible(bool(rows))
         self._set_busy(False)
@@ -158,8 +177,20 @@ class RestoreDialog(Dialog):
             self.confirm_button.setFocus()
         self.fit()
 
-    def _present(self, row: Change | Untouched) -> Item:
+    def _present(self, row: Group | Change | Untouched) -> Item:
+        if isinstance(row, Group):
+            changes = [each for each in row.rows if isinstance(each, Change)]
+            count = sum(each.path not in self._flipped for each in changes)
+            some = _("{number:,} of {files}").format(number=count, files=count_files(len(row.rows)))
+            return Item(
+                printable(row.path) or self._folder.name,
+                some if count < len(row.rows) and not self._is_switch() else count_files(len(row.rows)),
+                icon="folder",
+                is_heading=True,
+                ticked=bool(count) if changes and not self._is_switch() else None,
+            )
         item = present(row, row.path in self._flipped, self._is_switch(), self._proposal.source)
+        item = replace(item, context="", level=2) if isinstance(self.list.values[0], Group) else item
         return item if self._edited(row.path) is None else replace(item, note=_("later changes in it stay"))
 
     def _edited(self, path: str) -> bytes | None:
@@ -167,12 +198,27 @@ class RestoreDialog(Dialog):
         rewrites = self.preview.request.rewrites if self.preview else ()
         return next((each.data for each in rewrites if each.path == path), None)
 
-    def _toggle(self, row: Change | Untouched) -> None:
-        assert self.preview
-        together = next((paths for paths in self.preview.databases if row.path in paths), (row.path,))
-        self._flipped = (
-            self._flipped.difference(together) if row.path in self._flipped else self._flipped.union(together)
+    def _toggle(self, row: Group | Change | Untouched) -> None:
+        if isinstance(row, Group):
+            self._tick([each for each in row.rows if isinstance(each, Change)], not self._present(row).ticked)
+        else:
+            self._flip({row.path}, row.path not in self._flipped)
+
+    def _tick(self, changes: list[Change], is_ticked: bool) -> None:
+        """Files that were edited since are only ever ticked one by one, because that loses later work."""
+        self._flip({change.path for change in changes}, not is_ticked)
+
+    def _tick_none(self) -> None:
+        self._flipped.clear()
+        self._tick(self.preview.changes if self.preview else [], False)
+
+    def _flip(self, paths: set[str], is_flipped: bool) -> None:
+        if not self.preview:
+            return
+        paths = paths.union(
+            *(together for together in self.preview.databases if not paths.isdisjoint(together))
         )
+        self._flipped = self._flipped | paths if is_flipped else self._flipped - paths
         self.list.repaint_rows()
         self._update_button()
 
@@ -194,9 +240,14 @@ class RestoreDialog(Dialog):
         (self._toggle if change.kind is ChangeKind.REMOVED else self._compare)(change)
 
     def _compare(self, change: Change) -> None:
-        now = Side(_("Now"), None, change.path, change.before)
+        now = Side(None, change.path, change.before)
         afterwards = Side(
-            _("Afterwards"), self._proposal.source, change.path, change.after, True, self._edited(change.path)
+            self._proposal.source,
+            change.path,
+            change.after,
+            _("Afterwards"),
+            is_planned=True,
+            data=self._edited(change.path),
         )
         if self._comparison.parent() is not self:
             self.list.setFixedHeight(self.list.row_height() * min(len(self.list.values), 4))
@@ -255,7 +306,7 @@ class RestoreDialog(Dialog):
 
     def _set_busy(self, busy: bool) -> None:
         self.set_working(busy)
-        for widget in (self.list, self.copy_button, self.keep_both_button):
+        for widget in (self.list, self._ticks, self.copy_button, self.keep_both_button):
             widget.setEnabled(not busy)
         if not busy:
             self.status.setText(overview(self.preview, _ROWS_SHOWN) if self.preview else "")

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from msgspec import Struct
+
 from timemachine.history.reasons import why_left
 from timemachine.model import (
     Action,
@@ -12,6 +14,7 @@ from timemachine.model import (
     Untouched,
     UntouchedReason,
     name_of,
+    parent_of,
 )
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
@@ -23,6 +26,23 @@ def in_order_of_concern(preview: Preview) -> list[Change | Untouched]:
     """Orders the rows so that what replaces or removes present work comes first, where it is seen."""
     order = (ChangeKind.CHANGED, ChangeKind.REMOVED, ChangeKind.MOVED, ChangeKind.ADDED)
     return [*sorted(preview.changes, key=lambda change: order.index(change.kind)), *preview.left]
+
+
+class Group(Struct, frozen=True):
+    """The heading above the rows of one subfolder."""
+
+    path: str
+    rows: list[Change | Untouched]
+
+
+def grouped(rows: list[Change | Untouched]) -> list[Group | Change | Untouched]:
+    """Rows under a heading for each subfolder. Both keep the order of concern, by their first row."""
+    groups: dict[str, list[Change | Untouched]] = {}
+    for row in rows:
+        groups.setdefault(parent_of(row.path), []).append(row)
+    if len(groups) == 1:
+        return list(rows)
+    return [each for path, own in groups.items() for each in (Group(path, own), *own)]
 
 
 def overview(preview: Preview, rows_shown: int) -> str:
@@ -96,9 +116,9 @@ def _present_left(left: Untouched, flipped: bool) -> Item:
 
 def _pill(kind: ChangeKind | None, is_switch: bool) -> str:
     return {
-        ChangeKind.CHANGED: _("Changes") if is_switch else _("Goes back"),
-        ChangeKind.ADDED: _("Appears") if is_switch else _("Comes back"),
-        ChangeKind.REMOVED: _("Is put away") if is_switch else _("Is removed"),
-        ChangeKind.MOVED: _("Moves") if is_switch else _("Moves back"),
+        ChangeKind.CHANGED: _("Replaced"),
+        ChangeKind.ADDED: _("Added") if is_switch else _("Brought back"),
+        ChangeKind.REMOVED: _("Not on that branch") if is_switch else _("Removed"),
+        ChangeKind.MOVED: _("Moved") if is_switch else _("Moved back"),
         None: _("Left as it is"),
     }[kind]

@@ -16,8 +16,10 @@ from timemachine.ui.dialogs.second_copy import open_second_copy
 from timemachine.ui.dialogs.storage import StorageDialog
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.style.theme import theme
-from timemachine.ui.widgets.basic import STRETCH, Button, Label, frame, row
+from timemachine.ui.widgets.basic import STRETCH, Button, Label, column, frame, row
 from timemachine.ui.widgets.item_list import Item, name_and_place
+
+_FOR_PROGRAMMERS = ("skip_dependencies", "skip_version_control")
 
 
 class SettingsDialog(Dialog):
@@ -41,11 +43,16 @@ class SettingsDialog(Dialog):
         self.largest.setMaximumWidth(theme().px(90))
         self.skip = QLineEdit(", ".join(current.skip), placeholderText=_("For example: *.iso, private/"))
         self.include = QLineEdit(", ".join(current.include), placeholderText=_("For example: .env"))
+        advanced = column(spacing=6)
+        self.advanced = frame("", advanced)
+        self.advanced_button = Button(_("Advanced"), role="link", icon_name="chevron-right")
+        self.advanced_button.setCheckable(True)
+        self.advanced_button.toggled.connect(self._show_advanced)
         self.body.setSpacing(6)
         self.body.addWidget(Label(_("Do not save"), "section"))
         for key, box in self.boxes.items():
             box.setChecked(getattr(current, key))
-            self.body.addWidget(box)
+            (advanced if key in _FOR_PROGRAMMERS else self.body).addWidget(box)
         self.body.addLayout(
             row(self._caption(_("Files larger than"), self.largest), self.largest, Label(_("MB")), STRETCH)
         )
@@ -53,9 +60,12 @@ class SettingsDialog(Dialog):
             (_("Also do not save these names"), self.skip),
             (_("Always save these names"), self.include),
         ):
-            self.body.addSpacing(6)
-            self.body.addWidget(self._caption(caption, field, "section"))
-            self.body.addWidget(field)
+            advanced.addSpacing(6)
+            advanced.addWidget(self._caption(caption, field, "section"))
+            advanced.addWidget(field)
+        self.body.addLayout(row(self.advanced_button, STRETCH))
+        self.body.addWidget(self.advanced)
+        self.advanced.hide()
         more = (
             Button(_("What is not saved…"), lambda: SkippedDialog(self, None, state).open(), "compact"),
             Button(_("Storage…"), lambda: StorageDialog(self, session, state).open(), "compact"),
@@ -73,6 +83,11 @@ class SettingsDialog(Dialog):
         self.body.addWidget(frame("rule"))
         self.body.addSpacing(6)
         self.body.addLayout(agents)
+
+    def _show_advanced(self, is_shown: bool) -> None:
+        self.advanced.setVisible(is_shown)
+        self.advanced_button.set_icon("chevron-down" if is_shown else "chevron-right")
+        self.fit()
 
     def _caption(self, text: str, field: QWidget, role: str = "") -> Label:
         field.setAccessibleName(text)

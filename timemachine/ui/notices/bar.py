@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAccessible, QAccessibleEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -65,6 +65,8 @@ class NoticeCard(QFrame):
 class NoticeBar(QWidget):
     """The stack of notices at the top of the window: those of the folder on show, and those of no folder."""
 
+    changed = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.cards: list[NoticeCard] = []
@@ -81,6 +83,9 @@ class NoticeBar(QWidget):
         self._posted.pop((None, "problem"), None)
         self._posted[notice.folder_id, notice.topic] = notice
         self._redraw(anew=True)
+
+    def has_primary_button(self) -> bool:
+        return any(card.notice.has_primary_button for card in self.cards)
 
     def withdraw(self, topic: str) -> None:
         if self._posted.pop((None, topic), None):
@@ -114,7 +119,10 @@ class NoticeBar(QWidget):
             self._layout.addWidget(card)
             if card.notice not in shown:
                 QAccessible.updateAccessibility(QAccessibleEvent(card, QAccessible.Event.Alert))
+        for card in [card for card in self.cards if card.notice.has_primary_button][1:]:
+            set_role(card.buttons[card.notice.buttons[-1][0]], "compact")
         self.setVisible(bool(wanted))
+        self.changed.emit()
 
     def _card(self, notice: Notice) -> NoticeCard:
         return NoticeCard(notice, (lambda: self._dismiss(notice)) if notice.closable else None)

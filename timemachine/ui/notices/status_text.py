@@ -76,6 +76,15 @@ def status_line(state: FolderState) -> str:
     return times.saved_ago(status.last_snapshot.time)
 
 
+def headline(state: FolderState) -> str:
+    """The status line under the folder's name, which says “Everything is saved” only when that is so."""
+    status = state.status
+    is_busy = state.saving or status.is_catching_up or status.waiting or not status.last_snapshot
+    return (
+        _("Everything is saved") if status.health is Health.PROTECTED and not is_busy else status_line(state)
+    )
+
+
 def checked_line(state: FolderState) -> str:
     """The times from `last_times` and the age of the second copy, on one line."""
     copy = [copy_age(state.status.second_copy)] if state.status.last_snapshot else []

@@ -49,6 +49,7 @@ class Colours:
     neutral_wash: str
     good: str
     star: str
+    bar: str
     lanes: tuple[str, ...]
 
 
@@ -82,6 +83,7 @@ LIGHT = Colours(
     neutral_wash="#e9ebf1",
     good="#1f9650",
     star="#d98e0b",
+    bar="#a9bdec",
     lanes=("#2d5bd0", "#7d3fc9", "#0b7268", "#b02f78", "#96520a"),
 )
 
@@ -115,6 +117,7 @@ DARK = Colours(
     neutral_wash="#2c303c",
     good="#43c276",
     star="#e5a023",
+    bar="#44588a",
     lanes=("#7da2ff", "#c19bfa", "#4fd0c0", "#f58cc4", "#f0b264"),
 )
 
@@ -193,7 +196,7 @@ class Theme(QObject):
             self.colours = high_contrast(self.colours)
         app.setPalette(_palette(self.colours))
         app.setFont(self.font())
-        sheet = stylesheet(vars(self.colours), self.font().pointSizeF())
+        sheet = stylesheet(vars(self.colours), self.font().pointSizeF(), QFontInfo(self.font()).family())
         if not self._is_building and sheet != app.styleSheet():
             app.setStyleSheet(sheet)
         self.changed.emit()

@@ -25,6 +25,7 @@ class RowKind(Enum):
     SNAPSHOT = "snapshot"
     FOLD = "fold"  # automatic saves, folded into one row
     RUN = "run"  # an agent's or a script's: its end, then the automatic saves that led up to it
+    OPERATION = "operation"  # a restore, undo, switch or combining, then its safety snapshot
 
 
 class Row(Struct, frozen=True):
@@ -34,11 +35,16 @@ class Row(Struct, frozen=True):
     key: str
     snapshots: Sequence[Snapshot] = ()  # newest first
     day: date | None = None
-    unfolded: bool = False  # a fold or a run whose saves follow it, or one of those saves
+    unfolded: bool = False  # a row whose earlier snapshots follow it, or one of those
 
     @property
     def can_unfold(self) -> bool:
         return len(self.snapshots) > 1
+
+    @property
+    def is_one_event(self) -> bool:
+        """Whether its newest snapshot stands for it, and the others only led up to that."""
+        return self.kind in (RowKind.RUN, RowKind.OPERATION)
 
 
 class Lane(Struct, frozen=True):
@@ -58,7 +64,7 @@ class Options(Struct, frozen=True):
     """What decides which snapshots get a row of their own: the filter, the open folds and the selection."""
 
     checkpoints_only: bool = False
-    unfolded: frozenset[str] = frozenset()  # the keys of folds and runs
+    unfolded: frozenset[str] = frozenset()  # the keys of the rows that are open
     pinned: frozenset[str] = frozenset()  # snapshots that must keep a row of their own, being selected
     unfinished: Mapping[Run, int] = {}  # as `runs.unfinished` gives them
 
@@ -72,6 +78,8 @@ class Layout(Struct, frozen=True):
     headings: list[int] = []
     branches: Mapping[str, Branch] = {}
     current: str = ""
+    tip: Snapshot | None = None
+    names: int = 0  # differs when the name of a branch or a checkpoint does
 
     def row_holding(self, snapshot_id: str) -> int | None:
         if snapshot_id in self.positions:
@@ -80,6 +88,13 @@ class Layout(Struct, frozen=True):
             n for n, row in enumerate(self.rows) if any(each.id == snapshot_id for each in row.snapshots)
         )
         return next(holders, None)
+
+    def days(self) -> set[date]:
+        """The days that have snapshots."""
+        return {day for n in self.headings if (day := self.rows[n].day) and (n or self._has_rows_today())}
+
+    def _has_rows_today(self) -> bool:
+        return len(self.rows) > 2 and self.rows[2].kind is not RowKind.DAY
 
     def row_for_day(self, day: date) -> int:
         """The newest row of that day, or failing that of the nearest day before it."""
@@ -95,20 +110,23 @@ def lay_out(
     origins = {branch.origin for branch in branches.values()}
     needed = {*options.pinned, *origins}
     if options.checkpoints_only:
-        shown, run_saves = [each for each in snapshots if each.name], dict[str, list[Snapshot]]()
+        shown, earlier = [each for each in snapshots if each.name], dict[str, list[Snapshot]]()
     else:
-        outside_runs, run_saves = gather_runs(snapshots, options.unfinished, origins)
-        shown = _without_redundant(outside_runs, snapshots, needed)
+        outside_runs, earlier = gather_runs(snapshots, options.unfinished, origins)
+        shown = _without_redundant(_gather_safety(outside_runs, earlier), snapshots, needed)
     # The newest stands alone, so that a save is seen to happen.
     apart = needed | {each.id for each in shown[:1]}
     for day, of_day in _by_day(shown):
         if day != today or len(rows) > 2:
             rows.append(Row(RowKind.DAY, f"day {of_day[-1].id}", day=day))
-        rows.extend(_rows_of(of_day, apart, options, run_saves))
-    positions = {row.snapshots[0].id: number for number, row in enumerate(rows) if row.kind is RowKind.RUN}
+        rows.extend(_rows_of(of_day, apart, options, earlier))
+    positions = {row.snapshots[0].id: number for number, row in enumerate(rows) if row.is_one_event}
     positions |= {row.key: number for number, row in enumerate(rows)}
     headings = [number for number, row in enumerate(rows) if row.kind is RowKind.DAY]
-    return Layout(rows, _lanes(rows, snapshots, branches, current), positions, headings, branches, current)
+    tip = next((each for each in snapshots if each.branch == current), None)
+    names = hash((*branches.values(), *((each.id, each.name) for each in snapshots if each.name)))
+    lanes = _lanes(rows, snapshots, branches, current)
+    return Layout(rows, lanes, positions, headings, branches, current, tip, names)
 
 
 def fold_key(saves: Sequence[Snapshot]) -> str:
@@ -116,15 +134,23 @@ def fold_key(saves: Sequence[Snapshot]) -> str:
     return f"fold {saves[-1].id}"
 
 
+def _gather_safety(snapshots: list[Snapshot], earlier: dict[str, list[Snapshot]]) -> list[Snapshot]:
+    """Takes out each operation's safety snapshot, unless it has a name, and notes it in `earlier`."""
+    safety = {each.id: each for each in snapshots if each.kind is SnapshotKind.SAFETY and not each.name}
+    gathered = set()
+    for each in snapshots:
+        if each.operation and each.operation.safety in safety:
+            gathered.add(each.operation.safety)
+            earlier[each.id] = [safety.pop(each.operation.safety)]
+    return [each for each in snapshots if each.id not in gathered]
+
+
 def _without_redundant(
     snapshots: Sequence[Snapshot], everything: Sequence[Snapshot], needed: set[str | None]
 ) -> list[Snapshot]:
-    """Drops the snapshot taken before a switch, a run or an edit inside files when its parent holds the same files."""
-    edits = {op.safety for each in snapshots if (op := each.operation) and (op.inside or op.combines)}
+    """Drops the snapshot taken before a run, or before a switch that did not happen, if it holds nothing new."""
     preludes = {
-        e.id: e.parent
-        for e in snapshots
-        if e.precedes is Action.SWITCH or e.kind is SnapshotKind.BEFORE_RUN or e.id in edits
+        e.id: e.parent for e in snapshots if e.precedes is Action.SWITCH or e.kind is SnapshotKind.BEFORE_RUN
     }
     doubtful = set(preludes.values())
     states = {each.id: each.root.state for each in everything if each.id in doubtful}
@@ -157,7 +183,7 @@ def _rows_of(
     snapshots: list[Snapshot],
     apart: set[str | None],
     options: Options,
-    run_saves: Mapping[str, list[Snapshot]],
+    earlier: Mapping[str, list[Snapshot]],
 ) -> Iterator[Row]:
     def folds(snapshot: Snapshot) -> bool:
         return is_automatic(snapshot) and not snapshot.run
@@ -170,18 +196,17 @@ def _rows_of(
         else:
             stretches.append([snapshot])
     for stretch in stretches:
-        if run := stretch[0].id in run_saves and stretch[0].run:
-            yield from _run_rows(f"run {run.id}", stretch[0], run_saves[stretch[0].id], options)
+        if (end := stretch[0]).id in earlier:
+            yield from _event_rows(end, earlier[end.id], options)
         else:
             yield from _split(stretch, apart, options.unfolded)
 
 
-def _run_rows(key: str, end: Snapshot, saves: list[Snapshot], options: Options) -> Iterator[Row]:
-    earlier = [each for each in saves if each.id != end.id]
-    is_open = bool(earlier) and (
-        key in options.unfolded or any(each.id in options.pinned for each in earlier)
-    )
-    yield Row(RowKind.RUN, key, (end, *earlier), unfolded=is_open)
+def _event_rows(end: Snapshot, saves: list[Snapshot], options: Options) -> Iterator[Row]:
+    kind, key = (RowKind.RUN, f"run {end.run.id}") if end.run else (RowKind.OPERATION, f"operation {end.id}")
+    rest = [each for each in saves if each.id != end.id]
+    is_open = bool(rest) and (key in options.unfolded or any(each.id in options.pinned for each in rest))
+    yield Row(kind, key, (end, *rest), unfolded=is_open)
     yield from (Row(RowKind.SNAPSHOT, each.id, (each,), unfolded=True) for each in saves if is_open)
 
 
@@ -217,6 +242,11 @@ def _split(stretch: list[Snapshot], apart: set[str | None], unfolded: frozenset[
             yield from (Row(RowKind.SNAPSHOT, each.id, (each,), unfolded=is_open) for each in saves)
 
 
+def _oldest(row: Row) -> Snapshot:
+    """Of the snapshots that are on the row's own lane. A switch's safety snapshot is on the branch that was left."""
+    return row.snapshots[0 if row.kind is RowKind.OPERATION else -1]
+
+
 def _lanes(
     rows: list[Row], snapshots: Sequence[Snapshot], branches: Mapping[str, Branch], current: str
 ) -> dict[str, Lane]:
@@ -242,7 +272,7 @@ def _lanes(
         if branch.id in tops:
             origin = origins.get(branch.origin or "")
             place = (
-                bisect_left(dotted, -origin.sequence, key=lambda n: -rows[n].snapshots[-1].sequence)
+                bisect_left(dotted, -origin.sequence, key=lambda n: -_oldest(rows[n]).sequence)
                 if origin
                 else len(dotted)
             )

@@ -5,7 +5,7 @@ from datetime import date
 
 from msgspec import Struct
 from msgspec.structs import replace
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -19,12 +19,11 @@ from timemachine.system.progress import Progress
 from timemachine.ui.cached_jobs import Stories, Summaries
 from timemachine.ui.notices.status_text import status_line
 from timemachine.ui.session import FolderState, LatestJob, Session
-from timemachine.ui.style.theme import theme
 from timemachine.ui.timeline.layout import NOW, Layout, Options, RowKind, lay_out
-from timemachine.ui.timeline.view import Selection, TimelineView
+from timemachine.ui.timeline.selection import Selection
+from timemachine.ui.timeline.view import TimelineView
 from timemachine.ui.widgets.basic import (
     Button,
-    ElidedLabel,
     Label,
     MenuButton,
     SearchField,
@@ -78,22 +77,19 @@ class TimelinePanel(QWidget):
         self._is_refreshing = False
         self._loading = LatestJob(session)
 
-        self.title = ElidedLabel(role="title")
-        self.branch_button = MenuButton(role="compact")
         self.search = SearchField(_("Search names and old text"))
         self.checkpoint_button = Button(_("Save checkpoint"), icon_name="star")
-        self.filter_button = MenuButton(_("All"), name=_("Which snapshots to show"))
+        self.filter_button = MenuButton(_("All"))
         self._build_filter(self.filter_button.choices)
         self.view = TimelineView(stories, summaries, self._now_text)
         self.view.chosen.connect(self._announce_choice)
         self.view.fold_toggled.connect(self._toggle_fold)
         self.hint = Label(role="small", wrap=True)
         self.hint.setContentsMargins(16, 8, 16, 14)
-        heading, tools = row(self.title, self.branch_button), row(self.checkpoint_button, self.filter_button)
-        heading.setStretch(0, 1)
+        tools = row(self.checkpoint_button, self.filter_button)
         tools.setStretch(0, 1)
-        self.controls = frame("", column(heading, self.search, tools, margins=(16, 13, 16, 11)))
-        self.setLayout(column(self.controls, frame("rule"), self.view, self.hint, spacing=0))
+        self.controls = frame("", column(self.search, tools, margins=(14, 6, 14, 4)))
+        self.setLayout(column(self.controls, self.view, self.hint, spacing=0))
 
     def show_folder(self, state: FolderState | None) -> None:
         previous, self._state = self._state, state
@@ -101,20 +97,9 @@ class TimelinePanel(QWidget):
             self._loading.abandon()
             self._loaded = self._announced = previous = None
             self._options = Options(self._options.checkpoints_only)
-            self.search.clear()
             self.view.show_timeline(None, Layout())
         if not state:
             return
-        self.title.setText(state.name)
-        branch = state.status.branch
-        name, metrics = branch.name if branch else "", self.branch_button.fontMetrics()
-        label, room = _("Branch: {name}").format(name=name), theme().px(116)
-        fits = metrics.horizontalAdvance(label) <= room
-        self.branch_button.set_label(
-            label if fits else metrics.elidedText(name, Qt.TextElideMode.ElideRight, room)
-        )
-        self.branch_button.setAccessibleName(label)
-        self.branch_button.setVisible(branch is not None)
         if (
             not previous
             or state.status.revision != previous.status.revision
@@ -155,9 +140,8 @@ class TimelinePanel(QWidget):
 
     def _now_text(self) -> str:
         state = self._state
-        if not state or state.status.health is not Health.PROTECTED or state.status.waiting:
-            return status_line(state) if state else ""
-        return _("Saving…") if state.saving else _("Everything is saved")
+        is_in_doubt = state and (state.status.health is not Health.PROTECTED or state.status.waiting)
+        return status_line(state) if state and is_in_doubt else ""
 
     def _toggle_fold(self, key: str) -> None:
         self.unfold(self._options.unfolded ^ {key})
@@ -208,7 +192,9 @@ class TimelinePanel(QWidget):
         self.view.show_timeline(self._state.folder, timeline)
         only = self._options.checkpoints_only
         self.filter_actions[only].setChecked(True)
-        self.filter_button.set_label(_("Checkpoints") if only else _("All"))
+        self.filter_button.set_label("★" if only else _("All"))
+        choice = self.filter_actions[only].text()
+        self.filter_button.setAccessibleName(_("Which snapshots to show: {choice}").format(choice=choice))
         if only:
             hint = (
                 ""

@@ -2,34 +2,24 @@
 
 from collections.abc import Callable
 
-from msgspec import Struct
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
 
+from timemachine.compare.values import Gist
 from timemachine.history.versions.temp_copies import version_of
-from timemachine.model import Run, Snapshot, SnapshotKind
-from timemachine.service.describe import Story
+from timemachine.model import SnapshotKind
+from timemachine.service.describe import Story, one_line
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _, ngettext
-from timemachine.ui import times
+from timemachine.ui import gists, times
 from timemachine.ui.cached_jobs import Stories, Summaries
+from timemachine.ui.comparison.view import announce
 from timemachine.ui.style.icons import paint_icon
 from timemachine.ui.style.theme import theme
 from timemachine.ui.timeline.layout import Lane, Layout, Row, RowKind
-from timemachine.ui.widgets.basic import plain_tooltip
+from timemachine.ui.timeline.selection import Selection
+from timemachine.ui.widgets.basic import fitting, plain_tooltip
 from timemachine.ui.widgets.row_list import RIGHT, RowList, draw_text
-
-
-class Selection(Struct, frozen=True):
-    """What is selected in the timeline: a snapshot, a range that ends at it, or (with none) the folder now."""
-
-    snapshot: Snapshot | None = None
-    since: Snapshot | None = None
-    count: int = 1
-
-    @property
-    def run(self) -> Run | None:
-        return self.snapshot.ended_run if self.snapshot and not self.since else None
 
 
 class TimelineView(RowList):
@@ -37,12 +27,16 @@ class TimelineView(RowList):
 
     chosen = Signal()
     fold_toggled = Signal(object)  # the row's key
+    corner_radius = 8
+    side_gap = 8
 
     def __init__(self, stories: Stories, summaries: Summaries, now_text: Callable[[], str]) -> None:
+        """`now_text` gives the words for “Now” while the folder may differ from its newest snapshot."""
         self.timeline = Layout()
         self.folder: ProtectedFolder | None = None
         self._stories, self._summaries, self._now_text = stories, summaries, now_text
         self._replacing = False
+        self._selected_detail = ""
         super().__init__(_("Timeline"))
         self.setSelectionMode(RowList.SelectionMode.ContiguousSelection)
         self.selectionModel().selectionChanged.connect(self._announce)
@@ -82,57 +76,85 @@ class TimelineView(RowList):
             return None
         first, last = (self.timeline.positions[row.key] for row in ends)
         rows = self.timeline.rows[first : last + 1]
-        if len(rows) == 1 and rows[0].kind is RowKind.RUN:
+        if len(rows) == 1 and rows[0].is_one_event:
             return Selection(rows[0].snapshots[0])
         snapshots = list({each.id: each for row in rows for each in row.snapshots}.values())
         if not snapshots:
             return Selection()
         return Selection(snapshots[0], snapshots[-1] if len(snapshots) > 1 else None, len(snapshots))
 
+    def replace_selected_detail(self, words: str) -> None:
+        """While the pane compares the selection with something else, its row says so and not what it changed."""
+        if words != self._selected_detail:
+            self._selected_detail = words
+            self.repaint_rows()
+
     def row_count(self) -> int:
         return len(self.timeline.rows)
 
     def row_height(self) -> int:
-        return theme().px(50)
+        return theme().px(48)
 
     def fit_rows(self) -> None:
         super().fit_rows()
         for number in self.timeline.headings:
-            self.setRowHeight(number, theme().px(34))
+            self.setRowHeight(number, theme().px(30))
 
     def is_selectable(self, row: int) -> bool:
         return self.timeline.rows[row].kind is not RowKind.DAY
 
-    def words(self, row: Row) -> tuple[str, str, str]:
-        """A row's title, detail and time."""
+    def words(self, number: int) -> tuple[str, list[str], str]:
+        """A row's title, the wordings of its detail from the fullest to the briefest, and its time."""
+        row = self.timeline.rows[number]
         if row.day:
-            return times.day_heading(row.day), "", ""
-        if row.kind is RowKind.NOW or not self.folder:
-            return _("Now"), self._now_text(), ""
-        newest, oldest = row.snapshots[0], row.snapshots[-1]
-        count = 1 if row.kind is RowKind.RUN else len(row.snapshots)
-        names = tuple(branch.name for branch in self.timeline.branches.values())
-        story = self._stories.of(self.folder, newest, oldest if count > 1 else None, names) or Story(
-            newest.name or "", ""
-        )
-        detail = story.detail
-        if count > 1:
-            detail = ngettext("{n:,} save", "{n:,} saves", count).format(n=count)
-        elif change := story.sole_change:
-            versions = (
-                version_of(self.folder.history, change.path, entry) for entry in (change.before, change.after)
+            return times.day_heading(row.day), [""], ""
+        title, details, time = self._words_of(row) if row.snapshots else (_("Now"), self._now_details(), "")
+        if self._selected_detail and self.selectionModel().isRowSelected(number):
+            details = [self._selected_detail]
+        return title, [each for each in details if each] or [""], time
+
+    def _now_details(self) -> list[str]:
+        if (words := self._now_text()) or not self.folder or not self.timeline.tip:
+            return [words]
+        story = self._stories.of_now(self.folder, self.timeline.tip, self.timeline.names)
+        return [story.detail, story.brief] if story else []
+
+    def _words_of(self, row: Row) -> tuple[str, list[str], str]:
+        assert self.folder
+        newest = row.snapshots[0]
+        oldest = newest if row.kind is RowKind.OPERATION else row.snapshots[-1]
+        count = 1 if row.is_one_event else len(row.snapshots)
+        story = self._stories.of(self.folder, newest, oldest if count > 1 else None, self.timeline.names)
+        story, gist = story or Story(newest.name or "", ""), Gist()
+        if change := story.sole_change:
+            history = self.folder.history
+            gist = self._summaries.of(
+                *(version_of(history, change.path, e) for e in (change.before, change.after))
             )
-            detail = self._summaries.of(*versions) or detail
-        return story.title, detail, times.span(oldest.time, newest.time)
+        if count > 1:
+            details = gists.with_places(ngettext("{n:,} save", "{n:,} saves", count).format(n=count), gist)
+        elif newest.note:
+            details = [one_line(newest.note)]
+        else:
+            details = gists.wordings(gist) or [story.detail, story.brief]
+        return story.title, details, times.span(oldest.time, newest.time)
 
     def describe(self, row: int) -> str:
         shown = self.timeline.rows[row]
-        title, detail, _time = self.words(shown)
+        title, details, _time = self.words(row)
         if not shown.snapshots:
-            return ", ".join(filter(None, (title, detail)))
+            return ", ".join(filter(None, (title, details[0])))
         newest = shown.snapshots[0]
         branch = self._branch_label(newest.branch) if len(self.timeline.lanes) > 1 else ""
-        words = (_("Checkpoint") if newest.name else "", title, detail, times.when(newest.time), branch)
+        fold = (_("open") if shown.unfolded else _("closed")) if shown.can_unfold else ""
+        words = (
+            _("Checkpoint") if newest.name else "",
+            title,
+            details[0],
+            times.when(newest.time),
+            branch,
+            fold,
+        )
         return ", ".join(filter(None, words))
 
     def tooltip(self, row: int) -> str:
@@ -141,38 +163,39 @@ class TimelineView(RowList):
     def paint_row(self, painter: QPainter, area: QRect, row: int, selected: bool) -> None:
         shown, look, px = self.timeline.rows[row], theme(), theme().px
         colours = look.colours
-        title, detail, time = self.words(shown)
-        self._paint_lanes(painter, area, row)
-        left = self._column_x(max((lane.column for lane in self.timeline.lanes.values()), default=0)) + px(20)
+        title, details, time = self.words(row)
+        columns = (lane.column for lane in self.timeline.lanes.values() if lane.top <= row <= lane.bottom)
+        left = self._column_x(max(columns, default=0)) + px(17)
         left += px(12) if shown.unfolded and shown.kind is RowKind.SNAPSHOT else 0
-        line = QRect(left, area.top() + px(6), area.width() - left - px(14), px(19))
+        line = QRect(left, area.top() + px(6), area.width() - left - px(16), px(19))
         if shown.day:
-            line.moveTop(area.bottom() - px(21))
-            line.setLeft(16 if row == 0 else left)
+            line.moveTop(area.bottom() - px(20))
+            line.setLeft(16)
             draw_text(painter, line, title, look.font(0.9, bold=True), colours.muted)
             return
+        self._paint_lanes(painter, area, row)
         newest = shown.snapshots[0] if shown.snapshots else None
         lane = self.timeline.lanes[newest.branch if newest else self.timeline.current]
         self._paint_dot(painter, self._dot(area, lane), shown, self._colour(lane))
-        room = line.adjusted(
-            0, 0, -draw_text(painter, line, time, look.font(0.9), colours.muted, RIGHT) - px(8), 0
-        )
-        draw_text(painter, room, title, look.font(1.02, bold=not newest or bool(newest.name)), colours.text)
-        line.translate(0, px(19))
+        font, small = look.font(bold=not newest or bool(newest.name)), look.font(0.9)
+        lower = line.translated(0, px(18))
+        if shown.can_unfold:
+            arrow = QRectF(lower.right() - px(11), lower.top() + px(3), px(14), px(14))
+            paint_icon(painter, "chevron-down" if shown.unfolded else "chevron-right", colours.muted, arrow)
+            lower.setRight(lower.right() - px(14))
+        # The time makes way for a long title, by moving to the second line.
+        time_width = QFontMetrics(small).horizontalAdvance(time) + px(8)
+        is_crowded = QFontMetrics(font).horizontalAdvance(title) > line.width() - time_width
+        has_room_below = QFontMetrics(small).horizontalAdvance(details[-1]) < lower.width() - time_width
+        timed = lower if is_crowded and has_room_below else line
+        draw_text(painter, timed, time, small, colours.muted, RIGHT)
+        timed.setRight(timed.right() - time_width)
+        draw_text(painter, line, title, font, colours.text)
         if lane.branch != self.timeline.current and lane.newest == row:
-            label = self._branch_label(lane.branch)
-            line.setLeft(
-                line.left() + draw_text(painter, line, label, look.font(0.9), self._colour(lane)) + px(8)
-            )
-        if line.width() > px(50):
-            line.setRight(line.right() - (px(16) if shown.can_unfold else 0))
-            taken = draw_text(painter, line, detail, look.font(0.9), colours.muted)
-            if shown.can_unfold:
-                taken = line.width() if shown.kind is RowKind.RUN else taken
-                arrow = QRectF(line.left() + taken + px(2), line.top() + px(3), px(14), px(14))
-                paint_icon(
-                    painter, "chevron-down" if shown.unfolded else "chevron-right", colours.muted, arrow
-                )
+            name = self.timeline.branches[lane.branch].name
+            lower.setLeft(lower.left() + draw_text(painter, lower, name, small, self._colour(lane)) + px(8))
+            details = [*details, ""]
+        draw_text(painter, lower, fitting(details, small, lower.width()), small, colours.muted)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
@@ -180,11 +203,8 @@ class TimelineView(RowList):
         plain_click = event.button() is Qt.MouseButton.LeftButton and not event.modifiers()
         if number >= 0 and plain_click and (row := self.timeline.rows[number]).can_unfold:
             area, x = self.area_of(number), event.position().x()
-            # A run is chosen far more often than unfolded, so only its arrow does that.
-            on_handle = (
-                x > area.width() - theme().px(40) if row.kind is RowKind.RUN else x < area.width() * 0.6
-            )
-            if on_handle and event.position().y() > area.center().y():
+            # A row is chosen far more often than opened, so only its arrow does that.
+            if x > area.width() - theme().px(44) and event.position().y() > area.center().y():
                 self.fold_toggled.emit(row.key)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -198,6 +218,7 @@ class TimelineView(RowList):
         toggles = (Qt.Key.Key_Space, Qt.Key.Key_Left if row and row.unfolded else Qt.Key.Key_Right)
         if row and row.can_unfold and event.key() in toggles:
             self.fold_toggled.emit(row.key)
+            announce(self, _("closed") if row.unfolded else _("open"))
         else:
             super().keyPressEvent(event)
 
@@ -226,7 +247,7 @@ class TimelineView(RowList):
         return lanes[0] if lane.colour == 0 else lanes[1 + (lane.colour - 1) % (len(lanes) - 1)]
 
     def _column_x(self, column: int) -> int:
-        return 16 + theme().px(8 + 16 * column)
+        return 16 + theme().px(9 + 14 * column)
 
     def _dot(self, area: QRect, lane: Lane) -> QPointF:
         return QPointF(self._column_x(lane.column), area.top() + theme().px(16))
@@ -270,5 +291,5 @@ class TimelineView(RowList):
         hollow = not newest or newest.kind not in (SnapshotKind.AUTO, SnapshotKind.MANUAL)
         radius = px(2 if row.unfolded and row.kind is RowKind.SNAPSHOT else 4)
         painter.setPen(QPen(QColor(colour), 2))
-        painter.setBrush(QColor(colours.surface if hollow else colour))
+        painter.setBrush(QColor(colours.panel if hollow else colour))
         painter.drawEllipse(centre, radius, radius)

@@ -1,10 +1,10 @@
 """Small widgets that show whatever they are given as plain text: a file may be named `<b>R&D.txt`."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -34,8 +34,17 @@ def plain_tooltip(text: str) -> str:
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
+def set_tooltip(widget: QWidget, text: str) -> None:
+    """Shows any text as a tooltip. A screen reader gets the text too, and would otherwise read the markup."""
+    if widget.toolTip() != plain_tooltip(text):
+        widget.setToolTip(plain_tooltip(text))
+        widget.setAccessibleDescription(text)
+
+
 def set_role(widget: QWidget, role: str) -> None:
     """Choose one of the variants in `resources/style.qss`."""
+    if widget.property("role") == role:
+        return
     widget.setProperty("role", role)
     widget.style().unpolish(widget)
     widget.style().polish(widget)
@@ -64,8 +73,32 @@ class ElidedLabel(Label):
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
         shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width() + 1)
-        self.setToolTip("" if shown == self.text() else plain_tooltip(self.text()))
+        set_tooltip(self, "" if shown == self.text() else self.text())
         QPainter(self).drawText(area, self.alignment(), shown)
+
+
+class FittingLabel(ElidedLabel):
+    """A label that takes the room that is left, and shows the first of its wordings that fits there."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__(role=role)
+        self._wordings: Sequence[str] = ("",)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def say(self, *wordings: str) -> None:
+        """The fullest comes first."""
+        self._wordings = wordings or ("",)
+        self.setAccessibleName(self._wordings[0])
+        self.setText(fitting(self._wordings, self.font(), self.contentsRect().width()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.say(*self._wordings)
+
+
+def fitting(wordings: Sequence[str], font: QFont, width: int) -> str:
+    """The first wording that fits, or else the last."""
+    metrics = QFontMetrics(font)
+    return next((each for each in wordings if metrics.horizontalAdvance(each) < width), wordings[-1])
 
 
 class Button(QPushButton):
@@ -86,10 +119,9 @@ class Button(QPushButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._icon_name = icon_name
-        self._icon_gap = 4 if text else 0  # Qt leaves almost none
         if name:
             self.setAccessibleName(name)
-            self.setToolTip(plain_tooltip(name))
+            set_tooltip(self, name)
         if on_click:
             self.clicked.connect(lambda: on_click())
         if icon_name:
@@ -97,7 +129,10 @@ class Button(QPushButton):
             theme().changed.connect(self._tint_icon)
 
     def set_label(self, text: str) -> None:
+        had_text = bool(self.text())
         self.setText(no_mnemonic(text))
+        if self._icon_name and had_text != bool(text):
+            self._tint_icon()
 
     def set_icon(self, name: str) -> None:
         """Replaces the icon of a button that was made with one."""
@@ -114,9 +149,11 @@ class Button(QPushButton):
     def _tint_icon(self) -> None:
         colours = theme().colours
         by_role = {"primary": colours.on_primary, "quiet": colours.muted}
-        by_role |= dict.fromkeys(("link", "put-back"), colours.accent_text)
+        by_role |= dict.fromkeys(("link", "small-link", "put-back"), colours.accent_text)
         self.setIcon(icon(self._icon_name, by_role.get(self.property("role"), colours.text)))
-        self.setIconSize(QSize(theme().px(14 + self._icon_gap), theme().px(14)))
+        self.setIconSize(
+            QSize(theme().px(18 if self.text() else 14), theme().px(14))
+        )  # Qt leaves almost no gap
 
 
 class ElidedButton(Button):
@@ -135,7 +172,7 @@ class ElidedButton(Button):
         if (lacking := self.sizeHint().width() - self.width()) > 0:
             room = self.fontMetrics().horizontalAdvance(self.text()) - lacking
             option.text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room)
-        self.setToolTip(plain_tooltip(self.text()) if lacking > 0 else "")
+        set_tooltip(self, self.text() if lacking > 0 else "")
         QStylePainter(self).drawControl(QStyle.ControlElement.CE_PushButton, option)
 
 
@@ -212,17 +249,21 @@ class EmptyState(QWidget):
         self.hint.setText(hint)
 
 
-class MenuButton(Button):
-    """A button with an arrow after its text, which opens the menu `choices`."""
+class MenuButton(ElidedButton):
+    """A button with an arrow after its text, which opens the menu `choices`, or else calls `opens`."""
 
-    def __init__(self, text: str = "", role: str = "", *, name: str = "") -> None:
-        super().__init__(text, role=role, icon_name="chevron-down", name=name)
+    def __init__(self, text: str = "", role: str = "", *, opens: Callable[[], object] | None = None) -> None:
+        super().__init__(text, role=role, icon_name="chevron-down")
         self.choices = QMenu(self)
-        self.clicked.connect(self._pop_up)
+        self.clicked.connect(lambda: (opens or self._pop_up)())
         # The icon follows the text only in the opposite direction of writing.
         opposite = Qt.LayoutDirection.LeftToRight if self.isRightToLeft() else Qt.LayoutDirection.RightToLeft
         self.choices.setLayoutDirection(self.layoutDirection())
         self.setLayoutDirection(opposite)
 
     def _pop_up(self) -> None:
-        self.choices.popup(self.mapToGlobal(self.rect().bottomLeft()))
+        """Opens under the button, and leftwards where it would otherwise hang out of the window."""
+        place, window = self.mapToGlobal(self.rect().bottomLeft()), self.window().geometry()
+        if place.x() + (width := self.choices.sizeHint().width()) > window.right():
+            place.setX(max(window.left(), place.x() + self.width() - width))
+        self.choices.popup(place)

@@ -10,9 +10,10 @@ from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter
 from timemachine.model import ChangeKind, name_of, parent_of
 from timemachine.system.display import printable
 from timemachine.system.language import _
+from timemachine.ui.style.file_icons import paint_file_icon
 from timemachine.ui.style.icons import paint_icon
 from timemachine.ui.style.theme import theme
-from timemachine.ui.widgets.basic import plain_tooltip
+from timemachine.ui.widgets.basic import fitting, plain_tooltip
 from timemachine.ui.widgets.row_list import RIGHT, RowList, draw_text, fill_rounded
 
 _MIDDLE = Qt.TextElideMode.ElideMiddle
@@ -27,6 +28,10 @@ class Item(Struct, frozen=True):
     pill: str = ""
     kind: ChangeKind | None = None  # colours the pill
     icon: str = ""
+    file: str = ""  # a path, to show the icon of its kind
+    is_heading: bool = False  # of a group of rows
+    brief_notes: Sequence[str] = ()  # what stands in for `note` where that does not fit, the shortest last
+    warning: str = ""  # after the note, in red
     level: int = 0  # in a tree, from 1
     expanded: bool | None = None
     ticked: bool | None = None
@@ -85,10 +90,7 @@ class ItemList(RowList):
         self.verticalScrollBar().setValue(position if kept else 0)
         if kept:
             self.go_to(kept[0])
-            for row in kept[1:]:
-                self.selectionModel().select(
-                    self.row_model.index(row, 0), self.selectionModel().SelectionFlag.Select
-                )
+            self.select_rows(kept)
         elif choose is not None and choose < len(values):
             self.go_to(choose)
         self._replacing = False
@@ -117,6 +119,7 @@ class ItemList(RowList):
             item.context,
             excerpt,
             item.note,
+            item.warning,
             ticks[item.ticked],
             folds[item.expanded],
         )
@@ -137,7 +140,7 @@ class ItemList(RowList):
             if item.ticked is not None:
                 _paint_tick_box(painter, _square(line, 16), item.ticked)
             line.setLeft(line.left() + px(26))
-        if item.icon:
+        if item.icon or item.file:
             if item.expanded is not None:
                 paint_icon(
                     painter,
@@ -146,26 +149,28 @@ class ItemList(RowList):
                     _square(line, 14),
                 )
             line.setLeft(line.left() + (px(18) if item.level else 0))
-            paint_icon(
-                painter,
-                item.icon,
-                colours.muted if item.icon == "file" else colours.accent_text,
-                _square(line, 16),
-            )
-            line.setLeft(line.left() + px(23))
+            if item.file:
+                paint_file_icon(painter, item.file, _square(line, 18))
+            else:
+                paint_icon(painter, item.icon, colours.accent_text, _square(line, 18))
+            line.setLeft(line.left() + px(26))
         if item.pill:
             line.setLeft(line.left() + _paint_pill(painter, line, item, selected) + px(8))
-        for text, colour in ((item.link, colours.accent_text), (item.note, colours.muted)):
-            if text:
+        for wordings, colour in (
+            ([item.link], colours.accent_text),
+            ([item.note, *item.brief_notes], colours.muted),
+            ([item.warning], colours.removed_text),
+        ):
+            if wordings[0]:
                 title_width = QFontMetrics(look.font(bold=True)).horizontalAdvance(item.title) + px(16)
                 room = line.adjusted(min(title_width, line.width() // 2), 0, 0, 0)
+                text = fitting(wordings, look.font(0.9), room.width())
                 line.setRight(
                     line.right() - draw_text(painter, room, text, look.font(0.9), colour, RIGHT) - px(14)
                 )
         ink = colours.muted if item.ticked is False else colours.text
-        taken = draw_text(
-            painter, line, item.title, look.font(bold=selected or bool(item.excerpt)), ink, elide=_MIDDLE
-        )
+        font = look.font(bold=selected or item.is_heading or bool(item.excerpt))
+        taken = draw_text(painter, line, item.title, font, ink, elide=_MIDDLE)
         line.setLeft(line.left() + taken + px(8))
         if line.width() > px(30):
             draw_text(painter, line, item.context, look.font(0.9), colours.muted, elide=_MIDDLE)
@@ -176,11 +181,18 @@ class ItemList(RowList):
         if row < 0 or event.button() is not Qt.MouseButton.LeftButton:
             return
         item = self.item(row)
-        link_width = QFontMetrics(theme().font(0.9)).horizontalAdvance(item.link)
-        if item.link and x >= self.viewport().width() - self._inset - link_width - px(6):
+        if self._is_on_link(item, x):
             self.link_clicked.emit(self.values[row])
         elif self._can_toggle(item) and x < self._inset + max(1, item.level) * px(18) + px(4):
             self.toggled.emit(self.values[row])
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        row = self.rowAt(round(event.position().y()))
+        is_on_link = row >= 0 and self._is_on_link(self.item(row), event.position().x())
+        self.viewport().setCursor(
+            Qt.CursorShape.PointingHandCursor if is_on_link else Qt.CursorShape.ArrowCursor
+        )
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if (row := self.rowAt(round(event.position().y()))) >= 0:
@@ -199,6 +211,10 @@ class ItemList(RowList):
         else:
             super().keyPressEvent(event)
 
+    def _is_on_link(self, item: Item, x: float) -> bool:
+        width = QFontMetrics(theme().font(0.9)).horizontalAdvance(item.link)
+        return bool(item.link) and x >= self.viewport().width() - self._inset - width - theme().px(6)
+
     def _can_toggle(self, item: Item) -> bool:
         return item.ticked is not None or item.expanded is not None
 
@@ -208,7 +224,7 @@ class ItemList(RowList):
 
     def _paint_excerpt(self, painter: QPainter, line: QRect, item: Item) -> None:
         font, colours = theme().font(0.93), theme().colours
-        line.setLeft(line.left() + theme().px(23))
+        line.setLeft(line.left() + theme().px(26))
         for piece, marked in item.excerpt:
             if line.width() < theme().px(12):
                 break

@@ -1,7 +1,10 @@
 """A list that paints its own rows. It is a one-column table, which Qt keeps fast at any length."""
 
+from itertools import groupby
+
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QItemSelection,
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
@@ -20,6 +23,7 @@ Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_SELECTABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsDragEnabled
 
 
 def draw_text(
@@ -53,7 +57,9 @@ class RowList(QTableView):
     """
 
     menu_requested = Signal(object)  # where, on the screen
+    drag_requested = Signal()  # of the selected rows, once `setDragEnabled` allows it
     corner_radius = 0
+    side_gap = 0  # between a selected row's background and the edges
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -113,6 +119,14 @@ class RowList(QTableView):
             self.row_model.index(row, 0), QItemSelectionModel.SelectionFlag.ClearAndSelect
         )
 
+    def select_rows(self, rows: list[int]) -> None:
+        """Selects these rows, given in order, and no others."""
+        selection = QItemSelection()
+        for _offset, pairs in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
+            run = [row for _place, row in pairs]
+            selection.select(self.row_model.index(run[0], 0), self.row_model.index(run[-1], 0))
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         ends = {Qt.Key.Key_Home: range(self.row_count()), Qt.Key.Key_End: range(self.row_count() - 1, -1, -1)}
         if event.key() in ends:  # a table would move along the row
@@ -122,6 +136,9 @@ class RowList(QTableView):
 
     def keyboardSearch(self, search: str) -> None:
         """Turns off Qt's search by typing, which would put every row into words."""
+
+    def startDrag(self, actions: Qt.DropAction) -> None:
+        self.drag_requested.emit()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
@@ -149,7 +166,7 @@ class _Model(QAbstractTableModel):
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         if index.isValid() and self._view.is_selectable(index.row()):
-            return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+            return _SELECTABLE
         return Qt.ItemFlag.NoItemFlags
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
@@ -169,11 +186,12 @@ class _Delegate(QStyledItemDelegate):
         hovered = bool(option.state & QStyle.StateFlag.State_MouseOver) and view.is_selectable(index.row())
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        ground = area.adjusted(view.side_gap, 0, -view.side_gap, 0)
         if selected or hovered:
-            fill_rounded(painter, area, colours.selected if selected else colours.hover, view.corner_radius)
+            fill_rounded(painter, ground, colours.selected if selected else colours.hover, view.corner_radius)
         if option.state & QStyle.StateFlag.State_HasFocus:
             fill_rounded(
-                painter, QRect(area.left(), area.top() + 6, 3, area.height() - 12), colours.accent_text, 1.5
+                painter, QRect(ground.left(), area.top() + 6, 3, area.height() - 12), colours.accent_text, 1.5
             )
         view.paint_row(painter, area, index.row(), selected)
         painter.restore()

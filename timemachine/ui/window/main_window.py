@@ -3,11 +3,22 @@
 import os
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMargins, QMimeData, QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QHideEvent, QShowEvent
+from PySide6.QtCore import QByteArray, QEvent, QMargins, QMimeData, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDragLeaveEvent,
+    QDropEvent,
+    QHideEvent,
+    QKeyEvent,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from timemachine.service.locate import locate
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import places
+from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.actions.add_folder import AddFolderActions
 from timemachine.ui.notices.bar import NoticeBar
@@ -21,7 +32,7 @@ from timemachine.ui.window.workspace import Workspace
 
 _SIZE = (1280, 800)
 _FRAME = QMargins(4, 36, 4, 4)  # the desktop adds it later, and does not say how large it will be
-_SIDEBAR_SHARE, _TIMELINE_SHARE = 0.153, 0.247
+_SIDEBAR_WIDTH = 296
 _AGEING_MS = 20_000  # "Saved 2 minutes ago" must not stand still
 
 
@@ -33,6 +44,7 @@ class MainWindow(QMainWindow):
         self.session = session
         self.memory = QSettings(str(places.config_folder() / "window.ini"), QSettings.Format.IniFormat)
         self._was_shown = False
+        self._path_to_show: Path | None = None  # asked for before the folders were known
         self.setAcceptDrops(True)
         with Theme.building():
             self._recall_appearance()
@@ -70,7 +82,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(central)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped_path(event.mimeData()) and not self.add_folder_actions.is_busy:
+        if _dropped_path(event.mimeData()) and not event.source() and not self.add_folder_actions.is_busy:
             self.welcome.show_drop(True)
             event.setDropAction(Qt.DropAction.CopyAction)  # a move would let the source delete it
             event.accept()
@@ -86,10 +98,39 @@ class MainWindow(QMainWindow):
             paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
             if len(paths) == 2 and not any(map(os.path.isdir, paths)):
                 self.menus.compare_files(*paths)
-            elif os.path.isdir(path) or not self.workspace.show_file_history(
-                path.parent.resolve() / path.name
-            ):
-                self.add_folder_actions.protect(path)
+            else:
+                self.show_path(path, is_dropped=True)
+
+    def show_path(self, path: Path, *, is_dropped: bool = False) -> None:
+        """Shows the history of a file or subfolder. If it is in no protected folder, offers to protect it."""
+        if not self.session.is_loaded:
+            self._path_to_show = path
+            return
+
+        def show(found: tuple[ProtectedFolder, str] | Path) -> None:
+            if not isinstance(found, Path):
+                self.workspace.show_history_of(*found)
+            elif is_dropped and found == path:
+                self.add_folder_actions.protect(found)
+            else:
+                self.add_folder_actions.offer(path, found)
+
+        failed = _("{name} could not be shown.").format(name=printable(path.name))
+        self.session.read(failed, lambda progress: locate(self.session.library, path), show)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        detail = self.workspace.detail
+        if event.key() == Qt.Key.Key_Escape and detail.is_full:
+            detail.set_full(False)
+        elif event.key() == Qt.Key.Key_Escape and detail.page() is detail.history:
+            detail.leave_history()
+        else:
+            super().keyPressEvent(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() is QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.workspace.detail.learn_standings()  # the user may have edited a file meanwhile
+        super().changeEvent(event)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._was_shown = True
@@ -112,9 +153,9 @@ class MainWindow(QMainWindow):
         memory.setValue("zoom", theme().zoom)
         if space.state:
             memory.setValue("folder", space.state.folder.id)
-            memory.setValue("panes", [space.sizes()[0], space.panes.sizes()[0]])
-        if space.detail.was_resized:
-            memory.setValue("list", space.detail.saveState())
+        if space.state and not space.detail.is_full:
+            memory.setValue("sidebar", space.sizes()[0])
+        memory.setValue("list-height", space.detail.list_height)
         memory.sync()
 
     def _recall_appearance(self) -> None:
@@ -132,14 +173,10 @@ class MainWindow(QMainWindow):
         ):
             room = self.screen().availableSize().shrunkBy(_FRAME)
             self.resize(QSize(*_SIZE).boundedTo(room))
-        panes, width = memory.value("panes"), self.width()
-        if not (isinstance(panes, list) and len(panes) == 2 and all(str(size).isdecimal() for size in panes)):
-            panes = [max(180, round(width * _SIDEBAR_SHARE)), max(280, round(width * _TIMELINE_SHARE))]
-        sidebar, timeline = (min(int(size), width // 2) for size in panes)
-        space.setSizes([sidebar, width - sidebar])
-        space.panes.setSizes([timeline, width - sidebar - timeline])
-        if isinstance(divider := memory.value("list"), QByteArray):
-            space.detail.was_resized = space.detail.restoreState(divider)
+        sidebar, height = (str(memory.value(key)) for key in ("sidebar", "list-height"))
+        width = min(int(sidebar) if sidebar.isdecimal() else theme().px(_SIDEBAR_WIDTH), self.width() // 2)
+        space.setSizes([width, self.width() - width])
+        space.detail.list_height = min(int(height), self.height()) if height.isdecimal() else 0
         space.wanted_id = str(memory.value("folder", ""))
 
     def _show_new_folder(self, folder_id: str, checkpoint: str | None) -> None:
@@ -147,6 +184,9 @@ class MainWindow(QMainWindow):
         self.workspace.reveal(checkpoint or NOW)
 
     def _choose_page(self) -> None:
+        if self.session.is_loaded and (path := self._path_to_show):
+            self._path_to_show = None
+            self.show_path(path)
         state = self.workspace.state
         page: QWidget = self.workspace if state else self.welcome if self.session.is_loaded else self._blank
         if self.add_folder_actions.is_busy:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QMainWindow, QMenu
 
@@ -13,12 +13,13 @@ from timemachine.system import places
 from timemachine.system.language import _
 from timemachine.ui.actions.add_folder import AddFolderActions
 from timemachine.ui.app.language import add_language_menu
-from timemachine.ui.detail.snapshot_page import Against, Tab
+from timemachine.ui.detail.against import Against
+from timemachine.ui.detail.snapshot_heading import Tab
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.opening import show_on_desktop
 from timemachine.ui.session import Session
 from timemachine.ui.style.theme import ZOOM_STEPS, theme
-from timemachine.ui.timeline.view import Selection
+from timemachine.ui.timeline.selection import Selection
 from timemachine.ui.widgets.basic import no_mnemonic
 from timemachine.ui.window.workspace import Workspace
 
@@ -53,7 +54,7 @@ class Menus(QObject):
         self._edit_menu(bar.addMenu(_("&Edit")))
         self._snapshot_menu(bar.addMenu(_("&Snapshot")))
         self._file_menu(bar.addMenu(_("F&ile")))
-        for menu in (bar.addMenu(_("&Branch")), workspace.timeline.branch_button.choices):
+        for menu in (bar.addMenu(_("&Branch")), workspace.sidebar.branch_button.choices):
             menu.aboutToShow.connect(partial(self._fill_with_branches, menu))
             self._fill_with_branches(menu)
         self._view_menu(bar.addMenu(_("&View")))
@@ -111,8 +112,9 @@ class Menus(QObject):
             self._add_folder_actions.choose,
             Key.Open,
             when=None,
-            button=space.sidebar.protect_button,
+            button=space.sidebar.popup.protect_button,
         )
+        add(_("Go to anoth&er folder…"), self._choose_folder, "Ctrl+L")
         add(_("Try a sa&mple folder"), self._add_folder_actions.try_sample, when=None)
         add(_("Reco&ver from a second copy…"), self.recover, when=None)
         menu.addSeparator()
@@ -122,14 +124,22 @@ class Menus(QObject):
                 on_folder(lambda state: show_on_desktop(self._session, state.folder.path)),
             ),
             add(_("What is &not saved…"), on_folder(folder_actions.show_skipped)),
-            add(_("Stor&age…"), on_folder(folder_actions.open_storage)),
-            add(_("Secon&d copy…"), on_folder(folder_actions.open_second_copy)),
+            add(
+                _("Stor&age…"),
+                on_folder(folder_actions.open_storage),
+                button=space.sidebar.popup.storage_button,
+            ),
+            add(
+                _("Secon&d copy…"),
+                on_folder(folder_actions.open_second_copy),
+                button=space.sidebar.copy_button,
+            ),
             add(_("&Check the history"), on_folder(space.check_actions.check_history)),
             add(
                 _("&Settings…"),
                 on_folder(folder_actions.open_settings),
                 "Ctrl+,",
-                button=space.sidebar.settings_button,
+                button=space.sidebar.popup.settings_button,
             ),
             add(_("S&top protecting…"), on_folder(folder_actions.stop_protecting)),
         ]
@@ -138,7 +148,9 @@ class Menus(QObject):
         self.quit_action.setMenuRole(QAction.MenuRole.QuitRole)
         context = QMenu(self._window)
         context.addActions(shown)
-        space.sidebar.folders.menu_requested.connect(lambda where: context.popup(where))
+        name = space.sidebar.folder_button
+        name.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        name.customContextMenuRequested.connect(lambda where: context.popup(name.mapToGlobal(where)))
 
     def _edit_menu(self, menu: QMenu) -> None:
         space, add, pane = self._space, partial(self._add, menu), self._space.detail.preview.pane
@@ -157,24 +169,19 @@ class Menus(QObject):
 
     def _snapshot_menu(self, menu: QMenu) -> None:
         space, add, page = self._space, partial(self._add, menu), self._space.detail.snapshot
-        restore_actions = space.restore_actions
+        restore_actions, heading = space.restore_actions, page.heading
 
-        def is_one() -> object:
-            return space.selection.snapshot and not space.selection.since
+        def is_shown() -> bool:
+            return space.detail.page() is page
 
         def any_snapshot() -> object:
-            return space.selection.snapshot
+            return is_shown() and space.selection.snapshot
 
-        def can_undo() -> object:
-            oldest = space.selection.since or space.selection.snapshot
-            return oldest and oldest.parent
+        def is_one() -> object:
+            return any_snapshot() and not space.selection.since
 
-        def on_snapshot(action: Callable[..., object], *arguments: object) -> Callable[[], None]:
-            return lambda: space.act(action, space.selection.snapshot, *arguments)
-
-        def name_it() -> None:
-            space.detail.show_snapshot()
-            page.start_naming()
+        def on_snapshot(action: Callable[..., object]) -> Callable[[], None]:
+            return lambda: space.act(action, space.selection.snapshot)
 
         add(
             _("&Save checkpoint…"),
@@ -184,76 +191,67 @@ class Menus(QObject):
         )
         menu.addSeparator()
         first_of_context = len(menu.actions())
-        add(_("&Name it"), name_it, "F2", when=is_one)
-        add(
-            _("Remove its na&me"),
-            on_snapshot(space.snapshot_actions.name_snapshot, ""),
-            when=lambda: is_one() and space.selection.snapshot and space.selection.snapshot.name,
-        )
-        add(_("Compare with no&w"), lambda: page.compare_with(Against(now=True)), when=any_snapshot)
-        add(_("&Compare with…"), space.pick_what_to_compare_with, when=any_snapshot)
-        menu.addSeparator()
-        add(
-            _("&Undo these changes…"),
-            lambda: space.act(restore_actions.undo, space.selection),
-            "Ctrl+U",
-            when=can_undo,
-            button=page.undo_button,
-        )
-        add(
+        restore = add(
             _("&Restore folder…"),
             on_snapshot(restore_actions.restore_folder),
             "Ctrl+Shift+R",
             when=any_snapshot,
-            button=page.restore_button,
+            button=heading.restore_button,
         )
+        add(_("&Undo these changes…"), space.undo_shown, "Ctrl+U", when=lambda: is_shown() and page.undo)
+        heading.undo_run_button.clicked.connect(lambda: space.act(restore_actions.undo, space.selection))
         add(
             _("Save a co&py of the folder…"),
             on_snapshot(lambda state, snapshot: space.save_copy_actions.save_folder(state.folder, snapshot)),
             when=any_snapshot,
         )
+        add(_("&Branch from here…"), on_snapshot(restore_actions.start_branch), "Ctrl+B", when=is_shown)
+        menu.addSeparator()
+        name = add(_("&Name and note…"), on_snapshot(space.snapshot_actions.name_snapshot), "F2", when=is_one)
+        heading.double_clicked.connect(name.trigger)
         add(
-            _("&Branch from here…"),
-            on_snapshot(restore_actions.start_branch),
-            "Ctrl+B",
-            button=page.branch_button,
+            _("Remove its na&me"),
+            on_snapshot(space.snapshot_actions.remove_name),
+            when=lambda: is_one() and space.selection.snapshot and space.selection.snapshot.name,
         )
+        add(
+            _("Compare with no&w"),
+            lambda: page.compare_with(Against(now=True)),
+            when=lambda: is_shown() and page.can_compare_with_now(),
+        )
+        add(_("&Compare with…"), space.pick_what_to_compare_with, when=is_shown)
         menu.addSeparator()
         add(_("&Delete this snapshot…"), on_snapshot(space.snapshot_actions.delete_snapshot), when=is_one)
-        context = QMenu(self._window)
-        context.addActions(menu.actions()[first_of_context:])
+        context, entries = QMenu(self._window), menu.actions()[first_of_context:]
+        context.addActions(entries)
         space.timeline.view.menu_requested.connect(lambda where: context.popup(where))
+        heading.more_button.choices.addActions([each for each in entries if each is not restore])
 
     def _file_menu(self, menu: QMenu) -> None:
-        space, add, detail = self._space, partial(self._add, menu), self._space.detail
+        add, detail, commands = partial(self._add, menu), self._space.detail, self._space.file_commands
 
-        def forget() -> None:
-            if side := space.shown_side():
-                space.act(space.snapshot_actions.forget_file, side.path)
+        def on_side(command: Callable[..., object]) -> Callable[[], object]:
+            return lambda: command(commands.shown_side())
 
         def is_file() -> object:
-            side = space.shown_side()
+            side = commands.shown_side()
             return side and side.entry and not side.entry.is_folder
 
-        add(_("&Open this version"), lambda: space.open_version(space.shown_side()), when=is_file)
-        add(
-            _("Save a &copy…"),
-            lambda: space.save_version(space.shown_side()),
-            "Ctrl+Shift+S",
-            when=space.shown_side,
-        )
+        add(_("&Open this version"), on_side(commands.open), when=is_file)
+        add(_("Save a &copy…"), on_side(commands.save_copy), "Ctrl+Shift+S", when=commands.shown_side)
         add(
             _("&Restore…"),
-            lambda: space.restore_versions(detail.restorable()),
+            lambda: commands.restore(detail.restorable()),
             "Ctrl+R",
             when=detail.restorable,
-            button=detail.restore_button,
+            button=detail.selection_bar.restore_button,
         )
-        add(_("File &history"), detail.show_history, "Ctrl+Shift+H", when=detail.has_file_history)
-        add(_("Remove from all histor&y…"), forget, when=space.shown_side)
+        add(_("Its &history"), detail.show_history, "Ctrl+Shift+H", when=detail.has_history)
+        add(_("Show in &folder"), on_side(commands.reveal), when=commands.shown_side)
+        add(_("Remove from all histor&y…"), commands.forget, when=commands.shown_side)
         detail.file_menu.addActions(menu.actions())
         menu.addSeparator()
-        add(_("Sen&d these changes…"), space.send, "Ctrl+E", when=lambda: detail.preview.pair)
+        add(_("Sen&d these changes…"), commands.send, "Ctrl+E", when=lambda: detail.preview.pair)
         add(_("Compare &two files…"), self.compare_files, when=None)
         add(
             _("&Next change"),
@@ -318,6 +316,16 @@ class Menus(QObject):
         for tab, text in zip(Tab, (_("&Changes"), _("&All files"), _("&Deleted files")), strict=True):
             add(text, partial(self._show_tab, tab), f"Ctrl+{tab + 1}")
         menu.addSeparator()
+        detail = space.detail
+        whole = add(
+            _("Use the &whole window"),
+            lambda: detail.set_full(not detail.is_full),
+            "F11",
+            when=lambda: detail.preview.pair,
+        )
+        whole.setCheckable(True)
+        detail.full_changed.connect(whole.setChecked)
+        menu.addSeparator()
         menu.addActions(space.timeline.filter_actions)
         space.timeline.filter_button.choices.addAction(add(_("&Jump to a date…"), space.pick_day, "Ctrl+J"))
         menu.addSeparator()
@@ -340,8 +348,13 @@ class Menus(QObject):
     def _show_tab(self, tab: Tab) -> None:
         detail = self._space.detail
         detail.show_snapshot()
-        detail.snapshot.tabs.setCurrentIndex(tab)
-        detail.snapshot.setFocus()
+        detail.set_full(False)
+        detail.snapshot.show_tab(tab)
+        detail.snapshot.heading.tabs.setFocus()
+
+    def _choose_folder(self) -> None:
+        self._space.detail.set_full(False)
+        self._space.sidebar.open_folders()
 
     def _find(self) -> None:
         """Opens the find bar, or focuses the history search if no text is on show."""
@@ -349,6 +362,7 @@ class Menus(QObject):
         pane.open_find() if pane.view and pane.view.searchable() else self._search()
 
     def _search(self) -> None:
+        self._space.detail.set_full(False)
         self._space.timeline.search.setFocus()
         self._space.timeline.search.selectAll()
 

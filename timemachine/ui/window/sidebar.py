@@ -1,132 +1,112 @@
-"""The left pane of the window, which lists the protected folders."""
+"""The left column of the window: the folder's name and status, its timeline, and its second copy."""
 
-from PySide6.QtCore import QRect, QSize, Signal
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtCore import QPointF, QSize, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QWidget
 
-from timemachine.service.status.status import Health
-from timemachine.system.display import printable, size_text
-from timemachine.system.language import _
-from timemachine.ui.notices.status_text import copy_age, last_times, status_line
+from timemachine.system.language import _, ngettext
+from timemachine.ui.notices.status_text import copy_age, headline, last_times, status_line
 from timemachine.ui.session import FolderState
 from timemachine.ui.style.theme import theme
+from timemachine.ui.timeline.panel import TimelinePanel
 from timemachine.ui.widgets.basic import (
     STRETCH,
     Button,
     ElidedButton,
-    ElidedLabel,
     Label,
+    MenuButton,
     column,
-    plain_tooltip,
+    frame,
     row,
+    set_tooltip,
 )
-from timemachine.ui.widgets.row_list import RowList, draw_text, fill_rounded
-
-
-class FolderList(RowList):
-    """The list of protected folders, each with its name and a one-line status."""
-
-    corner_radius = 8
-
-    def __init__(self) -> None:
-        self.states: list[FolderState] = []
-        super().__init__(_("Protected folders"))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
-        self.fit_rows()
-
-    def row_count(self) -> int:
-        return len(self.states)
-
-    def row_height(self) -> int:
-        return theme().px(54)
-
-    def sizeHint(self) -> QSize:
-        return QSize(100, self.row_height() * len(self.states))
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(100, self.row_height())
-
-    def fit_rows(self) -> None:
-        super().fit_rows()
-        self.updateGeometry()
-
-    def describe(self, row: int) -> str:
-        return f"{self.states[row].name}, {status_line(self.states[row])}"
-
-    def tooltip(self, row: int) -> str:
-        state = self.states[row]
-        return plain_tooltip(
-            "\n".join([printable(str(state.folder.path)), status_line(state), *last_times(state)])
-        )
-
-    def paint_row(self, painter: QPainter, area: QRect, row: int, selected: bool) -> None:
-        state, look, px = self.states[row], theme(), theme().px
-        colours = look.colours
-        line = QRect(area.left() + 10, area.top() + px(8), area.width() - 14, px(19))
-        draw_text(painter, line, state.name, look.font(1.04, bold=True), colours.text)
-        line.translate(0, px(19))
-        dot = {Health.PROTECTED: colours.good, Health.ATTENTION: colours.star}.get(
-            state.status.health, colours.muted
-        )
-        fill_rounded(painter, QRect(line.left(), line.center().y() - px(3), px(8), px(8)), dot, px(8) / 2)
-        draw_text(painter, line.adjusted(px(13), 0, 0, 0), status_line(state), look.font(0.9), colours.muted)
+from timemachine.ui.window.folder_list import FolderPopup, dot_colour, has_problem
 
 
 class Sidebar(QFrame):
-    """The list of folders, with the buttons for adding one and for the chosen one's storage and settings."""
+    """Holds the timeline, under the folder's name, which opens the list of folders."""
 
     folder_chosen = Signal(object)  # its id
 
-    def __init__(self) -> None:
+    def __init__(self, timeline: TimelinePanel) -> None:
         super().__init__()
         self.setProperty("role", "panel")
-        self.folders = FolderList()
-        self.folders.selectionModel().selectionChanged.connect(self._announce)
-        self.protect_button = ElidedButton(_("Protect a folder"), role="link", icon_name="plus")
-        self.settings_button = Button(_("Settings"), role="quiet")
-        self.copy_button, self.storage_button = ElidedButton(role="quiet"), ElidedButton(role="quiet")
-        heading = ElidedLabel(_("Protected folders"), "section")
-        self.last_times = Label(role="small", wrap=True)
-        for label in (heading, self.last_times):
-            label.setContentsMargins(10, 0, 0, 0)
-        protect, *at_foot = (
-            row(4, button, STRETCH, spacing=0)
-            for button in (self.protect_button, self.copy_button, self.storage_button, self.settings_button)
+        self._troubled: list[FolderState] = []  # the other folders that have a problem
+        self.folder_button = MenuButton(role="folder", opens=self.open_folders)
+        self.branch_button = MenuButton(role="compact")
+        self.branch_button.setMaximumWidth(theme().px(130))
+        self.dot, self.status = _Dot(), Label(role="small", wrap=True)
+        self.others_button = ElidedButton(role="warning-link")
+        self.others_button.clicked.connect(self._show_troubled)
+        self.copy_line = Label(role="small", wrap=True)
+        self.copy_button = Button(role="small-link")
+        self.popup = FolderPopup(self)
+        self.folders = self.popup.folders
+        self.folders.picked.connect(self.folder_chosen)
+        status, foot = (
+            row(6, self.dot, self.status, spacing=5),
+            row(self.copy_line, self.copy_button, margins=(15, 9, 10, 11)),
         )
-        self.setLayout(
-            column(
-                heading,
-                6,
-                self.folders,
-                6,
-                protect,
-                STRETCH,
-                self.last_times,
-                column(*at_foot, spacing=0),
-                spacing=3,
-                margins=(10, 17, 10, 12),
-            )
-        )
-        self._layout_is_changing = False
+        status.setStretchFactor(self.status, 1)
+        foot.setStretch(0, 1)
+        name, others = row(self.folder_button, STRETCH, self.branch_button), row(self.others_button, STRETCH)
+        layout = column(column(name, status, others, spacing=1, margins=(9, 10, 14, 2)), spacing=0)
+        layout.addWidget(timeline, 1)
+        layout.addWidget(frame("rule"))
+        layout.addLayout(foot)
+        self.setLayout(layout)
 
     def show_folders(self, states: list[FolderState], current: FolderState | None) -> None:
-        folders = self.folders
-        self._layout_is_changing = True
-        if len(states) == len(folders.states):
-            folders.states = states
+        self.popup.show_folders(states, current)
+        if not current:
+            return
+        self.folder_button.set_label(current.name)
+        self.folder_button.setAccessibleName(_("Folder: {name}").format(name=current.name))
+        branch = current.status.branch
+        self.branch_button.set_label(branch.name if branch else "")
+        self.branch_button.setAccessibleName(_("Branch: {name}").format(name=branch.name if branch else ""))
+        self.branch_button.setVisible(branch is not None)
+        self.status.setText(headline(current))
+        set_tooltip(self.status, "\n".join(last_times(current)))
+        self.dot.show_colour(dot_colour(current))
+        self.copy_line.setText(copy_age(current.status.second_copy))
+        self.copy_button.set_label(_("Details") if current.status.second_copy else _("Set up…"))
+        self.copy_button.setAccessibleName(_("Second copy…"))
+        self._troubled = troubled = [each for each in states if each is not current and has_problem(each)]
+        if len(troubled) == 1:
+            words = _("{folder}: {status}").format(folder=troubled[0].name, status=status_line(troubled[0]))
         else:
-            folders.row_model.beginResetModel()
-            folders.states = states
-            folders.row_model.endResetModel()
-        if current:
-            folders.go_to(states.index(current))
-            self.last_times.setText("\n".join(last_times(current)))
-            self.copy_button.set_label(copy_age(current.status.second_copy))
-            size = size_text(current.status.used_bytes)
-            self.storage_button.set_label(_("History uses {size}").format(size=size))
-        self._layout_is_changing = False
-        folders.fit_rows()
+            words = ngettext(
+                "{n:,} other folder needs attention", "{n:,} other folders need attention", len(troubled)
+            )
+            words = words.format(n=len(troubled))
+        self.others_button.set_label(words)
+        self.others_button.setVisible(bool(troubled))
 
-    def _announce(self) -> None:
-        if not self._layout_is_changing and (row := self.folders.currentIndex().row()) >= 0:
-            self.folder_chosen.emit(self.folders.states[row].folder.id)
+    def open_folders(self) -> None:
+        self.popup.drop_from(self.folder_button)
+
+    def _show_troubled(self) -> None:
+        self.folder_chosen.emit(self._troubled[0].folder.id) if len(
+            self._troubled
+        ) == 1 else self.open_folders()
+
+
+class _Dot(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._colour = ""
+
+    def show_colour(self, colour: str) -> None:
+        self._colour = colour
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme().px(9), theme().px(9))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, radius = QPainter(self), theme().px(8) / 2
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor("transparent"))
+        painter.setBrush(QColor(self._colour))
+        painter.drawEllipse(QPointF(self.width() / 2, self.height() / 2), radius, radius)

@@ -21,7 +21,7 @@ from timemachine.ui.comparison.colours import (
 )
 from timemachine.ui.comparison.table.model import Index
 from timemachine.ui.comparison.table.sheet import Cell
-from timemachine.ui.comparison.versions import BEFORE
+from timemachine.ui.comparison.versions import AFTER, BEFORE
 from timemachine.ui.style.theme import theme
 
 if TYPE_CHECKING:
@@ -67,26 +67,38 @@ class CellDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         grid, colours, area = self._grid, theme().colours, option.rect
         sheet, row, column = grid.cells.sheet, grid.cells.rows[index.row()], index.column()
-        cell, other = sheet.cell(grid.side, row, column), sheet.cell(1 - grid.side, row, column)
+        side = grid.cells.side_at(row, column)
+        cell, other = sheet.cell(side, row, column), sheet.cell(1 - side, row, column)
+        is_replaced = grid.cells.shows_both and sheet.was_replaced(row, column)
         painter.save()
-        behind = self._background(row, column, cell, other)
+        behind = colours.hover if is_replaced else self._background(side, row, column, cell, other)
         painter.fillRect(area, QColor(behind))
         rule(painter, area)
         current = index == grid.currentIndex()
         if not current and QStyle.StateFlag.State_Selected in option.state:
             painter.fillRect(area, faded(colours.primary, 0.3 if colours.dark else 0.14))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        title = sheet.title_column(grid.side, row)
-        if title is not None and column >= title:
+        title = sheet.title_column(side, row)
+        if grid.cells.shows_both and sheet.rows[row].op is Op.CHANGED:  # old words need their own cells
+            title = None
+        if is_replaced:
+            self._old_and_new(painter, area, row, column, behind, current=current)
+        elif title is not None and column >= title:
             # Each cell that the title runs over draws its own part of it.
             left, header = grid.columnViewportPosition(title), grid.horizontalHeader()
             width = header.length() - header.sectionPosition(title)
             painter.setClipRect(area)
             self._words(
-                painter, QRect(left, area.top(), width, area.height()), row, title, behind, current=current
+                painter,
+                QRect(left, area.top(), width, area.height()),
+                side,
+                row,
+                title,
+                behind,
+                current=current,
             )
         elif cell and (cell.value or cell.formula):
-            self._words(painter, area, row, column, behind, current=current)
+            self._words(painter, area, side, row, column, behind, current=current)
         if column in sheet.reformatted.get(row, ()):
             painter.setPen(QPen(QColor(colours.format_text), 2, Qt.PenStyle.DotLine))
             painter.drawLine(QLineF(area.left() + 2, area.bottom() - 1, area.right() - 1, area.bottom() - 1))
@@ -102,8 +114,28 @@ class CellDelegate(QStyledItemDelegate):
                 painter.drawRect(QRectF(area).adjusted(inset, inset, -inset, -inset))
         painter.restore()
 
-    def _background(self, row: int, column: int, cell: Cell | None, other: Cell | None) -> str:
-        sheet, side = self._grid.cells.sheet, self._grid.side
+    def _old_and_new(
+        self, painter: QPainter, area: QRect, row: int, column: int, behind: str, *, current: bool
+    ) -> None:
+        sheet, metrics = self._grid.cells.sheet, QFontMetrics(theme().font(bold=True))
+        needs = [
+            metrics.horizontalAdvance(one_line(sheet.shown(side, row, column))) + CELL_PADDING
+            for side in (0, 1)
+        ]
+        room, cell = area.width() - CELL_PADDING, sheet.cell(AFTER, row, column)
+        old = min(needs[BEFORE], max(room // 2, room - needs[AFTER]))
+        if cell and self._is_number(cell, AFTER):  # the new number stays in line with those above it
+            old = max(old, room - needs[AFTER])
+        for side, (left, width) in enumerate(((0, old), (old, room - old))):
+            part = QRect(area.left() + left, area.top(), width + CELL_PADDING, area.height())
+            self._words(painter, part, side, row, column, behind, current=current)
+
+    def _is_number(self, cell: Cell, side: int) -> bool:
+        has_looks = bool(self._grid.cells.sheet.grids[side].looks)
+        return cell.look.numeric if has_looks else _NUMBER.fullmatch(cell.value[:40]) is not None
+
+    def _background(self, side: int, row: int, column: int, cell: Cell | None, other: Cell | None) -> str:
+        sheet = self._grid.cells.sheet
         if cell is None:
             return theme().colours.panel
         if any(each and each.marked and not each.followed for each in (cell, other)):
@@ -114,8 +146,8 @@ class CellDelegate(QStyledItemDelegate):
             return wash(Op.SAME, side).name()
         return document_fill(cell.look.fill[1:])
 
-    def _font(self, cell: Cell, is_heading: bool) -> tuple[QFont, QFontMetrics]:
-        look, is_old, is_typed = cell.look, self._grid.side == BEFORE, cell.marked and not cell.followed
+    def _font(self, cell: Cell, side: int, is_heading: bool) -> tuple[QFont, QFontMetrics]:
+        look, is_old, is_typed = cell.look, side == BEFORE, cell.marked and not cell.followed
         key = (
             look.bold or is_heading,
             look.italic or cell.pending,
@@ -131,20 +163,19 @@ class CellDelegate(QStyledItemDelegate):
         return self._grid.cell_fonts[key]
 
     def _words(
-        self, painter: QPainter, area: QRect, row: int, column: int, behind: str, *, current: bool
+        self, painter: QPainter, area: QRect, side: int, row: int, column: int, behind: str, *, current: bool
     ) -> None:
-        sheet, side, pattern = self._grid.cells.sheet, self._grid.side, self._grid.pattern
+        sheet, pattern = self._grid.cells.sheet, self._grid.pattern
         cell, text = sheet.cell(side, row, column), sheet.shown(side, row, column)
         assert cell
         has_looks = bool(sheet.grids[side].looks)
-        font, metrics = self._font(cell, row == sheet.comparison.heading_row and not has_looks)
+        font, metrics = self._font(cell, side, row == sheet.comparison.heading_row and not has_looks)
         inside = area.adjusted(CELL_PADDING, 0, -CELL_PADDING, -1)
         if cell.marked and metrics.horizontalAdvance(one_line(text)) > inside.width():
             text = from_first_difference(text, sheet.shown(1 - side, row, column))
         shown = metrics.elidedText(one_line(text), Qt.TextElideMode.ElideRight, inside.width() + 1)
         width = metrics.horizontalAdvance(shown)
-        is_number = cell.look.numeric if has_looks else _NUMBER.fullmatch(cell.value[:40]) is not None
-        share = {"": is_number, "center": 0.5, "right": 1}.get(cell.look.align, 0)
+        share = {"": self._is_number(cell, side), "center": 0.5, "right": 1}.get(cell.look.align, 0)
         share = 0 if sheet.title_column(side, row) is not None else share
         left = inside.left() + round((inside.width() - width) * share)
         words = QRectF(left, inside.center().y() - metrics.height() // 2 - 1, width, metrics.height() + 3)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from timemachine.compare.values import Op
+from timemachine.compare.values import Op, Pairing
 from timemachine.ui.comparison.colours import wash
 from timemachine.ui.comparison.table.cell_painting import (
     CELL_PADDING,
@@ -133,10 +133,10 @@ class _Header(QHeaderView):
         self._grid = grid
         self.setSectionsClickable(True)
 
-    def _background(self, painter: QPainter, area: QRect, op: Op, label: str) -> QRect:
+    def _background(self, painter: QPainter, area: QRect, line: Pairing, label: str) -> QRect:
         """Returns the room that is left for the label."""
-        colours = theme().colours
-        painter.fillRect(area, wash(op, self._grid.side) if label and op in WHOLE else QColor(colours.panel))
+        colours, op, side = theme().colours, line.op, self._grid.cells.side_of(line)
+        painter.fillRect(area, wash(op, side) if label and op in WHOLE else QColor(colours.panel))
         rule(painter, area)
         painter.setFont(theme().font(0.9))
         painter.setPen(QColor(colours.muted))
@@ -162,13 +162,13 @@ class _RowHeader(_Header):
     def paintSection(self, painter: QPainter, area: QRect, section: int) -> None:
         cells = self._grid.cells
         label = cells.headerData(section, Qt.Orientation.Vertical) or ""
-        inside = self._background(painter, area, cells.sheet.rows[cells.rows[section]].op, label)
+        inside = self._background(painter, area, cells.sheet.rows[cells.rows[section]], label)
         row, grid = cells.rows[section], self._grid
         own = own_index(cells.sheet.rows[row], grid.side)
         if own in cells.sheet.hidden_rows[grid.side]:
             label = f"({label})"
         painter.drawText(inside.adjusted(-3 * label.startswith("("), 0, 0, 0), LEFT, label)
-        if grid.shows_labels and (cell := cells.sheet.cell(grid.side, row, 0)):
+        if grid.shows_labels and (cell := cells.sheet.cell(cells.side_at(row, 0), row, 0)):
             inside.setLeft(inside.right() - grid.label_width())
             painter.setPen(QColor(theme().colours.text))
             shown = painter.fontMetrics().elidedText(
@@ -190,7 +190,7 @@ class _ColumnHeader(_Header):
     def paintSection(self, painter: QPainter, area: QRect, section: int) -> None:
         grid, sheet = self._grid, self._grid.cells.sheet
         label = grid.cells.headerData(section, Qt.Orientation.Horizontal) or ""
-        inside = self._background(painter, area, sheet.columns[section].op, label)
+        inside = self._background(painter, area, sheet.columns[section], label)
         painter.drawText(inside, LEFT, label)
         if label and grid.heading_is_scrolled_away():
             inside.adjust(painter.fontMetrics().horizontalAdvance(label) + 5, 0, 0, 0)

@@ -38,7 +38,7 @@ class GridPair(QWidget):
         self.sheet = sheet
         self.rows: Sequence[int] = ()
         self.current_rows = range(0)
-        self._versions = versions
+        self._both = self._versions = versions
         self._natural_widths: list[int] = []
         self.grids = [Grid(sheet, side, self) for side in (BEFORE, AFTER)]
         self.overview = Overview(self)
@@ -62,11 +62,21 @@ class GridPair(QWidget):
         self.sheet, self.rows, self.current_rows = sheet, rows, range(0)
         for grid in self.grids:
             grid.cells.load(sheet, rows)
-            grid.setVisible(grid.side in self._versions.sides and bool(sheet.grids[grid.side].rows))
+            has_rows = sheet.rows if self.is_one_page else sheet.grids[grid.side].rows
+            grid.setVisible(grid.side in self._versions.sides and bool(has_rows))
             grid.verticalScrollBar().setValue(0)
             grid.horizontalScrollBar().setValue(0)
         self.setFocusProxy(self.leading)
         self._restyle()
+
+    @property
+    def is_one_page(self) -> bool:
+        return self.grids[AFTER].cells.shows_both
+
+    def set_one_page(self, one_page: bool) -> None:
+        """Shows both versions in the After grid. It takes effect at the next `load`."""
+        self.grids[AFTER].cells.shows_both = one_page
+        self._versions = Versions(None, self._both.after) if one_page else self._both
 
     def current_cell(self) -> tuple[int, int] | None:
         index = self.leading.currentIndex()
@@ -91,7 +101,7 @@ class GridPair(QWidget):
         return grid.columnViewportPosition(column) + grid.columnWidth(column) // 2 > grid.viewport().width()
 
     def show_cell(self, row: int, column: int, side: int | None = None) -> None:
-        grid = self.leading if side is None else self.grids[side]
+        grid = self.leading if side is None or self.is_one_page else self.grids[side]
         index = grid.cells.index(bisect_left(self.rows, row), column)
         if not index.isValid():
             return
@@ -154,7 +164,7 @@ class GridPair(QWidget):
     def _restyle(self) -> None:
         for grid in self.grids:
             grid.restyle()
-        self._natural_widths = _natural_widths(self.sheet)
+        self._natural_widths = _natural_widths(self.sheet, self.is_one_page)
         self._arrange()
         self._fit_columns()
 
@@ -217,7 +227,7 @@ def _resize_column(grid: Grid, column: int, _old: int, width: int) -> None:
     grid.setColumnWidth(column, width)
 
 
-def _natural_widths(sheet: Sheet) -> list[int]:
+def _natural_widths(sheet: Sheet, one_page: bool) -> list[int]:
     columns = range(min(len(sheet.columns), _MOST_COLUMNS_FITTED))
     each = max(2, _CELLS_SAMPLED // 3 // max(1, len(columns)))
     count, heading = len(sheet.rows), sheet.comparison.heading_row
@@ -235,7 +245,10 @@ def _natural_widths(sheet: Sheet) -> list[int]:
     plain, bold = QFontMetrics(theme().font()), QFontMetrics(theme().font(bold=True))
     widths = []
     for column in columns:
-        longest = sorted({sheet.shown(side, row, column) for side, row in rows}, key=len)[-4:]
+        texts = {sheet.shown(side, row, column) for side, row in rows}
+        for row in {row for _side, row in rows if one_page and sheet.was_replaced(row, column)}:
+            texts.add("    ".join(sheet.shown(side, row, column) for side in (BEFORE, AFTER)))
+        longest = sorted(texts, key=len)[-4:]
         is_bold = any(
             cell and cell.look.bold for cell in (sheet.cell(side, row, column) for side, row in rows)
         )

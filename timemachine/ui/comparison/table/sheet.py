@@ -86,6 +86,11 @@ class Sheet:
             grid.comments.get(own_row, {}).get(own_column, ""),
         )
 
+    def was_replaced(self, row: int, column: int) -> bool:
+        """Whether both versions have the cell, and what it held at first has changed."""
+        old = self.cell(0, row, column)
+        return bool(old and old.marked and self.shown(0, row, column) and self.cell(1, row, column))
+
     def row_op(self, row: int) -> Op | None:
         """How a row changed, with SAME for its formatting alone; None if it did not."""
         op = self.rows[row].op

@@ -142,6 +142,19 @@ class TableView(View):
         super().offer(offers)
         self._show_change_strip()
 
+    def has_one_page(self) -> bool:
+        return not self._versions.alone
+
+    def is_one_page(self) -> bool:
+        return self.grids.is_one_page
+
+    def set_one_page(self, one_page: bool) -> None:
+        if self.has_one_page() and one_page != self.is_one_page():
+            self.grids.set_one_page(one_page)
+            self._load()
+            if self._has_been_shown:
+                self._show_current()
+
     def has_formatting_changes(self) -> bool:
         return any(each.reformatted for each in self._compared) and bool(self.edits)
 

@@ -1,7 +1,7 @@
 """The widget that shows the two columns of text, scrolls them, and brings a change on screen."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
@@ -13,6 +13,7 @@ from timemachine.ui.comparison.navigation import next_stop
 from timemachine.ui.comparison.overview import Overview
 from timemachine.ui.comparison.text.columns import ColumnLayout
 from timemachine.ui.comparison.text.folds import Fold
+from timemachine.ui.comparison.text.one_page import OnePage
 from timemachine.ui.comparison.text.painting import ColumnPainter, Emphasis
 from timemachine.ui.comparison.text.rows import span
 from timemachine.ui.comparison.text.selection import describe, old_paragraphs
@@ -34,6 +35,7 @@ class TextCanvas(View):
     ) -> None:
         super().__init__()
         self.edits, self._shows_formatting = edits, True
+        self._text, self._versions, self._spacious = text, versions, spacious
         self._lay_out = partial(ColumnLayout, text, versions, edits, spacious=spacious)
         self.column_layout = self._lay_out()
         self.emphasis = Emphasis()
@@ -89,13 +91,33 @@ class TextCanvas(View):
 
     def show_formatting_changes(self, shown: bool) -> None:
         if shown != self._shows_formatting and self.has_formatting_changes():
-            self._shows_formatting, old = shown, self.column_layout
-            self.column_layout, self.emphasis = self._lay_out(with_formatting=shown), Emphasis()
-            self.column_layout.offers, self.column_layout.scrolling.viewport = old.offers, self.height()
-            self._set_current(0)
-            self.refit()
-            if self.column_layout.stops:
-                self.reveal_block(self.column_layout.stops.blocks[0])
+            self._shows_formatting = shown
+            self._lay_out_again(self.is_one_page(), 0)
+
+    @cached_property
+    def joint(self) -> OnePage:
+        """Both versions as one text."""
+        return OnePage(self._text, self.edits, in_lines=self._text.code or not self._spacious)
+
+    def has_one_page(self) -> bool:
+        return not self._versions.alone
+
+    def is_one_page(self) -> bool:
+        return self.column_layout.rows.one_page is not None
+
+    def set_one_page(self, one_page: bool) -> None:
+        if self.has_one_page() and one_page != self.is_one_page():
+            self._lay_out_again(one_page, self._current)
+
+    def _lay_out_again(self, one_page: bool, current: int) -> None:
+        offers, joint = self.column_layout.offers, self.joint if one_page else None
+        self.column_layout = self._lay_out(with_formatting=self._shows_formatting, one_page=joint)
+        self.column_layout.offers, self.column_layout.scrolling.viewport = offers, self.height()
+        self.emphasis = Emphasis(pattern=self.emphasis.pattern)
+        self._set_current(max(0, min(current, self.change_count() - 1)))
+        self.refit()
+        if self.column_layout.stops:
+            self.reveal_block(self.column_layout.stops.blocks[self._current])
 
     def go_to_change(self, index: int) -> None:
         self._set_current(index)
@@ -129,9 +151,8 @@ class TextCanvas(View):
             halves = [
                 half for half in (index, self.column_layout.stops.other_half(index)) if half is not None
             ]
-            column = rows.columns[0]
-            indexes = (column.locate(row)[0] for half in halves for row in range(*rows.blocks[half].before))
-            copy_paragraphs(column.content, dict.fromkeys(indexes), text)
+            indexes = (each for half in halves for each in rows.old_indexes(rows.blocks[half]))
+            copy_paragraphs(rows.old, dict.fromkeys(indexes), text)
             self._set_current(self.column_layout.stops.of_block(index)[0])
             self.emphasis.copied = index
             self._copied.start()

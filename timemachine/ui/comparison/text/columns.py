@@ -11,6 +11,7 @@ from timemachine.ui.comparison.navigation import OverviewMark, overview_marks
 from timemachine.ui.comparison.text.folds import Fold, Folds
 from timemachine.ui.comparison.text.heights import Heights
 from timemachine.ui.comparison.text.links import Link, Offer, link_height, offers_of
+from timemachine.ui.comparison.text.one_page import OnePage
 from timemachine.ui.comparison.text.rows import Rows, span
 from timemachine.ui.comparison.text.scrolling import Scrolling
 from timemachine.ui.comparison.text.selection import Position
@@ -52,12 +53,15 @@ class ColumnLayout:
         *,
         spacious: bool,
         with_formatting: bool = True,
+        one_page: OnePage | None = None,
     ) -> None:
         self.in_lines = text.code or not spacious
+        if one_page:
+            text, edits, versions = one_page.text, one_page.edits, Versions(None, versions.after)
         apart = [
             edit.text for edit in edits if with_formatting and edit.kind is EditKind.FORMATTING and edit.text
         ]
-        self.rows = Rows(text, in_lines=self.in_lines, apart=apart)
+        self.rows = Rows(text, in_lines=self.in_lines and not one_page, apart=apart, one_page=one_page)
         self.versions = versions
         self.stops = Stops(self.rows, edits, with_formatting=with_formatting)
         self.folds = Folds(self.rows, self.stops.names)

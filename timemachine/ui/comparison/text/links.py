@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetricsF
 
 from timemachine.compare.values import Op
 from timemachine.system.language import _
-from timemachine.ui.comparison.text.rows import Rows, span
+from timemachine.ui.comparison.text.rows import Rows
 from timemachine.ui.comparison.text.selection import old_paragraphs
 from timemachine.ui.comparison.text.stops import Stops
 from timemachine.ui.comparison.versions import AFTER, BEFORE
@@ -54,10 +54,14 @@ def link_height() -> int:
 
 
 def offers_of(rows: Rows, stops: Stops, wanted: Offers, side: int, index: int) -> list[Offer]:
-    """The links at the end of a block on one side, from left to right."""
+    """The links at the end of a block in one column, from left to right."""
+    sides = (AFTER, BEFORE) if rows.one_page else (side,)
+    return [offer for each in sides for offer in _offers_of_version(rows, stops, wanted, each, index)]
+
+
+def _offers_of_version(rows: Rows, stops: Stops, wanted: Offers, side: int, index: int) -> list[Offer]:
     block, found = rows.blocks[index], []
-    start, end = span(block, side)
-    if start == end or not stops.is_changed(index):
+    if not rows.has(side, block) or not stops.is_changed(index):
         return []
     if side == AFTER and index in stops.names:
         found.append(Offer(Does.NOTHING, stops.names[index], "format"))
@@ -75,7 +79,7 @@ def offers_of(rows: Rows, stops: Stops, wanted: Offers, side: int, index: int) -
         and any(map(str.strip, islice(old_paragraphs(rows, block), 50)))
     ):
         found.append(Offer(Does.COPY, _("Copy") if wanted.put_back else _("Copy old text"), "copy"))
-    has_old_side = other is not None or block.before[0] < block.before[1]
+    has_old_side = other is not None or rows.has(BEFORE, block)
     if wanted.put_back and side == (BEFORE if has_old_side else AFTER):
         found.append(Offer(Does.PUT_BACK, _("Put back") if has_old_side else _("Take out"), "put-back"))
     return found

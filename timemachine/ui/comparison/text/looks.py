@@ -22,6 +22,10 @@ class Styling:
     marks: list[Span]
     looks: list[Stretch] = field(default_factory=list)
     anchors: list[Anchor] = field(default_factory=list)
+    struck: set[Span] = field(default_factory=set)  # on one page, those of the marks that are removed words
+
+    def side_of(self, mark: Span) -> int:
+        return BEFORE if mark in self.struck else self.side
 
     def formats(self, start: int, end: int, behind: str) -> Iterator[tuple[Span, QTextCharFormat]]:
         """The formats of a stretch of the row, which lies on the colour `behind`."""
@@ -32,9 +36,9 @@ class Styling:
         edges = {edge for each in self.looks for edge in (each.start, each.end)}
         edges |= {edge for each in self.marks for edge in each} | {*gaps, *(at + 1 for at in gaps)}
         for low, high in pairwise(sorted({min(max(edge, start), end) for edge in edges})):
-            look, is_marked = self._look_at(low), self._is_marked(low)
-            if look != PLAIN or is_marked or low in gaps:
-                found = _format(look, behind, self.side if is_marked else None)
+            look, mark = self._look_at(low), self._mark_at(low)
+            if look != PLAIN or mark or low in gaps:
+                found = _format(look, behind, self.side_of(mark) if mark else None)
                 if low in gaps:
                     found.setFontLetterSpacingType(QFont.SpacingType.AbsoluteSpacing)
                     found.setFontLetterSpacing(gaps[low])
@@ -44,9 +48,9 @@ class Styling:
         at = bisect_right(self.looks, offset, key=lambda each: each.start) - 1
         return self.looks[at].look if at >= 0 and offset < self.looks[at].end else PLAIN
 
-    def _is_marked(self, offset: int) -> bool:
+    def _mark_at(self, offset: int) -> Span | None:
         at = bisect_right(self.marks, offset, key=lambda each: each[0]) - 1
-        return at >= 0 and offset < self.marks[at][1]
+        return self.marks[at] if at >= 0 and offset < self.marks[at][1] else None
 
 
 def anchor_font() -> QFont:

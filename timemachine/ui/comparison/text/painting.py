@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QLocale, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from timemachine.compare.looks import Anchor, AnchorKind
-from timemachine.compare.values import Style
+from timemachine.compare.values import Op, Style
 from timemachine.system.language import _, ngettext
 from timemachine.ui.comparison.colours import (
     document_fill,
@@ -40,6 +40,7 @@ class Emphasis:
     pattern: re.Pattern[str] | None = None
     match: Selection | None = None
     hovered: Link | Fold | None = None
+    pointed_at: int | None = None  # the block under the mouse
     keyboard_fold: Fold | None = None  # the one that Enter would open
     copied: int | None = None  # the block whose old text was copied a moment ago
 
@@ -75,7 +76,7 @@ class ColumnPainter:
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         blank = [side for side in column_layout.versions.sides if not column_layout.rows.columns[side]]
         for index in column_layout.visible_changes():
-            self._change(index, with_ribbon=not blank)
+            self._change(index, with_ribbon=not blank and not column_layout.rows.one_page)
         for side in blank:
             left, width = column_layout.columns[side]
             text = column_layout.versions.absence(side) or _("There is no text in this version")
@@ -88,8 +89,17 @@ class ColumnPainter:
                 painter.translate(placed.area.topLeft())
                 self._row(placed, placed.content)
                 painter.restore()
+        # Buttons on every change would drown the text.
+        awake = {
+            self._emphasis.change,
+            self._emphasis.pointed_at,
+            self._emphasis.copied,
+            *self._emphasis.chosen,
+        }
+        awake |= {column_layout.stops.other_half(index) for index in awake if index is not None}
         for link in column_layout.links():
-            self._link(link)
+            if link.block in awake or link.does in (Does.NOTHING, Does.FOLLOW_MOVE):
+                self._link(link)
 
     def _extent(self, side: int, index: int) -> tuple[float, float]:
         """Kept near the view: the far end of a change can be millions of pixels away."""
@@ -104,18 +114,34 @@ class ColumnPainter:
         current = len(column_layout.stops) > 1 and self._emphasis.change in (index, partner)
         current = current or not self._emphasis.chosen.isdisjoint((index, partner))
         strong = signal_colour(op)
-        extents = [self._extent(side, index) for side in (BEFORE, AFTER)]
-        for side, (top, bottom) in enumerate(extents):
+        extents = {side: self._extent(side, index) for side in column_layout.versions.sides}
+        for side, (top, bottom) in extents.items():
             left, width = column_layout.columns[side]
             if bottom - top <= 1:
                 painter.fillRect(QRectF(left, top - 0.5, width, 1), faded(strong, 0.8 if current else 0.35))
                 continue
             # The last pixel is left bare, to tell neighbouring changes apart.
-            painter.fillRect(QRectF(left, top, width, bottom - top - 1), wash(op, side))
+            area = QRectF(left, top, width, bottom - top - 1)
+            if column_layout.rows.one_page:
+                self._wash_rows(area, op)
+            else:
+                painter.fillRect(area, wash(op, side))
             if current:
                 painter.fillRect(QRectF(left, top, 3, bottom - top - 1), strong)
         if with_ribbon:
             self._ribbon(extents[BEFORE], extents[AFTER], faded(strong, 0.3 if current else 0.15))
+
+    def _wash_rows(self, block: QRectF, op: Op) -> None:
+        """On one page, each paragraph has the colour of the version that it is in, or a plain one if it is in both."""
+        rows = self._column_layout.rows
+        assert rows.one_page
+        for placed in (each for each in self._column_layout.placed if each.area.intersects(block)):
+            paragraph = rows.columns[AFTER].locate(placed.row)[0]
+            sides = [side for side in (BEFORE, AFTER) if rows.one_page.origin(side, paragraph) is not None]
+            is_woven = len(sides) == 2 and op is Op.CHANGED
+            self._painter.fillRect(
+                placed.area & block, QColor(self._colours.hover) if is_woven else wash(op, sides[0])
+            )
 
     def _ribbon(self, before: tuple[float, float], after: tuple[float, float], colour: QColor) -> None:
         left, right = sum(self._column_layout.columns[BEFORE]), self._column_layout.columns[AFTER][0]
@@ -144,8 +170,8 @@ class ColumnPainter:
             run = row.runs[0]
             start, y = run.last_line_end() + 10, round(run.area.center().y())
             painter.fillRect(QRectF(start, y, max(0, run.area.right() - start), 1), QColor(colours.line))
-        for area in row.marks:
-            paint_mark(painter, area, mark_colours(placed.side).mark)
+        for area, side in row.marks:
+            paint_mark(painter, area, mark_colours(side).mark)
         self._picked_out(placed, row)
         if row.bullet:
             painter.setPen(Qt.PenStyle.NoPen)

@@ -12,6 +12,7 @@ from operator import itemgetter
 from timemachine.compare.looks import Anchor, Stretch
 from timemachine.compare.text.lines import join_edited_lines
 from timemachine.compare.values import Block, Op, Side, Span, Style, TextComparison, TextPlace
+from timemachine.ui.comparison.text.one_page import OnePage
 
 LONGEST_ROW = 5000
 _PIECE = 1200
@@ -35,8 +36,10 @@ def marks_within(marks: list[Span], start: int, end: int) -> list[Span]:
 class Column:
     """The rows of one version."""
 
-    def __init__(self, content: Side, lengths: list[int], cuts: Cuts) -> None:
-        self.content = content
+    def __init__(
+        self, content: Side, lengths: list[int], cuts: Cuts, one_page: OnePage | None = None
+    ) -> None:
+        self.content, self._one_page = content, one_page
         self._cuts = cuts
         self._cut = sorted(cuts)
         self._extra_rows = [0, *accumulate(len(cuts[paragraph]) - 1 for paragraph in self._cut)]
@@ -76,6 +79,13 @@ class Column:
         """The changed spans of a row, counted from its start."""
         return self._within(row, self.content.marks)
 
+    def struck(self, row: int) -> list[Span]:
+        """Those of the marks on one page that are removed words."""
+        return self._within(row, self._one_page.struck) if self._one_page else []
+
+    def line_number(self, paragraph: int) -> int:
+        return (self._one_page.newest_origin(paragraph)[1] if self._one_page else paragraph) + 1
+
     def reformatted(self, row: int) -> list[Span]:
         return self._within(row, self.content.reformatted)
 
@@ -109,13 +119,20 @@ class Rows:
     """Both columns, and the comparison's blocks counted in rows."""
 
     def __init__(
-        self, text: TextComparison, *, in_lines: bool = False, apart: Sequence[TextPlace] = ()
+        self,
+        text: TextComparison,
+        *,
+        in_lines: bool = False,
+        apart: Sequence[TextPlace] = (),
+        one_page: OnePage | None = None,
     ) -> None:
         """`in_lines` is for plain text, where a row may be just a line of something longer.
 
-        The places in `apart` get blocks of their own, although their words are the same.
+        The places in `apart` get blocks of their own, although their words are the same. With `one_page`,
+        `text` is its joint text.
         """
-        self.text = text
+        self.text, self.one_page = text, one_page
+        self.old = one_page.sides[0] if one_page else text.before
         self._sides = (text.before, text.after)
         lengths = [list(map(len, side.paragraphs)) for side in self._sides]
         self._cuts: list[Cuts] = [
@@ -127,10 +144,27 @@ class Rows:
         blocks = join_edited_lines(text.blocks, lengths[1]) if in_lines else text.blocks
         blocks = _split_at(blocks, apart) if apart else blocks
         self.blocks = list(self._in_rows(blocks)) if any(self._cuts) else blocks
-        self.columns = [Column(self._sides[side], lengths[side], self._cuts[side]) for side in (0, 1)]
+        self.columns = [
+            Column(self._sides[side], lengths[side], self._cuts[side], one_page) for side in (0, 1)
+        ]
 
     def block_of(self, side: int, row: int) -> int:
         return bisect_right(self.blocks, row, key=lambda block: span(block, side)[1])
+
+    def has(self, side: int, block: Block) -> bool:
+        """Whether a block has text in that version."""
+        start, end = span(block, side)
+        if not self.one_page or start == end:
+            return start < end
+        ends = (self.columns[side].locate(row)[0] for row in (start, end - 1))
+        return any(self.one_page.origin(side, paragraph) is not None for paragraph in ends)
+
+    def old_indexes(self, block: Block) -> Iterator[int]:
+        """The paragraphs of `old` that a block covers, even in part."""
+        (start, end), column = block.before, self.columns[0]
+        for index in range(column.locate(start)[0], column.locate(end - 1)[0] + 1) if start < end else ():
+            if (origin := self.one_page.origin(0, index) if self.one_page else index) is not None:
+                yield origin
 
     def _in_rows(self, blocks: list[Block]) -> Iterator[Block]:
         huge = [sorted(cuts) for cuts in self._cuts]

@@ -57,12 +57,9 @@ def word_at(text: str, offset: int) -> Span:
 
 def old_paragraphs(rows: Rows, block: Block) -> Iterator[str]:
     """The whole paragraphs of a block's old text, even if it covers only part of one, without our captions."""
-    column = rows.columns[0]
-    start, end = block.before
-    if start < end:
-        for index in range(column.locate(start)[0], column.locate(end - 1)[0] + 1):
-            if column.content.styles.get(index) not in (Style.LABEL, Style.PICTURE):
-                yield column.content.paragraphs[index]
+    for index in rows.old_indexes(block):
+        if rows.old.styles.get(index) not in (Style.LABEL, Style.PICTURE):
+            yield rows.old.paragraphs[index]
 
 
 def describe(rows: Rows, block: Block) -> str:
@@ -70,9 +67,10 @@ def describe(rows: Rows, block: Block) -> str:
 
     def words(side: int, *, marked: bool) -> str:
         column, found = rows.columns[side], []
-        for row in islice(range(*span(block, side)), 20):
-            text = column.text(row)
-            found += [text[start:end] for start, end in column.marks(row)] if marked else [text]
+        for row in islice(range(*span(block, side)), 20) if rows.has(side, block) else ():
+            text, marks, struck = column.text(row), column.marks(row), column.struck(row)
+            own = [mark for mark in marks if (mark in struck) != bool(side)] if rows.one_page else marks
+            found += [text[start:end] for start, end in own] if marked else [text]
         joined = " ".join(found).strip()
         return joined if len(joined) <= _MOST_SPOKEN else joined[:_MOST_SPOKEN] + "…"
 

@@ -152,7 +152,7 @@ class TypesetRow:
     style: Style
     height: int = 0
     runs: list[Run] = field(default_factory=list)
-    marks: list[QRectF] = field(default_factory=list)
+    marks: list[tuple[QRectF, int]] = field(default_factory=list)  # each with the side whose colour it has
     reformatted: list[QRectF] = field(default_factory=list)
     anchors: list[tuple[QRectF, Anchor]] = field(default_factory=list)
     cells: list[QRectF] = field(default_factory=list)
@@ -196,7 +196,13 @@ class Typesetter:
         paragraph, offset = self._column.locate(row)
         result = TypesetRow(self._column.text(row), self._column.style(row))
         marks = self._column.marks(row)
-        styling = Styling(self._side, marks, self._column.looks(row), self._column.anchors(row))
+        styling = Styling(
+            self._side,
+            marks,
+            self._column.looks(row),
+            self._column.anchors(row),
+            set(self._column.struck(row)),
+        )
         if result.style is Style.TABLE_ROW and len(result.text) == len(
             self._column.content.paragraphs[paragraph]
         ):
@@ -207,9 +213,9 @@ class Typesetter:
             area for each in self._column.reformatted(row) for area in result.rectangles(each)
         ]
         result.anchors = list(_anchor_areas(result, styling.anchors))
-        result.marks = [rectangle for mark in marks for rectangle in result.rectangles(mark)]
+        result.marks = [(area, styling.side_of(mark)) for mark in marks for area in result.rectangles(mark)]
         if self._code and not offset:
-            result.number = paragraph + 1
+            result.number = self._column.line_number(paragraph)
         return result
 
     def _set_paragraph(self, result: TypesetRow, styling: Styling, paragraph: int, offset: int) -> None:

@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import (
+    QAccessible,
     QContextMenuEvent,
     QFocusEvent,
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
+    QResizeEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QApplication, QMenu
@@ -21,6 +23,7 @@ from timemachine.system.language import _
 from timemachine.ui.comparison.text.canvas import TextCanvas
 from timemachine.ui.comparison.text.folds import Fold
 from timemachine.ui.comparison.text.links import Does, Link
+from timemachine.ui.comparison.text.reader import TextReader
 from timemachine.ui.comparison.text.selection import Selection, search, word_at
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
 from timemachine.ui.comparison.view import Match, Spot, came_by_keyboard, is_copy_or_select_all
@@ -36,12 +39,54 @@ class TextView(TextCanvas):
         self, text: TextComparison, versions: Versions, edits: Sequence[Edit] = (), *, spacious: bool = True
     ) -> None:
         super().__init__(text, versions, edits, spacious=spacious)
-        self._with_text = [side for side in versions.sides if self.column_layout.rows.columns[side]]
         self._side = self._with_text[-1] if self._with_text else AFTER
         self._dragged_to: QPointF | None = None
         self._drag_scroll = QTimer(self, interval=30)
         self._drag_scroll.timeout.connect(self._scroll_towards_pointer)
         self.setMouseTracking(True)
+        self.reader: TextReader | None = None
+        if QAccessible.isActive():
+            self._add_reader()
+
+    @property
+    def _with_text(self) -> list[int]:
+        return [side for side in self.column_layout.versions.sides if self.column_layout.rows.columns[side]]
+
+    def set_one_page(self, one_page: bool) -> None:
+        super().set_one_page(one_page)
+        self._side = self._side if self._side in self._with_text else AFTER
+
+    def go_to_change(self, index: int) -> None:
+        super().go_to_change(index)
+        if self.reader:
+            spot = self._spot_at(None)
+            self.reader.go_to(self.joint.on_page(spot.side, spot.row))
+
+    def _add_reader(self) -> None:
+        """Tab now leads to the reader, while the mouse still works on what is painted."""
+        self.reader = TextReader(self, self.joint, self.accessibleName(), is_marked=not self._versions.alone)
+        self.reader.moved.connect(self._follow_reader)
+        self.reader.setGeometry(self.rect())
+        self.reader.show()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def _follow_reader(self, on_page: int) -> None:
+        """Shows the paragraph that is being read, and makes its change the one that “Put back” takes."""
+        side, paragraph = (AFTER, on_page) if self.is_one_page() else self.joint.newest_origin(on_page)
+        rows, stops = self.column_layout.rows, self.column_layout.stops
+        if side not in self._with_text or not self.column_layout.typesetters:
+            return
+        row, self._side = rows.columns[side].row_of(paragraph), side
+        self.reveal_text(side, row, (0, 1))
+        if stops.is_changed(index := rows.block_of(side, row)):
+            self._set_current(stops.of_block(index)[0])
+        length = len(rows.columns[side].content.paragraphs[paragraph])
+        self._select(Selection(side, (paragraph, 0), (paragraph, length)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.reader:
+            self.reader.setGeometry(self.rect())
 
     def searchable(self) -> bool:
         return bool(self._with_text)
@@ -158,6 +203,10 @@ class TextView(TextCanvas):
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._by_keyboard = came_by_keyboard(event)
         super().focusInEvent(event)
+        if QAccessible.isActive() and not self.reader:  # the screen reader was started meanwhile
+            self._add_reader()
+        if self.reader and event.reason() is not Qt.FocusReason.MouseFocusReason:
+            self.reader.setFocus()
 
     def event(self, event: QEvent) -> bool:
         if is_copy_or_select_all(event):
@@ -224,6 +273,10 @@ class TextView(TextCanvas):
             self._select(None)
 
     def _spot_at(self, point: QPointF | None) -> Spot:
+        spot = self._spot_in_columns(point)
+        return Spot(*self.joint.newest_origin(spot.row)) if self.is_one_page() else spot
+
+    def _spot_in_columns(self, point: QPointF | None) -> Spot:
         if point is not None or self.emphasis.change is None:
             side = self._side_at(point) if point else self._side
             return Spot(side, self.column_layout.position_at(side, point or QPointF())[0])
@@ -279,8 +332,9 @@ class TextView(TextCanvas):
     def _hover(self, point: QPointF) -> None:
         target = self._target_at(point)
         self.setCursor(Qt.CursorShape.PointingHandCursor if target else Qt.CursorShape.IBeamCursor)
-        if target != self.emphasis.hovered:
-            self.emphasis.hovered = target
+        pointed_at = target.block if isinstance(target, Link) else self._change_at(point)
+        if (target, pointed_at) != (self.emphasis.hovered, self.emphasis.pointed_at):
+            self.emphasis.hovered, self.emphasis.pointed_at = target, pointed_at
             self.update()
 
     def _drag_to(self, point: QPointF) -> None:
