@@ -1,5 +1,7 @@
 """Uses the window as a person does: by reading rows and buttons, clicking and typing."""
 
+import re
+
 from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit
@@ -56,14 +58,28 @@ class Driver:
         self.wait(lambda: not any(each.isVisible() for each in self.window.findChildren(QDialog)))
 
     def button(self, text, within=None):
+        """A “*” in the text stands for any words, such as a time."""
+
         def find():
             buttons = (within or self.window).findChildren(QAbstractButton)
-            return next((b for b in buttons if b.text() == text and b.isVisible() and b.isEnabled()), None)
+            pattern = ".+".join(map(re.escape, text.split("*")))
+            found = (
+                b for b in buttons if re.fullmatch(pattern, b.text()) and b.isVisible() and b.isEnabled()
+            )
+            return next(found, None)
 
         return self.wait(find)
 
     def click(self, text, within=None):
         self.qtbot.mouseClick(self.button(text, within), LEFT)
+
+    def filled(self):
+        """The filled buttons that can be seen."""
+        buttons = self.window.findChildren(QAbstractButton)
+        return [b for b in buttons if b.isVisible() and str(b.property("role")).endswith("primary")]
+
+    def sides(self):
+        return [half.label.text() for half in self.detail.preview.pane.strip.halves if half.isVisible()]
 
     def confirm(self, text):
         self.click(text, self.dialog())

@@ -56,7 +56,7 @@ def test_a_file_comes_along_on_a_switch_and_a_branch_becomes_the_main_one(app, d
     app.confirm("Switch")
     app.notice("now shows “Idea”")
     assert desk.read("invoice.txt") == "arrived meanwhile" and desk.read("b.txt") == "b"
-    app.wait(lambda: "Idea" in app.space.timeline.branch_button.text())
+    app.wait(lambda: "Idea" in app.space.sidebar.branch_button.text())
     choose(app, "Make this the main one")
     app.confirm("Rename")
     app.wait(lambda: [each.name for each in desk.folder.history.branches()] == ["Main", "Earlier Main"])

@@ -15,7 +15,7 @@ def test_protect_compare_name_restore_undo_branch_switch_and_restart(app, tmp_pa
     app.choose_path(folder)
     app.notice("Summer fair is protected: 3 files")
     app.row(app.timeline, "First snapshot, 3 files")
-    app.row(app.timeline, "Now, Everything is saved")
+    app.says("Everything is saved")
 
     write(folder, {"Plan.txt": "The fair is on Sunday.\n", "Guests.txt": "Ann"})
     (folder / "Old notes.txt").unlink()
@@ -25,8 +25,8 @@ def test_protect_compare_name_restore_undo_branch_switch_and_restart(app, tmp_pa
     app.row(app.files, "Removed, Old notes.txt")
     app.marked("Saturday", "Sunday")
 
-    app.click("Name it")
-    app.enter(app.detail.snapshot.name_field, "planning v2")
+    app.menu("Name and note…")
+    app.enter(app.dialog().field, "planning v2")
     app.row(app.timeline, "Checkpoint, planning v2")
 
     write(folder, {"Plan.txt": "The fair is off.\n", "Draft.txt": "draft"})
@@ -35,13 +35,13 @@ def test_protect_compare_name_restore_undo_branch_switch_and_restart(app, tmp_pa
     app.row(app.timeline, "Plan.txt and 2 more, 1 changed")
     assert app.space.selection.snapshot.name == "planning v2"
 
-    app.click("Restore folder…")
+    app.click("Restore folder to *…")
     preview = app.dialog()
-    for words in ("Goes back, Plan.txt", "Is removed, Draft.txt", "Comes back, Tents.txt, Invoices"):
+    for words in ("Replaced, Plan.txt", "Removed, Draft.txt", "Brought back, Tents.txt, Invoices"):
         app.row(preview.list, words)
     assert picture(folder) == later
     app.confirm("Restore 3 files")
-    restored = app.notice("Restored to “planning v2”. Checked: all 3 files match.")
+    restored = app.notice("Restored to “planning v2”. All 3 files are exactly as they were then.")
     assert picture(folder) == planned
 
     app.click("Undo", restored)
@@ -49,7 +49,7 @@ def test_protect_compare_name_restore_undo_branch_switch_and_restart(app, tmp_pa
     app.notice("Undone.")
     assert picture(folder) == later
 
-    app.click("Branch from here")
+    app.menu("Branch from here…")
     app.dialog().name.setText("Indoor version")
     app.confirm("Start branch")
     branched = app.notice("The folder now shows “Indoor version”. 2 files are kept on Main.")
@@ -72,8 +72,8 @@ def test_protect_compare_name_restore_undo_branch_switch_and_restart(app, tmp_pa
         "First snapshot",
     ):
         app.row(app.timeline, words)
-    app.click("Branch: Main")
-    choices = app.space.timeline.branch_button.choices
+    app.click("Main")
+    choices = app.space.sidebar.branch_button.choices
     next(action for action in choices.actions() if action.text() == "Indoor version").trigger()
     choices.close()
     app.confirm("Switch")
@@ -84,6 +84,8 @@ def test_the_sample_has_days_of_history_a_checkpoint_a_branch_and_every_kind_of_
     app.start()
     app.click("Try it with a sample folder")
     app.wait(lambda: app.space.selection.snapshot and app.space.selection.snapshot.name == CHECKPOINT)
+    app.wait(lambda: app.sides() == ["Sent to committee", CHECKPOINT])
+    app.menu("The snapshot before")
     app.marked(
         "Saturday ten Face painting is cancelled.",
         "Sunday eleven Parking is behind the library. Please bring change for the meter.",
@@ -93,7 +95,7 @@ def test_the_sample_has_days_of_history_a_checkpoint_a_branch_and_every_kind_of_
     for words, kind in (
         ("Catering: 1,200 → 1,500", "table"),
         ("Quote.pdf", "pdf"),
-        ("Sent to committee, Poster", "image"),
+        ("Poster.png", "image"),
     ):
         app.click_row(app.timeline, words)
         app.wait(

@@ -13,6 +13,7 @@ from timemachine.service.status.status import status_of
 from timemachine.service.watching import pause
 from timemachine.system import files, places
 from timemachine.system.desktop import autostart, notifications
+from timemachine.system.desktop.file_manager import menu
 from timemachine.system.locks import Lock, is_locked
 from timemachine.ui.app.lifecycle import Lifecycle
 from timemachine.ui.app.single_instance import NoAnswer, SingleInstance, StartRequest
@@ -71,7 +72,58 @@ def test_closing_keeps_protecting_from_the_tray(app, start, desk):
     app.enter(app.dialog().field, "from the tray")
     app.row(app.timeline, "Checkpoint, from the tray")
     tray_entry(app, "Quit").trigger()
+    app.confirm("Quit")
     assert app.has_ended
+
+
+def test_quitting_says_once_that_protection_stops(app, start, desk):
+    start()
+    app.menu("Quit")
+    app.says("Nothing is saved until", app.dialog())
+    app.confirm("Cancel")
+    assert not app.has_ended
+    app.menu("Quit")
+    app.confirm("Quit")
+    app.quit()
+    app.has_ended = False
+    start()
+    app.menu("Quit")
+    assert app.has_ended
+
+
+def test_the_right_click_entry_is_offered_once_and_can_be_removed(app, start, desk):
+    start()
+    app.lifecycle.handle_start(StartRequest.WINDOW)
+    app.click("Add it", app.notice("with a right-click?"))
+    app.notice("is in the right-click menu")
+    assert menu.is_enabled()
+    app.menu("Add to the right-click menu")
+    app.notice("no longer in the right-click menu")
+    assert not menu.is_enabled()
+    app.quit()
+    start()
+    app.lifecycle.handle_start(StartRequest.WINDOW)
+    app.wait(lambda: not app.session.jobs.is_busy(Queue.READ))
+    assert app.notices() == []
+
+
+def test_show_reaches_the_open_window_with_a_files_history(app, start, desk):
+    name = "sub/100% Ann's café.txt"
+    for text in ("one", "two"):
+        desk.edit({name: text})
+    desk.edit({"plan.txt": "newer"})
+    start()
+    instance = SingleInstance()
+    assert instance.claim(StartRequest.WINDOW)
+    try:
+        instance.start_requested.connect(app.lifecycle.handle_start)
+        app.window.close()
+        with subprocess.Popen([*PROGRAM, "show", name.removeprefix("sub/")], cwd=desk / "sub") as second:
+            app.says("version 2 of 2")
+        assert second.returncode == 0 and app.window.isVisible()
+        app.marked("one", "two")
+    finally:
+        instance.release()
 
 
 def test_with_no_tray_closing_explains_itself_once(app, start, desk):
@@ -131,7 +183,7 @@ def test_an_alarm_is_announced_and_reviewed(app, start, desk):
     tray_entry(app, "work: Many files changed")
     assert app.lifecycle.tray.badge == "!"
     app.click("Review", notice)
-    app.row(app.dialog().list, "Comes back, 7.txt")
+    app.row(app.dialog().list, "Brought back, 7.txt")
     app.confirm("Undo changes to 30 files")
     app.row(app.space.sidebar.folders, "Saved just now")
     assert desk.picture() == wanted and len(told_after_another_check(app)) == 1
@@ -196,7 +248,7 @@ def test_failing_saves_show_from_the_first_and_are_announced_once(app, start, de
             app.click("Try again")
             app.notice(f"Failure {number}.")
         assert len(told_after_another_check(app)) == 1 and "not being saved" in app.told[0]
-        app.menu("Quit")
+        app.lifecycle.quit()
         app.quit()
 
 
@@ -215,7 +267,7 @@ def test_a_cloud_only_file_is_explained_and_restored_as_a_copy(app, start, libra
     start()
     assert "Always keep on this device" in app.notice("1 file is only in the cloud").accessibleName()
     app.marked("one", "two")
-    app.click("Restore old version…")
+    app.click("Restore this version")
     app.click("Save a copy…", app.dialog())
     app.dialog(QFileDialog)
     app.choose_path(tmp_path / "copy.txt")

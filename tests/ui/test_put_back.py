@@ -95,7 +95,7 @@ def test_undo_keeps_later_work_in_the_same_file(app, desk):
     desk.edit({"a.txt": "one\nthree\nfour\n"})
     app.start().space.reveal(slip.id)
     app.marked("two", "")
-    app.click("Undo these changes…")
+    app.menu("Undo these changes…")
     dialog = app.dialog()
     app.click_row(dialog.list, "later changes in it stay", x=-30)
     app.confirm("Undo changes to 1 file")

@@ -21,30 +21,31 @@ def edited(app, desk):
 
 def preview_first(app):
     app.click_row(app.timeline, "First snapshot")
-    app.click("Restore folder…")
+    app.click("Restore folder to *…")
     dialog = app.dialog()
     app.wait(lambda: dialog.preview)
     return dialog
 
 
 def test_the_old_version_is_two_clicks_from_its_comparison(app, edited):
-    app.click("Restore old version…")
+    app.click("Restore this version")
     app.confirm("Restore 1 file")
     assert (edited.read("plan.txt"), edited.read("notes.txt")) == ("one", "more")
-    app.click("Restore this file…")
+    app.wait(lambda: not app.filled())  # the old version is today's now
+    app.click("Restore this version")
     app.confirm("Restore 1 file")
     assert edited.read("plan.txt") == "two"
 
 
 def test_keep_both(app, edited):
-    app.click("Restore old version…")
+    app.click("Restore this version")
     app.confirm("Keep both")
     (copy,) = edited.path.glob("plan (20*).txt")
     assert (copy.read_text(), edited.read("plan.txt")) == ("one", "two")
 
 
 def test_a_copy_has_the_date_in_its_name_and_overwrites_nothing(app, edited, tmp_path):
-    app.click("Restore old version…")
+    app.click("Restore this version")
     app.click("Save a copy instead…", app.dialog())
     (tmp_path / "taken.txt").write_text("theirs")
     assert "plan (20" in app.dialog().selectedFiles()[0]
@@ -88,7 +89,7 @@ def test_an_edit_behind_the_preview_shows_the_preview_again(app, edited):
     dialog = preview_first(app)
     edited.write({"sub/deep.txt": "typed meanwhile"})
     app.click("Restore 2 files", dialog)
-    app.row(dialog.list, "Goes back, deep.txt")
+    app.row(dialog.list, "Replaced, deep.txt")
     app.says("Nothing was done yet", dialog)
     assert edited.read("plan.txt") == "two"
     app.confirm("Restore 3 files")
@@ -120,7 +121,7 @@ def test_undoing_a_range_keeps_later_work_unless_it_is_ticked(app, desk):
     app.click_row(app.timeline, "Checkpoint, end")
     app.click_row(app.timeline, "Checkpoint, start", modifier=Qt.KeyboardModifier.ShiftModifier)
     app.says("2 snapshots")
-    app.click("Undo these changes…")
+    app.menu("Undo these changes…")
     app.click_row(app.dialog().list, "Left as it is, deep.txt, sub, changed again since", x=12)
     app.confirm("Undo changes to 2 files")
     assert [desk.read(path) for path in ("plan.txt", "notes.txt", "sub/deep.txt")] == ["one", "later", "deep"]
@@ -132,13 +133,13 @@ def test_a_subfolder_is_restored_from_all_files(app, desk):
     app.click_row(app.timeline, "First snapshot")
     app.click_row(app.files, "sub, 1 file, closed", x=25)
     app.row(app.files, "deep.txt")
-    app.click("Restore this folder…")
+    app.click("Restore this folder")
     app.confirm("Restore 1 file")
     assert (desk.read("sub/deep.txt"), desk.read("plan.txt")) == ("deep", "two")
 
 
 def test_a_taken_branch_name_is_refused_in_the_dialog(app, edited):
-    app.click("Branch from here")
+    app.menu("Branch from here…")
     dialog = app.dialog()
     dialog.name.setText("main")
     app.click("Start branch", dialog)

@@ -22,7 +22,7 @@ def test_a_sentence_cut_long_ago_from_a_file_since_renamed_and_deleted_is_three_
     qtbot.keyClicks(app.space.timeline.search, "dawn Lighthouse rowed")
     app.click_row(app.detail.search.list, f"Chapter.docx, {sentence}, until today")
     app.wait(lambda: app.detail.preview.pane.find_bar.result.text() == "1 of 1")
-    app.click("Restore this file…")
+    app.click("Bring back")
     app.confirm("Restore 1 file")
     assert sentence.encode() in zipfile.ZipFile(desk / "Chapter.docx").read("word/document.xml")
 
@@ -49,12 +49,13 @@ def test_a_dropped_files_history_follows_its_rename_and_restores_under_its_prese
     page = app.detail.history
     app.row(page.list, "from plan.txt")
     app.marked("two", "three")
-    page.slider.setValue(1)
+    page.bars.setValue(1)
     app.marked("one", "two")
+    app.click("List")
     app.click_row(page.list, "Added")
     qtbot.keyClick(page.list, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
     app.marked("one", "three")
-    app.click("Restore old version…")
+    app.click("Restore this version")
     app.confirm("Restore 1 file")
     assert desk.read("sub/final.txt") == "one" and not (desk / "plan.txt").exists()
 
@@ -69,11 +70,12 @@ def test_deleted_files_and_folders_come_back_one_or_many(app, desk):
     desk.save()
     app.start()
     app.menu("Deleted files")
-    app.click_row(app.files, "sub, 2 files, deleted today", x=-25)
+    app.click_row(app.files, "sub, 2 files, deleted today")
+    app.click("Bring back")
     app.confirm("Restore 2 files")
     app.wait(lambda: app.files.row_count() == 2)
     app.files.selectAll()
-    app.menu("Restore…")
+    app.click("Bring back 2 files…")
     app.confirm("Restore 2 files")
     app.says("Nothing has been deleted")
     assert desk.picture() == wanted
@@ -88,6 +90,23 @@ def test_jumping_to_a_date(app, tmp_path):
     library.close()
     app.start()
     app.menu("Jump to a date…")
+    marked = {day.toPython() for day in app.dialog().calendar.dateTextFormat()}
+    assert marked == {date.today() - timedelta(days=days) for days in (10, 20, 30)}
     app.dialog().calendar.setSelectedDate(QDate(date.today() - timedelta(days=15)))
     app.confirm("Jump")
     assert app.space.selection.snapshot.name == "20 days ago"
+
+
+def test_a_search_of_all_folders_acts_in_the_folder_of_its_result(app, desk, library, tmp_path):
+    other = Desk(tmp_path / "wedding", library, {"Speech.txt": "Raise a glass.\nThe lighthouse story.\n"})
+    other.edit({"Speech.txt": "Raise a glass.\n"})
+    app.start().space.show_folder(desk.folder.id)
+    app.space.timeline.search.setText("lighthouse")
+    app.says("Nothing found")
+    app.click("All folders")
+    app.click_row(app.detail.search.list, "Speech.txt, wedding, The lighthouse story.")
+    app.click("Restore this version")
+    app.confirm("Restore 1 file")
+    app.notice("Restored Speech.txt")
+    assert "lighthouse" in other.read("Speech.txt") and not (desk / "Speech.txt").exists()
+    assert app.space.state.name == "wedding" and app.detail.page() is app.detail.search

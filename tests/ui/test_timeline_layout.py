@@ -3,7 +3,7 @@ from datetime import date, datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
-from timemachine.model import Action, Branch, Entry, EntryKind, Snapshot, SnapshotKind
+from timemachine.model import Action, Branch, Entry, EntryKind, Operation, Snapshot, SnapshotKind
 from timemachine.ui.timeline.layout import Options, RowKind, lay_out
 
 TODAY = date(2026, 6, 12)
@@ -44,6 +44,21 @@ def test_a_switchs_safety_snapshot_shows_only_if_it_holds_something_new():
         snapshot(3, 2, state=b"b", **safety),
     ]
     assert keys(history) == [12, "now", "3", "1"]
+
+
+def test_a_restore_and_its_safety_snapshot_are_one_row_that_opens():
+    operation = Operation(Action.RESTORE, "1", "3", Entry(EntryKind.FOLDER), "main")
+    history = [
+        snapshot(1, 0),
+        snapshot(2, 1),
+        snapshot(3, 2, kind=SnapshotKind.SAFETY, precedes=Action.RESTORE),
+        snapshot(4, 2, kind=SnapshotKind.RESTORE, operation=operation),
+    ]
+    assert keys(history) == [12, "now", "operation 4", "2", "1"]
+    for options in ({"unfolded": frozenset({"operation 4"})}, {"pinned": frozenset({"3"})}):
+        assert keys(history, **options) == [12, "now", "operation 4", "3", "2", "1"]
+    history[2] = snapshot(3, 2, kind=SnapshotKind.SAFETY, name="kept")
+    assert keys(history) == [12, "now", "4", "3", "2", "1"]
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 50), st.booleans()), max_size=25), st.booleans())

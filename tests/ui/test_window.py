@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLineEdit
 from tests.support import Desk, linux_only, posix_only, write
 from timemachine.system import places
 from timemachine.system.progress import Progress
+from timemachine.ui.style.file_icons import TILE_COLOURS
 from timemachine.ui.style.theme import DARK, LIGHT, high_contrast, theme
 
 
@@ -60,7 +61,7 @@ def test_comparing_with_now_and_with_another_branch(app, desk):
     desk.switch("Main")
     desk.edit({"plan.txt": "two"}, "here")
     app.start(quiet=3600)
-    app.row(app.timeline, "Everything is saved")
+    app.says("Everything is saved")
     desk.write({"plan.txt": "unsaved"})
     app.menu("Compare with now")
     app.marked("two", "unsaved")
@@ -75,19 +76,21 @@ def test_a_file_that_is_not_text_shows_its_sizes(app, desk):
     desk.edit({"data.bin": bytes(range(256)) * 12})
     app.start()
     facts = app.wait(lambda: app.detail.preview.pane.view).accessibleDescription()
-    assert "Before, 2 KB, Last changed: Today" in facts and "After, 3.1 KB, Last changed: Today" in facts
-    app.button("Restore old version…")
+    assert ", 2 KB, Last changed: Today" in facts and ", 3.1 KB, Last changed: Today" in facts
+    app.button("Restore this version")
 
 
 def test_a_dropped_folder_is_protected_and_bad_ones_are_explained(app, tmp_path):
     write(tmp_path / "work", {"sub/a.txt": "a"})
     app.start()
     app.drop(tmp_path / "work/sub/a.txt")
-    app.notice("is a file, not a folder")
+    app.says("a.txt is not protected", app.dialog())
+    app.confirm("Cancel")
     assert app.drop(tmp_path / "work").dropAction() == Qt.DropAction.CopyAction
     app.notice("work is protected")
     app.drop(tmp_path / "work/sub")
-    app.notice("already protected, as part of")
+    app.says("version 1 of 1")
+    assert len(app.session.states) == 1
 
 
 def test_a_tight_disk_offers_fewer_subfolders_or_another_drive(app, tmp_path, monkeypatch):
@@ -109,8 +112,11 @@ def test_settings_and_including_a_file_anyway(app, desk):
     desk.write({"film, final.mov": b"x" * 1_100_000})
     app.start()
     app.row(app.timeline, "film, final.mov")
-    app.click("Settings")
+    app.menu("Settings…")
     dialog = app.dialog()
+    assert not dialog.boxes["skip_version_control"].isVisible() and not dialog.skip.isVisible()
+    app.click("Advanced", dialog)
+    assert dialog.boxes["skip_version_control"].isVisible() and dialog.skip.isVisible()
     app.enter(dialog.largest, "lots")
     app.says("whole number", dialog)
     app.enter(dialog.largest, "1")
@@ -125,7 +131,7 @@ def test_folders_are_chosen_and_given_up(app, desk, library, tmp_path):
     other = Desk(tmp_path / "other", library, {"a.txt": "a"})
     library.close()
     app.start()
-    app.click_row(app.space.sidebar.folders, "other")
+    app.choose_folder("other")
     app.row(app.timeline, "First snapshot, 1 file")
     for _folder in range(2):
         name = app.space.state.name
@@ -162,7 +168,7 @@ def test_text_size_appearance_and_panes_are_remembered(app, desk):
     app.start()
     app.menu("Larger text")
     app.menu("Dark")
-    app.space.setSizes([230, 1000])
+    app.space.setSizes([360, 900])
     width = app.space.sizes()[0]
     app.quit()
     theme().configure(appearance="system", zoom=1.0)
@@ -174,7 +180,7 @@ def test_every_control_has_a_name_and_fits_a_small_screen(app, desk):
     desk.edit({"plan.txt": "two"})
     app.start().marked("one", "two")
     app.window.resize(1024, 640)
-    app.wait(lambda: app.detail.width() < 700)
+    app.wait(lambda: app.detail.width() < 760)
     assert (app.window.width(), app.window.height()) == (1024, 640)
     for kind in (QAbstractButton, QAbstractItemView, QLineEdit):
         for widget in app.space.findChildren(kind):
@@ -202,6 +208,8 @@ def test_all_text_has_enough_contrast(colours):
         (ink, ground) for ink in (colours.text, colours.muted, colours.accent_text) for ground in grounds
     ]
     pairs += [(lane, ground) for lane in colours.lanes for ground in (colours.surface, colours.selected)]
+    pairs += [("#ffffff", tile) for tile in TILE_COLOURS.values()]
+    pairs += [(ink, colours.panel) for ink in (*colours.lanes, colours.warning_text)]
     pairs += [(colours.on_primary, ground) for ground in (colours.primary, colours.primary_hover)]
     for tone in ("added", "removed", "warning", "moved"):
         pairs += [
@@ -242,7 +250,7 @@ def test_the_demo_command_opens_the_sample_and_ends_cleanly(app, library):
 
 def test_a_slow_list_does_not_leave_the_last_one_under_its_heading(app, desk, monkeypatch):
     desk.edit({"plan.txt": "two"}, "second")
-    app.start().click_row(app.timeline, "second")
+    app.start().click_row(app.timeline, "Checkpoint, second")
     app.row(app.files, "Changed")
     go_on, view_now = threading.Event(), type(desk.folder).view_now
     monkeypatch.setattr(type(desk.folder), "view_now", lambda *given: go_on.wait(60) and view_now(*given))
@@ -267,10 +275,11 @@ def test_escape_ends_a_search(app, desk, qtbot):
     assert app.detail.page() is app.detail.snapshot
 
 
-def test_the_lines_under_the_folders_lead_to_the_second_copy_and_the_storage(app, desk):
-    app.start().click("No second copy")
+def test_the_sidebar_leads_to_the_second_copy_and_the_storage(app, desk):
+    app.start().click("Set up…")
     app.says("not encrypted", app.dialog())
     app.dialog().reject()
     app.no_dialog()
-    app.click(app.space.sidebar.storage_button.text())
+    app.click("work")
+    app.click("History uses *")
     assert "Storage" in app.dialog().windowTitle()

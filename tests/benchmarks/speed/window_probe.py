@@ -43,9 +43,9 @@ def scrolling(window, _place):
 
 def comparing(window, _place):
     detail = window.workspace.detail
-    yield from until(lambda: detail.snapshot.list.values)
-    for number, change in enumerate(detail.snapshot.list.values):
-        detail.snapshot.list.go_to(number)
+    yield from until(lambda: detail.snapshot.browser.list.values)
+    for number, change in enumerate(detail.snapshot.browser.list.values):
+        detail.snapshot.browser.list.go_to(number)
         yield from until(lambda change=change: detail.preview.pair.after.path == change.path)
         yield from until(detail.preview.pane.comparison)
         for _change in range(100):
@@ -56,7 +56,7 @@ def comparing(window, _place):
 def protecting(window, place):
     yield from until(lambda: window.session.is_loaded)
     window.add_folder_actions.protect(Path(place))
-    yield from until(lambda: window.workspace.detail.snapshot.list.values)
+    yield from until(lambda: window.workspace.detail.snapshot.browser.list.values)
 
 
 def drive(lifecycle, request):

@@ -40,7 +40,7 @@ class DragOut(QObject):
 
     def _carry(self, paths: list[Path], are_copies: bool) -> None:
         self._window.unsetCursor()
-        if QGuiApplication.mouseButtons() & Qt.MouseButton.LeftButton:
+        if _is_button_down():
             drag, data = QDrag(self._window), QMimeData()
             data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
             drag.setMimeData(data)
@@ -54,3 +54,7 @@ class DragOut(QObject):
     def _fail(self, error: TimeMachineError) -> None:
         self._window.unsetCursor()
         self._session.report(_("No complete copy was saved."), error)
+
+
+def _is_button_down() -> bool:
+    return bool(QGuiApplication.mouseButtons() & Qt.MouseButton.LeftButton)

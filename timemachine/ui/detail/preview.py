@@ -138,7 +138,8 @@ class FilePreview(QWidget):
         entry, standing = side.entry if side.is_saved else None, self._standings.get(side)
         is_file = entry is not None and entry.kind is EntryKind.FILE
         can_restore = side in restorable(self.pair, self._standings)
-        action = _("Bring back") if standing is Standing.GONE else _("Restore this version")
+        action = _("Restore this folder") if entry and entry.is_folder else _("Restore this version")
+        action = _("Bring back") if standing is Standing.GONE else action
         return VersionInfo(
             *self.pair.names(side),
             entry.size if entry else None,

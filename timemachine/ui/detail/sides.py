@@ -66,6 +66,12 @@ class Pair(Struct, frozen=True):
             return (side.branch, _("now")) if side.branch else (side.label or _("Now"), "")
         moments = [times.when(each.snapshot.time) for each in self.sides if each.snapshot]
         when = (times.when if len(set(moments)) == len(moments) else times.when_exactly)(side.snapshot.time)
+        if len({times.when_exactly(each.snapshot.time) for each in self.sides if each.snapshot}) < len(
+            moments
+        ):
+            order = _("{time}, earlier") if side is self.before else _("{time}, later")
+            is_one_snapshot = self.before is not None and self.before.snapshot == self.after.snapshot
+            when = times.when(side.snapshot.time) if is_one_snapshot else order.format(time=when)
         first, *rest = filter(None, (side.label or side.snapshot.name, side.branch, when))
         return first, ", ".join(rest)
 
