@@ -234,7 +234,7 @@ def test_failing_saves_show_from_the_first_and_are_announced_once(app, start, de
     """Hazard 19. Each failure has other words, and a restart falls between them."""
     failures = []
 
-    def fail(*arguments):
+    def fail(*arguments, **options):
         failures.append(arguments)
         raise StorageFailed(f"Failure {len(failures)}.")
 
