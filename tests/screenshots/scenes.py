@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 
 import timemachine
 from tests.support import write
+from timemachine.service.describe import count_files
 from timemachine.system.language import _
 
 # The pictures that the guide and the README show.
@@ -60,7 +61,7 @@ def photos(app, folder):
     app.row(app.files, "DSC_4040")
     yield "pictures-added"
     app.menu(_("&All files").replace("&", ""))
-    app.click_row(app.files, "Last year, 48 files", x=25)
+    app.click_row(app.files, f"Last year, {count_files(48)}", x=25)
     app.click_row(app.files, "DSC_4001")
     app.click_row(app.files, "DSC_4002", modifier=Qt.KeyboardModifier.ControlModifier)
     yield "pictures"

@@ -130,7 +130,11 @@ class _Story:
             ),
             ("Site map: the hall", "Kitchen hatch: tea and coffee", "Office: cash boxes"),
         )
-        self._save({"Plan.docx": documents.word_file(plan), "Site map.pdf": site_map}, CHECKPOINT)
+        self._save(
+            {"Plan.docx": documents.word_file(plan), "Site map.pdf": site_map},
+            CHECKPOINT,
+            "Date moved after the meeting",
+        )
         self._lately(minutes_ago=12)
         self._save({"Budget.xlsx": _budget(1500, income=3000)})
         self.library.announce(folder)
@@ -154,11 +158,11 @@ class _Story:
             file.write_bytes(content.encode() if isinstance(content, str) else content)
             os.utime(file, ns=(self._now, self._now))
 
-    def _save(self, files: Mapping[str, str | bytes], name: str | None = None) -> Snapshot:
+    def _save(self, files: Mapping[str, str | bytes], name: str | None = None, note: str = "") -> Snapshot:
         assert self._folder
         self._write(files)
         if name:
-            return self._folder.save(self._progress, name).snapshot
+            return self._folder.save(self._progress, name, note).snapshot
         return self._folder.save_automatically(self._progress, files, everything=True).snapshot
 
 

@@ -140,6 +140,13 @@ class FilePreview(QWidget):
         can_restore = side in restorable(self.pair, self._standings)
         action = _("Restore this folder") if entry and entry.is_folder else _("Restore this version")
         action = _("Bring back") if standing is Standing.GONE else action
+        remark = (
+            _("as the file is now")
+            if standing is Standing.SAME
+            else ""
+            if side.entry
+            else _("without this file")
+        )
         return VersionInfo(
             *self.pair.names(side),
             entry.size if entry else None,
@@ -149,7 +156,7 @@ class FilePreview(QWidget):
             can_reveal=self._offers_actions and entry is not None and standing is not Standing.GONE,
             restore_label=action if can_restore else "",
             is_likely=self._may_fill and side == likely(self.pair, self._standings),
-            remark=_("as the file is now") if standing is Standing.SAME else "",
+            remark=remark,
         )
 
 

@@ -134,9 +134,16 @@ class VersionBars(QAbstractSlider):
         font, taken = look.font(0.85), list[QRect]()
         named = sorted(self._named, key=lambda place: abs(place - self.value()))[:40]
         labels = [(place, "★ " + self._versions[place].checkpoints[-1]) for place in named]
-        labels += [
-            (end, times.short_day(local_time(self._versions[end].snapshot.time).date())) for end in (0, last)
-        ]
+        days = [local_time(self._versions[end].snapshot.time).date() for end in (0, last)]
+        for end, day in zip((0, last), days, strict=True):
+            labels.append(
+                (
+                    end,
+                    times.when(self._versions[end].snapshot.time)
+                    if days[0] == days[1]
+                    else times.short_day(day),
+                )
+            )
         for place, text in labels:
             width = min(QFontMetrics(font).horizontalAdvance(text) + 2, px(_LONGEST_NAME))
             left = max(0, min(round(self.place_of(place).center().x() - width / 2), self.width() - width))

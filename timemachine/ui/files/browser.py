@@ -60,7 +60,7 @@ class FileBrowser(QWidget):
         self._wanted: Listing | None = None
         self._arranged = Arranged((), 0, False, False)
         self._choices = Choices()
-        self._folded: dict[type, bool] = {}  # what the user chose for each kind of listing
+        self._folded: dict[object, bool] = {}  # what the user chose, by `_fold_key`
         self._build()
         summaries.ready.connect(self.list.repaint_rows)
         summaries.ready.connect(self.strip.repaint_chips)
@@ -72,7 +72,6 @@ class FileBrowser(QWidget):
         self.place, self.count = ElidedLabel(role="strong"), ElidedLabel(role="muted")
         self.filter = SearchField(_("Filter by name"))
         self.filter.setProperty("role", "compact")
-        self.filter.setMaximumWidth(theme().px(200))
         self.filter.textChanged.connect(lambda text: self._choose(filter=text))
         self.by_folder = Chip(_("By folder"))
         self.by_folder.setChecked(True)
@@ -146,7 +145,7 @@ class FileBrowser(QWidget):
             (self.grid if self.form is Form.GRID else self.list).setFocus()
 
     def _set_folded(self, folded: bool) -> None:
-        self._folded[type(self.listing)] = folded
+        self._folded[self._fold_key()] = folded
         if folded and not self.chosen():
             files = (at for at, each in enumerate(self.list.values) if not isinstance(each, Group))
             self.list.go_to(next(files, -1))
@@ -222,8 +221,15 @@ class FileBrowser(QWidget):
     def _is_few(self) -> bool:
         return isinstance(self.listing, ChangeListing) and self._arranged.total <= FEW
 
+    def _fold_key(self) -> object:
+        """A choice holds for all long lists of a kind, but for a few changes only while those are on show."""
+        listing = self.listing
+        if isinstance(listing, ChangeListing) and self._is_few():
+            return listing.before and listing.before.id, listing.after and listing.after.id
+        return type(listing)
+
     def _is_folded(self) -> bool:
-        return self._folded.get(type(self.listing), self._is_few()) and bool(self._arranged.rows)
+        return self._folded.get(self._fold_key(), self._is_few()) and bool(self._arranged.rows)
 
     def _form(self) -> Form:
         return Form.STRIP if self._is_folded() else Form.GRID if self._arranged.is_grid else Form.LIST
@@ -240,6 +246,9 @@ class FileBrowser(QWidget):
         self.place.setText(printable(name_of(inside)))
         self.place.setVisible(bool(inside))
         self.count.setText(count_files(count))
+        self.filter.setFixedWidth(
+            self.filter.fontMetrics().horizontalAdvance(self.filter.placeholderText()) + theme().px(56)
+        )
         self.filter.setVisible(is_all or arranged.total > FEW)
         self.by_folder.setVisible(arranged.has_folders and form is Form.LIST)
         self.forms.setVisible(arranged.has_thumbnails)

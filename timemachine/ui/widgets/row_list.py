@@ -58,6 +58,7 @@ class RowList(QTableView):
 
     menu_requested = Signal(object)  # where, on the screen
     drag_requested = Signal()  # of the selected rows, once `setDragEnabled` allows it
+    shows_selection = True
     corner_radius = 0
     side_gap = 0  # between a selected row's background and the edges
 
@@ -182,7 +183,7 @@ class _Delegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view, colours, area = self._view, theme().colours, option.rect
-        selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        selected = bool(option.state & QStyle.StateFlag.State_Selected) and view.shows_selection
         hovered = bool(option.state & QStyle.StateFlag.State_MouseOver) and view.is_selectable(index.row())
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

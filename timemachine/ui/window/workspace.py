@@ -79,6 +79,7 @@ class Workspace(QSplitter):
         detail.search.back_button.clicked.connect(timeline.search.clear)
         detail.search.link_followed.connect(self._follow)
         detail.changed.connect(self.changed)
+        detail.changed.connect(self._mark_timeline)
         detail.full_changed.connect(self.sidebar.setHidden)
         detail.history_wanted.connect(self._show_history)
         page.against_changed.connect(timeline.view.replace_selected_detail)
@@ -164,6 +165,13 @@ class Workspace(QSplitter):
     def _show_selection(self, selection: Selection) -> None:
         self.detail.snapshot.show_selection(selection)
         self.changed.emit()
+
+    def _mark_timeline(self) -> None:
+        """No row looks selected while the pane shows a history or a search."""
+        view, is_shown = self.timeline.view, self.detail.page() is self.detail.snapshot
+        if view.shows_selection != is_shown:
+            view.shows_selection = is_shown
+            view.repaint_rows()
 
     def _leave_other_pages(self) -> None:
         self.timeline.search.clear()

@@ -1,9 +1,9 @@
 """The compared text for screen readers, which cannot read what a widget paints itself."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QPaintEvent, QTextCursor
+from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QKeySequence, QPaintEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from timemachine.compare.values import EditKind, Op, Style
@@ -20,8 +20,10 @@ class TextReader(QPlainTextEdit):
 
     moved = Signal(int)  # to this paragraph of the joint text
 
-    def __init__(self, view: QWidget, page: OnePage, name: str, *, is_marked: bool) -> None:
+    def __init__(self, view: QWidget, name: str, lines: Callable[[], Iterator[str]]) -> None:
+        """It is empty until it is filled, or gets the focus."""
         super().__init__(view)
+        self._lines: Callable[[], Iterator[str]] | None = lines
         self.setAccessibleName(name)
         self.setReadOnly(True)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByKeyboard)
@@ -32,8 +34,29 @@ class TextReader(QPlainTextEdit):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setStyleSheet("QPlainTextEdit { background: transparent; border: none }")
-        self.setPlainText("\n".join(spoken_lines(page, is_marked=is_marked)))
         self.cursorPositionChanged.connect(lambda: self.moved.emit(self.textCursor().blockNumber()))
+
+    @property
+    def is_filled(self) -> bool:
+        return self._lines is None
+
+    def fill(self) -> None:
+        if lines := self._lines:
+            self._lines = None
+            self.blockSignals(True)
+            self.setPlainText("\n".join(lines()))
+            self.blockSignals(False)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.fill()
+        super().focusInEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_copy = event.matches(QKeySequence.StandardKey.Copy) and not self.textCursor().hasSelection()
+        if is_copy or event.matches(QKeySequence.StandardKey.SelectAll):
+            event.ignore()  # the view copies the words themselves, without ours
+        else:
+            super().keyPressEvent(event)
 
     def go_to(self, paragraph: int) -> None:
         self.blockSignals(True)

@@ -23,13 +23,14 @@ from timemachine.system.language import _
 from timemachine.ui.comparison.text.canvas import TextCanvas
 from timemachine.ui.comparison.text.folds import Fold
 from timemachine.ui.comparison.text.links import Does, Link
-from timemachine.ui.comparison.text.reader import TextReader
+from timemachine.ui.comparison.text.reader import TextReader, spoken_lines
 from timemachine.ui.comparison.text.selection import Selection, search, word_at
 from timemachine.ui.comparison.versions import AFTER, BEFORE, Versions
 from timemachine.ui.comparison.view import Match, Spot, came_by_keyboard, is_copy_or_select_all
 
 Key = Qt.Key
 Standard = QKeySequence.StandardKey
+_READ_AT_ONCE = 200_000  # characters of both versions, with 50 more for each paragraph
 
 
 class TextView(TextCanvas):
@@ -58,13 +59,21 @@ class TextView(TextCanvas):
 
     def go_to_change(self, index: int) -> None:
         super().go_to_change(index)
-        if self.reader:
+        if self.reader and self.reader.is_filled:
             spot = self._spot_at(None)
             self.reader.go_to(self.joint.on_page(spot.side, spot.row))
 
     def _add_reader(self) -> None:
         """Tab now leads to the reader, while the mouse still works on what is painted."""
-        self.reader = TextReader(self, self.joint, self.accessibleName(), is_marked=not self._versions.alone)
+        self.reader = TextReader(
+            self, self.accessibleName(), lambda: spoken_lines(self.joint, is_marked=not self._versions.alone)
+        )
+        # Some desktops always say that a screen reader is listening, and a long text takes a moment.
+        if (
+            sum(sum(column.lengths) + 50 * len(column) for column in self.column_layout.rows.columns)
+            < _READ_AT_ONCE
+        ):
+            self.reader.fill()
         self.reader.moved.connect(self._follow_reader)
         self.reader.setGeometry(self.rect())
         self.reader.show()
