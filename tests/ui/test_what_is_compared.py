@@ -96,7 +96,7 @@ def test_a_restore_is_one_row_that_opens_on_its_safety_snapshot(app, desk, qtbot
     desk.restore(desk.first)
     app.start().click_row(app.timeline, "Restored plan.txt")
     app.marked("unsaved", "one")
-    assert app.timeline.row_count() == 4
+    assert app.timeline.row_count() == 4 and app.sides() == ["Just before", "Just after"]
     qtbot.keyClick(app.timeline, Qt.Key.Key_Right)
     app.click_row(app.timeline, "Before restore")
     app.marked("one", "unsaved")

@@ -60,10 +60,19 @@ class Pair(Struct, frozen=True):
         )
         return replace(found, data=side.data) if found and side else None
 
+    def shows_operation(self) -> bool:
+        """Whether the sides are a safety snapshot and what came of it, which the clock cannot tell apart."""
+        before, after = self.before and self.before.snapshot, self.after.snapshot
+        return bool(before and after and after.operation and after.operation.safety == before.id)
+
     def names(self, side: Side) -> tuple[str, str]:
         """What a side is called, by checkpoint, branch or time, and the quieter words that follow that."""
         if side.is_planned or side.snapshot is None:
             return (side.branch, _("now")) if side.branch else (side.label or _("Now"), "")
+        if self.shows_operation() and not (side.label or side.snapshot.name or side.branch):
+            return _("Just before") if side is self.before else _("Just after"), times.when(
+                side.snapshot.time
+            )
         moments = [times.when(each.snapshot.time) for each in self.sides if each.snapshot]
         when = (times.when if len(set(moments)) == len(moments) else times.when_exactly)(side.snapshot.time)
         if len({times.when_exactly(each.snapshot.time) for each in self.sides if each.snapshot}) < len(

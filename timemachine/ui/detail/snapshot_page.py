@@ -167,6 +167,8 @@ class SnapshotPage(Page):
             return _("since before the run")
         if changes.before is None:
             return _("since the start")
+        if changes.after and changes.after.operation and changes.after.operation.safety == changes.before.id:
+            return _("since just before")
         return _("since {what}").format(what=called(changes.before))
 
     def _reload(self) -> None:
