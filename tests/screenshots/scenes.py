@@ -92,6 +92,7 @@ def tour(app):
     app.click(_("Try it with a sample folder"))
     app.row(app.timeline, "planning v2")
     compare("planning v2", "Plan.docx")
+    app.wait(lambda: app.detail.preview.pane.view).go_to_change(1)  # the deleted paragraph
     yield "changes"
     yield from dialog("send", _("Sen&d these changes…"))
     yield from dialog("restore-file", _("&Restore…"))

@@ -40,7 +40,7 @@ def test_the_guide_opens_from_help_with_its_tasks_and_pictures(app, code):
     language.reload()
     app.start().menu(_("&Guide").replace("&", ""))
     guide = app.window.findChild(Guide)
-    assert guide.isVisible() and guide.tasks.count() == 11
+    assert guide.isVisible() and guide.tasks.count() == 12
     guide.tasks.setCurrentRow(3)
     assert guide.page.verticalScrollBar().value() > 0
     folder = resource("guide", code)

@@ -57,10 +57,11 @@ def ready(bench):
 
 def stalls(bench):
     long, edited = _with_snapshots(bench, bench.workloads.scaled(100_000)), _with_large_edits(bench)
-    many = bench.workloads.folder("many")
+    many, pictures = bench.workloads.folder("many"), _with_pictures(bench)
     jobs = {
         "scrolling 100,000 snapshots": lambda: _probe(long, "scrolling")["stall"],
         "comparing large files": lambda: _probe(edited, "comparing")["stall"],
+        "scrolling 10,000 thumbnails": lambda: _probe(pictures, "thumbnails")["stall"],
         "first snapshot of many": lambda: _probe(bench.empty_folder("window"), "protecting", many)["stall"],
     }
     for name, stall in bench.interleaved(jobs).items():
@@ -90,6 +91,14 @@ def _with_snapshots(bench, count):
     with closing(desk.folder):
         extend(desk.folder, ({f"file{n % 10}.txt": b"draft %d" % n} for n in itertools.count()), count)
         desk.save()
+    return home
+
+
+def _with_pictures(bench):
+    home, photo = bench.empty_folder("window-pictures"), bench.workloads.photo(random.Random(1), 400)
+    count = bench.workloads.scaled(10_000)
+    # Bytes after a JPEG's end make each a content of its own, which needs its own thumbnail.
+    _desk(home, {f"DSC_{number:05}.jpg": photo + b"%d" % number for number in range(count)}).folder.close()
     return home
 
 

@@ -53,6 +53,15 @@ def comparing(window, _place):
             yield
 
 
+def thumbnails(window, _place):
+    browser, chooser = window.workspace.detail.snapshot.browser, random.Random(1)
+    yield from until(lambda: browser.grid.isVisible() and browser.grid.verticalScrollBar().maximum())
+    bar = browser.grid.verticalScrollBar()
+    for turn in range(900):
+        bar.setValue(bar.value() + 40 if turn % 60 else chooser.randrange(bar.maximum()))
+        yield
+
+
 def protecting(window, place):
     yield from until(lambda: window.session.is_loaded)
     window.add_folder_actions.protect(Path(place))
