@@ -163,6 +163,8 @@ def log_in_again(computer: Computer, app: subprocess.Popen) -> subprocess.Popen:
     press("alt+f", "l")
     wait("Start at login is turned on", entry.exists)
     press("ctrl+q")
+    wait("It says that quitting stops the protection", lambda: "Quit" in front_window())
+    press("Return")
     wait("It quits", lambda: app.poll() == 0)
     app, before = computer.start(*launched_by(entry)), len(computer.snapshots())
     wait("At login it watches, with no window", lambda: computer.is_watching() and not front_window())

@@ -1,6 +1,9 @@
 """A file that came from another, by Save As or by a rename with an edit."""
 
+import io
+
 import pytest
+from PIL import Image
 
 from tests.compare.builders import word
 
@@ -45,3 +48,15 @@ def test_a_like_name_with_another_text_is_another_file(desk, tm):
     desk.edit({"Thesis v2.docx": word(*OTHER)})
     assert paths(tm, "Thesis v2.docx") == ["Thesis v2.docx"]
     assert [each["path"] for each in tm("log", "--deleted")["files"]] == ["Thesis.docx"]
+
+
+def test_two_plain_pictures_are_not_taken_for_one_that_was_renamed(tm, desk):
+    def plain(colour):
+        data = io.BytesIO()
+        Image.new("RGB", (800, 600), colour).save(data, "JPEG")
+        return data.getvalue()
+
+    desk.edit({"IMG_1.jpg": plain("salmon")})
+    (desk / "IMG_1.jpg").unlink()
+    desk.edit({"IMG_2.jpg": plain("skyblue")})
+    assert [each["path"] for each in tm("log", "--deleted")["files"]] == ["IMG_1.jpg"]

@@ -151,3 +151,13 @@ def test_a_long_preview_is_grouped_by_folder_with_tick_all_and_none(app, desk):
     app.row(dialog.list, "Ann, 0 of 6 files, not ticked")
     app.confirm("Restore 6 files")
     assert [desk.read(f"{place}/form 3.txt") for place in ("Ann", "Bob")] == ["spoilt", "Bob 3"]
+
+
+def test_a_few_deleted_pictures_are_thumbnails_and_names_sort_as_people_count(app, desk):
+    desk.edit({f"{number}.png": photo(number) for number in (10, 2, 1)})
+    app.start().row(app.files, "10.png")
+    assert [each.path for each in app.files.values] == ["1.png", "2.png", "10.png"]
+    for name in ("1.png", "2.png"):
+        (desk / name).unlink()
+    app.menu("Deleted files")
+    app.wait(lambda: app.detail.snapshot.browser.form is Form.GRID and app.files.row_count() == 2)

@@ -37,7 +37,7 @@ def test_protect_compare_name_restore_undo_branch_switch_and_restart(app, tmp_pa
 
     app.click("Restore folder to *…")
     preview = app.dialog()
-    for words in ("Replaced, Plan.txt", "Removed, Draft.txt", "Brought back, Tents.txt, Invoices"):
+    for words in ("be replaced, Plan.txt", "be removed, Draft.txt", "be brought back, Tents.txt, Invoices"):
         app.row(preview.list, words)
     assert picture(folder) == later
     app.confirm("Restore 3 files")
@@ -46,7 +46,7 @@ def test_protect_compare_name_restore_undo_branch_switch_and_restart(app, tmp_pa
 
     app.click("Undo", restored)
     app.confirm("Undo changes to 3 files")
-    app.notice("Undone.")
+    app.button("Redo", app.notice("Undone."))
     assert picture(folder) == later
 
     app.menu("Branch from here…")

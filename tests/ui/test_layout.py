@@ -128,3 +128,15 @@ def test_a_screen_reader_is_given_no_markup_and_the_current_choices(app, desk):
         "What to compare with: since"
     )
     assert app.rows(app.timeline)[2].endswith(", closed")
+
+
+def test_once_the_old_version_is_back_nothing_offers_it_and_the_focus_stays_with_the_files(app, desk):
+    desk.edit({"plan.txt": "two"})
+    app.start().marked("one", "two")
+    view = app.detail.preview.pane.view
+    assert view.offers.put_back
+    app.button("Restore this version").setFocus()
+    app.click("Restore this version")
+    app.confirm("Restore 1 file")
+    app.wait(lambda: not view.offers.put_back)
+    assert app.window.focusWidget() is app.detail.snapshot.browser.strip.chips[0]

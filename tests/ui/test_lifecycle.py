@@ -183,7 +183,7 @@ def test_an_alarm_is_announced_and_reviewed(app, start, desk):
     tray_entry(app, "work: Many files changed")
     assert app.lifecycle.tray.badge == "!"
     app.click("Review", notice)
-    app.row(app.dialog().list, "Brought back, 7.txt")
+    app.row(app.dialog().list, "Will be brought back, 7.txt")
     app.confirm("Undo changes to 30 files")
     app.row(app.space.sidebar.folders, "Saved just now")
     assert desk.picture() == wanted and len(told_after_another_check(app)) == 1

@@ -46,7 +46,7 @@ def test_keep_both(app, edited):
 
 def test_a_copy_has_the_date_in_its_name_and_overwrites_nothing(app, edited, tmp_path):
     app.click("Restore this version")
-    app.click("Save a copy instead…", app.dialog())
+    app.click("Save a copy elsewhere…", app.dialog())
     (tmp_path / "taken.txt").write_text("theirs")
     assert "plan (20" in app.dialog().selectedFiles()[0]
     app.choose_path(tmp_path / "taken.txt")
@@ -89,7 +89,7 @@ def test_an_edit_behind_the_preview_shows_the_preview_again(app, edited):
     dialog = preview_first(app)
     edited.write({"sub/deep.txt": "typed meanwhile"})
     app.click("Restore 2 files", dialog)
-    app.row(dialog.list, "Replaced, deep.txt")
+    app.row(dialog.list, "Will be replaced, deep.txt")
     app.says("Nothing was done yet", dialog)
     assert edited.read("plan.txt") == "two"
     app.confirm("Restore 3 files")

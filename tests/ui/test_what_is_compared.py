@@ -49,6 +49,9 @@ def test_comparing_with_now_changes_the_row_and_ends_on_leaving_the_folder(app, 
     app.menu("Compare with now")
     app.says("The same as the folder now")
     app.row(app.timeline, "plan.txt, Compared with now")
+    app.detail.snapshot.heading.reset_button.click()
+    app.marked("one", "two")
+    app.menu("Compare with now")
     app.choose_folder("other")
     app.marked("810", "640")
     app.row(app.timeline, "a.txt, 1 word added")
@@ -108,7 +111,7 @@ def test_a_files_history_names_a_checkpoint_saved_just_after_it_and_steps_by_key
     desk.edit({"plan.txt": "three"})
     app.start().click("File history")
     app.says("version 3 of 3")
-    app.wait(lambda: app.sides()[0] == "sent")
+    app.wait(lambda: app.sides() == ["sent", "Version 3"])
     bars = app.detail.history.bars
     qtbot.keyClick(bars, Qt.Key.Key_Left)
     app.marked("one", "two")
@@ -129,9 +132,16 @@ def test_a_subfolder_has_a_history_and_goes_back_alone(app, desk):
     app.says("version 3 of 3")
     files = app.detail.history.browser.list
     app.wait(lambda: [each.path for each in files.values] == ["sub/deep.txt", "sub/new.txt"])
+    assert not app.detail.history.restore_button.isVisible()
+    assert [each.split(", ")[0] for each in app.rows(app.detail.history.list)] == [
+        "Changed",
+        "Changed",
+        "Added",
+    ]
+    app.row(app.detail.history.list, "holds 2 files, 1 more than before")
     app.detail.history.older.click()
     app.marked("deep", "two")
-    app.click("Restore this folder to *…")
+    app.click("Restore this folder to version 2…")
     app.confirm("Restore 2 files")
     assert [desk.read(path) for path in ("sub/deep.txt", "plan.txt")] == ["two", "three"]
     assert not (desk / "sub/new.txt").exists()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from timemachine.errors import NotFound
 from timemachine.history.history import History
 from timemachine.history.versions.origins import Origins
-from timemachine.model import Snapshot, ancestors
+from timemachine.model import ChangeKind, Snapshot, ancestors
 from timemachine.search import database, text_index, tokens
 from timemachine.search.file_events import Events, with_events
 from timemachine.search.file_history import (
@@ -48,7 +48,15 @@ def file_history(
 def folder_history(history: History, path: str, progress: Progress) -> list[FileVersion]:
     """The snapshots of this branch that changed a subfolder, each with the subfolder as it then was."""
     found = with_events(history, progress, lambda known: subfolder_history(known, path, every_branch=False))
-    return [replace(each, entry=history.view(each.snapshot).entry(path)) for each in found]
+    entries = [history.view(each.snapshot).entry(path) for each in found]
+    return [
+        replace(
+            each,
+            entry=entry,
+            kind=ChangeKind.REMOVED if not entry else each.kind if earlier else ChangeKind.ADDED,
+        )
+        for each, entry, earlier in zip_longest(found, entries, entries[1:])
+    ]
 
 
 def history_of(history: History, path: str, progress: Progress, *, every_branch: bool) -> list[FileVersion]:

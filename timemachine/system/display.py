@@ -22,3 +22,8 @@ def size_text(size: int) -> str:
             return unit.format(n=local_number(number))
         amount /= 1000
     return _("{n} TB").format(n=local_number(f"{amount:.1f}"))
+
+
+def natural_order(name: str) -> str:
+    """A key that sorts names as people do: whatever the case, and “Form 2” before “Form 10”."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold())

@@ -111,7 +111,9 @@ class Origins:
             return False
         later, earlier = (b"".join(self._history.read(each)) for each in (new, old))
         starts = range(0, len(earlier) - _SAMPLE_BYTES + 1, max(1, len(earlier) // _SAMPLES))
-        shared = sum(earlier[at : at + _SAMPLE_BYTES] in later for at in starts)
+        samples = (earlier[at : at + _SAMPLE_BYTES] for at in starts)
+        # Bytes that repeat, as a picture's plain background does, are in unrelated files too.
+        shared = sum(sample in later and earlier.find(sample) == earlier.rfind(sample) for sample in samples)
         # Unrelated documents from one program share most of their bytes.
         return not earlier.startswith(b"PK\x03\x04") and 2 * shared > len(starts)
 

@@ -134,8 +134,11 @@ class RestoreActions(QObject):
             )
         else:
             what = printable(name_of(path))
+            source = (
+                _("“{name}”").format(name=first.label) if first.label not in ("", what) else called(snapshot)
+            )
             proposal = Proposal(
-                _("Restore {name} from {snapshot}?").format(name=what, snapshot=called(snapshot)),
+                _("Restore {name} from {snapshot}?").format(name=what, snapshot=source),
                 _saved_first(),
                 lambda: request,
                 snapshot,
@@ -279,7 +282,7 @@ class RestoreActions(QObject):
             if state := self._session.states.get(folder.id):
                 self.undo(state, Selection(result))
 
-        buttons: list[Choice] = [(_("Undo"), undo)]
+        buttons: list[Choice] = [(_("Redo") if result.operation.action is Action.UNDO else _("Undo"), undo)]
         headline, text = results.headline_of(outcome, headline), _check_result(outcome)
         if branch := result.operation.to_branch:
             headline = _("The folder now shows “{name}”.").format(name=branch.name)

@@ -201,7 +201,7 @@ class Lifecycle(QObject):
             title = _("Keep protecting after a restart?")
             text = _("Folder Time Machine can start by itself when you log in, with no window.")
             start = (_("Start at login"), lambda: self._set_start_at_login(True))
-            self._session.post(Notice("login", Tone.INFO, title, text, (start,), has_primary_button=True))
+            self._session.post(Notice("login", Tone.INFO, title, text, (start,)))
         else:
             self.right_click.offer_once()
 

@@ -35,7 +35,10 @@ class RightClick(QObject):
         has_own = any(
             not state.folder.path.is_relative_to(samples) for state in self._session.states.values()
         )
-        if has_own and not window.notices.has_primary_button() and not window.memory.contains(_OFFERED):
+        is_asking = any(
+            card.notice.buttons and card.notice.topic != "result" for card in window.notices.cards
+        )
+        if has_own and not is_asking and not window.memory.contains(_OFFERED):
             window.memory.setValue(_OFFERED, True)
             self._session.read(
                 _("The right-click menu could not be read."), lambda progress: menu.is_enabled(), self._offer

@@ -65,6 +65,8 @@ class VersionStrip(QFrame):
             needs = [half.needed_width() for half in self.halves]
             if sum(needs) > self.width():
                 needs = [half.needed_width(with_remark=False) for half in self.halves]
+            if sum(needs) > self.width() and not self.halves[AFTER].restore.isHidden():
+                needs[AFTER] -= min(sum(needs) - self.width(), self.halves[AFTER].restore.sizeHint().width())
             split = self.width() * needs[BEFORE] // sum(needs)
             columns = [(0, split), (split, self.width() - split)]
         for half, (left, width) in zip(self.halves, columns, strict=True):
@@ -132,6 +134,8 @@ class _Half(QWidget):
 
     def needed_width(self, *, with_remark: bool = True) -> int:
         self.restore.set_label(self._version.restore_label)
+        if self._version.restore_label:
+            self.restore.show()
         self.when.setText(", ".join(filter(None, (self._version.when, self._version.remark * with_remark))))
         self.when.show()
         self.label.setMinimumWidth(0)
@@ -143,7 +147,15 @@ class _Half(QWidget):
         lacking = self.needed_width() - width
         if lacking > 0 and self._version.remark:
             lacking = self.needed_width(with_remark=False) - width
-        if lacking > 0 and self._version.restore_label == _("Restore this version"):
+        if (
+            lacking > 0
+            and self._version.restore_label
+            and self._side == AFTER
+            and not self._version.is_likely
+        ):
+            lacking -= self.restore.sizeHint().width() + self._row.spacing()
+            self.restore.hide()  # two bare “Restore”s could not be told apart, and its menu has this one
+        elif lacking > 0 and self._version.restore_label == _("Restore this version"):
             lacking -= self.restore.sizeHint().width()
             self.restore.set_label(_("Restore"))
             lacking += self.restore.sizeHint().width()

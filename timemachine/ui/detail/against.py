@@ -9,6 +9,7 @@ from timemachine.history.versions.origins import with_renames
 from timemachine.model import Snapshot
 from timemachine.service.describe import in_reading_order
 from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.system.display import natural_order
 from timemachine.system.progress import Progress
 from timemachine.ui.detail.sides import branch_names
 from timemachine.ui.files.listings import ChangeListing
@@ -48,7 +49,10 @@ def list_changes(
     """The changes at or below `path`."""
     history = folder.history
     changes = diff(after.load, before.root if before else None, after.root)
-    changes = within(with_renames(history, changes, progress, is_live=after.snapshot is None), path)
+    tip = history.tip()  # a folder that is all saved gets the same guesses as its row in the timeline
+    is_live = after.snapshot is None and not (tip and tip.root.state == after.root.state)
+    changes = within(with_renames(history, changes, progress, is_live=is_live), path)
+    changes.sort(key=lambda change: natural_order(change.path))
     branches = branch_names(history, before, after.snapshot)
     return ChangeListing(folder, before, after.snapshot, in_reading_order(changes), branches)
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from PySide6.QtCore import Signal
 
-from timemachine.model import ChangeKind, Snapshot, name_of
+from timemachine.model import ChangeKind, Entry, Snapshot, name_of
 from timemachine.search import queries
 from timemachine.search.file_history import FileVersion
 from timemachine.service.describe import count_files
@@ -15,7 +15,7 @@ from timemachine.ui import gists, times
 from timemachine.ui.cached_jobs import Summaries, Thumbnails
 from timemachine.ui.comparison.view import announce
 from timemachine.ui.detail.against import list_changes
-from timemachine.ui.detail.page import Page, Room
+from timemachine.ui.detail.page import UNLIMITED, Page, Room
 from timemachine.ui.detail.sides import Pair, Side
 from timemachine.ui.detail.snapshot_page import ROOMS
 from timemachine.ui.detail.version_bars import VersionBars
@@ -23,6 +23,8 @@ from timemachine.ui.files.browser import FileBrowser
 from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.widgets.basic import Button, ElidedLabel, FittingLabel, column, row
 from timemachine.ui.widgets.item_list import Item, ItemList, pill_for
+
+_ROWS_ABOVE_FILES = 4
 
 
 class _Subject(Struct, frozen=True):
@@ -102,14 +104,16 @@ class HistoryPage(Page):
         return not self._is_folder
 
     def room_for_contents(self) -> Room:
-        own = ROOMS[self.browser.form] if self._is_folder else Room.LEAST
-        return Room.SOME if own is Room.LEAST and self.list_button.isChecked() else own
+        if self._is_folder:
+            return ROOMS[self.browser.form]
+        return Room.SOME if self.list_button.isChecked() else Room.LEAST
 
     def visible_list(self) -> ItemList:
-        return self.list if self.list_button.isChecked() else self.browser.list
+        return self.browser.list if self._is_folder else self.list
 
     def take_focus(self) -> None:
-        (self.bars if self._versions else self.back_button).setFocus()
+        own = self.list if self.list_button.isChecked() else self.bars
+        (own if self._versions else self.back_button).setFocus()
 
     def clear(self) -> None:
         self._versions = []
@@ -130,7 +134,7 @@ class HistoryPage(Page):
 
     def _side(self, number: int) -> Side:
         version = self._versions[number]
-        name = version.checkpoints[-1] if version.checkpoints else ""
+        name = (*version.checkpoints[-1:], _("Version {number:,}").format(number=self._turned(number) + 1))[0]
         return Side(version.snapshot, version.path, version.entry, name, moved_to=self._versions[0].path)
 
     def _show(self, versions: list[FileVersion], is_folder: bool) -> None:
@@ -164,13 +168,20 @@ class HistoryPage(Page):
             widget.setVisible(bool(self._versions))
         self.bars.setVisible(bool(self._versions) and not self.list_button.isChecked())
         self.list.setVisible(self.list_button.isChecked())
+        # Above a subfolder's files, the list takes no more than a few rows.
+        rows = max(1, min(len(self._versions), _ROWS_ABOVE_FILES)) * self.list.row_height()
+        self.list.setMaximumHeight(rows if self._is_folder else UNLIMITED)
+        self.list.setMinimumHeight(rows if self._is_folder else self.list.row_height())
         self.browser.setVisible(self._is_folder)
         self.changed.emit()
 
     def _show_choice(self) -> None:
         self._describe_choice()
         ends = self._chosen_ends()
-        self.restore_button.setVisible(bool(ends and self._is_folder and self._versions[ends[0]].entry))
+        # The newest version is the subfolder as it was last saved.
+        self.restore_button.setVisible(
+            bool(ends and self._is_folder and ends[0] and self._versions[ends[0]].entry)
+        )
         if not ends or not self._subject:
             return
         (newer, older), count = ends, len(self._versions)
@@ -182,7 +193,7 @@ class HistoryPage(Page):
             folder, path, after = self._subject.folder, self._subject.path, self._versions[newer].snapshot
             before = self._versions[older].snapshot if older < count else None
             self.restore_button.set_label(
-                _("Restore this folder to {time}…").format(time=times.briefly(after.time))
+                _("Restore this folder to version {number:,}…").format(number=self._turned(newer) + 1)
             )
             self._listing.start(
                 lambda progress: list_changes(folder, before, folder.history.view(after), progress, path),
@@ -208,7 +219,7 @@ class HistoryPage(Page):
         if version.kind is ChangeKind.MOVED and pair.before:
             notes = [_("from {path}").format(path=printable(pair.before.path))]
         elif version.entry and version.entry.is_folder:
-            notes = [count_files(version.entry.files)]
+            notes = [_files_held(version.entry.files, pair.before.entry if pair.before else None)]
         elif version.entry:
             gist = self._summaries.of(pair.version(pair.before), pair.version(pair.after))
             notes = gists.wordings(gist)[: None if version.kind is ChangeKind.CHANGED else 1] or [
@@ -233,6 +244,15 @@ class HistoryPage(Page):
     def _restore_subfolder(self) -> None:
         if ends := self._chosen_ends():
             self.restore_requested.emit(self._side(ends[0]))
+
+
+def _files_held(count: int, earlier: Entry | None) -> str:
+    held, gained = (
+        _("holds {files}").format(files=count_files(count)),
+        count - (earlier.files if earlier else count),
+    )
+    words = _("{held}, {n:,} more than before") if gained > 0 else _("{held}, {n:,} fewer than before")
+    return words.format(held=held, n=abs(gained)) if gained else held
 
 
 def _load(subject: _Subject, progress: Progress) -> tuple[list[FileVersion], bool]:

@@ -12,6 +12,7 @@ from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.widgets.basic import EmptyState, column, frame
 from timemachine.ui.widgets.item_list import ItemList
 
+UNLIMITED = 2**24 - 1  # Qt's largest size for a widget
 _LOADING_DELAY_MS = 250  # a quicker answer replaces the old one with no blank in between
 
 
@@ -69,6 +70,10 @@ class Page(QWidget):
 
     def room_for_contents(self) -> Room:
         raise NotImplementedError
+
+    def is_for_browsing(self) -> bool:
+        """Whether its list leads to single versions, and not to comparisons."""
+        return False
 
     def least_height(self) -> int:
         """The height that it needs as it is now, with one row of each list. Qt would only know it later."""

@@ -1,5 +1,8 @@
 """The right of the window: one of the pages above, and its chosen file below."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
@@ -8,7 +11,7 @@ from timemachine.model import Snapshot
 from timemachine.system.language import _
 from timemachine.ui.cached_jobs import Stories, Summaries, Thumbnails
 from timemachine.ui.detail.history_page import HistoryPage
-from timemachine.ui.detail.page import Page, Room
+from timemachine.ui.detail.page import UNLIMITED, Page, Room
 from timemachine.ui.detail.preview import FilePreview
 from timemachine.ui.detail.search_page import SearchPage
 from timemachine.ui.detail.selection_bar import SelectionBar
@@ -19,7 +22,7 @@ from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import Button, column, frame, set_tooltip
 
 _MOST_FOR_A_LIST = 0.42
-_UNLIMITED = 2**24 - 1
+_MOST_FOR_BROWSING = 0.55  # where one version is shown, and finding it is the job
 
 
 class DetailPanel(QWidget):
@@ -144,7 +147,8 @@ class DetailPanel(QWidget):
     def learn_standings(self) -> None:
         def learn(standings: Standings) -> None:
             self._standings = standings
-            self._update_buttons()
+            with self._keeping_focus():
+                self._update_buttons()
 
         pairs = self.pairs()
         # The status tells of an unreadable history.
@@ -156,23 +160,35 @@ class DetailPanel(QWidget):
     def _turn_to(self, page: Page) -> None:
         if page is not self._page:
             self.set_full(False)
-        self._page = page
-        for each in self.pages:
-            each.setVisible(each is page)
-        self._show_choice()
+        with self._keeping_focus():
+            self._page = page
+            for each in self.pages:
+                each.setVisible(each is page)
+            self._show_choice()
+
+    @contextmanager
+    def _keeping_focus(self) -> Iterator[None]:
+        """When the control that has the focus goes away, the page gets it. Qt would pick any, such as a notice's."""
+        focused = self.window().focusWidget()
+        yield
+        if focused and self.isAncestorOf(focused) and not focused.isVisibleTo(self):
+            self._page.take_focus()
 
     def _look_closer(self) -> None:
         (self.history if self._page is self.history else self.snapshot).browser.fold()
 
     def _show_choice(self) -> None:
-        if pair := self._page.pair():
-            self.preview.show_pair(pair)
-        else:
-            self.set_full(False)
-            self.preview.show_nothing("", "" if self._page.pairs() else _("Choose a file above to see it."))
-        self.learn_standings()
-        self._update_buttons()
-        self._share_height()
+        with self._keeping_focus():
+            if pair := self._page.pair():
+                self.preview.show_pair(pair)
+            else:
+                self.set_full(False)
+                self.preview.show_nothing(
+                    "", "" if self._page.pairs() else _("Choose a file above to see it.")
+                )
+            self.learn_standings()
+            self._update_buttons()
+            self._share_height()
 
     def _update_buttons(self) -> None:
         pair, pairs, page = self.preview.pair, self.pairs(), self._page
@@ -185,9 +201,7 @@ class DetailPanel(QWidget):
         )
         self.selection_bar.setVisible(is_grid or len(pairs) > 1)
         if not self.selection_bar.isHidden():
-            self.selection_bar.show_selection(
-                len(pairs), self.restorable(), self._standings, may_fill=may_fill
-            )
+            self.selection_bar.show_selection(pairs, self.restorable(), self._standings, may_fill=may_fill)
         entry = pair and pair.latest and pair.latest.entry
         self.history_button.set_label(_("Folder history") if entry and entry.is_folder else _("File history"))
         self.history_button.setVisible(self.has_history() and not self.is_full)
@@ -211,8 +225,9 @@ class DetailPanel(QWidget):
         if room is Room.SOME:
             items = page.visible_list()
             needed = least + items.row_height() * (items.row_count() - 1) + 6
-            top = self.list_height or min(needed, max(least, round(self.height() * _MOST_FOR_A_LIST)))
+            share = _MOST_FOR_BROWSING if page.is_for_browsing() else _MOST_FOR_A_LIST
+            top = self.list_height or min(needed, max(least, round(self.height() * share)))
         else:
             top = least
-        self._top.setMaximumHeight(least if room is Room.LEAST else _UNLIMITED)
+        self._top.setMaximumHeight(least if room is Room.LEAST else UNLIMITED)
         self.divider.setSizes([top, max(1, self.divider.height() - top)])

@@ -48,6 +48,7 @@ class FilePreview(QWidget):
         self._jobs: list[Job] = []
         self._standings: Standings = {}
         self._may_fill = True
+        self._can_put_back = False
         self.pane.open_requested.connect(lambda side: self.open_requested.emit(self._side(side)))
         self.pane.copy_requested.connect(lambda side: self.copy_requested.emit(self._side(side)))
         self.pane.restore_requested.connect(lambda side: self.restore_requested.emit(self._side(side)))
@@ -86,8 +87,8 @@ class FilePreview(QWidget):
             has_editor = (
                 any(edit.can_put_back for edit in comparison.edits) or comparison.kind in _EDITED_KINDS
             )
-            offers = self._offers_actions
-            self.pane.offer(Offers(put_back=offers and is_older and has_editor, history=offers))
+            self._can_put_back = is_older and has_editor
+            self._make_offers()
             self.pane.show_comparison(comparison)
             if pair.passage:
                 self.pane.find_bar.field.setText(pair.passage)
@@ -103,6 +104,14 @@ class FilePreview(QWidget):
         self._standings, self._may_fill = standings, may_fill
         if pair := self.pair:
             self.pane.show_versions(self._info(pair.before) if pair.before else None, self._info(pair.after))
+            if self.pane.comparison():
+                self._make_offers()
+
+    def _make_offers(self) -> None:
+        """Nothing can be put back from a version that today's file is the same as."""
+        before, offers = self.pair.before if self.pair else None, self._offers_actions
+        is_todays = before is not None and self._standings.get(before) is Standing.SAME
+        self.pane.offer(Offers(put_back=offers and self._can_put_back and not is_todays, history=offers))
 
     def _change_to(self, pair: Pair | None) -> None:
         for job in self._jobs:

@@ -105,6 +105,9 @@ class SearchPage(Page):
     def room_for_contents(self) -> Room:
         return Room.SOME
 
+    def is_for_browsing(self) -> bool:
+        return True
+
     def visible_list(self) -> ItemList:
         return self.list
 
@@ -137,7 +140,9 @@ class SearchPage(Page):
             self.say("", _("Searching…"))
         else:
             hint = _("All the words must be in one version of a file. Try fewer, or other words.")
-            self.say(_("Nothing found"), " ".join([hint, *found.problems]))
+            has_others = len(self._session.states) > 1 and not self.covers_all_folders()
+            wider = [_("“All folders” searches your other folders too.")] * has_others
+            self.say(_("Nothing found"), " ".join([hint, *wider, *found.problems]))
 
     def _present(self, hit: Hit) -> Item:
         result, folder = hit.result, hit.folder.name if self.covers_all_folders() else ""

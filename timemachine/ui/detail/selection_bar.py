@@ -8,7 +8,7 @@ from timemachine.model import ancestors
 from timemachine.service.describe import count_files
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
-from timemachine.ui.detail.sides import Side, Standing, Standings
+from timemachine.ui.detail.sides import Pair, Side, Standing, Standings
 from timemachine.ui.widgets.basic import Button, FittingLabel, row, set_role
 
 
@@ -25,8 +25,11 @@ class SelectionBar(QFrame):
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
-    def show_selection(self, count: int, sides: list[Side], standings: Standings, *, may_fill: bool) -> None:
-        """`sides` are those of the `count` selected that can be restored."""
+    def show_selection(
+        self, pairs: list[Pair], sides: list[Side], standings: Standings, *, may_fill: bool
+    ) -> None:
+        """`sides` are those of the selected `pairs` that can be restored."""
+        count, earlier = len(pairs), {pair.before for pair in pairs}
         self.words.setMinimumHeight(self.restore_button.sizeHint().height())  # so that nothing jumps
         chosen = ngettext("{n:,} selected.", "{n:,} selected.", count).format(n=count)
         if standings and not sides:
@@ -38,20 +41,22 @@ class SelectionBar(QFrame):
         self.restore_button.setVisible(bool(sides))
         set_role(self.restore_button, "primary" if may_fill else "")
         if sides:
-            self.restore_button.set_label(_label(sides, standings))
+            self.restore_button.set_label(_label(sides, standings, earlier.issuperset(sides)))
 
 
-def _label(sides: list[Side], standings: Standings) -> str:
+def _label(sides: list[Side], standings: Standings, are_earlier: bool) -> str:
     count = sum(side.entry.files if side.entry and side.entry.is_folder else 1 for side in _outermost(sides))
     if all(kind_by_name(side.path) is Kind.IMAGE for side in sides):
         what = ngettext("{n:,} picture", "{n:,} pictures", count).format(n=count)
     else:
         what = count_files(count)
-    moments = {side.snapshot.time for side in sides if side.snapshot}
+    moments = {side.snapshot for side in sides if side.snapshot}
     if all(standings[side] is Standing.GONE for side in sides):
         return _("Bring back {files}…").format(files=what)
+    if are_earlier:  # their time may read the same as that on the button for the whole folder
+        return _("Restore {files} to before these changes…").format(files=what)
     if len(moments) == 1:
-        return _("Restore {files} to {time}…").format(files=what, time=times.briefly(moments.pop()))
+        return _("Restore {files} to {time}…").format(files=what, time=times.briefly(moments.pop().time))
     return _("Restore {files}…").format(files=what)
 
 

@@ -54,25 +54,35 @@ class SnapshotHeading(QWidget):
         for text in (_("Changes"), _("All files"), _("Deleted files")):
             self.tabs.addTab(text)
         self.against_button = MenuButton(role="quiet")
+        self.reset_button = Button(role="quiet", icon_name="close", name=_("Show its own changes again"))
+        self.reset_button.hide()
         self.more_button.setMinimumWidth(self.more_button.sizeHint().width())
         top = row(self.title, self.subtitle, self.restore_button, self.undo_run_button, self.more_button)
         top.setStretch(1, 1)
-        self.setLayout(column(top, row(self.tabs, STRETCH, self.against_button), spacing=2))
+        self.setLayout(
+            column(top, row(self.tabs, STRETCH, self.against_button, self.reset_button, spacing=2), spacing=2)
+        )
 
     def show_selection(self, selection: Selection, story: Story | None) -> None:
         snapshot, since, count = selection.snapshot, selection.since, selection.count
+        lacks = story.lacks if story else ""
         if snapshot is None:
             self.title.setText(_("Now"))
             self.subtitle.say(_("The folder as it is. Choose a snapshot on the left to look back."), "")
         elif since:
             self.title.setText(ngettext("{n:,} snapshot", "{n:,} snapshots", count).format(n=count))
-            period = _("{start} to {end}").format(
-                start=times.when(since.time), end=times.briefly(snapshot.time)
+            is_brief = times.when(since.time) == times.when(snapshot.time)
+            period = (
+                times.when(since.time)
+                if is_brief
+                else _("{start} to {end}").format(
+                    start=times.when(since.time), end=times.briefly(snapshot.time)
+                )
             )
-            self.subtitle.say(" · ".join(filter(None, (period, story and story.lacks))))
+            self.subtitle.say(" · ".join(filter(None, (period, lacks))))
         else:
             self.title.setText(f"★ {snapshot.name}" if snapshot.name else story.title if story else "")
-            parts = (times.when(snapshot.time), story and story.lacks, one_line(snapshot.note))
+            parts = (times.when(snapshot.time), lacks, one_line(snapshot.note))
             self.subtitle.say(" · ".join(filter(None, parts)))
         if snapshot:
             self.restore_button.set_label(
@@ -85,7 +95,10 @@ class SnapshotHeading(QWidget):
     def let_fill(self, may_fill: bool) -> None:
         set_role(self.undo_run_button, "primary" if may_fill else "")
 
-    def show_against(self, words: str) -> None:
+    def show_against(self, words: str, *, is_chosen: bool) -> None:
+        """What the user has chosen stands out, since it may hold for other rows too."""
+        set_role(self.against_button, "chosen" if is_chosen else "quiet")
+        self.reset_button.setVisible(is_chosen and bool(words))
         self.against_button.set_label(words)
         self.against_button.setAccessibleName(_("What to compare with: {choice}").format(choice=words))
         self.against_button.setVisible(bool(words))

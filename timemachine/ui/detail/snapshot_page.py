@@ -57,6 +57,7 @@ class SnapshotPage(Page):
         self.browser.shown.connect(self.show_contents)
         self.browser.failed.connect(self.show_failure)
         self.heading.tabs.currentChanged.connect(lambda index: self.show_tab(Tab(index)))
+        self.heading.reset_button.clicked.connect(lambda: self.compare_with(DEFAULT))
         add = self.heading.against_button.choices.addAction
         self._since_checkpoint = add(_("The checkpoint before"), lambda: self.compare_with(DEFAULT))
         self._since_snapshot = add(_("The snapshot before"), self._compare_with_parent)
@@ -119,6 +120,9 @@ class SnapshotPage(Page):
     def room_for_contents(self) -> Room:
         return ROOMS[self.browser.form] if self.browser.list.values else Room.ALL
 
+    def is_for_browsing(self) -> bool:
+        return not isinstance(self.listing, ChangeListing)
+
     def visible_list(self) -> ItemList:
         return self.browser.list
 
@@ -151,7 +155,9 @@ class SnapshotPage(Page):
         self._with_now.setVisible(self.can_compare_with_now())
         if self._changes:
             words = self._against_words(self._changes)
-            self.heading.show_against(words if self._tab is Tab.CHANGES else "")
+            self.heading.show_against(
+                words if self._tab is Tab.CHANGES else "", is_chosen=self._against != DEFAULT
+            )
             self.against_changed.emit("" if self._against == DEFAULT else words[:1].upper() + words[1:])
         else:
             self.against_changed.emit("")

@@ -105,7 +105,7 @@ class RestoreDialog(Dialog):
         for widget in (self._ticks, self.list, self.status, self.activity):
             self.body.addWidget(widget)
         self.body.addLayout(self._cards)
-        self.copy_button = Button(_("Save a copy instead…"), self._save_copy)
+        self.copy_button = Button(_("Save a copy elsewhere…"), self._save_copy)
         self.keep_both_button = Button(_("Keep both"), self._keep_both)
         self.keep_both_button.setToolTip(
             _("Put the old version beside the present one, with its date in the name")

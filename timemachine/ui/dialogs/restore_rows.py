@@ -116,9 +116,9 @@ def _present_left(left: Untouched, flipped: bool) -> Item:
 
 def _pill(kind: ChangeKind | None, is_switch: bool) -> str:
     return {
-        ChangeKind.CHANGED: _("Replaced"),
-        ChangeKind.ADDED: _("Added") if is_switch else _("Brought back"),
-        ChangeKind.REMOVED: _("Not on that branch") if is_switch else _("Removed"),
-        ChangeKind.MOVED: _("Moved") if is_switch else _("Moved back"),
+        ChangeKind.CHANGED: _("Will be replaced"),
+        ChangeKind.ADDED: _("Will be added") if is_switch else _("Will be brought back"),
+        ChangeKind.REMOVED: _("Not on that branch") if is_switch else _("Will be removed"),
+        ChangeKind.MOVED: _("Will be moved") if is_switch else _("Will be moved back"),
         None: _("Left as it is"),
     }[kind]

@@ -12,8 +12,9 @@ from timemachine.history.versions.thumbnails import has_thumbnail
 from timemachine.model import Change, ChangeKind, Entry, ancestors, join, parent_of
 from timemachine.search.file_history import DeletedFile
 from timemachine.search.tokens import fold
+from timemachine.system.display import natural_order
 from timemachine.system.progress import Progress
-from timemachine.ui.files.listings import FileListing, FileRow, Listing
+from timemachine.ui.files.listings import ChangeListing, FileListing, FileRow, Listing
 
 FEW = 8  # up to so many files need no list
 _FEWEST_FOR_A_GRID = 6
@@ -57,13 +58,18 @@ def arrange(listing: Listing, choices: Choices, progress: Progress) -> Arranged:
     if isinstance(listing, FileListing):
         return _arrange_all_files(listing, choices, progress)
     everything: Sequence[Change | DeletedFile] = listing.rows
-    if len(everything) <= FEW:
+    is_few, are_changes = len(everything) <= FEW, isinstance(listing, ChangeListing)
+    if is_few and are_changes:
         return Arranged(everything, len(everything), False, False)
-    words = fold(choices.filter).split()
+    words = [] if is_few else fold(choices.filter).split()
     rows = [row for row in everything if _matches(row.path, words)]
     paths = [row.path for row in everything]
-    has_thumbnails, has_folders = any(map(has_thumbnail, paths)), len(set(map(parent_of, paths))) > 1
-    is_grid = has_thumbnails and _wants_grid(paths, choices)
+    has_thumbnails, has_folders = (
+        any(map(has_thumbnail, paths)),
+        not is_few and len(set(map(parent_of, paths))) > 1,
+    )
+    # A changed document is there to be compared, however many pictures came with it.
+    is_grid = has_thumbnails and _wants_grid(paths, choices, 1 if are_changes else _PICTURES_SHARE, fewest=2)
     shown = (
         list(_grouped(rows, choices.closed)) if has_folders and choices.by_folder and not is_grid else rows
     )
@@ -72,7 +78,7 @@ def arrange(listing: Listing, choices: Choices, progress: Progress) -> Arranged:
 
 def _grouped(rows: list[Change | DeletedFile], closed: frozenset[str]) -> Iterator[Row]:
     def order(row: Change | DeletedFile) -> tuple[str, str]:
-        return parent_of(row.path).casefold(), parent_of(row.path)
+        return natural_order(parent_of(row.path)), parent_of(row.path)
 
     for (_folded, folder), found in groupby(sorted(rows, key=order), order):
         members = list(found)
@@ -84,11 +90,11 @@ def _matches(path: str, words: list[str]) -> bool:
     return not words or all(map(fold(path).__contains__, words))
 
 
-def _wants_grid(paths: list[str], choices: Choices) -> bool:
+def _wants_grid(paths: list[str], choices: Choices, share: float, fewest: int) -> bool:
     if choices.pictures is not None:
         return choices.pictures
     pictures = sum(kind_by_name(path) is Kind.IMAGE for path in paths)
-    return pictures >= max(_FEWEST_FOR_A_GRID, _PICTURES_SHARE * len(paths))
+    return pictures >= max(fewest, share * len(paths))
 
 
 def _arrange_all_files(listing: FileListing, choices: Choices, progress: Progress) -> Arranged:
@@ -98,7 +104,7 @@ def _arrange_all_files(listing: FileListing, choices: Choices, progress: Progres
     def children(path: str, folder: Entry | None) -> list[tuple[str, Entry]]:
         progress.stop_if_cancelled()
         found = [item for item in view.load(folder).items() if not (item[1].skip and item[1].skip.is_clutter)]
-        found.sort(key=lambda item: (not item[1].is_folder, item[0].casefold()))
+        found.sort(key=lambda item: (not item[1].is_folder, natural_order(item[0])))
         return [(join(path, name), entry) for name, entry in found]
 
     def walk(path: str, folder: Entry, opened: frozenset[str] | None) -> Iterator[tuple[str, Entry]]:
@@ -122,9 +128,9 @@ def _arrange_all_files(listing: FileListing, choices: Choices, progress: Progres
     else:
         found = children(inside, view.entry(inside))
     paths = [path for path, entry in found if not entry.is_folder]
-    is_grid = _wants_grid(paths, choices)
+    is_grid = _wants_grid(paths, choices, _PICTURES_SHARE, _FEWEST_FOR_A_GRID)
     is_tree = not words and not is_grid
     found = list(walk("", view.root, choices.opened)) if is_tree else found
     rows = [row(path, entry, path.count("/") + 1 if is_tree else 0) for path, entry in found]
-    has_thumbnails = is_grid or any(has_thumbnail(each.path) for each in rows)
+    has_thumbnails = is_grid or any(has_thumbnail(each.path) or each.entry.is_folder for each in rows)
     return Arranged(rows, view.root.files, is_grid, has_thumbnails, inside="" if words else inside)

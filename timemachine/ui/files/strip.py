@@ -205,7 +205,7 @@ class FileChip(QAbstractButton):
 
     def _notes(self) -> list[str]:
         item = self._item
-        notes = [item.note, *item.brief_notes]
+        notes = [item.note, *(each for each in item.brief_notes if each != item.pill)]
         if item.kind is ChangeKind.ADDED:
             return [_("added, {size}").format(size=item.note), _("added")]
         if item.kind is ChangeKind.REMOVED:

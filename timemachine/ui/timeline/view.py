@@ -132,7 +132,8 @@ class TimelineView(RowList):
                 *(version_of(history, change.path, e) for e in (change.before, change.after))
             )
         if count > 1:
-            details = gists.with_places(ngettext("{n:,} save", "{n:,} saves", count).format(n=count), gist)
+            saves = ngettext("{n:,} save", "{n:,} saves", count).format(n=count)
+            details = [f"{saves}: {story.detail}", saves] if story.brief else gists.with_places(saves, gist)
         elif newest.note:
             details = [one_line(newest.note)]
         else:
