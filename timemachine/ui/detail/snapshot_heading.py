@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QTabBar, QWidget
+from PySide6.QtWidgets import QSizePolicy, QTabBar, QWidget
 
 from timemachine.model import Snapshot
 from timemachine.service.describe import Story, one_line
@@ -56,7 +56,7 @@ class SnapshotHeading(QWidget):
         self.against_button = MenuButton(role="quiet")
         self.reset_button = Button(role="quiet", icon_name="close", name=_("Show its own changes again"))
         self.reset_button.hide()
-        self.more_button.setMinimumWidth(self.more_button.sizeHint().width())
+        self.more_button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         top = row(self.title, self.subtitle, self.restore_button, self.undo_run_button, self.more_button)
         top.setStretch(1, 1)
         self.setLayout(

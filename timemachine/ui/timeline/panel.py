@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from timemachine.history.history import without_deleted_branches
 from timemachine.history.runs import ledger
@@ -80,6 +80,7 @@ class TimelinePanel(QWidget):
         self.search = SearchField(_("Search names and old text"))
         self.checkpoint_button = Button(_("Save checkpoint"), icon_name="star")
         self.filter_button = MenuButton(_("All"))
+        self.filter_button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._build_filter(self.filter_button.choices)
         self.view = TimelineView(stories, summaries, self._now_text)
         self.view.chosen.connect(self._announce_choice)

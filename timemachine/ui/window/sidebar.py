@@ -22,6 +22,8 @@ from timemachine.ui.widgets.basic import (
 )
 from timemachine.ui.window.folder_list import FolderPopup, dot_colour, has_problem
 
+_NARROWEST, _WIDEST_MINIMUM = 284, 400
+
 
 class Sidebar(QFrame):
     """Holds the timeline, under the folder's name, which opens the list of folders."""
@@ -82,6 +84,9 @@ class Sidebar(QFrame):
             words = words.format(n=len(troubled))
         self.others_button.set_label(words)
         self.others_button.setVisible(bool(troubled))
+
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint().expandedTo(QSize(min(theme().px(_NARROWEST), _WIDEST_MINIMUM), 0))
 
     def open_folders(self) -> None:
         self.popup.drop_from(self.folder_button)
