@@ -70,7 +70,7 @@ def take(options, home):
             if name in (scenes.PUBLISHED if options.published else options.only or [name]):
                 app.qtbot.wait(_SETTLING_MS)
                 picture = photograph(app.window)
-                (picture.quantize(256, method=1, dither=0) if options.published else picture).save(
+                (picture.quantize(256, method=0, dither=0) if options.published else picture).save(
                     options.to / f"{name}.png", optimize=True
                 )
     finally:

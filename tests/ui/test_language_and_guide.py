@@ -22,6 +22,8 @@ def look():
     print(window.menus.folder_menu.title())
     german = next(each for each in window.findChildren(QAction) if each.text().startswith("Deutsch"))
     (window.menus.quit_action if german.isChecked() else german).trigger()
+    if question := QApplication.activeModalWidget():  # asked at the first Quit
+        question.accept()
 
 handle_start = application.Lifecycle.handle_start
 application.Lifecycle.handle_start = lambda self, request: (handle_start(self, request), QTimer.singleShot(0, look))

@@ -11,10 +11,10 @@ from timemachine.history.versions.export import copies_to_drag
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.detail.sides import Side
 from timemachine.ui.notices.bar import Notice, Tone
 from timemachine.ui.opening import show_on_desktop
 from timemachine.ui.session import LatestJob, Session
+from timemachine.ui.sides import Side
 from timemachine.ui.style.icons import icon
 from timemachine.ui.style.theme import theme
 

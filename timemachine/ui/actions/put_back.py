@@ -18,8 +18,8 @@ from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui.actions.restore import RestoreActions
 from timemachine.ui.comparison.view import Spot
-from timemachine.ui.detail.sides import Pair, Side
 from timemachine.ui.session import FolderState, Session
+from timemachine.ui.sides import Pair, Side
 
 
 class PutBackActions(QObject):

@@ -35,12 +35,12 @@ from timemachine.system.language import _, ngettext
 from timemachine.ui import times
 from timemachine.ui.actions.save_copy import SaveCopyActions
 from timemachine.ui.detail.preview import FilePreview
-from timemachine.ui.detail.sides import Side
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.dialogs.left_files import show_left
 from timemachine.ui.dialogs.restore import Proposal, RestoreDialog
 from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.session import FolderState, Session
+from timemachine.ui.sides import Side
 from timemachine.ui.timeline.selection import Selection
 
 

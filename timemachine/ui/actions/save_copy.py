@@ -13,12 +13,12 @@ from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
-from timemachine.ui.detail.sides import Side
 from timemachine.ui.dialogs.basic import choose_new_name
 from timemachine.ui.dialogs.left_files import show_left
 from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.opening import show_in_folder, show_on_desktop
 from timemachine.ui.session import Session
+from timemachine.ui.sides import Side
 
 _PRIVATE = 0o700  # for a snapshot that does not hold the permissions of the folder itself
 

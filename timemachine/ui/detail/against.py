@@ -11,8 +11,8 @@ from timemachine.service.describe import in_reading_order
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.display import natural_order
 from timemachine.system.progress import Progress
-from timemachine.ui.detail.sides import branch_names
 from timemachine.ui.files.listings import ChangeListing
+from timemachine.ui.sides import branch_names
 from timemachine.ui.timeline.selection import Selection
 
 

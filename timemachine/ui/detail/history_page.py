@@ -16,11 +16,11 @@ from timemachine.ui.cached_jobs import Summaries, Thumbnails
 from timemachine.ui.comparison.view import announce
 from timemachine.ui.detail.against import list_changes
 from timemachine.ui.detail.page import UNLIMITED, Page, Room
-from timemachine.ui.detail.sides import Pair, Side
 from timemachine.ui.detail.snapshot_page import ROOMS
 from timemachine.ui.detail.version_bars import VersionBars
 from timemachine.ui.files.browser import FileBrowser
 from timemachine.ui.session import LatestJob, Session
+from timemachine.ui.sides import Pair, Side
 from timemachine.ui.widgets.basic import Button, ElidedLabel, FittingLabel, column, row
 from timemachine.ui.widgets.item_list import Item, ItemList, pill_for
 

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QBoxLayout, QLayout, QWidget
 
 from timemachine.errors import TimeMachineError
 from timemachine.system.language import _
-from timemachine.ui.detail.sides import Pair
 from timemachine.ui.session import LatestJob, Session
+from timemachine.ui.sides import Pair
 from timemachine.ui.widgets.basic import EmptyState, column, frame
 from timemachine.ui.widgets.item_list import ItemList
 

@@ -15,9 +15,9 @@ from timemachine.ui.detail.page import UNLIMITED, Page, Room
 from timemachine.ui.detail.preview import FilePreview
 from timemachine.ui.detail.search_page import SearchPage
 from timemachine.ui.detail.selection_bar import SelectionBar
-from timemachine.ui.detail.sides import Pair, Side, Standings, likely, restorable, standings_of
 from timemachine.ui.detail.snapshot_page import SnapshotPage
 from timemachine.ui.session import FolderState, LatestJob, Session
+from timemachine.ui.sides import Pair, Side, Standings, likely, restorable, standings_of
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import Button, column, frame, set_tooltip
 

@@ -18,8 +18,8 @@ from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.comparison.pane import ComparisonPane, Offers, VersionInfo
-from timemachine.ui.detail.sides import Pair, Side, Standing, Standings, likely, restorable
 from timemachine.ui.session import Session
+from timemachine.ui.sides import Pair, Side, Standing, Standings, likely, restorable
 from timemachine.ui.widgets.basic import column
 
 T = TypeVar("T")

@@ -16,8 +16,8 @@ from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.detail.page import Page, Room
-from timemachine.ui.detail.sides import Pair, Side
 from timemachine.ui.session import Session
+from timemachine.ui.sides import Pair, Side
 from timemachine.ui.widgets.basic import Button, ElidedLabel, FittingLabel, row
 from timemachine.ui.widgets.item_list import Item, ItemList, name_and_place
 from timemachine.ui.widgets.segmented import Segmented

@@ -8,7 +8,7 @@ from timemachine.model import ancestors
 from timemachine.service.describe import count_files
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
-from timemachine.ui.detail.sides import Pair, Side, Standing, Standings
+from timemachine.ui.sides import Pair, Side, Standing, Standings
 from timemachine.ui.widgets.basic import Button, FittingLabel, row, set_role
 
 

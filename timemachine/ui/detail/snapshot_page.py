@@ -11,11 +11,11 @@ from timemachine.system.progress import Progress
 from timemachine.ui.cached_jobs import Stories, Summaries, Thumbnails
 from timemachine.ui.detail.against import DEFAULT, Against, ends, list_changes, what_to_undo
 from timemachine.ui.detail.page import Page, Room
-from timemachine.ui.detail.sides import Pair
 from timemachine.ui.detail.snapshot_heading import SnapshotHeading, Tab, called
 from timemachine.ui.files.browser import FileBrowser, Form
 from timemachine.ui.files.listings import ChangeListing, DeletedListing, FileListing, Listing
 from timemachine.ui.session import FolderState, Session
+from timemachine.ui.sides import Pair
 from timemachine.ui.timeline.selection import Selection
 from timemachine.ui.widgets.basic import column
 from timemachine.ui.widgets.item_list import ItemList

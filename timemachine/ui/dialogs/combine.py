@@ -17,10 +17,10 @@ from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
 from timemachine.ui.detail.preview import FilePreview
-from timemachine.ui.detail.sides import Pair, Side
 from timemachine.ui.dialogs.basic import Dialog
 from timemachine.ui.notices.bar import Notice, NoticeCard, Tone
 from timemachine.ui.session import LatestJob, Session
+from timemachine.ui.sides import Pair, Side
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import Button, column
 from timemachine.ui.widgets.clash_card import ClashCard, can_keep_both

@@ -26,7 +26,6 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui.detail.preview import FilePreview
-from timemachine.ui.detail.sides import Pair, Side
 from timemachine.ui.dialogs.basic import Dialog, name_field
 from timemachine.ui.dialogs.restore_rows import (
     Group,
@@ -38,6 +37,7 @@ from timemachine.ui.dialogs.restore_rows import (
 )
 from timemachine.ui.notices.bar import Notice, NoticeCard, Tone
 from timemachine.ui.session import LatestJob, Session
+from timemachine.ui.sides import Pair, Side
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import STRETCH, Button, Label, column, frame, row, set_role
 from timemachine.ui.widgets.item_list import Item, ItemList, name_and_place

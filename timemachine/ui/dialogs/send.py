@@ -18,12 +18,12 @@ from timemachine.service import send
 from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.system.progress import Progress
-from timemachine.ui.detail.sides import Pair
 from timemachine.ui.dialogs.basic import Dialog, ListDialog, choose_new_name
 from timemachine.ui.files.listings import ChangeListing
 from timemachine.ui.notices.bar import Choice, Notice, Tone
 from timemachine.ui.opening import show_on_desktop
 from timemachine.ui.session import LatestJob, Session
+from timemachine.ui.sides import Pair
 from timemachine.ui.widgets.basic import Button
 from timemachine.ui.widgets.item_list import Item
 

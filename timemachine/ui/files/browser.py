@@ -15,12 +15,12 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.cached_jobs import Summaries, Thumbnails
 from timemachine.ui.comparison.controls import Chip
-from timemachine.ui.detail.sides import Pair
 from timemachine.ui.files.arranging import FEW, Arranged, Choices, Group, Row, arrange
 from timemachine.ui.files.grid import ThumbnailGrid
 from timemachine.ui.files.listings import ChangeListing, FileListing, FileRow, Listing
 from timemachine.ui.files.strip import FileStrip
 from timemachine.ui.session import LatestJob, Session
+from timemachine.ui.sides import Pair
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import (
     STRETCH,

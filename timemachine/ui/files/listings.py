@@ -13,7 +13,7 @@ from timemachine.system.display import printable, size_text
 from timemachine.system.language import _
 from timemachine.ui import gists, times
 from timemachine.ui.cached_jobs import Summaries
-from timemachine.ui.detail.sides import Pair, Side
+from timemachine.ui.sides import Pair, Side
 from timemachine.ui.widgets.item_list import Item, name_and_place, pill_for
 
 

@@ -2,26 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from timemachine.model import EntryKind
 from timemachine.ui.actions.drag_out import DragOut
-from timemachine.ui.detail.sides import Side
 from timemachine.ui.files.listings import ChangeListing
 from timemachine.ui.opening import show_in_folder
 from timemachine.ui.session import Session
-
-if TYPE_CHECKING:
-    from timemachine.ui.window.workspace import Workspace
+from timemachine.ui.sides import Side
+from timemachine.ui.window.workspace import Workspace
 
 
 class FileCommands(QObject):
     """Runs each action on the detail panel's selection, in the folder that the selection belongs to."""
 
-    def __init__(self, session: Session, window: QWidget, space: "Workspace") -> None:
+    def __init__(self, session: Session, window: QWidget, space: Workspace) -> None:
         super().__init__(window)
         self._session, self._window, self._space, self._detail = session, window, space, space.detail
         self._drag_out = DragOut(session, window)

@@ -21,6 +21,7 @@ from timemachine.ui.session import Session
 from timemachine.ui.style.theme import ZOOM_STEPS, theme
 from timemachine.ui.timeline.selection import Selection
 from timemachine.ui.widgets.basic import no_mnemonic
+from timemachine.ui.window.file_commands import FileCommands
 from timemachine.ui.window.workspace import Workspace
 
 Key = QKeySequence.StandardKey
@@ -47,6 +48,7 @@ class Menus(QObject):
             workspace,
             add_folder_actions,
         )
+        self._file_commands = FileCommands(session, window, workspace)
         self._conditions: list[tuple[QAction, Callable[[], object]]] = []
         bar = window.menuBar()
         self.folder_menu = bar.addMenu(_("&Folder"))
@@ -228,7 +230,7 @@ class Menus(QObject):
         heading.more_button.choices.addActions([each for each in entries if each is not restore])
 
     def _file_menu(self, menu: QMenu) -> None:
-        add, detail, commands = partial(self._add, menu), self._space.detail, self._space.file_commands
+        add, detail, commands = partial(self._add, menu), self._space.detail, self._file_commands
 
         def on_side(command: Callable[..., object]) -> Callable[[], object]:
             return lambda: command(commands.shown_side())

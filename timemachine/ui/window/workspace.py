@@ -25,7 +25,6 @@ from timemachine.ui.timeline.layout import NOW
 from timemachine.ui.timeline.panel import TimelinePanel
 from timemachine.ui.timeline.selection import Selection
 from timemachine.ui.widgets.basic import column, frame
-from timemachine.ui.window.file_commands import FileCommands
 from timemachine.ui.window.sidebar import Sidebar
 
 
@@ -52,7 +51,6 @@ class Workspace(QSplitter):
         self.alert_notices = AlertNotices(
             session, self.folder_actions, self.check_actions, self.restore_actions
         )
-        self.file_commands = FileCommands(session, window, self)
 
         self.notice_place = column(spacing=0)
         right = column(self.notice_place, spacing=0)
