@@ -48,6 +48,15 @@ def exfat(options: list[str]) -> int:
         )
 
 
+def servers(options: list[str]) -> int:
+    """The second copy against rclone's WebDAV and S3 servers, and against SeaweedFS."""
+    return subprocess.call(
+        [sys.executable, *PYTEST, "tests/second_copy/test_servers.py", "tests/rigs/seaweedfs.py", *options],
+        cwd=PROJECT,
+        env=os.environ | {"TIMEMACHINE_TEST_SERVERS": "rclone-webdav rclone-s3"},
+    )
+
+
 def windows(launcher: str, options: list[str]) -> int:
     return subprocess.call(
         [*shlex.split(launcher), *PYTEST, "--timeout=900", *(options or ENGINE_TESTS)], cwd=PROJECT
@@ -56,7 +65,7 @@ def windows(launcher: str, options: list[str]) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Anything else is passed on to pytest.")
-    parser.add_argument("rig", choices=["disks", "exfat", "windows", "all"])
+    parser.add_argument("rig", choices=["disks", "exfat", "servers", "windows", "all"])
     parser.add_argument(
         "--windows-python",
         metavar="COMMAND",
@@ -64,10 +73,12 @@ def main() -> int:
         help="starts a Windows Python that has the project's dependencies, such as “wine python.exe”",
     )
     arguments, options = parser.parse_known_args()
-    chosen = ["disks", "exfat", "windows"] if arguments.rig == "all" else [arguments.rig]
+    chosen = ["disks", "exfat", "servers", "windows"] if arguments.rig == "all" else [arguments.rig]
     if "windows" in chosen and not arguments.windows_python:
         parser.error("name the command that starts a Windows Python, with --windows-python or WINDOWS_PYTHON")
-    if chosen != ["windows"]:
+    if "servers" in chosen and not all(map(shutil.which, ("rclone", "weed"))):
+        parser.error("rclone or weed not found; install rclone and seaweedfs, which conda-forge has")
+    if {"disks", "exfat"} & set(chosen):
         if sys.platform != "linux" or os.geteuid() != 0:
             parser.error("the disk rigs mount file systems; run them as root on Linux")
         if missing := [program for program in DISK_PROGRAMS if not shutil.which(program)]:
@@ -77,6 +88,7 @@ def main() -> int:
     rigs = {
         "disks": disks,
         "exfat": exfat,
+        "servers": servers,
         "windows": lambda options: windows(arguments.windows_python, options),
     }
     return max(abs(rigs[name](options)) for name in chosen)

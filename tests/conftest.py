@@ -10,6 +10,8 @@ from timemachine.system import language
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["LANGUAGE"] = "en"
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # never the user's own
+os.environ["NO_PROXY"] = os.environ["no_proxy"] = "*"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -27,6 +29,8 @@ def private_home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(variable, raising=False)
     for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "TIMEMACHINE_RUN"):
         monkeypatch.delenv(variable, raising=False)
+    for variable in ("PASSPHRASE", "RECOVERY_KEY", "STORAGE_USER", "STORAGE_SECRET"):
+        monkeypatch.delenv(f"TIMEMACHINE_{variable}", raising=False)
     monkeypatch.setenv("TIMEMACHINE_HOME", str(home / "app"))
     # On Windows, start at login is in the registry, which no variable redirects.
     monkeypatch.setattr(

@@ -12,6 +12,11 @@ def main() -> None:
 
         serve_requests()
         return
+    if sys.argv[1:] == ["--passphrase-worker"]:
+        from timemachine.second_copy.encryption import passphrase
+
+        passphrase.serve()
+        return
     if len(sys.argv) == 3 and sys.argv[1] == "--pdf-worker":
         from timemachine.ui.paper import write_pdf
 

@@ -55,6 +55,18 @@ class Unavailable(TimeMachineError):
     kind = "unavailable"
 
 
+class Locked(TimeMachineError):
+    """An encrypted second copy needs its passphrase or recovery key, or the one given does not open it."""
+
+    kind = "locked"
+
+
+class SignInRefused(TimeMachineError):
+    """A server did not accept the user name and password, or they are not known."""
+
+    kind = "sign-in"
+
+
 class StorageFailed(TimeMachineError):
     """The history or the settings could not be read or written. Never an OSError: those blame a user's file."""
 

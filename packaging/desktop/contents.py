@@ -58,7 +58,8 @@ def is_used(place: str) -> bool:
     if path.parts[0] == APP:
         return True
     if path.parts[0].endswith(".dist-info"):  # for the version; the other files name the builder's folders
-        return path.name == "METADATA" or len(path.parts) == 1
+        # The keyring finds its systems' keyrings by their entry points.
+        return path.name in ("METADATA", "entry_points.txt") or len(path.parts) == 1
     if "plugins" in path.parts and path.parts[0] == "PySide6":
         wanted = QT_PLUGINS.get(path.parent.name)
         return bool(wanted and re.search(wanted, path.name))

@@ -4,12 +4,14 @@ import shutil
 
 from tests.faults.scenarios import Trial, scenario
 from tests.second_copy.support import (
+    by_key,
     desk_of,
     pack_names,
     recover,
     recovered_timeline,
     refresh,
     start_copy,
+    start_encrypted,
     timeline,
 )
 from timemachine.cleanup import clean_up
@@ -33,7 +35,7 @@ def starting_a_second_copy(desk):
 
     def afterwards(desk, answer):
         if answer:
-            assert state.probe_state(desk.folder.history).is_current
+            assert state.probe_states(desk.folder.history)[0].is_current
         else:
             start_copy(desk, drive)
         assert recovered_timeline(drive) == whole and desk.alerts() == []
@@ -70,7 +72,35 @@ def healing_from_the_second_copy(desk):
 
 
 @scenario
+def refreshing_an_encrypted_copy(desk):
+    """After a compaction, as above."""
+    drive = plug_in(desk)
+    copy, earlier = start_encrypted(desk, drive), timeline(desk)
+    desk.edit({"edited": "new"}, "named")
+    compact(desk)
+    whole = timeline(desk)
+
+    def afterwards(desk, answer):
+        assert recovered_timeline(drive, by_key()) in ([whole] if answer else [earlier, whole])
+        if not answer:
+            assert not refresh(desk).remarks
+        held = {name.partition(".")[0] + ".pack" for name in pack_names(copy)}
+        assert held == pack_names(desk.folder.registration.history) and desk.alerts() == []
+
+    return Trial(refresh, afterwards=afterwards)
+
+
+@scenario
 def recovering(desk):
+    return recovering_from(desk, start_copy, None)
+
+
+@scenario
+def recovering_from_an_encrypted_copy(desk):
+    return recovering_from(desk, start_encrypted, by_key())
+
+
+def recovering_from(desk, start, secret):
     """A folder whose first computer is gone; the desk's own is only a bystander."""
     drive, original = plug_in(desk), desk.path.with_name("original")
     target = drive / "recovered"
@@ -78,14 +108,14 @@ def recovering(desk):
     (original / "file").write_text("file")
     first = desk_of(desk.library, desk.library.protect(original, Progress())[0])
     compact(first)
-    start_copy(first, drive)
+    start(first, drive)
     whole, files = timeline(first), first.picture()
     desk.library.unprotect(first.folder, delete_history=True)
     shutil.rmtree(original)
 
     def afterwards(desk, answer):
         if not (answer or any(each.path == target for each in desk.library.folders())):
-            answer = recover(desk.library, drive, target)
+            answer = recover(desk.library, drive, target, secret=secret)
         again = desk_of(desk.library, desk.library.find(target))
         assert not (answer and answer.problems) and len(desk.library.registrations()) == 2
         left = {each.path for each in answer.left} if answer else None
@@ -96,4 +126,4 @@ def recovering(desk):
         assert whole.items() <= timeline(again).items() and again.check().ok
         assert left or again.picture() == files
 
-    return Trial(lambda desk: recover(desk.library, drive, target), afterwards=afterwards)
+    return Trial(lambda desk: recover(desk.library, drive, target, secret=secret), afterwards=afterwards)

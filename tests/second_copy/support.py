@@ -4,12 +4,19 @@ import os
 import shutil
 import tempfile
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
 from tests.support import Desk, flip
+from timemachine.errors import Locked
 from timemachine.second_copy import discovery, setup
+from timemachine.second_copy.encryption import keys
+from timemachine.second_copy.encryption.key_files import Secret
+from timemachine.second_copy.prepare import NeedsPassphrase
 from timemachine.second_copy.refresh import refresh as refresh_history
+from timemachine.service import second_copies
 from timemachine.service.library import Library
 from timemachine.service.recover import recover as recover_copy
 from timemachine.store.packs import ObjectKind
@@ -26,8 +33,8 @@ def refresh(desk):
     return refresh_history(desk.folder.history, Progress())
 
 
-def recover(library, place, target, name=None):
-    chosen = discovery.choose(discovery.find_copies(place), name)
+def recover(library, place, target, name=None, secret=None, login=None):
+    chosen = discovery.choose(discovery.find_copies(place, secret, login), name)
     return recover_copy(library, chosen, target, Progress())
 
 
@@ -56,9 +63,9 @@ def new_computer():
         shutil.rmtree(scratch)
 
 
-def recovered_timeline(place):
+def recovered_timeline(place, secret=None, login=None):
     with new_computer() as (library, target):
-        done = recover(library, place, target)
+        done = recover(library, place, target, None, secret, login)
         assert done.verified and done.problems == []
         return timeline(desk_of(library, done.folder))
 
@@ -71,3 +78,37 @@ def damage_in_copy(desk, copy, object_id):
     for where in desk.folder.history.store.index.current.locate(object_id, ObjectKind.DATA):
         inside = where.start if where.stored_size == where.plain_size else where.stored_size // 2
         flip(copy / "packs" / f"{where.pack}.pack", where.frame_start + inside)
+
+
+PASSPHRASE = "correct horse caf\u00e9 staple"
+_make_key = keys.new_key
+
+
+@cache
+def stock_key():
+    """One key for all tests, since putting one under a passphrase takes seconds."""
+    return _make_key(PASSPHRASE)
+
+
+def set_up_encrypted(desk, where, login=None, *, add=False, all_folders=False):
+    request = second_copies.PlaceRequest(where, True, add, Secret(), login)
+    with mock.patch.object(keys, "new_key", lambda passphrase: stock_key()):
+        try:
+            return second_copies.set_up(
+                desk.library, None if all_folders else desk.folder, request, Progress()
+            )
+        except (NeedsPassphrase, Locked):
+            request = replace(request, secret=Secret(PASSPHRASE))
+            return second_copies.set_up(
+                desk.library, None if all_folders else desk.folder, request, Progress()
+            )
+
+
+def start_encrypted(desk, where, login=None):
+    """Returns the copy's own directory or address."""
+    set_up_encrypted(desk, where, login)
+    return refresh(desk).path
+
+
+def by_key():
+    return Secret(recovery_key=stock_key().identity)

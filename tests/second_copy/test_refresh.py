@@ -18,7 +18,7 @@ from tests.second_copy.support import (
 from tests.support import Desk, flip, picture, posix_only, wait_until
 from timemachine.cleanup import clean_up, forget
 from timemachine.errors import BadInput, Cancelled, Damaged, NotFound, StorageFailed, Unavailable
-from timemachine.second_copy import config, setup, state
+from timemachine.second_copy import locate, setup, state
 from timemachine.second_copy.refresh import refresh as refresh_history
 from timemachine.second_copy.refresh import refresh_if_due
 from timemachine.service.library import Library
@@ -67,9 +67,9 @@ def test_it_is_packs_and_a_manifest_and_a_refresh_adds_only_what_is_new(desk, dr
     before = stamps(copy)
     assert refresh(desk).copied_bytes == 0
     desk.edit({"plan.txt": "two"})
-    assert not status_of(desk.folder).second_copy.is_current
+    assert not status_of(desk.folder).second_copies[0].is_current
     assert 0 < refresh(desk).copied_bytes < 5000
-    assert stamps(copy).items() > before.items() and status_of(desk.folder).second_copy.is_current
+    assert stamps(copy).items() > before.items() and status_of(desk.folder).second_copies[0].is_current
     assert recovered_timeline(drive) == timeline(desk)
 
 
@@ -85,13 +85,15 @@ def test_an_unplugged_drive_is_not_recreated_and_the_copy_resumes(desk, drive, l
         with pytest.raises(Unavailable, match="Connect its drive"):
             attempt(desk.folder.history, Progress())
     assert picture(drive) == {} and drive.exists() == leaves_mount_point
-    assert not state.probe_state(desk.folder.history).is_connected and desk.alerts() == []
+    assert not state.probe_states(desk.folder.history)[0].is_connected and desk.alerts() == []
     away.replace(drive.with_name("back"))
     if leaves_mount_point:
         drive.rmdir()
     drive.with_name("back").rename(drive)
     refresh_if_due(desk.folder.history, Progress())
-    assert state.probe_state(desk.folder.history).is_connected and recovered_timeline(drive) == timeline(desk)
+    assert state.probe_states(desk.folder.history)[0].is_connected and recovered_timeline(drive) == timeline(
+        desk
+    )
 
 
 def test_naming_the_unplugged_drive_again_does_not_recreate_it_either(desk, drive):
@@ -124,9 +126,9 @@ def test_it_is_refreshed_by_itself_whenever_its_place_is_there(desk, drive):
     supervisor = WatchSupervisor(desk.library, Timing(look_around=0.05, ask_about_copy=0.02))
     supervisor.start()
     try:
-        wait_until(lambda: not status_of(desk.folder).second_copy.is_connected)
+        wait_until(lambda: not status_of(desk.folder).second_copies[0].is_connected)
         away.rename(drive)
-        wait_until(lambda: status_of(desk.folder).second_copy.is_current)
+        wait_until(lambda: status_of(desk.folder).second_copies[0].is_current)
     finally:
         supervisor.stop()
     assert recovered_timeline(drive) == timeline(desk)
@@ -135,7 +137,7 @@ def test_it_is_refreshed_by_itself_whenever_its_place_is_there(desk, drive):
 def test_it_is_known_by_its_id_on_a_drive_with_a_new_name(desk, drive, monkeypatch):
     renamed = drive.with_name("usb1")
     monkeypatch.setattr(os.path, "ismount", lambda path: str(path) in (str(drive), str(renamed)))
-    monkeypatch.setattr(config, "other_drives", lambda former: [renamed] if former == drive else [])
+    monkeypatch.setattr(locate, "other_drives", lambda former: [renamed] if former == drive else [])
     copy = start_copy(desk, drive / "backups")
     drive.rename(renamed)
     stranger = Desk(drive.parent / "other/work", desk.library, {"other.txt": "other"})
@@ -157,7 +159,7 @@ def test_a_moved_or_earlier_copy_is_taken_up_again(desk, drive):
     )
     assert "no longer refreshed" in remarks[-1] and refresh(desk).copied_bytes > 0
     setup.stop(desk.folder.history, Progress())
-    assert state.probe_state(desk.folder.history) is None
+    assert state.probe_states(desk.folder.history) == []
     with pytest.raises(NotFound, match="copy --to"):
         refresh(desk)
     setup.set_up(desk.folder.history, moved, desk.library.reserved_places(), Progress())
@@ -194,7 +196,7 @@ def test_a_bad_place_is_refused_and_nothing_is_made(desk, drive, place, cause):
     before = desk.picture(), picture(drive)
     with pytest.raises(BadInput, match=cause):
         start_copy(desk, place(desk, drive))
-    assert (desk.picture(), picture(drive)) == before and state.probe_state(desk.folder.history) is None
+    assert (desk.picture(), picture(drive)) == before and state.probe_states(desk.folder.history) == []
 
 
 @posix_only
@@ -411,7 +413,7 @@ def test_a_cancelled_refresh_is_no_problem(desk, drive):
     cancelled.cancelled = True
     with pytest.raises(Cancelled):
         refresh_history(desk.folder.history, cancelled)
-    assert desk.alerts() == [] and status_of(desk.folder).second_copy.refreshed is None
+    assert desk.alerts() == [] and status_of(desk.folder).second_copies[0].refreshed is None
 
 
 def test_a_drive_that_stays_away_is_asked_for_only_if_there_are_changes(desk, drive):

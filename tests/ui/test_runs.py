@@ -6,7 +6,7 @@ from tests.agents.stand_in import Agent, make_changes, project
 from timemachine.agents import install
 from timemachine.ui.dialogs.agents import AgentsDialog
 from timemachine.ui.dialogs.restore import RestoreDialog
-from timemachine.ui.dialogs.second_copy import SecondCopyDialog
+from timemachine.ui.dialogs.second_copy.overview import SecondCopyDialog
 from timemachine.ui.dialogs.storage import StorageDialog
 
 __all__ = ["project"]

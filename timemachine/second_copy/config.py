@@ -1,88 +1,139 @@
-"""Where a history's second copy is. That concerns this installation alone, so it is a file and not a record."""
+"""Where a history's second copies are. That concerns this installation alone, so it is a file and not a record."""
 
 import os
+from collections.abc import Callable
 from io import BufferedReader
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from timemachine.errors import BadInput, NotFound, StorageFailed, TimeMachineError, Unavailable
+from timemachine.errors import NotFound, StorageFailed
 from timemachine.history.history import History
 from timemachine.model import Count
-from timemachine.second_copy.destination import (
-    CopyDirectory,
-    copies_in,
-    copy_errors,
-    is_copy,
-)
+from timemachine.second_copy.destination.base import Destination
+from timemachine.second_copy.destination.plain import directory_name
+from timemachine.second_copy.place import CopyPlace
+from timemachine.second_copy.storage.server import Server
+from timemachine.store import lock_files
 from timemachine.store.records import UNDECODABLE
 from timemachine.system import durable, files
 from timemachine.system.display import printable
 from timemachine.system.durable import StorageErrors
-from timemachine.system.files.drives import drive_of, other_drives
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
+from timemachine.system.progress import Progress
 
 _FILE = "second-copy.json"
 _MARKS_KEPT = 200  # a synced folder or a backup may bring an earlier manifest back
+
+T = TypeVar("T")
 
 
 class ConfigDamaged(StorageFailed):
     """The stored configuration cannot be read. Setting the copy up again mends it."""
 
 
-class KnownCopy(Struct, frozen=True):
-    """A second copy that this installation has written to or recovered from."""
+class CopyConfig(Struct, frozen=True, omit_defaults=True):
+    """A second copy that this installation has written to or recovered from, and how its last refresh went."""
 
     id: str
-    stored_path: bytes  # as last seen
+    stored_path: bytes  # as last seen; none on a server
     marks: tuple[str, ...]  # of our own latest refreshes; none for a copy that was only recovered from
+    stored_drive: bytes = b""  # as last seen
+    volume: int = 0  # as last seen
+    server: Server | None = None
+    key_id: str = ""  # if it is encrypted
+    shared_id: str = ""  # if its place is one for all folders
+    number: int = 0  # of our latest manifest, where they are numbered
+    refreshed: Count | None = None
+    verified: Count = 0  # when it was last read, or on a server a sample of it
+    revision: int = 0  # of the history, at that refresh
+    checkpoints: int = 0  # a checksum of their names, at that refresh
+    tried: Count = 0  # when the last refresh ended
+    was_connected: bool = True
+    failures: int = 0  # in a row
+    failing_since: Count = 0
+    problem: str = ""  # why the last refresh failed, if the user has to act
+    unreachable: str = ""  # why its server could not be reached
+    mended: str = ""  # what a refresh in the background found wrong, until the user has heard
+    mended_at: Count = 0
 
     @property
     def path(self) -> Path:
         return Path(files.decode_name(self.stored_path))
 
-    def owns(self, copy: CopyDirectory) -> bool:
-        return copy.id == self.id and (
-            copy.manifest.mark in self.marks if copy.manifest else bool(self.marks)
-        )
+    @property
+    def place(self) -> CopyPlace:
+        shelf = b"" if self.server else files.encode_name(str(self.path.parent))
+        return CopyPlace(shelf, self.server, self.key_id, self.stored_drive, self.volume)
+
+    @property
+    def name(self) -> str:
+        """Where it is, for a message. The directory of an encrypted one would tell the user nothing."""
+        return self.place.name if self.key_id else printable(str(self.path))
+
+    def owns(self, copy: Destination) -> bool:
+        if copy.id != self.id or not copy.manifest:
+            return copy.id == self.id and bool(self.marks)
+        return copy.manifest.mark in self.marks or copy.number < self.number
 
 
-class CopyConfig(KnownCopy, frozen=True):
-    """The second copy in use and the state of its last refresh, as stored in `second-copy.json`."""
+class Copies(Struct, frozen=True):
+    """All the second copies of a history."""
 
-    stored_drive: bytes = b""  # as last seen
-    volume: int = 0  # as last seen
-    former: tuple[KnownCopy, ...] = ()  # they still hold what they held, and can be taken up again
+    active: tuple[CopyConfig, ...] = ()
+    former: tuple[CopyConfig, ...] = ()  # they still hold what they held, and can be taken up again
+
+    @property
+    def known(self) -> tuple[CopyConfig, ...]:
+        return (*self.active, *self.former)
+
+    def without(self, is_stopped: Callable[[CopyConfig], bool]) -> "Copies":
+        stopped = tuple(filter(is_stopped, self.active))
+        return Copies(tuple(each for each in self.active if each not in stopped), (*self.former, *stopped))
+
+
+class _Stored(CopyConfig, frozen=True, omit_defaults=True):
+    """The form of `second-copy.json`: one copy, with the others inside it."""
+
     stopped: bool = False
-    refreshed: Count | None = None
-    verified: Count = 0  # when all of it was last read
-    revision: int = 0  # of the history, at that refresh
-    was_connected: bool = True
-    problem: str = ""  # why the last refresh failed
-
-    @property
-    def drive(self) -> Path:
-        return Path(files.decode_name(self.stored_drive))
-
-    @property
-    def known(self) -> tuple[KnownCopy, ...]:
-        return (*self.former, KnownCopy(self.id, self.stored_path, self.marks))
+    also: tuple[CopyConfig, ...] = ()
+    former: tuple[CopyConfig, ...] = ()
 
 
-def with_new_mark(marks: tuple[str, ...], copy: CopyDirectory) -> tuple[str, ...]:
+def new_config(place: CopyPlace, folder_name: str) -> CopyConfig:
+    """A copy that its first refresh will make."""
+    copy_id = os.urandom(6).hex()
+    path = place.shelf / (copy_id if place.key_id else directory_name(folder_name, copy_id))
+    config = CopyConfig(copy_id, b"", (os.urandom(6).hex(),))
+    return replace(config, **placed(place, path))
+
+
+def placed(place: CopyPlace, path: Path | str) -> dict[str, Any]:
+    """The fields that say that a copy is at this path in that place."""
+    return {
+        "stored_path": b"" if place.server else files.encode_name(str(path)),
+        "stored_drive": place.stored_drive,
+        "volume": place.volume,
+        "server": place.server,
+        "key_id": place.key_id,
+    }
+
+
+def with_new_mark(marks: tuple[str, ...], copy: Destination) -> tuple[str, ...]:
     """The marks with a new one added. The manifest's own stays among them, however many refreshes fail."""
     present = (copy.manifest.mark,) if copy.manifest else ()
     return (*(each for each in marks[-_MARKS_KEPT:] if each not in present), *present, os.urandom(6).hex())
 
 
-def read_config(history: Path) -> CopyConfig | None:
-    with StorageErrors(history):
+def read_stored(file: Path, kind: type[T]) -> T | None:
+    with StorageErrors(file.parent):
         try:
-            with BufferedReader(files.open_shared(history / _FILE)) as file:
-                return msgspec.json.decode(file.read(), type=CopyConfig)
+            with BufferedReader(files.open_shared(file)) as opened:
+                return msgspec.json.decode(opened.read(), type=kind)
         except FileNotFoundError:
             return None
         except UNDECODABLE as error:
@@ -90,72 +141,55 @@ def read_config(history: Path) -> CopyConfig | None:
             raise ConfigDamaged(message) from error
 
 
-def active_config(history: Path) -> CopyConfig | None:
-    config = read_config(history)
-    return None if config is None or config.stopped else config
+def read_copies(history: Path) -> Copies:
+    if (stored := read_stored(history / _FILE, _Stored)) is None:
+        return Copies()
+    first = CopyConfig(*(getattr(stored, name) for name in CopyConfig.__struct_fields__))
+    if stored.stopped:
+        return Copies((), (*stored.former, first))
+    return Copies((first, *stored.also), stored.former)
 
 
-def write_config(history: Path, config: CopyConfig | None) -> None:
+def write_copies(history: Path, copies: Copies) -> None:
     with StorageErrors(history):
-        if config:
-            durable.write_atomically(history / _FILE, msgspec.json.encode(config))
-        else:
+        if not copies.known:
             (history / _FILE).unlink(missing_ok=True)
+            return
+        first = copies.active[0] if copies.active else copies.former[-1]
+        former = copies.former if copies.active else copies.former[:-1]
+        fields = msgspec.structs.asdict(first)
+        stored = _Stored(**fields, stopped=not copies.active, also=copies.active[1:], former=former)
+        durable.write_atomically(history / _FILE, msgspec.json.encode(stored))
 
 
-def locate(config: CopyConfig) -> CopyDirectory:
-    """Find the copy by its id: where it was, under another name there, or on a drive with a new letter."""
-    with copy_errors(config.path):
-        if is_copy(config.path) and (copy := CopyDirectory(config.path)).id == config.id:
-            return copy
-    drive, shelf = config.drive, config.path.parent
-    elsewhere = other_drives(drive) if shelf.is_relative_to(drive) else []
-    for place in (shelf, *(each / shelf.relative_to(drive) for each in elsewhere)):
+def change_copies(history: Path, change: Callable[[Copies], Copies], *, mending: bool = False) -> Copies:
+    """Change the list, and return it as it was. With `mending`, one that is damaged counts as empty."""
+    with lock_files.holding(history, lock_files.SECOND_COPY, Progress()):
         try:
-            found = [copy for copy in copies_in(place) if copy.id == config.id]
-        except (OSError, TimeMachineError) as error:  # someone else's drive or copy must not end the search
-            record_failure(f"{place} could not be searched for a second copy", error)
-            continue
-        if found:
-            return found[0]
-    raise not_connected(config)
+            old, is_damaged = read_copies(history), False
+        except ConfigDamaged as error:
+            if not mending:
+                raise
+            record_failure(f"The second copies of {history} are set up anew", error)
+            old, is_damaged = Copies(), True
+        if (new := change(old)) != old or is_damaged:
+            write_copies(history, new)
+        return old
 
 
-def not_connected(config: CopyConfig) -> Unavailable:
-    message = _(
-        "The second copy in {place} is not available. Connect its drive, and it carries on; "
-        "if it was moved or deleted, choose its place again."
-    )
-    return Unavailable(message.format(place=printable(str(config.path))))
+def note(history: Path, copy_id: str, **fields: object) -> None:
+    """Change what is known of one copy, and leave the others as they are by now."""
+
+    def changed(configs: tuple[CopyConfig, ...]) -> tuple[CopyConfig, ...]:
+        return tuple(replace(each, **fields) if each.id == copy_id else each for each in configs)
+
+    change_copies(history, lambda copies: Copies(changed(copies.active), changed(copies.former)))
 
 
-def connected_copy(config: CopyConfig) -> CopyDirectory:
-    copy = locate(config)
-    if not config.owns(copy):
-        message = _(
-            "Another computer has written to the second copy in {place}, so it was left alone. "
-            "Choose a place again, and this computer starts a second copy of its own."
-        )
-        raise StorageFailed(message.format(place=printable(str(copy.path))))
-    return copy
-
-
-def located_at(config: CopyConfig, copy: CopyDirectory) -> CopyConfig:
-    with copy_errors(copy.path):
-        path, drive = (files.encode_name(str(each)) for each in (copy.path, drive_of(copy.path)))
-        return replace(config, stored_path=path, stored_drive=drive, volume=files.volume_id(copy.path))
-
-
-def required_config(history: History) -> CopyConfig:
-    if config := active_config(history.path):
-        return config
+def required_config(history: History, copy_id: str | None = None) -> CopyConfig:
+    """The copy in use with that id, or the first."""
+    for config in read_copies(history.path).active:
+        if copy_id in (None, config.id):
+            return config
     message = _("{folder} has no second copy. Run “timemachine copy --to DIR” to start one.")
     raise NotFound(message.format(folder=history.folder_name()))
-
-
-def inside_folder(place: Path, folder: Path) -> BadInput:
-    message = _(
-        "{place} is inside the protected folder {folder}, so a second copy there would be lost with it. "
-        "Choose a place outside it, best on another drive."
-    )
-    return BadInput(message.format(place=printable(str(place)), folder=printable(str(folder))))

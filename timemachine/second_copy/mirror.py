@@ -4,10 +4,12 @@ The order is what keeps the copy whole through any crash: add packs, flush, writ
 remove packs, and only those that a record has retired and whose own records the history still has.
 """
 
+from collections.abc import Callable, Container
+
 from msgspec import Struct
 
 from timemachine.errors import Damaged
-from timemachine.second_copy.destination import CopyDirectory, Stamp
+from timemachine.second_copy.destination.base import Destination, Stamp
 from timemachine.store.soundness import Soundness
 from timemachine.store.store import Store
 from timemachine.store.writer import writing
@@ -24,12 +26,12 @@ class MirrorTarget(Struct, frozen=True):
     revision: int
 
 
-def leaving(store: Store, copy: CopyDirectory) -> set[str]:
+def leaving(store: Store, copy: Destination) -> set[str]:
     """Packs that the copy has, and that the history has replaced."""
     return (copy.pack_sizes().keys() - set(store.pack_names())) & store.retired_packs()
 
 
-def strays(store: Store, copy: CopyDirectory) -> set[str]:
+def strays(store: Store, copy: Destination) -> set[str]:
     """Packs that the copy has, and that the history has lost, or whose replacement it has lost."""
     # In this order, since compaction records a retirement before the index lets the pack go.
     absent, retired = copy.pack_sizes().keys() - set(store.pack_names()), store.retired_packs()
@@ -38,25 +40,34 @@ def strays(store: Store, copy: CopyDirectory) -> set[str]:
     return (ours - retired) | {name for name in absent & retired if _has_lost_records(store, copy, name)}
 
 
-def _has_lost_records(store: Store, copy: CopyDirectory, name: str) -> bool:
+def _has_lost_records(store: Store, copy: Destination, name: str) -> bool:
     return not all(store.has_record(*numbered) for numbered in copy.records_in(name))
 
 
 class Mirror:
     """One refresh of a copy: `add_packs`, then the caller writes the manifest, then `remove_retired`."""
 
-    def __init__(self, store: Store, copy: CopyDirectory, progress: Progress, *, thorough: bool) -> None:
-        """Packs that were verified before are read again if they look changed or, with `thorough`, in any case."""
+    def __init__(
+        self,
+        store: Store,
+        copy: Destination,
+        progress: Progress,
+        reread: Container[str],
+        pause: Callable[[], None],
+    ) -> None:
+        """Packs that were verified before are read again if they look changed, or are in `reread`.
+
+        `pause` is called after each pack that is copied, and may raise to end the refresh there.
+        """
         self.copied_bytes = 0
         self.mended = 0
         self.verified: dict[str, Stamp] = {}
         self._store, self._copy, self._progress = store, copy, progress
         self._listed = copy.manifest.packs if copy.manifest else {}
-        self._thorough = thorough
+        self._reread, self._pause = reread, pause
 
     def add_packs(self) -> MirrorTarget:
         """Copy what is missing, and return the state of the history that the copy now holds in full."""
-        self._copy.sweep()
         target = self._target()
         while failed := [name for name in target.packs if not self._secure(name, name in target.flawed)]:
             target = self._target()  # compaction may have replaced them meanwhile
@@ -91,7 +102,7 @@ class Mirror:
         if name in self.verified:
             return True
         self._progress.stop_if_cancelled()
-        there = self._copy.soundness(name, self._listed.get(name), thorough=self._thorough)
+        there = self._copy.soundness(name, self._listed.get(name), thorough=name in self._reread)
         good_enough = Soundness.FLAWED if is_flawed else Soundness.WHOLE
         if there < good_enough:
             data = self._store.read_pack(name)
@@ -99,6 +110,7 @@ class Mirror:
                 return False
             self.copied_bytes += len(data)
             self.mended += name in self._listed
+            self._pause()
         self.verified[name] = self._copy.stamp(name)
         self._progress.files += 1
         self._progress.bytes += self.verified[name][0]

@@ -19,10 +19,13 @@ from timemachine.folder.apply import PlanApplier, is_our_temporary_file
 from timemachine.history.history import History
 from timemachine.history.restore.plan import Goal, make_plan
 from timemachine.model import Place, Snapshot, Untouched, join
-from timemachine.second_copy.config import CopyConfig, write_config
-from timemachine.second_copy.destination import CopyDirectory, copy_errors
+from timemachine.second_copy.config import Copies, CopyConfig, write_copies
+from timemachine.second_copy.destination.base import Destination
 from timemachine.second_copy.discovery import FoundCopy
+from timemachine.second_copy.encryption import keys
 from timemachine.second_copy.repair import CopyRepairer
+from timemachine.second_copy.storage.directory import copy_errors
+from timemachine.second_copy.storage.server import Server
 from timemachine.store.maintenance.refill import flush_seeded, seed_pack
 from timemachine.store.read_ahead import read_files
 from timemachine.store.soundness import Soundness
@@ -40,13 +43,12 @@ _NOTE = "recovering"
 
 def build_history(
     copy: FoundCopy, path: Path, folder: Path, register: Callable[[], None], progress: Progress
-) -> None:
-    """Build the history for `folder` aside, call `register`, and then move it to `path`."""
+) -> list[Problem]:
+    """Build the history for `folder` aside, call `register`, and move it to `path`. Returns the copy's faults."""
     home = path.parent
     unfinished = home / _NOTE
     _require_room(home, copy.size)
-    with copy_errors(copy.path):
-        source = CopyDirectory(copy.path)
+    source = copy.open(progress)
     try:
         with StorageErrors(home):
             if unfinished.exists():  # from a crash
@@ -56,7 +58,8 @@ def build_history(
         _require_room(folder, size)
         progress.stop_if_cancelled()
         # Never ours to write to, but whoever deletes something for good should hear that it is there too.
-        write_config(unfinished, CopyConfig(copy.id, files.encode_name(str(copy.path)), (), stopped=True))
+        write_copies(unfinished, Copies(former=(_as_former(copy),)))
+        _remember_key(copy, progress)
         with StorageErrors(home):
             files.create_new(_note(unfinished, copy, worst)).close()
             durable.flush_folder(unfinished)
@@ -66,6 +69,23 @@ def build_history(
     except BaseException:
         shutil.rmtree(unfinished, ignore_errors=True)  # must not hide why; the next try removes what stays
         raise
+    return [Problem(sentence) for sentence in source.findings()]
+
+
+def _as_former(copy: FoundCopy) -> CopyConfig:
+    if copy.shelf and isinstance(copy.shelf.where, Server):
+        return CopyConfig(copy.id, b"", (), server=copy.shelf.where, key_id=copy.shelf.key.id)
+    return CopyConfig(
+        copy.id, files.encode_name(str(copy.path)), (), key_id=copy.shelf.key.id if copy.shelf else ""
+    )
+
+
+def _remember_key(copy: FoundCopy, progress: Progress) -> None:
+    """So that the place can be used again, and a forgotten passphrase reset, with no more typing."""
+    if copy.shelf and copy.shelf.key.wrapped:
+        with keys.holding(copy.shelf.key.id, progress):
+            if not keys.known_key(copy.shelf.key.id):
+                keys.remember(copy.shelf.key)
 
 
 def is_unfinished(history: Path, copy: FoundCopy) -> bool:
@@ -96,12 +116,13 @@ def note_finished(history: History, copy: FoundCopy) -> None:
 
 
 def _rebuild_history(
-    copy: CopyDirectory, path: Path, place: Place, progress: Progress
+    copy: Destination, path: Path, place: Place, progress: Progress
 ) -> tuple[Soundness, int]:
     """Make a history of the copy's packs. Returns how sound the worst was, and the size of the newest snapshot."""
     with closing(Store.create(path)) as store:
         listed = list(copy.manifest.packs) if copy.manifest else []
         worst = _fetch(copy, store, listed, progress)
+        worst = Soundness.BROKEN if copy.has_lost_manifest else worst
         if worst is not Soundness.WHOLE:  # whatever else is there may fill the gaps
             with copy_errors(copy.path):
                 others = sorted(copy.pack_sizes().keys() - set(listed))
@@ -115,7 +136,7 @@ def _rebuild_history(
         return worst, newest.root.size
 
 
-def newest_snapshot(history: History, copy: Path) -> Snapshot:
+def newest_snapshot(history: History, copy: Path | str) -> Snapshot:
     """The newest snapshot that opens, of the branch that the folder was on unless damage has taken all of that."""
     store = history.store
     found = _first_that_opens(store, history.lineage(history.tip())) or _first_that_opens(
@@ -146,7 +167,7 @@ def write_folder(history: History, snapshot: Snapshot, progress: Progress) -> li
     return [*plan.left, *applier.left.values(), *applier.without_tags]
 
 
-def _fetch(copy: CopyDirectory, store: Store, names: list[str], progress: Progress) -> Soundness:
+def _fetch(copy: Destination, store: Store, names: list[str], progress: Progress) -> Soundness:
     found = []
     for name in names:
         progress.stop_if_cancelled()
@@ -167,7 +188,7 @@ def _first_that_opens(store: Store, snapshots: Iterable[Snapshot]) -> Snapshot |
     return None
 
 
-def _nothing_readable(copy: Path) -> Damaged:
+def _nothing_readable(copy: Path | str) -> Damaged:
     message = _(
         "The second copy in {place} has no snapshot that can be read: it is damaged or incomplete. "
         "If it is in a synced folder, let that finish downloading; otherwise try another copy."

@@ -1,13 +1,13 @@
-"""Mending a history from its second copy, which is only read."""
-
-from contextlib import closing
+"""Mending a history from its second copies, which are only read."""
 
 from timemachine.check.losses import Losses
 from timemachine.errors import Cancelled, TimeMachineError, Unavailable
 from timemachine.history.history import History
-from timemachine.second_copy.config import active_config, connected_copy
-from timemachine.second_copy.destination import CopyDirectory, copy_errors
+from timemachine.second_copy.config import CopyConfig, read_copies
+from timemachine.second_copy.destination.base import Destination
+from timemachine.second_copy.locate import connected_copy
 from timemachine.second_copy.mirror import strays
+from timemachine.second_copy.storage.directory import copy_errors
 from timemachine.store.maintenance.audit import Audit
 from timemachine.store.maintenance.refill import Fetcher, replace_pack
 from timemachine.store.store import Store
@@ -19,7 +19,7 @@ from timemachine.system.progress import Progress
 
 
 class CopyRepairer:
-    """The second copy as a source of repairs. Trouble with it never stops a repair, and is told if damage remains."""
+    """Second copies as a source of repairs. Trouble with one never stops a repair, and is told if damage remains."""
 
     def __init__(self, history: History, progress: Progress) -> None:
         self._history, self._progress = history, progress
@@ -28,15 +28,24 @@ class CopyRepairer:
 
     def mend(self, found: Audit, *, piecemeal: bool) -> bool:
         """Bring back whole packs, or single objects, and say whether anything came back."""
+        try:
+            configs = read_copies(self._history.path).active
+        except TimeMachineError as error:
+            self.trouble = str(error)
+            return False
+        nearest_first = sorted(configs, key=lambda each: each.server is not None)
+        return sum(self._mend_from(each, found, piecemeal) for each in nearest_first) > 0
+
+    def _mend_from(self, config: CopyConfig, found: Audit, piecemeal: bool) -> bool:
         store = self._history.store
         bring_back = _bring_back_pieces if piecemeal else _bring_back_packs
         try:
-            config = active_config(store.path)
-            count = bring_back(store, connected_copy(config), found, self._progress) if config else 0
+            count = bring_back(store, connected_copy(config, self._progress), found, self._progress)
         except Cancelled:
             raise
-        except Unavailable:
-            self.trouble = _("The second copy may hold what is damaged. Connect its drive, and repair again.")
+        except Unavailable as error:
+            connect = _("The second copy may hold what is damaged. Connect its drive, and repair again.")
+            self.trouble = str(error) if config.server else connect
             return False
         except TimeMachineError as error:
             record_failure(f"{store.path} could not be mended from its second copy", error)
@@ -52,26 +61,29 @@ class CopyRepairer:
         return helped + ([self.trouble] if self.trouble and not ok else [])
 
 
-def _bring_back_packs(store: Store, copy: CopyDirectory, found: Audit, progress: Progress) -> int:
+def _bring_back_packs(store: Store, copy: Destination, found: Audit, progress: Progress) -> int:
     """Swap damaged and lost packs for whole ones, and return how many."""
-    distrusted = {pack for pack, _start in found.bad_frames} | store.damaged_packs()
     with copy_errors(copy.path):
-        wanted = copy.pack_sizes().keys() & {*distrusted, *found.broken_packs} | strays(store, copy)
-    if not wanted:
-        return 0
+        wanted = copy.pack_sizes().keys() & _distrusted(store, found) | strays(store, copy)
     count = 0
-    with writing(store, progress) as writer:
-        for name in sorted(wanted):
-            progress.stop_if_cancelled()
-            with copy_errors(copy.path):
-                data = copy.read_pack(name)
+    for name in sorted(wanted):
+        progress.stop_if_cancelled()
+        with copy_errors(copy.path):
+            data = copy.read_pack(name)  # before the lock: saving must not wait for a server
+        with writing(store, progress) as writer:
             count += replace_pack(writer, name, data)
     return count
 
 
-def _bring_back_pieces(store: Store, copy: CopyDirectory, found: Audit, progress: Progress) -> int:
+def _distrusted(store: Store, found: Audit) -> set[str]:
+    return {*(pack for pack, _start in found.bad_frames), *store.damaged_packs(), *found.broken_packs}
+
+
+def _bring_back_pieces(store: Store, copy: Destination, found: Audit, progress: Progress) -> int:
     """Fetch lost objects that the copy has in other packs, or in one that is damaged elsewhere. Returns how many."""
-    with closing(copy.open_objects()) as objects, writing(store, progress) as writer:
+    with copy_errors(copy.path):
+        promising = copy.pack_sizes().keys() - (set(store.pack_names()) - _distrusted(store, found))
+    with copy.open_objects(promising) as objects, writing(store, progress) as writer:
         fetcher = Fetcher(writer, objects, found.whole)
         losses = Losses(found, scratch_trees(fetcher.data).load, progress)
         for snapshot in losses.snapshots:

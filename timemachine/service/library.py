@@ -168,8 +168,14 @@ class Library:
         self, path: Path, progress: Progress, *, keep_in: Path | None = None, skip: tuple[str, ...] = ()
     ) -> tuple[ProtectedFolder, Saved]:
         """Save a folder and list it as protected. One that was protected before carries on with its history."""
+        from timemachine.second_copy import shared  # late: most commands start sooner
+
         folder, saved = self.adopt(self._protectable(path), progress, keep_in=keep_in, skip=skip)
         self.announce(folder)
+        try:
+            shared.join(folder.history)
+        except TimeMachineError as error:  # it is protected all the same, and its watcher tries again
+            record_failure(f"{folder.path} did not join the places for second copies", error)
         return folder, saved
 
     def adopt(

@@ -3,7 +3,7 @@
 import itertools
 import os
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from timemachine.check.losses import Problem
@@ -11,8 +11,9 @@ from timemachine.errors import AlreadyProtected, BadInput, StorageFailed
 from timemachine.history.history import new_id
 from timemachine.model import Snapshot, Untouched
 from timemachine.second_copy import rebuild
-from timemachine.second_copy.destination import is_copy, portable_name
+from timemachine.second_copy.destination.plain import portable_name
 from timemachine.second_copy.discovery import FoundCopy
+from timemachine.second_copy.place import is_inside_copy
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.registry import FolderRegistration
@@ -62,10 +63,23 @@ def recover(library: Library, copy: FoundCopy, target: Path, progress: Progress)
             lock = Lock(places.make_private(places.data_folder()) / "recover.lock")
             held.callback(lock.release)
             lock.acquire(progress.stop_if_cancelled)
-        registration = _interrupted(library.registrations(), copy, target) or _bring_history(
-            library, copy, target, progress
-        )
-        return _bring_folder(library, library.enlist(registration), copy, progress)
+        faults: list[Problem] = []
+        if not (registration := _interrupted(library.registrations(), copy, target)):
+            registration, faults = _bring_history(library, copy, target, progress)
+        done = _bring_folder(library, library.enlist(registration), copy, progress)
+        return replace(done, problems=faults + done.problems)
+
+
+def is_here(library: Library, copy: FoundCopy) -> bool:
+    """Whether that copy's folder is protected on this computer, with its history."""
+    return any(
+        each.id == copy.history
+        and each.protected
+        and each.history.exists()
+        and each.folder.is_dir()
+        and not rebuild.is_unfinished(each.history, copy)
+        for each in library.registrations()
+    )
 
 
 def _interrupted(
@@ -81,7 +95,9 @@ def _interrupted(
     )
 
 
-def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Progress) -> FolderRegistration:
+def _bring_history(
+    library: Library, copy: FoundCopy, target: Path, progress: Progress
+) -> tuple[FolderRegistration, list[Problem]]:
     registrations, home = library.registrations(), library.usual_home
     # Listed here for this very folder, but deleted with the app's data: the recovered one takes its place.
     lost = [
@@ -97,8 +113,7 @@ def _bring_history(library: Library, copy: FoundCopy, target: Path, progress: Pr
     def register() -> None:
         library.enlist(registration).close()  # it may still have the lost history open
 
-    rebuild.build_history(copy, registration.history, target, register, progress)
-    return registration
+    return registration, rebuild.build_history(copy, registration.history, target, register, progress)
 
 
 def _bring_folder(
@@ -137,7 +152,7 @@ def _require_vacant(target: Path, registrations: list[FolderRegistration]) -> No
     if not os.path.isdir(next(each for each in target.parents if os.path.lexists(each))):
         raise BadInput(_("{folder} would be inside a file. Choose another place.").format(folder=shown))
     own = (*places.own_folders(), *(each.history for each in registrations))
-    if any(map(target.is_relative_to, own)) or any(map(is_copy, target.parents)):
+    if any(map(target.is_relative_to, own)) or is_inside_copy(target):
         message = _(
             "{folder} is inside a second copy or this app’s own data. Choose a place for your own files."
         )

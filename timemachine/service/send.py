@@ -56,7 +56,7 @@ def send_file(
         _write(destination, data)
         return unmarked
     html, unmarked = file_page(comparisons, comparison, name, labels)
-    _write_page(html, destination)
+    write_page(html, destination)
     return unmarked
 
 
@@ -74,7 +74,7 @@ def send_report(
             _("A report on several files is a .pdf or an .html file. Name one file for Word or Excel.")
         )
     html, unmarked = report_page(folder, changes, labels, progress, is_live=is_live)
-    _write_page(html, destination)
+    write_page(html, destination)
     return unmarked
 
 
@@ -122,7 +122,7 @@ def _section(comparisons: Comparisons, comparison: Comparison, name: str) -> Sec
     return section
 
 
-def _write_page(html: str, destination: Path) -> None:
+def write_page(html: str, destination: Path) -> None:
     data = html.encode(errors="replace")
     _write(destination, _as_pdf(data) if destination.suffix.lower() == ".pdf" else data)
 

@@ -32,7 +32,7 @@ def read_pack(path: Path) -> bytes:
 
 
 def soundness_of(path: Path) -> Soundness:
-    return _soundness(path, read_pack(path))
+    return soundness_in(read_pack(path))
 
 
 def place_pack(data: bytes, folder: Path, name: str, at_least: Soundness) -> Soundness:
@@ -49,7 +49,7 @@ def place_pack(data: bytes, folder: Path, name: str, at_least: Soundness) -> Sou
             drop_from_memory(file.fileno())
         if read_pack(unfinished) != data:
             raise OSError(errno.EIO, _("what was written did not read back right"))
-        found = _soundness(unfinished, data)
+        found = soundness_in(data)
         if found >= at_least:
             files.replace(unfinished, packs.path_of(folder, name))
         return found
@@ -57,13 +57,13 @@ def place_pack(data: bytes, folder: Path, name: str, at_least: Soundness) -> Sou
         unfinished.unlink(missing_ok=True)
 
 
-def _soundness(path: Path, data: bytes) -> Soundness:
+def soundness_in(data: bytes) -> Soundness:
     try:
-        table = packs.read_table(path)
+        table = packs.table_in(data)
     except Damaged:
         return Soundness.BROKEN
     # An empty file's frame may have no length, and then starts where the next one does.
-    copies = packs.contents(path.stem, table)
+    copies = packs.contents("", table)
     for _frame, group in groupby(copies, lambda copy: (copy[2].frame_start, copy[2].stored_size)):
         members = list(group)
         first = members[0][2]

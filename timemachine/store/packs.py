@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, field
 from enum import IntEnum
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, BinaryIO, TypeVar
 
 import msgspec
 import zstandard
@@ -252,7 +252,18 @@ class PackWriter:
 
 
 def read_table(path: Path) -> Table:
-    stored, plain_size, frames_end = _insisting(lambda: _read_stored_table(path))
+    def read() -> tuple[bytes, int, int]:
+        with BufferedReader(files.open_shared(path)) as file:
+            return _read_stored_table(file)
+
+    return _decode_table(*_insisting(read))
+
+
+def table_in(pack: bytes) -> Table:
+    return _decode_table(*_read_stored_table(BytesIO(pack)))
+
+
+def _decode_table(stored: bytes, plain_size: int, frames_end: int) -> Table:
     try:
         table = msgspec.msgpack.decode(decompress(stored, plain_size), type=Table)
     except UNDECODABLE as error:
@@ -266,17 +277,16 @@ def read_table(path: Path) -> Table:
     return table
 
 
-def _read_stored_table(path: Path) -> tuple[bytes, int, int]:
-    with BufferedReader(files.open_shared(path)) as file:
-        table_end = os.fstat(file.fileno()).st_size - _FOOTER.size
-        if table_end < len(MAGIC):
-            raise damaged()
-        file.seek(table_end)
-        stored_size, plain_size, digest, magic = _FOOTER.unpack(file.read(_FOOTER.size).ljust(_FOOTER.size))
-        if magic != MAGIC or stored_size > min(table_end, MAX_FRAME_BYTES):
-            raise damaged()
-        file.seek(table_end - stored_size)
-        stored = file.read(stored_size)
+def _read_stored_table(file: BinaryIO) -> tuple[bytes, int, int]:
+    table_end = file.seek(0, os.SEEK_END) - _FOOTER.size
+    if table_end < len(MAGIC):
+        raise damaged()
+    file.seek(table_end)
+    stored_size, plain_size, digest, magic = _FOOTER.unpack(file.read(_FOOTER.size).ljust(_FOOTER.size))
+    if magic != MAGIC or stored_size > min(table_end, MAX_FRAME_BYTES):
+        raise damaged()
+    file.seek(table_end - stored_size)
+    stored = file.read(stored_size)
     if hashlib.sha256(stored).digest() != digest:
         raise damaged()
     return stored, plain_size, table_end - stored_size

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLocale, QMarginsF, QSizeF
 from PySide6.QtGui import (
@@ -12,6 +13,9 @@ from PySide6.QtGui import (
     QPdfWriter,
     QTextDocument,
 )
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QWidget
 
 _DOTS_PER_INCH = 96  # the page's lengths are a screen's
 _MARGIN_MM = 15
@@ -26,6 +30,16 @@ def write_pdf(html: str, path: str) -> None:
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.Letter if is_letter else QPageSize.PageSizeId.A4))
     writer.setResolution(_DOTS_PER_INCH)
     lay_out(html, writer)
+
+
+def print_page(html: str, parent: "QWidget") -> bool:
+    """Asks for a printer, and says whether the page was printed."""
+    from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+
+    printer = QPrinter()
+    if is_chosen := bool(QPrintDialog(printer, parent).exec()):  # the systems' own print dialogs are modal
+        lay_out(html, printer)
+    return is_chosen
 
 
 def lay_out(html: str, paper: QPagedPaintDevice) -> None:

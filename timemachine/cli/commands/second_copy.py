@@ -1,106 +1,267 @@
-"""The commands that keep a second copy of a history, and recover a folder from one."""
+"""The command that sets up, refreshes and stops second copies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
-from timemachine.cli.context import DONE, INCOMPLETE, Context, absolute, command
-from timemachine.cli.output.lines import left_lines, when
-from timemachine.errors import BadInput
-from timemachine.service.as_json import skip_json, snapshot_json
-from timemachine.service.describe import count_files
+from timemachine.cli.context import DONE, INCOMPLETE, Context, Json, command
+from timemachine.cli.copy_places import (
+    given_login,
+    new_passphrase,
+    parse_path,
+    parse_place,
+    server_options,
+    with_secret,
+)
+from timemachine.errors import Ambiguous, Cancelled, NotFound, TimeMachineError
+from timemachine.second_copy import prepare, refresh, setup, shared, sheet
+from timemachine.second_copy.config import CopyConfig, read_copies, required_config
+from timemachine.second_copy.encryption.key_files import Secret
+from timemachine.second_copy.place import CopyPlace
+from timemachine.second_copy.refresh import Refreshed
+from timemachine.second_copy.storage.server import Server, is_address
+from timemachine.service import second_copies
+from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.second_copies import PlaceReady, PlaceRequest
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable, size_text
-from timemachine.system.language import _, ngettext
+from timemachine.system.language import _
+from timemachine.system.path_case import real_path
+from timemachine.system.progress import Progress
+
+# The options that choose what the command does, each with the others that it takes.
+_SERVER = ("--endpoint", "--region", "--allow-http")
+_GOES_WITH = {
+    "--stop": ("--place", "--all-folders"),
+    "--change-passphrase": ("--place",),
+    "--sheet": ("--place",),
+    "--test": ("--to", *_SERVER),
+    "--to": ("--encrypt", "--add", "--all-folders", "--every", "--verify", *_SERVER),
+    "": ("--verify", "--place", "--all-folders"),
+}
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """How the refresh of one folder's copy in one place went."""
+
+    folder: ProtectedFolder
+    config: CopyConfig
+    result: Refreshed | TimeMachineError
 
 
 @command("copy")
-@click.option("--to", "place", metavar="DIR", help="Keep it in DIR: another drive, a NAS or a synced folder.")
+@click.option(
+    "--to", "to", metavar="PLACE", help="Keep it in a directory, s3://BUCKET/PREFIX or a WebDAV address."
+)
+@click.option(
+    "--encrypt", is_flag=True, help="Encrypt it, with TIMEMACHINE_PASSPHRASE. On a server it always is."
+)
+@click.option("--add", is_flag=True, help="Keep the places that it has, too.")
+@click.option("--all-folders", is_flag=True, help="For every folder, and those added later.")
+@server_options
+@click.option(
+    "--every", type=click.IntRange(1, 24 * 60), metavar="MINUTES", help="Between uploads. [default: 15]"
+)
+@click.option("--test", is_flag=True, help="Only try the connection to PLACE.")
 @click.option("--verify", is_flag=True, help="Also read all of it again, and replace what is damaged.")
+@click.option("--place", "only", metavar="PLACE", help="Which of several places is meant.")
+@click.option("--sheet", "sheet_file", metavar="FILE", help="Save the recovery sheet, as .pdf or .html.")
+@click.option("--change-passphrase", is_flag=True, help="Make TIMEMACHINE_PASSPHRASE the passphrase.")
 @click.option("--stop", is_flag=True, help="Stop refreshing it. What is there stays.")
-def copy(context: Context, place: str | None, verify: bool, stop: bool) -> None:
-    """Set up or refresh the second copy of the history. It is not encrypted."""
-    from timemachine.second_copy import refresh, setup
-
-    if stop and (verify or place is not None):
-        raise click.UsageError(_("--stop goes with no other option."))
-    folder = context.folder()
-    with context.progress() as progress:
-        if stop:
-            setup.stop(folder.history, progress)
-            message = _("The second copy is no longer refreshed. What it holds stays until you delete it.")
-            context.answer(lambda: {"stopped": True}, lambda: [message])
-            return
-        remarks = (
-            []
-            if place is None
-            else setup.set_up(folder.history, _path(place), context.library.reserved_places(), progress)
-        )
-        for remark in remarks:  # at once: the first refresh may be long, or fail
-            context.remark(remark)
-        done = refresh.refresh(folder.history, progress, verify=verify)
-    headline = _("The second copy in {place} is up to date and verified; {size} copied.")
-    context.answer(
-        lambda: {
-            "path": str(done.path),
-            "refreshed": local_time(done.time).isoformat(),
-            "copied_bytes": done.copied_bytes,
-            "remarks": remarks + done.remarks,
-        },
-        lambda: [
-            *done.remarks,
-            headline.format(place=printable(str(done.path)), size=size_text(done.copied_bytes)),
-        ],
+def copy(
+    context: Context,
+    to: str | None,
+    encrypt: bool,
+    add: bool,
+    all_folders: bool,
+    endpoint: str,
+    region: str,
+    allow_http: bool,
+    every: int | None,
+    test: bool,
+    verify: bool,
+    only: str | None,
+    sheet_file: str | None,
+    change_passphrase: bool,
+    stop: bool,
+) -> int:
+    """Set up or refresh the second copies of the history."""
+    _check_options()
+    where = None if to is None else parse_place(to, endpoint, region, allow_http, every)
+    if test:
+        return _test(context, where)
+    folder, is_meant = None if all_folders else context.folder(), _matcher(only)
+    if stop:
+        second_copies.stop(context.library, folder, is_meant, Progress())
+        message = _("The second copy is no longer refreshed. What it holds stays until you delete it.")
+        context.answer(lambda: {"stopped": True}, lambda: [message])
+        return DONE
+    if folder and (change_passphrase or sheet_file is not None):
+        config = _encrypted_copy(folder, is_meant)
+        return _change(context, folder, config) if sheet_file is None else _sheet(context, config, sheet_file)
+    ready = None if where is None else _set_up(context, folder, where, encrypt, add)
+    folders = [folder] if folder else second_copies.all_folders(context.library)
+    return _report(
+        context, _refresh_all(context, folders, is_meant, verify, newest_first=where is not None), ready
     )
 
 
-@command("recover")
-@click.argument("place", metavar="DIR")
-@click.option("--to", "target", metavar="FOLDER", required=True, help="A new or empty folder for the files.")
-@click.option("--folder", "name", metavar="NAME", help="Which folder, if DIR has copies of several.")
-def recover_folder(context: Context, place: str, target: str, name: str | None) -> int:
-    """Rebuild a folder and its history from the second copy in DIR, and protect it."""
-    from timemachine.second_copy.discovery import choose, find_copies
-    from timemachine.service.recover import recover
+def _check_options() -> None:
+    parser = click.get_current_context()
+    given = {
+        option.opts[0]
+        for option in parser.command.params
+        if option.name in parser.params
+        and parser.get_parameter_source(option.name) is click.core.ParameterSource.COMMANDLINE
+    }
+    action = next((each for each in _GOES_WITH if each in given), "")
+    if extra := sorted(given - {action, *_GOES_WITH[action]}):
+        message = _("{option} does not go with {action}.") if action else _("{option} goes only with --to.")
+        raise click.UsageError(message.format(option=extra[0], action=action))
 
-    chosen = choose(find_copies(_path(place)), name)
-    with context.progress() as progress:
-        done = recover(context.library, chosen, _path(target), progress)
 
-    def lines() -> Iterator[str]:
-        yield from (problem.message for problem in done.problems)
-        yield from left_lines(_("Not recovered:"), done.left)
-        yield ngettext(
-            "{folder} is recovered as it was on {time} ({files}), with {n:,} snapshot, and is protected.",
-            "{folder} is recovered as it was on {time} ({files}), with {n:,} snapshots, and is protected.",
-            done.snapshots,
-        ).format(
-            folder=printable(str(done.folder.path)),
-            time=when(done.snapshot.time),
-            files=count_files(done.files),
-            n=done.snapshots,
+def _matcher(named: str | None) -> Callable[[CopyPlace], bool]:
+    if named is None:
+        return lambda place: True
+    if is_address(named):
+        return lambda place: bool(place.server and named.rstrip("/") in (place.server.address, place.name))
+    path = real_path(parse_path(named))
+    return lambda place: not place.server and (path == place.shelf.parent or path.is_relative_to(place.shelf))
+
+
+def _test(context: Context, where: Path | Server | None) -> int:
+    if not isinstance(where, Server):
+        raise click.UsageError(_("--test needs --to with a server’s address."))
+    prepare.check_connection(where, given_login(where), Progress())
+    context.answer(lambda: {"connected": True}, lambda: [_("The connection works.")])
+    return DONE
+
+
+def _encrypted_copy(folder: ProtectedFolder, is_meant: Callable[[CopyPlace], bool]) -> CopyConfig:
+    found = [each for each in read_copies(folder.history.path).active if each.key_id and is_meant(each.place)]
+    if len(found) > 1:
+        message = _("There are several encrypted places: {places}. Name one with --place.")
+        raise Ambiguous(message.format(places=", ".join(each.name for each in found)))
+    if not found:
+        raise NotFound(_("There is no such encrypted copy. “timemachine status” lists the places."))
+    return found[0]
+
+
+def _change(context: Context, folder: ProtectedFolder, config: CopyConfig) -> int:
+    second_copies.change_passphrase(folder, config.id, new_passphrase(), Progress())
+    message = _("The passphrase is changed. The recovery key stays the same.")
+    context.answer(lambda: {"changed": True}, lambda: [message])
+    return DONE
+
+
+def _sheet(context: Context, config: CopyConfig, file: str) -> int:
+    saved = second_copies.save_sheet(config.place, parse_path(file))
+    message = _("The recovery sheet is saved as {file}. Print it, and keep it away from this computer.")
+    context.answer(lambda: {"path": str(saved)}, lambda: [message.format(file=printable(str(saved)))])
+    return DONE
+
+
+def _set_up(
+    context: Context, folder: ProtectedFolder | None, where: Path | Server, encrypt: bool, add: bool
+) -> PlaceReady:
+    login = given_login(where)
+
+    def set_up(secret: Secret) -> PlaceReady:
+        request = PlaceRequest(where, encrypt, add, secret, login)
+        return second_copies.set_up(context.library, folder, request, Progress())
+
+    try:
+        ready = with_secret(set_up)
+    except prepare.NeedsPassphrase:
+        ready = set_up(Secret(new_passphrase()))
+    for remark in ready.remarks:  # at once: the first refresh may be long, or fail
+        context.remark(remark)
+    if ready.place.key_id and not context.as_json:
+        message = _(
+            "The recovery key opens this copy if you forget the passphrase. Keep it away from this computer; "
+            "“timemachine copy --sheet FILE.pdf” saves a page to print."
         )
-        yield _("It has no second copy on this computer yet. Run “timemachine copy --to DIR” in it.")
-
-    context.answer(
-        lambda: {
-            "path": str(done.folder.path),
-            "snapshot": snapshot_json(done.snapshot, done.folder.history.every_branch()),
-            "snapshots": done.snapshots,
-            "verified": done.verified,
-            "left": [skip_json(left) for left in done.left],
-            "problems": [{"message": problem.message} for problem in done.problems],
-        },
-        lines,
-    )
-    return DONE if done.verified and not done.problems else INCOMPLETE
+        click.echo(f"{message}\n{sheet.recovery_key(ready.place)}")
+    return ready
 
 
-def _path(text: str) -> Path:
-    if not text or "\0" in text:
-        raise BadInput(_("The folder’s name is empty. Name a folder, or “.” for this one."))
-    return absolute(Path(text))
+def _refresh_all(
+    context: Context,
+    folders: list[ProtectedFolder],
+    is_meant: Callable[[CopyPlace], bool],
+    verify: bool,
+    *,
+    newest_first: bool,
+) -> list[_Outcome]:
+    outcomes: list[_Outcome] = []
+    every: list[CopyConfig] = []
+    for folder in folders:
+        shared.join(folder.history)
+        every += (active := read_copies(folder.history.path).active)
+        for config in (each for each in (active[::-1] if newest_first else active) if is_meant(each.place)):
+            try:
+                with context.progress() as progress:
+                    done = refresh.refresh(folder.history, progress, verify=verify, copy_id=config.id)
+                outcomes.append(_Outcome(folder, config, done))
+            except Cancelled:
+                raise
+            except TimeMachineError as error:  # one place's trouble must not stop another
+                outcomes.append(_Outcome(folder, config, error))
+    if folders and not outcomes:
+        if not every:
+            required_config(folders[0].history)
+        raise setup.no_copy_there(every)
+    return outcomes
 
 
-COMMANDS = (copy, recover_folder)
+def _report(context: Context, outcomes: list[_Outcome], ready: PlaceReady | None) -> int:
+    errors = [each.result for each in outcomes if isinstance(each.result, TimeMachineError)]
+    done = [each.result for each in outcomes if isinstance(each.result, Refreshed)]
+    for error in errors if done else errors[1:]:
+        context.remark(str(error))
+    if errors and not done:
+        raise errors[0]
+
+    def as_json() -> Json:
+        return {
+            "path": str(done[0].path) if done else None,
+            "refreshed": local_time(done[0].time).isoformat() if done else None,
+            "copied_bytes": sum(each.copied_bytes for each in done),
+            "remarks": (ready.remarks if ready else [])
+            + [remark for each in done for remark in each.remarks],
+            "copies": [_outcome_json(each) for each in outcomes],
+            **({"recovery_key": sheet.recovery_key(ready.place)} if ready and ready.place.key_id else {}),
+        }
+
+    context.answer(as_json, lambda: _lines(outcomes))
+    return INCOMPLETE if errors else DONE
+
+
+def _outcome_json(outcome: _Outcome) -> Json:
+    result = outcome.result
+    about = {"folder": str(outcome.folder.path), "place": outcome.config.place.name}
+    if isinstance(result, Refreshed):
+        return about | {"copied_bytes": result.copied_bytes, "error": None}
+    return about | {"copied_bytes": 0, "error": {"kind": result.kind, "message": str(result)}}
+
+
+def _lines(outcomes: list[_Outcome]) -> Iterator[str]:
+    if not outcomes:
+        yield _("No folder is protected yet. Those that you add get a second copy there.")
+    has_several = len({each.folder.id for each in outcomes}) > 1
+    for each in outcomes:
+        if isinstance(done := each.result, Refreshed):
+            yield from done.remarks
+            if each.config.server:
+                line = _("The second copy in {place} is up to date; {size} copied.")
+            else:
+                line = _("The second copy in {place} is up to date and verified; {size} copied.")
+            place = each.config.name if each.config.key_id else printable(str(done.path))
+            line = line.format(place=place, size=size_text(done.copied_bytes))
+            yield f"{each.folder.name}: {line}" if has_several else line
+
+
+COMMANDS = (copy,)

@@ -8,7 +8,7 @@ from timemachine.cleanup import early_removal
 from timemachine.cli.context import Context, Json, command
 from timemachine.cli.output.lines import iso_time, paused_line, short_id, unsaved_lines, when
 from timemachine.model import SkipCause, SkipReason
-from timemachine.second_copy.state import same_drive_warning
+from timemachine.second_copy.state import CopyInfo, same_drive_warning
 from timemachine.service.as_json import skip_json, snapshot_json
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status import alerts
@@ -45,7 +45,8 @@ def _status_json(folder: ProtectedFolder, status: Status) -> Json:
         "history_bytes": status.used_bytes,
         "skipped": [skip_json(skip) for skip in status.skipped],
         "alerts": [{"kind": alert.kind.value, "message": alert.message} for alert in status.alerts],
-        "second_copy": _second_copy_json(status),
+        "second_copy": next(map(_second_copy_json, status.second_copies), None),
+        "second_copies": [_second_copy_json(info) | _place_json(info) for info in status.second_copies],
         **_watching_json(status),
     }
 
@@ -67,7 +68,7 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
             branch=status.branch.name,
             size=size_text(status.used_bytes),
         )
-        yield "  " + _second_copy_line(status)
+        yield from (f"  {line}" for line in _second_copy_lines(status))
     yield from (f"  {line}" for line in _watching_lines(status))
     yield from (f"  {line}" for line in unsaved_lines(status.skipped, everything=True))
 
@@ -75,8 +76,8 @@ def _status_lines(folder: ProtectedFolder, status: Status) -> Iterator[str]:
 def _watching_json(status: Status) -> Json:
     """The JSON fields that say when the folder was checked, and what is paused, waiting or moved."""
     notices = dict(_notices(status))
-    if status.second_copy and status.second_copy.is_on_same_drive:
-        notices["same-drive"] = _second_copy_line(status)
+    if exposed := [info for info in status.second_copies if info.is_on_same_drive]:
+        notices["same-drive"] = " ".join(map(_second_copy_line, exposed))
     return {
         "last_checked": iso_time(status.last_checked),
         "paused_until": iso_time(status.paused_until),
@@ -127,9 +128,7 @@ def _at(moment: int) -> str:
     return _("at {time}").format(time=when(moment))
 
 
-def _second_copy_json(status: Status) -> Json | None:
-    if (info := status.second_copy) is None:
-        return None
+def _second_copy_json(info: CopyInfo) -> Json:
     return {
         "path": str(info.path),
         "refreshed": None if info.refreshed is None else local_time(info.refreshed).isoformat(),
@@ -137,19 +136,37 @@ def _second_copy_json(status: Status) -> Json | None:
     }
 
 
-def _second_copy_line(status: Status) -> str:
-    if (info := status.second_copy) is None:
-        return _("No second copy: the history is only on this computer. Run “timemachine copy --to DIR”.")
+def _place_json(info: CopyInfo) -> Json:
+    return {
+        "encrypted": info.is_encrypted,
+        "all_folders": info.is_shared,
+        "connected": info.is_connected,
+        "problem": info.problem or None,
+    }
+
+
+def _second_copy_lines(status: Status) -> list[str]:
+    none = _("No second copy: the history is only on this computer. Run “timemachine copy --to DIR”.")
+    return [_second_copy_line(info) for info in status.second_copies] or [none]
+
+
+def _second_copy_line(info: CopyInfo) -> str:
     if info.refreshed is None:
         line = _("Second copy in {place}: not complete yet.")
     elif info.is_current:
         line = _("Second copy in {place}: up to date, refreshed {time}.")
     elif info.is_connected:
         line = _("Second copy in {place}: refreshed {time}; newer changes are not in it yet.")
+    elif info.place.server:
+        line = _(
+            "Second copy in {place}: refreshed {time}. The server could not be reached for the newer changes."
+        )
     else:
         line = _("Second copy in {place}: refreshed {time}. Connect its drive to add the newer changes.")
-    line = line.format(place=printable(str(info.path)), time=when(info.refreshed or 0))
-    return f"{line} {same_drive_warning()}" if info.is_on_same_drive else line
+    place = info.place.name if info.is_encrypted else printable(str(info.path))
+    said = [line.format(place=place, time=when(info.refreshed or 0))]
+    said += [_("It is encrypted.")] * info.is_encrypted + [same_drive_warning()] * info.is_on_same_drive
+    return " ".join(said)
 
 
 COMMANDS = (status,)

@@ -59,7 +59,7 @@ class Status(Struct, frozen=True):
     revision: int = 0
     last_checked: int | None = None
     paused_until: int | None = None
-    second_copy: CopyInfo | None = None  # as last seen
+    second_copies: tuple[CopyInfo, ...] = ()  # as last seen
     bring_back_from: Snapshot | None = None  # for a folder that is gone or was emptied
     mass_move: MassMove | None = None
     removed_early: EarlyRemoval | None = None
@@ -136,12 +136,12 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         alerts.append(needs_repair_alert())
     else:
         alerts += damage_alerts(history)
-    copy, copy_problem = state.last_known_state(history)
-    if copy_problem:
-        alerts.append(Alert(AlertKind.SECOND_COPY, copy_problem))
+    copies, copy_problems = state.last_known_states(history)
+    if copy_problems:
+        alerts.append(Alert(AlertKind.SECOND_COPY, " ".join(copy_problems)))
     return replace(
         status,
-        second_copy=copy,
+        second_copies=tuple(copies),
         availability=found,
         branch=history.current_branch(),
         last_snapshot=tip,

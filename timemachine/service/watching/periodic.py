@@ -75,7 +75,7 @@ def clean_ups(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
 
 
 def copying(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
-    """The task that refreshes the second copy whenever it is behind and its place is there."""
+    """The task that refreshes each second copy when it is due."""
 
     def refresh_if_due(progress: Progress) -> None:
         refresh.refresh_if_due(folder.history, progress)

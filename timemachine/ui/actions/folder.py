@@ -34,7 +34,7 @@ class FolderActions:
         StorageDialog(self._window, self._session, state).open()
 
     def open_second_copy(self, state: FolderState) -> None:
-        from timemachine.ui.dialogs.second_copy import open_second_copy
+        from timemachine.ui.dialogs.second_copy.overview import open_second_copy
 
         open_second_copy(self._window, self._session, state)
 
@@ -64,7 +64,7 @@ class FolderActions:
         )
         delete.toggled.connect(lambda on: set_role(dialog.confirm_button, "danger" if on else "primary"))
         dialog.body.addWidget(delete)
-        if state.status.second_copy:
+        if state.status.second_copies:
             dialog.body.addWidget(Label(_("Its second copy stays until you delete it."), "muted", wrap=True))
         dialog.cancel_button.setDefault(True)
 

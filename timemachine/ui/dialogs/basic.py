@@ -118,7 +118,7 @@ class Dialog(QDialog):
     def run(
         self,
         session: Session,
-        folder: ProtectedFolder,
+        folder: ProtectedFolder | None,
         work: Callable[[Progress], Any],
         done: Callable[[Any], object],
         failed: Callable[[TimeMachineError], object],

@@ -161,16 +161,11 @@ class SendDialog(Dialog):
         self._working.start(work, self._choose_printer, self._fail)
 
     def _choose_printer(self, html: str) -> None:
-        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-
-        from timemachine.ui.paper import lay_out
+        from timemachine.ui.paper import print_page
 
         self.activity.hide()
         self.set_working(False)
-        printer = QPrinter()
-        dialog = QPrintDialog(printer, self)
-        if dialog.exec():  # the systems' own print dialogs are modal
-            lay_out(html, printer)
+        if print_page(html, self):
             self.accept()
 
     def _start(self) -> None:

@@ -12,7 +12,7 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.dialogs.agents import AgentsDialog
 from timemachine.ui.dialogs.basic import Dialog, ListDialog
-from timemachine.ui.dialogs.second_copy import open_second_copy
+from timemachine.ui.dialogs.second_copy.overview import open_second_copy
 from timemachine.ui.dialogs.storage import StorageDialog
 from timemachine.ui.session import FolderState, Session
 from timemachine.ui.style.theme import theme

@@ -143,7 +143,7 @@ class AlertNotices:
             return Tone.PROBLEM, _("New changes are not being saved."), alert.message, (open_log, try_again)
         if alert.kind is AlertKind.SECOND_COPY:
             show = (_("Second copy…"), lambda: folder_actions.open_second_copy(state))
-            return Tone.WARNING, _("The second copy is not up to date."), alert.message, (show,)
+            return Tone.WARNING, _("The second copy needs attention."), alert.message, (show,)
         storage = (_("Storage…"), lambda: folder_actions.open_storage(self._fresh(state)))
         if alert.kind is AlertKind.OVER_LIMIT:
             return Tone.WARNING, _("The history is too large."), alert.message, (storage,)

@@ -1,43 +1,52 @@
 """The status lines of a folder and of its second copy, for the sidebar, the tray and the timeline."""
 
+from collections.abc import Sequence
+
 from timemachine.model import Availability
 from timemachine.second_copy.state import CopyInfo, same_drive_warning
 from timemachine.service.status.alerts import AlertKind
 from timemachine.service.status.status import Health
-from timemachine.system.display import printable
 from timemachine.system.language import _, ngettext
 from timemachine.ui import times
 from timemachine.ui.session import FolderState
 
 
-def copy_age(info: CopyInfo | None) -> str:
-    if info is None:
+def copy_age(copies: Sequence[CopyInfo]) -> str:
+    """How well the folder would survive its computer: the age of the newest copy that is elsewhere."""
+    if not copies:
         return _("No second copy")
-    if info.refreshed is None:
+    if not (complete := [each for each in copies if each.refreshed is not None]):
         return _("Second copy not complete")
-    if info.is_on_same_drive:
+    if not (elsewhere := [each.refreshed or 0 for each in complete if not each.is_on_same_drive]):
         return _("Second copy on the same drive")
-    return _("Second copy from {time}").format(time=times.when_in_sentence(info.refreshed))
+    return _("Second copy from {time}").format(time=times.when_in_sentence(max(elsewhere)))
 
 
-def copy_state_text(info: CopyInfo) -> tuple[str, str]:
-    """A headline that says whether the second copy is up to date, and a line with its time and place."""
+def copy_state_text(info: CopyInfo) -> str:
+    """Whether a second copy is up to date, and what it waits for."""
     if info.refreshed is None:
-        headline, detail = _("It is not complete yet."), _("It is being made in {place}.")
+        said = [_("It is not complete yet.")]
     else:
-        headline = _("Up to date.") if info.is_current else _("Newer changes are not in it yet.")
-        detail = _("Refreshed {time}, in {place}.")
-    detail = detail.format(time=times.when_in_sentence(info.refreshed or 0), place=printable(str(info.place)))
-    if info.is_on_same_drive:
-        detail = f"{detail} {same_drive_warning()}"
-    if not info.is_connected:
-        advice = (
+        said = [_("Up to date.") if info.is_current else _("Newer changes are not in it yet.")]
+    if server := info.place.server:
+        if not info.is_connected:
+            said.append(_("The server could not be reached; it is tried again by itself."))
+        elif info.refreshed is not None and not (info.is_current or info.problem):
+            message = ngettext(
+                "Changes are sent every {n:,} minute.",
+                "Changes are sent every {n:,} minutes.",
+                server.minutes,
+            )
+            said.append(message.format(n=server.minutes))
+    elif not info.is_connected:
+        said.append(
             _("Its drive is not connected.")
             if info.is_current
             else _("Connect its drive, and it carries on.")
         )
-        headline = f"{headline} {advice}"
-    return headline, detail
+    if info.refreshed is not None:
+        said.append(_("Refreshed {time}.").format(time=times.when_in_sentence(info.refreshed)))
+    return " ".join(said + [same_drive_warning()] * info.is_on_same_drive)
 
 
 def status_line(state: FolderState) -> str:
@@ -87,7 +96,7 @@ def headline(state: FolderState) -> str:
 
 def checked_line(state: FolderState) -> str:
     """The times from `last_times` and the age of the second copy, on one line."""
-    copy = [copy_age(state.status.second_copy)] if state.status.last_snapshot else []
+    copy = [copy_age(state.status.second_copies)] if state.status.last_snapshot else []
     return " · ".join(last_times(state) + copy)
 
 

@@ -71,7 +71,7 @@ class FolderList(RowList):
 
     def describe(self, row: int) -> str:
         state = self.states[row]
-        return f"{state.name}, {status_line(state)}, {copy_age(state.status.second_copy)}"
+        return f"{state.name}, {status_line(state)}, {copy_age(state.status.second_copies)}"
 
     def tooltip(self, row: int) -> str:
         state = self.states[row]
@@ -90,7 +90,9 @@ class FolderList(RowList):
         if has_problem(state):
             draw_text(painter, line, status_line(state), small, colours.warning_text)
         else:
-            wordings = (f"{status_line(state)} · {copy_age(state.status.second_copy)}", status_line(state))
+            copy, is_well = copy_age(state.status.second_copies), state.status.health is Health.PROTECTED
+            brief = copy if is_well and not state.status.second_copies else status_line(state)
+            wordings = (f"{status_line(state)} · {copy}", brief)
             draw_text(painter, line, fitting(wordings, small, line.width()), small, colours.muted)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -65,7 +65,7 @@ class Menus(QObject):
         self.update()
 
     def recover(self) -> None:
-        from timemachine.ui.dialogs.recover import start_recovery
+        from timemachine.ui.dialogs.second_copy.recover import start_recovery
 
         start_recovery(self._window, self._session, self._add_folder_actions.note_recovered)
 

@@ -71,8 +71,8 @@ class Sidebar(QFrame):
         self.status.setText(headline(current))
         set_tooltip(self.status, "\n".join(last_times(current)))
         self.dot.show_colour(dot_colour(current))
-        self.copy_line.setText(copy_age(current.status.second_copy))
-        self.copy_button.set_label(_("Details") if current.status.second_copy else _("Set up…"))
+        self.copy_line.setText(copy_age(current.status.second_copies))
+        self.copy_button.set_label(_("Details") if current.status.second_copies else _("Set up…"))
         self.copy_button.setAccessibleName(_("Second copy…"))
         self._troubled = troubled = [each for each in states if each is not current and has_problem(each)]
         if len(troubled) == 1:

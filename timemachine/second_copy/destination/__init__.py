@@ -1,0 +1,1 @@
+"""How a second copy is kept: packs and a manifest, plain or encrypted, that only one installation writes."""

@@ -1,0 +1,1 @@
+"""The dialogs of the second copy: its places, their passphrases and sheets, and recovering."""
