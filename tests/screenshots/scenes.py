@@ -11,6 +11,7 @@ import timemachine
 from tests.support import write
 from timemachine.service.describe import count_files
 from timemachine.system.language import _
+from timemachine.ui.dialogs.second_copy.add_place import AddPlaceDialog
 
 # The pictures that the guide and the README show.
 PUBLISHED = (
@@ -148,7 +149,10 @@ def tour(app):
         yield from dialog(name, text)
     app.click(_("Set up…"))
     opened = app.dialog()
+    app.click(_("Choose a place…"), opened)
+    adding = app.dialog(AddPlaceDialog)
     yield "second-copy"
+    adding.reject()
     opened.reject()
 
     folder = app.space.state.folder.path

@@ -76,12 +76,13 @@ class DirectoryStorage(Storage):
 
     def read(self, path: str, size: int) -> bytes:
         with copy_errors(self.name):
-            try:
-                return _read(self._shelf / path, size)
-            except OSError as error:
-                if error.errno == errno.ENOENT or files.is_media_error(error):
-                    return b""
-                raise
+            for _attempt in range(2):  # a second failure is a bad sector: damage to this file alone
+                try:
+                    return _read(self._shelf / path, size)
+                except OSError as error:
+                    if error.errno != errno.ENOENT and not files.is_media_error(error):
+                        raise
+        return b""
 
     def write(self, path: str, data: bytes) -> None:
         target = self._shelf / path

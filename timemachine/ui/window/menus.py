@@ -385,7 +385,8 @@ class Menus(QObject):
         from importlib.metadata import version  # slow to load
 
         lead = _(
-            "Version {version}. Free software under the MIT licence. Your files never leave this computer."
+            "Version {version}. Free software under the MIT licence. "
+            "Your files leave this computer only in a second copy that you set up."
         )
         dialog = Dialog(
             self._window, "Folder Time Machine", lead.format(version=version("timemachine")), _("Close")
