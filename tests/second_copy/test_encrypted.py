@@ -77,7 +77,7 @@ def test_it_comes_back_by_passphrase_however_its_accents_are_typed_and_by_a_key_
 ):
     desk.edit({"plan.txt": "two"}, "planning v2")
     start_encrypted(desk, drive)
-    typed = sheet.in_groups(stock_key().identity).lower()
+    typed = sheet.in_groups(stock_key().identity).lower().replace("0", "o")
     for secret in (Secret(unicodedata.normalize("NFD", PASSPHRASE)), Secret(recovery_key=typed)):
         assert recovered_timeline(drive, secret) == timeline(desk)
 

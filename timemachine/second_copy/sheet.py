@@ -6,7 +6,6 @@ from timemachine.second_copy.encryption import keys
 from timemachine.second_copy.place import CopyPlace
 from timemachine.system.language import _
 
-_PREFIX = "AGE-SECRET-KEY-1"
 _GROUP, _GROUPS_A_LINE = 5, 6
 
 
@@ -16,10 +15,10 @@ def recovery_key(place: CopyPlace) -> str:
 
 def in_groups(identity: str) -> str:
     """The key in lines and groups that are easy to copy by hand."""
-    rest = identity.removeprefix(_PREFIX)
+    rest = identity.removeprefix(keys.PREFIX)
     groups = [rest[at : at + _GROUP] for at in range(0, len(rest), _GROUP)]
     lines = (" ".join(groups[at : at + _GROUPS_A_LINE]) for at in range(0, len(groups), _GROUPS_A_LINE))
-    return "\n".join((_PREFIX, *lines))
+    return "\n".join((keys.PREFIX, *lines))
 
 
 def sheet_html(place: CopyPlace) -> str:

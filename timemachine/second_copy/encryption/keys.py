@@ -18,6 +18,9 @@ from timemachine.system.language import _
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
+PREFIX = "AGE-SECRET-KEY-1"
+_LOOK_ALIKES = str.maketrans("OB", "08")  # a key never has these letters
+
 
 class Key(Struct, frozen=True):
     """An age identity, with what `key.age` should hold."""
@@ -47,6 +50,7 @@ def new_key(new_passphrase: str) -> Key:
 def parse_identity(typed: str) -> str:
     """A recovery key as it may be typed from the sheet: in groups, over several lines, in any letter case."""
     text = "".join(typed.split()).upper()
+    text = text[: len(PREFIX)] + text[len(PREFIX) :].translate(_LOOK_ALIKES)
     try:
         if text.isascii():
             return str(pyrage.x25519.Identity.from_str(text))

@@ -13,7 +13,7 @@ from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.ui.dialogs.basic import choose_folder
 from timemachine.ui.dialogs.second_copy.step import Step, text_field
-from timemachine.ui.widgets.basic import STRETCH, Button, ElidedLabel, Label, column, no_mnemonic, row
+from timemachine.ui.widgets.basic import Button, ElidedLabel, Label, column, no_mnemonic, row
 
 CloudFolders = list[tuple[str, Path]]
 
@@ -26,13 +26,14 @@ class PlaceForm(QWidget):
     def __init__(self, dialog: Step, clouds: CloudFolders, folder_prompt: str) -> None:
         super().__init__()
         self._dialog, self._folder_prompt = dialog, folder_prompt
-        self._group, self._choices = QButtonGroup(self), column(spacing=8)
+        self._group, self._choices = QButtonGroup(self), column(spacing=6)
         self._clouds = {self._choice(name, printable(str(path))): path for name, path in clouds}
         self.drive = self._choice(_("A drive or folder"), _("a USB drive, a NAS or a synced folder"))
         self.webdav = self._choice(_("Nextcloud or WebDAV"), _("your own or a hosted server"))
         self.s3 = self._choice(_("S3-compatible storage"), _("such as Backblaze B2, Wasabi or Amazon S3"))
         self._form = QFormLayout()
         self._form.setContentsMargins(24, 0, 0, 0)
+        self._form.setVerticalSpacing(5)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._kinds: dict[QLineEdit, QRadioButton] = {}
         self.address = self._field(
@@ -45,10 +46,10 @@ class PlaceForm(QWidget):
         self.region = self._field(self.s3, _("Region"), _("Only if your provider names one"))
         self.key_id = self._field(self.s3, _("Access key ID"))
         self.key = self._field(self.s3, _("Secret key"), secret=True)
-        self.test_button = Button(_("Test connection"), self._test, "compact")
-        self.verdict = Label(role="strong")
-        self._testing = row(self.test_button, self.verdict, STRETCH)
-        self._form.addRow("", self._testing)
+        self.test_button = Button(_("Test connection"), self._test)
+        self.verdict = ElidedLabel(role="strong")
+        dialog.buttons.insertWidget(0, self.verdict)
+        dialog.buttons.insertWidget(0, self.test_button)
         self._can_test = True
         layout = column(self._choices, spacing=10)
         layout.addLayout(self._form)
@@ -119,6 +120,7 @@ class PlaceForm(QWidget):
 
     def _field(self, kind: QRadioButton, name: str, example: str = "", *, secret: bool = False) -> QLineEdit:
         field = text_field(name, example, secret=secret)
+        field.setProperty("role", "compact")  # S3's five must fit on a small screen
         field.textChanged.connect(lambda: self.verdict.clear())
         self._kinds[field] = kind
         self._form.addRow(Label(name), field)
@@ -127,7 +129,7 @@ class PlaceForm(QWidget):
     def _show_fields(self) -> None:
         for field, kind in self._kinds.items():
             self._form.setRowVisible(field, kind.isChecked())
-        self._form.setRowVisible(self._testing, self.is_server and self._can_test)
+        self.test_button.setVisible(self.is_server and self._can_test)
         self.verdict.clear()
         self.updateGeometry()
         self.changed.emit()
