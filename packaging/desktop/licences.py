@@ -20,6 +20,7 @@ _TERMS = {
     "shiboken6": "LGPL-3.0-only",
     "pyinstaller": "its launcher, under an exception that allows any licence for the app; Apache-2.0",
     "pyinstaller-hooks-contrib": "Apache-2.0",  # only its run-time hooks are bundled
+    "pyrage": "MIT",
     "resvg-py": "MIT",
 }
 _WITHOUT_TEXT = {"pyside6-essentials", "shiboken6"}  # the LGPL in TEXTS is theirs

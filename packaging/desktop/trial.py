@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -34,7 +35,10 @@ def try_out(program: Path) -> None:
         environment = os.environ | {"TIMEMACHINE_HOME": f"{scratch}/home", "QT_QPA_PLATFORM": "offscreen"}
         environment["RAPIDFUZZ_IMPLEMENTATION"] = "cpp"  # or it would silently do without its compiled part
 
-        def run(*arguments: str) -> str:
+        environment["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # never the builder's own
+        environment["NO_PROXY"] = "*"
+
+        def run(*arguments: str, code: int = 0) -> str:
             done = subprocess.run(
                 [program, *arguments],
                 cwd=folder,
@@ -43,12 +47,12 @@ def try_out(program: Path) -> None:
                 timeout=_PATIENCE_SECONDS,
             )
             complaint = done.stderr.decode(errors="replace")
-            is_well = done.returncode == 0 and "Warning" not in complaint
+            is_well = done.returncode == code and "Warning" not in complaint
             _expect(is_well, f"“{' '.join(arguments)}” ended with {done.returncode} and said: {complaint}")
             return done.stdout.decode()
 
-        def ask(*arguments: str) -> dict:
-            return json.loads(run(*arguments, "--json"))
+        def ask(*arguments: str, code: int = 0) -> dict:
+            return json.loads(run(*arguments, "--json", code=code))
 
         def write(day: str) -> None:
             for name, content in _documents(day).items():
@@ -74,6 +78,16 @@ def try_out(program: Path) -> None:
             _expect(content["edits"] == [], f"putting back in {name} left {content}")
         ask("restore", first)
         _expect((folder / "Grüße.txt").read_bytes().endswith(b"Friday"), "restoring changed nothing")
+        environment["TIMEMACHINE_PASSPHRASE"] = "a trial"
+        _expect(
+            ask("copy", "--to", f"{scratch}/drive", "--encrypt")["recovery_key"], "it gave no recovery key"
+        )
+        with socket.socket() as closed:  # ours, and it takes no connection
+            closed.bind(("127.0.0.1", 0))
+            test = ("copy", "--test", "--to", f"http://127.0.0.1:{closed.getsockname()[1]}")
+            _expect(ask(*test, code=1)["error"]["kind"] == "sign-in", "it could not ask the keyring")
+            environment |= {"TIMEMACHINE_STORAGE_USER": "user", "TIMEMACHINE_STORAGE_SECRET": "secret"}
+            _expect(ask(*test, code=1)["error"]["kind"] == "unavailable", "it could not try a server")
 
         def wait_until(condition: Callable[[], object], problem: str) -> None:
             deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -97,7 +111,9 @@ def try_out(program: Path) -> None:
             window.terminate()
             window.wait(_PATIENCE_SECONDS)
         _expect("Traceback" not in logged(), f"it logged a failure. {logged()}")
-    print("The app protects, compares, searches, exports, puts back, restores, opens its window and watches.")
+    print(
+        "The app protects, compares, searches, exports, puts back, restores, encrypts, opens its window and watches."
+    )
 
 
 def _expect(condition: object, problem: str) -> None:

@@ -126,3 +126,16 @@ def test_a_server_takes_its_secrets_from_the_environment_once(cli, tm, desk, tmp
         assert address in page and key in "".join(page.split()) and LOGIN.secret not in page
     finally:
         server.kill()
+
+
+def test_one_folders_trouble_is_named_and_stops_no_other(cli, tm, desk, tmp_path, private_home):
+    for name in ("away", "forgotten"):
+        write(tmp_path / name, {"file": name})
+        cli("protect", tmp_path / name)
+    shutil.rmtree(desk.library.find(tmp_path / "away").registration.history)
+    tm("copy", "--to", tmp_path / "usb")
+    (private_home / "app/config/second-copy-places.json").write_text("x")
+    answer = cli("copy", "--all-folders", "--json")
+    failed = {Path(each["folder"]).name: bool(each["error"]) for each in answer.json["copies"]}
+    assert answer.code == 3 and failed == {"work": False, "away": True, "forgotten": True}
+    assert "forgotten has no second copy" in answer.err and "--all-folders" in cli("status").out

@@ -75,6 +75,11 @@ class CopyConfig(Struct, frozen=True, omit_defaults=True):
         """Where it is, for a message. The directory of an encrypted one would tell the user nothing."""
         return self.place.name if self.key_id else printable(str(self.path))
 
+    @property
+    def location(self) -> str:
+        """Its own directory, for whoever is to delete it and no other."""
+        return f"{self.server.shelf}/{self.id}" if self.server else printable(str(self.path))
+
     def owns(self, copy: Destination) -> bool:
         if copy.id != self.id or not copy.manifest:
             return copy.id == self.id and bool(self.marks)

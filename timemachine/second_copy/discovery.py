@@ -85,6 +85,18 @@ def plain_copies(place: Path) -> list[FoundCopy]:
     return _newest_first([each for each in found if each.size])
 
 
+def left_out(plain: list[FoundCopy], found: list[FoundCopy]) -> str:
+    """A remark on the folders that have only a plain copy, where encrypted ones were opened."""
+    held = {each.history for each in found}
+    if not (
+        others := [each for each in newest_of_each(plain) if each not in found and each.history not in held]
+    ):
+        return ""
+    message = _("These have only a copy that is not encrypted: {names}. To recover them, choose {place}.")
+    names = ", ".join(each.name for each in others)
+    return message.format(names=names, place=printable(str(Path(others[0].path).parent)))
+
+
 def newest_of_each(copies: list[FoundCopy]) -> list[FoundCopy]:
     """One copy for each folder, from a list with the newest first."""
     newest: dict[str, FoundCopy] = {}

@@ -52,6 +52,14 @@ def key_need(where: Path | Server, login: Login | None, reserved: Reserved, prog
     return KeyNeed.ITS_SECRET if key_files.has_key(names) or copy_ids(names) else KeyNeed.NEW_PASSPHRASE
 
 
+def is_encrypted_already(chosen: Path, in_use: Iterable[CopyConfig]) -> bool:
+    """Whether this computer keeps encrypted copies there. Naming the place again must not turn that off."""
+    chosen = real_path(chosen)
+    if here := [each for each in in_use if not each.server and chosen in each.path.parents[:2]]:
+        return any(each.key_id for each in here)
+    return bool(key_files.known_key(open_storage(shelf_in(chosen, encrypted=True), Progress()).list("")))
+
+
 def plain_place(chosen: Path, reserved: Reserved, in_use: Iterable[CopyConfig]) -> CopyPlace:
     shelf = _suitable_shelf(chosen, False, reserved, in_use)
     _make(chosen, shelf)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from timemachine.errors import NotFound
 from timemachine.history.history import History
-from timemachine.second_copy import prepare
+from timemachine.second_copy import prepare, shared
 from timemachine.second_copy.config import (
     ConfigDamaged,
     Copies,
@@ -124,7 +124,7 @@ def _attach(history: History, place: CopyPlace, there: Sequence[Destination], ad
             config = replace(known, refreshed=refreshed, **placed(place, copy.path))
         elif unstarted := [each for each in at_place if each.refreshed is None and not there]:
             config = replace(unstarted[0], server=place.server)
-        shared_id = next((each.shared_id for each in at_place), "")
+        shared_id = next((each.shared_id for each in at_place), "") or shared.id_of(place)
         config = replace(config, shared_id=shared_id, tried=0, failures=0, problem="", unreachable="")
         rest = copies.without(lambda each: not add or each.id == config.id or each.place.name == place.name)
         former = tuple(each for each in rest.former if each.id != config.id)
@@ -134,5 +134,9 @@ def _attach(history: History, place: CopyPlace, there: Sequence[Destination], ad
     remarks = [same_drive_warning()] if is_on_same_drive(history, config) else []
     message = _("The earlier second copy in {place} is no longer refreshed. Delete it if you wish.")
     active = {each.id for each in read_copies(history.path).active}
-    replaced = (each for each in old.active if each.id not in active and each.refreshed)
-    return remarks + [message.format(place=each.name) for each in replaced]
+    replaced = [each for each in old.active if each.id not in active and each.refreshed]
+    present = {copy.id for copy in there}
+    gone = [
+        each for each in replaced if each.key_id and each.place.name == place.name and each.id not in present
+    ]
+    return remarks + [message.format(place=each.location) for each in replaced if each not in gone]

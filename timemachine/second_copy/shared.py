@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -21,6 +22,7 @@ from timemachine.second_copy.place import CopyPlace
 from timemachine.store import lock_files
 from timemachine.system import durable, places
 from timemachine.system.durable import StorageErrors
+from timemachine.system.language import _
 from timemachine.system.log import record_failure
 from timemachine.system.progress import Progress
 
@@ -34,7 +36,23 @@ class SharedPlace(Struct, frozen=True):
 
 
 def shared_places() -> list[SharedPlace]:
-    return read_stored(_file(), list[SharedPlace]) or []
+    try:
+        return read_stored(_file(), list[SharedPlace]) or []
+    except ConfigDamaged as error:
+        message = _(
+            "The list of places for all folders has been damaged, so new folders get no second copy. "
+            "Choose a place for all folders again; on the command line, with --all-folders."
+        )
+        raise ConfigDamaged(message) from error
+
+
+def id_of(place: CopyPlace) -> str:
+    """The id of a place that is for all folders, or nothing."""
+    with suppress(ConfigDamaged):  # the status tells of it
+        return next(
+            (each.id for each in shared_places() if each.place.is_same(place) and not each.stopped), ""
+        )
+    return ""
 
 
 def share(place: CopyPlace, *, add: bool) -> str:
@@ -45,10 +63,10 @@ def share(place: CopyPlace, *, add: bool) -> str:
         nonlocal shared
         same = [each for each in listed if each.place.is_same(place) and not each.stopped]
         shared = replace(same[0], place=place) if same else shared
-        return [
-            *(each if add else replace(each, stopped=True) for each in listed if each not in same),
-            shared,
-        ]
+        # An earlier use of the same place, plain or with another key, ends even with `add`.
+        kept = [each for each in listed if add and each.place.name != place.name]
+        others = (each for each in listed if each not in same)
+        return [*(each if each in kept else replace(each, stopped=True) for each in others), shared]
 
     _change(change)
     return shared.id

@@ -97,7 +97,7 @@ def where_deleted_bytes_remain(history: History) -> list[str]:
     message = _(
         "The second copy in {place} is no longer refreshed, and may keep it until you delete that copy."
     )
-    return remains + [message.format(place=each.name) for each in copies.former]
+    return remains + [message.format(place=each.location) for each in copies.former]
 
 
 def _info(history: History, config: CopyConfig) -> CopyInfo:

@@ -1,12 +1,19 @@
 """Setting up and stopping second copies, for one folder or for all."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from timemachine.errors import BadInput, Cancelled, NotFound, TimeMachineError
 from timemachine.second_copy import prepare, setup, shared, sheet
-from timemachine.second_copy.config import CopyConfig, change_copies, read_copies, required_config
+from timemachine.second_copy.config import (
+    ConfigDamaged,
+    CopyConfig,
+    change_copies,
+    read_copies,
+    required_config,
+)
 from timemachine.second_copy.encryption import key_files
 from timemachine.second_copy.encryption.key_files import Secret
 from timemachine.second_copy.locate import find_storage
@@ -14,7 +21,6 @@ from timemachine.second_copy.place import CopyPlace
 from timemachine.second_copy.storage.server import Login, Server, forget_login
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.system.display import printable
 from timemachine.system.language import _
 from timemachine.system.log import record_failure
 from timemachine.system.path_case import real_path
@@ -52,12 +58,17 @@ def set_up(
     library: Library, folder: ProtectedFolder | None, request: PlaceRequest, progress: Progress
 ) -> PlaceReady:
     """Give a folder a second copy or, with None, all folders and those added later."""
-    where, reserved = request.where, library.reserved_places()
-    in_use = _in_use(library, folder)
-    # Naming a place again must never turn its encryption off.
-    chosen = printable(str(real_path(where))) if isinstance(where, Path) else ""
-    was_encrypted = any(each.key_id and each.place.name == chosen for each in in_use)
-    if isinstance(where, Path) and not (request.encrypt or was_encrypted):
+    before = [each.place for each in _in_use(library, None)]
+    ready = _set_up(library, folder, request, progress)
+    _forget_unused_logins(library, before)
+    return ready
+
+
+def _set_up(
+    library: Library, folder: ProtectedFolder | None, request: PlaceRequest, progress: Progress
+) -> PlaceReady:
+    where, reserved, in_use = request.where, library.reserved_places(), _in_use(library, folder)
+    if isinstance(where, Path) and not (request.encrypt or prepare.is_encrypted_already(where, in_use)):
         directory = where
 
         def attach(each: ProtectedFolder) -> list[str]:
@@ -117,8 +128,12 @@ def stop(
             change_copies(
                 each.history.path, lambda old: old.without(lambda one: is_meant(one.place)), mending=True
             )
+    _forget_unused_logins(library, stopped)
+
+
+def _forget_unused_logins(library: Library, once_used: list[CopyPlace]) -> None:
     still = {each.name for each in (*_shared(), *(each.place for each in _in_use(library, None)))}
-    for place in stopped:
+    for place in once_used:
         if place.server and place.name not in still:
             forget_login(place.server)
 
@@ -147,7 +162,9 @@ def save_sheet(place: CopyPlace, file: Path) -> Path:
 
 
 def _shared() -> list[CopyPlace]:
-    return [each.place for each in shared.shared_places() if not each.stopped]
+    with suppress(ConfigDamaged):  # the status tells of it
+        return [each.place for each in shared.shared_places() if not each.stopped]
+    return []
 
 
 def _in_use(library: Library, folder: ProtectedFolder | None) -> list[CopyConfig]:

@@ -60,7 +60,8 @@ def recover_folder(
 
 def _find(context: Context, place: Path | Server) -> list[FoundCopy]:
     login = given_login(place)
-    if isinstance(place, Path) and not given_secret() and (plain := discovery.plain_copies(place)):
+    plain = discovery.plain_copies(place) if isinstance(place, Path) else []
+    if plain and not given_secret():
         try:
             return discovery.find_copies(place)
         except Locked:
@@ -69,7 +70,10 @@ def _find(context: Context, place: Path | Server) -> list[FoundCopy]:
             )
             context.remark(message)
             return plain
-    return with_secret(lambda secret: discovery.find_copies(place, secret, login))
+    found = with_secret(lambda secret: discovery.find_copies(place, secret, login))
+    if remark := discovery.left_out(plain, found):
+        context.remark(remark)
+    return found
 
 
 def _recover_all(context: Context, copies: list[FoundCopy], parent: Path) -> int:

@@ -1,6 +1,7 @@
 """The command that sets up, refreshes and stops second copies."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from timemachine.cli.copy_places import (
 )
 from timemachine.errors import Ambiguous, Cancelled, NotFound, TimeMachineError
 from timemachine.second_copy import prepare, refresh, setup, shared, sheet
-from timemachine.second_copy.config import CopyConfig, read_copies, required_config
+from timemachine.second_copy.config import ConfigDamaged, CopyConfig, read_copies, required_config
 from timemachine.second_copy.encryption.key_files import Secret
 from timemachine.second_copy.place import CopyPlace
 from timemachine.second_copy.refresh import Refreshed
@@ -48,7 +49,7 @@ class _Outcome:
     """How the refresh of one folder's copy in one place went."""
 
     folder: ProtectedFolder
-    config: CopyConfig
+    config: CopyConfig | None
     result: Refreshed | TimeMachineError
 
 
@@ -199,8 +200,14 @@ def _refresh_all(
     outcomes: list[_Outcome] = []
     every: list[CopyConfig] = []
     for folder in folders:
-        shared.join(folder.history)
-        every += (active := read_copies(folder.history.path).active)
+        try:
+            with suppress(ConfigDamaged):  # the status tells of it
+                shared.join(folder.history)
+            required_config(folder.history)
+            every += (active := read_copies(folder.history.path).active)
+        except TimeMachineError as error:  # its history is away, or it has no copy
+            outcomes.append(_Outcome(folder, None, error))
+            continue
         for config in (each for each in (active[::-1] if newest_first else active) if is_meant(each.place)):
             try:
                 with context.progress() as progress:
@@ -210,9 +217,7 @@ def _refresh_all(
                 raise
             except TimeMachineError as error:  # one place's trouble must not stop another
                 outcomes.append(_Outcome(folder, config, error))
-    if folders and not outcomes:
-        if not every:
-            required_config(folders[0].history)
+    if every and not any(each.config for each in outcomes):
         raise setup.no_copy_there(every)
     return outcomes
 
@@ -242,7 +247,10 @@ def _report(context: Context, outcomes: list[_Outcome], ready: PlaceReady | None
 
 def _outcome_json(outcome: _Outcome) -> Json:
     result = outcome.result
-    about = {"folder": str(outcome.folder.path), "place": outcome.config.place.name}
+    about = {
+        "folder": str(outcome.folder.path),
+        "place": outcome.config.place.name if outcome.config else None,
+    }
     if isinstance(result, Refreshed):
         return about | {"copied_bytes": result.copied_bytes, "error": None}
     return about | {"copied_bytes": 0, "error": {"kind": result.kind, "message": str(result)}}
@@ -253,7 +261,7 @@ def _lines(outcomes: list[_Outcome]) -> Iterator[str]:
         yield _("No folder is protected yet. Those that you add get a second copy there.")
     has_several = len({each.folder.id for each in outcomes}) > 1
     for each in outcomes:
-        if isinstance(done := each.result, Refreshed):
+        if each.config and isinstance(done := each.result, Refreshed):
             yield from done.remarks
             if each.config.server:
                 line = _("The second copy in {place} is up to date; {size} copied.")

@@ -86,13 +86,14 @@ def change_passphrase(storage: Storage, key_id: str, new: str, progress: Progres
 
 def _secure(storage: Storage, key: Key) -> tuple[Key, list[str]]:
     storage.prepare("")
-    names, mended = storage.list(""), []
+    names, mended, earlier = storage.list(""), [], key.wrapped
     proven = _proven(storage, names, key.identity)
     if is_newer := bool(proven and proven != key and proven.generation >= key.generation):
         assert proven
         keys.remember(key := proven)
-    is_right = _read(storage, names, KEY_FILE) == key.wrapped
-    if not is_right and key_ids(names) - {key.id}:
+    there = _read(storage, names, KEY_FILE)
+    is_right = there == key.wrapped
+    if there not in (key.wrapped, earlier) and _SPARE not in names and key_ids(names) - {key.id}:
         message = _(
             "The key in {place} was replaced by another, so nothing was copied there. Choose another place, "
             "and keep the recovery key: it still opens what this computer has copied."

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 import opendal
 from opendal import exceptions
@@ -40,8 +39,7 @@ class NetworkStorage(Storage):
     def __init__(self, server: Server, login: Login, progress: Progress) -> None:
         self.name = server.name
         self._login, self._progress = login, progress
-        is_shelf = urlsplit(server.address).path.endswith(f"/{SERVER_SHELF}")
-        self._shelf = server.address if is_shelf else f"{server.address}/{SERVER_SHELF}"
+        self._shelf = server.shelf
         self._has_folders = not server.is_s3
         try:
             self._operator = _operator(server, login, self._shelf)

@@ -30,6 +30,11 @@ class Server(Struct, frozen=True, omit_defaults=True):
         return self.address.startswith("s3://")
 
     @property
+    def shelf(self) -> str:
+        is_shelf = urlsplit(self.address).path.endswith(f"/{SERVER_SHELF}")
+        return self.address if is_shelf else f"{self.address}/{SERVER_SHELF}"
+
+    @property
     def name(self) -> str:
         return f"{self.address} ({urlsplit(self.endpoint).netloc})" if self.is_s3 else self.address
 

@@ -14,6 +14,7 @@ from timemachine.system.progress import Progress
 from timemachine.ui.dialogs.second_copy.passphrase import UnlockDialog
 from timemachine.ui.dialogs.second_copy.place_form import CloudFolders, PlaceForm
 from timemachine.ui.dialogs.second_copy.step import Step
+from timemachine.ui.notices.bar import Notice, Tone
 from timemachine.ui.session import Session
 from timemachine.ui.widgets.basic import Button
 
@@ -57,11 +58,18 @@ class FindCopiesDialog(Step):
             dialog.reject()
             self._finish(plain)
 
+        def finish(found: list[FoundCopy]) -> None:
+            if remark := discovery.left_out(plain, found):
+                self._session.post(
+                    Notice("left-out", Tone.WARNING, _("There are more copies there."), remark)
+                )
+            self._finish(found)
+
         dialog = UnlockDialog(
             self,
             self._session,
             lambda secret, progress: discovery.find_copies(where, secret, login, progress),
-            self._finish,
+            finish,
         )
         if plain:
             dialog.buttons.insertWidget(0, Button(_("Show unencrypted copies"), skip))
