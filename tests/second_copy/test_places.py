@@ -1,16 +1,19 @@
 """Changing which places folders are copied to."""
 
+import json
 import shutil
 
 import pytest
 
 from tests.second_copy.support import (
     by_key,
+    recovered_timeline,
     refresh,
     set_up_encrypted,
     start_copy,
     start_encrypted,
     stock_key,
+    timeline,
 )
 from tests.support import Desk
 from timemachine.second_copy import discovery, shared
@@ -106,3 +109,18 @@ def test_cloud_folders_are_found_where_their_services_put_them(private_home, tmp
         folder.mkdir(parents=True)
     monkeypatch.setenv("OneDrive", str(expected["OneDrive"]))
     assert {(name, folder.resolve()) for name, folder in expected.items()} <= set(cloud_folders())
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_the_settings_of_the_first_release_carry_on_with_their_copy(desk, drive, stopped):
+    copy, file = start_copy(desk, drive), desk.folder.registration.history / "second-copy.json"
+    now = json.loads(file.read_bytes())
+    kept = ("id", "stored_path", "marks", "stored_drive", "volume", "refreshed", "verified", "revision")
+    former = [{"id": "0" * 12, "stored_path": now["stored_drive"], "marks": []}]
+    rest = {"former": former, "stopped": stopped, "was_connected": True, "problem": ""}
+    file.write_text(json.dumps({key: now[key] for key in kept} | rest))
+    desk.edit({"plan.txt": "two"})
+    if stopped:
+        assert keys_of(desk) == []
+        use(desk, drive)
+    assert refresh(desk).path == copy and recovered_timeline(drive) == timeline(desk)
