@@ -69,7 +69,8 @@ def main(arguments: list[str]) -> int:
 
 
 def program(name: str, environment: Path = ENVIRONMENT) -> str:
-    return str(environment / ("Scripts" if os.name == "nt" else "bin") / name)
+    # Before Python 3.12, `shutil.which` adds no ending to a path.
+    return str(environment / (f"Scripts/{name}.exe" if sys.platform == "win32" else f"bin/{name}"))
 
 
 def make_environment(environment: Path, *pin_files: str) -> None:

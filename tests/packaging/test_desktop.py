@@ -1,9 +1,11 @@
 """The choices that a desktop build makes. Building one takes minutes, and tries its own result."""
 
 import importlib
+import runpy
 import sys
 from importlib import metadata
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image, features
@@ -98,3 +100,9 @@ def test_the_icon_is_drawn_for_each_system(recipe, tmp_path, name):
         picture = icon.convert("RGBA")
     assert picture.width >= 256 and picture.getpixel((0, 0))[3] == 0
     assert picture.getpixel((picture.width // 8, picture.height * 5 // 8)) == (0x3B, 0x6D, 0xE6, 255)
+
+
+def test_on_windows_the_environments_programs_have_their_ending(monkeypatch, tmp_path):
+    program = runpy.run_path(str(Path(__file__).parents[2] / "packaging/run.py"))["program"]
+    monkeypatch.setitem(program.__globals__, "sys", SimpleNamespace(platform="win32"))
+    assert Path(program("python", tmp_path)) == tmp_path / "Scripts/python.exe"
