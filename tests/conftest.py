@@ -1,12 +1,15 @@
 import os
 import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import Desk
 from timemachine.service.library import Library
-from timemachine.system import language
+from timemachine.system import language, power
+
+_ask_battery = power._is_low.__wrapped__  # without its cache
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["LANGUAGE"] = "en"
@@ -59,3 +62,12 @@ def library(warnings):
 def desk(tmp_path, library):
     """A protected folder with three files and one snapshot, `desk.first`."""
     return Desk(tmp_path / "work", library, {"plan.txt": "one", "notes.txt": "notes", "sub/deep.txt": "deep"})
+
+
+@pytest.fixture(autouse=True)
+def battery(monkeypatch):
+    """A charged one, whatever the machine that runs the tests has."""
+    state = SimpleNamespace(percent=100, power_plugged=False)
+    monkeypatch.setattr("psutil.sensors_battery", lambda: state)
+    monkeypatch.setattr(power, "_is_low", _ask_battery)
+    return state

@@ -108,6 +108,14 @@ def test_uploads_are_batched_but_a_checkpoint_goes_at_once_and_an_idle_folder_as
     assert status_of(desk.folder).second_copies[0].is_current and relay.sent == sent
 
 
+def test_an_upload_waits_for_the_battery(desk, server, battery):
+    start_encrypted(desk, server.place(), LOGIN)
+    desk.edit({"plan.txt": "two"}, "planning v2")
+    for battery.percent in (10, 90):
+        tick(desk)
+        assert status_of(desk.folder).second_copies[0].is_current == (battery.percent == 90)
+
+
 def test_a_sample_is_read_each_week_and_damage_is_named(desk, server):
     start_encrypted(desk, server.place(), LOGIN)
     parts = sorted(server.root.glob("*/*/packs/*.age"))

@@ -8,6 +8,7 @@ from timemachine.history.history import History
 from timemachine.second_copy.config import CopyConfig
 from timemachine.second_copy.destination.base import Manifest
 from timemachine.system.clock import SECOND
+from timemachine.system.power import is_battery_low
 
 MINUTE = 60 * SECOND
 DAY = 24 * 60 * MINUTE
@@ -27,6 +28,8 @@ def is_due(history: History, config: CopyConfig) -> bool:
     waited = abs(history.clock() - config.tried) / MINUTE
     if not config.server:
         return not config.problem or waited >= _DRIVE_REST_MINUTES
+    if is_battery_low():
+        return False
     if config.failures:
         return waited >= min(1 << min(config.failures - 1, 10), _LONGEST_WAIT_MINUTES)
     return waited >= config.server.minutes or checkpoints_checksum(history) != config.checkpoints

@@ -10,6 +10,7 @@ from timemachine.search import indexing
 from timemachine.service.library import Library
 from timemachine.service.watching.background_thread import BackgroundThread
 from timemachine.system.log import record_failure
+from timemachine.system.power import is_battery_low
 
 _REST_SECONDS = 2
 _STOPPING_SECONDS = 5  # it may be on a drive that hangs
@@ -62,6 +63,8 @@ class Indexer(BackgroundThread):
             self._wake.clear()
 
     def _take_turns(self) -> bool:
+        if is_battery_low() and not self._is_hurried:
+            return False
         busy = False
         for folder in self._library.folders():
             if time.monotonic() < self._not_before.get(folder.id, 0):

@@ -10,6 +10,7 @@ from timemachine.second_copy import refresh
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.watching.background_thread import BackgroundThread
 from timemachine.system.log import record_failure
+from timemachine.system.power import is_battery_low
 from timemachine.system.progress import Progress
 
 _one_check_at_a_time = threading.Lock()  # histories mostly share one disk
@@ -49,7 +50,7 @@ def checks(folder: ProtectedFolder, every: float, ask_every: float) -> PeriodicT
             return True
 
     def check_if_due(progress: Progress) -> bool:
-        if not is_due() or not _one_check_at_a_time.acquire(blocking=False):
+        if is_battery_low() or not is_due() or not _one_check_at_a_time.acquire(blocking=False):
             return False
         try:
             folder.check(progress, repair=True)
@@ -66,7 +67,8 @@ def clean_ups(folder: ProtectedFolder, ask_every: float) -> PeriodicTask:
     def clean_up_if_due(progress: Progress) -> None:
         keep_reserve(folder.history)
         space = space_of(folder.history)
-        if space.routine_is_due or space.calls_for_cleanup:
+        # Making room cannot wait for the battery, since saving depends on it.
+        if space.calls_for_cleanup or (space.routine_is_due and not is_battery_low()):
             from timemachine.cleanup import clean_up  # late: the window opens sooner
 
             clean_up.clean_up(folder.history, progress)
