@@ -277,7 +277,7 @@ def test_escape_ends_a_search(app, desk, qtbot):
 
 def test_the_sidebar_leads_to_the_second_copy_and_the_storage(app, desk):
     app.start().click("Set up…")
-    app.says("not encrypted", app.dialog())
+    app.says("There is no second copy yet.", app.dialog())
     app.dialog().reject()
     app.no_dialog()
     app.click("work")

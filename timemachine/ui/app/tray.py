@@ -1,5 +1,6 @@
 """The icon in the tray: every folder's status, and the few things worth doing without the window."""
 
+import sys
 from collections.abc import Sequence
 from functools import cache, partial
 
@@ -97,7 +98,8 @@ class Tray(QSystemTrayIcon):
         menu.addAction(_("&Quit"), self._quit.trigger)
 
     def _open_on_click(self, reason: QSystemTrayIcon.ActivationReason) -> None:
-        if reason is QSystemTrayIcon.ActivationReason.Trigger:
+        # On macOS a click opens the menu.
+        if reason is QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
             self.open_requested.emit(None)
 
 

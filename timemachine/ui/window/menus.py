@@ -281,6 +281,7 @@ class Menus(QObject):
         others = [branch for branch in branches if branch.id != timeline.current]
         for branch in branches:
             action = menu.addAction(no_mnemonic(branch.name))
+            action.setMenuRole(QAction.MenuRole.NoRole)  # or macOS takes “Options B” for the app's settings
             action.setCheckable(True)
             action.setChecked(branch not in others)
             if branch in others:
