@@ -38,7 +38,8 @@ def locate(config: CopyConfig, progress: Progress) -> Destination:
         if found:
             return found[0]
     if config.refreshed is None and os.path.isdir(config.path.parent):
-        return CopyDirectory(config.path)
+        with copy_errors(config.path):
+            return CopyDirectory(config.path)
     raise not_connected(config)
 
 
