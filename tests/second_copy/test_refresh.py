@@ -327,7 +327,9 @@ def test_a_drive_that_does_not_keep_what_is_written_is_noticed(desk, drive, monk
     earlier = timeline(desk)
     desk.edit({"plan.txt": "two"})
     with monkeypatch.context() as patched:
-        patched.setattr(pack_folder, "drop_from_memory", lambda descriptor: os.ftruncate(descriptor, 9))
+        patched.setattr(
+            pack_folder.durable, "drop_from_memory", lambda descriptor: os.ftruncate(descriptor, 9)
+        )
         with pytest.raises(StorageFailed, match="did not read back"):
             refresh(desk)
     assert desk.alerts() == ["second-copy"] and recovered_timeline(drive) == earlier

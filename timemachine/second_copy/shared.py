@@ -46,13 +46,15 @@ def shared_places() -> list[SharedPlace]:
         raise ConfigDamaged(message) from error
 
 
+def in_use() -> list[SharedPlace]:
+    with suppress(ConfigDamaged):  # the status tells of it
+        return [each for each in shared_places() if not each.stopped]
+    return []
+
+
 def id_of(place: CopyPlace) -> str:
     """The id of a place that is for all folders, or nothing."""
-    with suppress(ConfigDamaged):  # the status tells of it
-        return next(
-            (each.id for each in shared_places() if each.place.is_same(place) and not each.stopped), ""
-        )
-    return ""
+    return next((each.id for each in in_use() if each.place.is_same(place)), "")
 
 
 def share(place: CopyPlace, *, add: bool) -> str:

@@ -1,14 +1,12 @@
 """Setting up and stopping second copies, for one folder or for all."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from timemachine.errors import BadInput, Cancelled, NotFound, TimeMachineError
 from timemachine.second_copy import prepare, setup, shared, sheet
 from timemachine.second_copy.config import (
-    ConfigDamaged,
     CopyConfig,
     change_copies,
     read_copies,
@@ -120,7 +118,7 @@ def stop(
     else:
         in_use = _in_use(library, None)
         stopped = [each.place for each in in_use if is_meant(each.place)]
-        stopped += [each for each in _shared() if is_meant(each)]
+        stopped += [each.place for each in shared.in_use() if is_meant(each.place)]
         if not stopped:
             raise setup.no_copy_there(in_use) if in_use else NotFound(_("No folder has a second copy."))
         shared.unshare(lambda each: is_meant(each.place))
@@ -132,7 +130,9 @@ def stop(
 
 
 def _forget_unused_logins(library: Library, once_used: list[CopyPlace]) -> None:
-    still = {each.name for each in (*_shared(), *(each.place for each in _in_use(library, None)))}
+    still = {each.place.name for each in shared.in_use()} | {
+        each.place.name for each in _in_use(library, None)
+    }
     for place in once_used:
         if place.server and place.name not in still:
             forget_login(place.server)
@@ -159,12 +159,6 @@ def save_sheet(place: CopyPlace, file: Path) -> Path:
         )
     write_page(sheet.sheet_html(place), file)
     return file
-
-
-def _shared() -> list[CopyPlace]:
-    with suppress(ConfigDamaged):  # the status tells of it
-        return [each.place for each in shared.shared_places() if not each.stopped]
-    return []
 
 
 def _in_use(library: Library, folder: ProtectedFolder | None) -> list[CopyConfig]:

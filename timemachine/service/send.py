@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -21,8 +20,7 @@ from timemachine.system import files
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
 from timemachine.system.language import _
-from timemachine.system.processes.frozen import import_path, own_command
-from timemachine.system.processes.limits import NO_CONSOLE_FLAGS
+from timemachine.system.processes.one_shot import run_worker
 from timemachine.system.progress import Progress
 
 _OFFICE = {".docx": Format.DOCX, ".xlsx": Format.XLSX}
@@ -131,16 +129,7 @@ def _as_pdf(html: bytes) -> bytes:
     """Qt lays it out in a process of its own, which needs no display and holds up no window."""
     path = scratch_folder("compared") / "page.pdf"
     try:
-        subprocess.run(
-            [*own_command(), "--pdf-worker", path],
-            input=html,
-            capture_output=True,
-            check=True,
-            timeout=_PDF_SECONDS,
-            cwd=Path(sys.executable).parent,
-            env=os.environ | {"PYTHONPATH": import_path()},
-            creationflags=NO_CONSOLE_FLAGS,
-        )
+        run_worker(["--pdf-worker", str(path)], html, _PDF_SECONDS)
         return path.read_bytes()
     except (OSError, subprocess.SubprocessError) as error:
         raise StorageFailed(

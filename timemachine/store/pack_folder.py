@@ -10,7 +10,6 @@ from timemachine.errors import Damaged
 from timemachine.store import packs
 from timemachine.store.soundness import Soundness
 from timemachine.system import durable, files
-from timemachine.system.files.drives import drop_from_memory
 from timemachine.system.language import _
 
 _LARGEST_PACK = 8 * packs.MAX_FRAME_BYTES  # far above any that we write; bounds what damage can make us read
@@ -42,11 +41,7 @@ def place_pack(data: bytes, folder: Path, name: str, at_least: Soundness) -> Sou
     # Not under its own name: a history's sweep would take that for a pack that was finished.
     unfinished = folder / (os.urandom(16).hex() + packs.UNFINISHED_SUFFIX)
     try:
-        with files.create_new(unfinished) as file:
-            file.write(data)
-            file.flush()
-            durable.flush_file(file.fileno())
-            drop_from_memory(file.fileno())
+        durable.write_for_reading_back(unfinished, data)
         if read_pack(unfinished) != data:
             raise OSError(errno.EIO, _("what was written did not read back right"))
         found = soundness_in(data)

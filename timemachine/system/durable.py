@@ -16,6 +16,7 @@ from typing import Any
 from timemachine.errors import StorageFailed
 from timemachine.system import files
 from timemachine.system.display import printable
+from timemachine.system.files.drives import drop_from_memory
 from timemachine.system.language import _
 
 # Below this, flushing each file beats flushing a whole disk that other programs are writing to.
@@ -167,6 +168,15 @@ def _c_library() -> Any:
     import ctypes
 
     return ctypes.CDLL(None, use_errno=True)
+
+
+def write_for_reading_back(path: Path, data: bytes) -> None:
+    """Write and flush a new file, so that the next read of it comes from the drive."""
+    with files.create_new(path) as file:
+        file.write(data)
+        file.flush()
+        flush_file(file.fileno())
+        drop_from_memory(file.fileno())
 
 
 def write_atomically(path: Path, data: bytes) -> None:

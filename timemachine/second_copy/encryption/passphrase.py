@@ -3,18 +3,15 @@
 That takes half a gigabyte and holds up every thread for seconds, so a process of its own does it.
 """
 
-import os
 import subprocess
 import sys
 import unicodedata
-from pathlib import Path
 
 import msgspec
 
 from timemachine.errors import Locked
 from timemachine.system.language import _
-from timemachine.system.processes.frozen import import_path, own_command
-from timemachine.system.processes.limits import NO_CONSOLE_FLAGS
+from timemachine.system.processes.one_shot import run_worker
 
 _PATIENCE_SECONDS = 120
 _WRONG_PASSPHRASE = "Decryption failed"
@@ -63,21 +60,13 @@ def _ask(encrypt: bool, data: bytes, passphrase: str) -> tuple[bytes, str]:
         raise Locked(
             _("The passphrase has bytes that are not text. Set the terminal to UTF-8, and try again.")
         )
+    # Systems type an accented letter in different ways.
+    request = msgspec.msgpack.encode((encrypt, data, unicodedata.normalize("NFC", passphrase)))
     try:
-        done = subprocess.run(
-            [*own_command(), "--passphrase-worker"],
-            # Systems type an accented letter in different ways.
-            input=msgspec.msgpack.encode((encrypt, data, unicodedata.normalize("NFC", passphrase))),
-            capture_output=True,
-            check=True,
-            timeout=_PATIENCE_SECONDS,
-            cwd=Path(sys.executable).parent,
-            env=os.environ | {"PYTHONPATH": import_path()},
-            creationflags=NO_CONSOLE_FLAGS,
-        )
+        answer = run_worker(["--passphrase-worker"], request, _PATIENCE_SECONDS)
     except (OSError, subprocess.SubprocessError) as error:
         message = _(
             "Working on the passphrase failed; it needs much memory. Close some programs, and try again."
         )
         raise Locked(message) from error
-    return msgspec.msgpack.decode(done.stdout, type=tuple[bytes, str])
+    return msgspec.msgpack.decode(answer, type=tuple[bytes, str])

@@ -13,7 +13,6 @@ from timemachine.errors import StorageFailed
 from timemachine.second_copy.storage.base import Storage
 from timemachine.system import durable, files
 from timemachine.system.display import printable
-from timemachine.system.files.drives import drop_from_memory
 from timemachine.system.language import _
 
 _SPARE_BYTES = 100 * 1024 * 1024
@@ -90,11 +89,7 @@ class DirectoryStorage(Storage):
         with copy_errors(self.name):
             require_room(self._shelf, len(data))
             try:
-                with files.create_new(unfinished) as file:
-                    file.write(data)
-                    file.flush()
-                    durable.flush_file(file.fileno())
-                    drop_from_memory(file.fileno())
+                durable.write_for_reading_back(unfinished, data)
                 if _read(unfinished, len(data)) != data:
                     raise OSError(errno.EIO, _("what was written did not read back right"))
                 files.replace(unfinished, target)
