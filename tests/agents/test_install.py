@@ -2,12 +2,12 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.agents.shells import install_desktop_build
 from tests.agents.stand_in import CHANGES, Agent, changes_of_runs, make_changes
 from tests.support import posix_only, write
 from timemachine.agents import json_edit
@@ -95,20 +95,19 @@ def test_a_linked_settings_file_stays_linked_and_keeps_its_permissions(tmp_path)
 
 
 @posix_only
-def test_a_desktop_build_replaces_the_hook_of_another_installation(monkeypatch):
+def test_a_desktop_build_replaces_the_hook_of_another_installation(monkeypatch, tmp_path):
     set_connected("claude", True)
     settings = json.loads(settings_file("claude").read_text())
     settings["hooks"]["Stop"][0]["hooks"].append({"type": "command", "command": "mine"})
     put("claude", json.dumps(settings))
-    monkeypatch.setattr(sys, "frozen", True, raising=False)
-    monkeypatch.setattr(sys, "executable", "/Apps/Folder Time Machine.app/timemachine")
+    program = install_desktop_build(monkeypatch, tmp_path / "Folder Time Machine.app")
     monkeypatch.delenv("TIMEMACHINE_HOME")
     assert connection("claude") is Connection.OUTDATED
     set_connected("claude", True)
-    assert commands("claude", "Stop") == ["mine", "'/Apps/Folder Time Machine.app/timemachine' hook claude"]
+    assert commands("claude", "Stop") == ["mine", f"'{program}' hook claude"]
 
 
-@pytest.mark.parametrize("agent", ["claude", "gemini", "cursor"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "cursor"])
 def test_the_installed_commands_work_from_a_shell_with_none_of_our_variables(agent, project):
     def send(event, data):
         (line,) = commands(agent, event)

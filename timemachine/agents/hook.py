@@ -3,6 +3,7 @@
 An agent calls it before every tool that it uses, so it loads the engine only when there is something to save.
 """
 
+import json
 import os
 import sys
 from contextlib import suppress
@@ -11,6 +12,7 @@ from timemachine.agents import hook_call
 from timemachine.agents.hook_call import HookCall, Step
 from timemachine.agents.hook_state import HookState
 from timemachine.history.runs.markers import RunMarkers
+from timemachine.system import places
 
 HOME_FLAG = "--home"  # for an agent that is started without our TIMEMACHINE_HOME
 
@@ -35,8 +37,16 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
+def receipt() -> bytes:
+    """The hook's answer to a test. It says where the hook would look for histories."""
+    return json.dumps({"data_folder": os.path.normcase(os.path.realpath(places.data_folder()))}).encode()
+
+
 def _handle(call: HookCall) -> None:
     if call.step is None:
+        return
+    if call.step is Step.CHECK:
+        _answer_check()
         return
     markers = RunMarkers(call.owner)
     if call.step is Step.MAY_WRITE:
@@ -49,6 +59,15 @@ def _handle(call: HookCall) -> None:
         handle_call(call, markers)
     if call.step is Step.MAY_WRITE:
         markers.heard.touch(0o600)
+
+
+def _answer_check() -> None:
+    try:
+        import timemachine.agents.hook_runs  # noqa: F401  # saving needs the engine, so it must load
+    except Exception as error:
+        print(error, file=sys.stderr)
+        raise
+    sys.stdout.buffer.write(receipt() + b"\n")
 
 
 def _explain() -> None:

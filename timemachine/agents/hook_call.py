@@ -3,9 +3,11 @@
 This module is loaded at every call, so it imports very little.
 """
 
+import codecs
 import json
 import os
 import zlib
+from contextlib import suppress
 from enum import Enum
 
 NAMES = {
@@ -15,6 +17,8 @@ NAMES = {
     "cursor": "Cursor",
     "opencode": "opencode",
 }
+CHECK_EVENT = "TimeMachineCheck"
+_WINDOWS_CODE_PAGE = "mbcs" if os.name == "nt" else None
 
 
 class Step(Enum):
@@ -24,6 +28,7 @@ class Step(Enum):
     MAY_WRITE = "may-write"
     FINISHED = "finished"
     LEFT = "left"  # the session is closed, perhaps long after its last run was interrupted
+    CHECK = "check"  # no agent at all: `connect` is testing the hook
 
 
 # In lower case: Cursor also calls Claude Code's hooks, with its own spelling.
@@ -32,6 +37,7 @@ _STEPS = {
     **dict.fromkeys(("pretooluse", "beforetool", "tool.execute.before"), Step.MAY_WRITE),
     **dict.fromkeys(("stop", "afteragent", "session.idle"), Step.FINISHED),
     "sessionend": Step.LEFT,
+    CHECK_EVENT.lower(): Step.CHECK,
 }
 # Any other tool may write: agents gain new ones all the time. A subagent's own tools call the hook too.
 _READING_TOOLS = {
@@ -48,7 +54,7 @@ class HookCall:
     """One call of the hook, parsed from the agent's JSON. Raises ValueError if that is not an object."""
 
     def __init__(self, agent: str, data: bytes) -> None:
-        given = json.loads(data.decode("utf-8-sig", "surrogateescape"))
+        given = json.loads(_decoded(data))
         if not isinstance(given, dict):
             raise ValueError("the hook's input is not an object")
         agent = "cursor" if "conversation_id" in given and "workspace_roots" in given else agent
@@ -66,6 +72,18 @@ class HookCall:
 def answer(agent: str) -> bytes:
     """The hook's output for this agent. It neither refuses nor allows anything that the agent would not."""
     return {"gemini": b"{}\n", "cursor": b'{"continue": true}\n'}.get(agent, b"")
+
+
+def _decoded(data: bytes) -> str:
+    """The input as text, with the accents mended that Windows PowerShell garbles on their way from Cursor.
+
+    It reads Cursor's UTF-8 in the system's code page, and passes that on as UTF-8 with a byte order mark.
+    """
+    text = data.decode("utf-8-sig", "surrogateescape")
+    if _WINDOWS_CODE_PAGE and data.startswith(codecs.BOM_UTF8):
+        with suppress(UnicodeError):  # so it was not garbled
+            return text.encode(_WINDOWS_CODE_PAGE).decode()
+    return text
 
 
 def _places(given: dict[str, object]) -> list[str]:

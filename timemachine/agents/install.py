@@ -3,22 +3,17 @@
 import codecs
 import json
 import os
-import re
-import shlex
 import shutil
-import sys
 from enum import StrEnum
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
-from timemachine.agents import json_edit
-from timemachine.agents.hook import HOME_FLAG
+from timemachine.agents import hook_check, hook_line, json_edit
 from timemachine.agents.hook_call import NAMES
 from timemachine.errors import BadInput, StorageFailed
 from timemachine.system import durable, files
 from timemachine.system.display import printable
 from timemachine.system.language import _
-from timemachine.system.processes import frozen
 from timemachine.system.resources import resource
 
 _TIMEOUT_SECONDS = 300  # for the scan of a very large folder
@@ -35,7 +30,9 @@ class Connection(StrEnum):
 
     NONE = "none"
     CONNECTED = "connected"
-    OUTDATED = "outdated"  # it starts another installation, or one that has moved
+    OUTDATED = (
+        "outdated"  # it starts another installation or one that has moved, or has an earlier build's form
+    )
 
 
 def settings_file(agent: str) -> Path:
@@ -58,7 +55,12 @@ def connection(agent: str) -> Connection:
 
 
 def set_connected(agent: str, wanted: bool) -> bool:
-    """Adds or removes the hook, and returns whether the settings file had to change."""
+    """Adds or removes the hook, and returns whether the settings file had to change.
+
+    The hook is tested before it is added, and also if it is there already.
+    """
+    if wanted:
+        hook_check.check(agent)  # before reading: the agent may change its settings meanwhile
     present = _read(agent)
     edited = _edited(agent, present, wanted)
     if edited == present:
@@ -120,7 +122,9 @@ def _plugin(present: bytes | None, wanted: bool) -> bytes | None:
     template = resource("agents", "opencode.js").read_bytes()
     if present and present.splitlines()[0] != template.splitlines()[0]:
         raise ValueError(_("it is not this app’s plugin"))
-    return template.replace(b'["COMMAND"]', json.dumps(_command("opencode")).encode()) if wanted else None
+    return (
+        template.replace(b'["COMMAND"]', json.dumps(hook_line.words("opencode")).encode()) if wanted else None
+    )
 
 
 def _settings(agent: str, present: bytes | None, wanted: bool) -> bytes | None:
@@ -151,9 +155,9 @@ def _settings(agent: str, present: bytes | None, wanted: bool) -> bytes | None:
 
 def _entry(agent: str, event: str) -> dict[str, Any]:
     if agent == "cursor":
-        return {"command": _command_line(agent)}
+        return {"command": hook_line.line(agent)}
     timeout = _TIMEOUT_SECONDS * (1000 if agent == "gemini" else 1)
-    hook = {"type": "command", "command": _command_line(agent), "timeout": timeout}
+    hook = {"type": "command", "command": hook_line.line(agent), "timeout": timeout}
     return ({"matcher": ".*"} if "Tool" in event else {}) | {"hooks": [hook]}
 
 
@@ -164,38 +168,9 @@ def _without_ours(agent: str, entries: list[Any]) -> list[Any]:
         if isinstance(entry, dict) and isinstance(group := entry.get("hooks"), list) and group:
             if others := _without_ours(agent, group):
                 kept.append(entry | {"hooks": others})
-        elif not (isinstance(entry, dict) and _is_ours(agent, entry.get("command"))):
+        elif not (isinstance(entry, dict) and hook_line.is_ours(agent, entry.get("command"))):
             kept.append(entry)
     return kept
-
-
-def _is_ours(agent: str, line: object) -> bool:
-    """Whether a command line is the hook of any installation, and not a user's longer line that contains it."""
-    if line == _command_line(agent):
-        return True
-    try:
-        program, *rest = shlex.split(str(line).removeprefix("& "))
-    except ValueError:
-        return False
-    rest = rest[:-2] if rest[-2:-1] == [HOME_FLAG] else rest
-    if rest == ["hook", agent]:
-        return PureWindowsPath(program).stem == frozen.COMMAND
-    return rest == ["-P", "-m", "timemachine", "hook", agent]
-
-
-def _command(agent: str) -> list[str]:
-    home = os.environ.get("TIMEMACHINE_HOME")
-    return [*frozen.own_command(), "hook", agent, *([HOME_FLAG, os.path.abspath(home)] if home else [])]
-
-
-def _command_line(agent: str) -> str:
-    if sys.platform == "win32":
-        # With forward slashes and no quotation marks, it means the same in bash, cmd and PowerShell.
-        words = [word.replace("\\", "/") for word in _command(agent)]
-        line = " ".join(word if re.fullmatch(r"[\w:/.~-]+", word) else f'"{word}"' for word in words)
-        return f"& {line}" if line.startswith('"') and agent != "claude" else line
-    else:  # noqa: RET505
-        return shlex.join(_command(agent))
 
 
 def _unusable(agent: str, error: OSError) -> StorageFailed:
