@@ -1,15 +1,17 @@
 import json
+import sys
 
 from PySide6.QtCore import Qt
 
+from tests.agents.shells import startable_hook
 from tests.agents.stand_in import Agent, make_changes, project
-from timemachine.agents import install
+from timemachine.agents import hook_shells, install
 from timemachine.ui.dialogs.agents import AgentsDialog
 from timemachine.ui.dialogs.restore import RestoreDialog
 from timemachine.ui.dialogs.second_copy.overview import SecondCopyDialog
 from timemachine.ui.dialogs.storage import StorageDialog
 
-__all__ = ["project"]
+__all__ = ["project", "startable_hook"]
 
 
 def titles(app):
@@ -72,6 +74,32 @@ def test_settings_connects_and_disconnects_an_agent_and_names_a_file_that_it_can
     app.click("Disconnect", dialog)
     app.wait(lambda: json.loads(claude.read_text()) == {})
     assert not dialog.switches["codex"].isEnabled()
+
+
+def test_a_hook_that_fails_its_test_is_neither_installed_nor_shown_as_connected(
+    app, desk, tmp_path, monkeypatch
+):
+    install.set_connected("cursor", True)
+    (may_end := tmp_path / "may-end").touch()
+    script = "import os, sys, time\nwhile not os.path.exists(sys.argv[1]): time.sleep(0.02)\nsys.exit('it is blocked')"
+    monkeypatch.setattr(hook_shells, "shell_command", lambda *_: [sys.executable, "-c", script, str(may_end)])
+    app.start().menu("Settings…")
+    app.click("Connect an AI agent…")
+    dialog = app.dialog(AgentsDialog)
+    app.says("The hook for Cursor failed its test (it is blocked)", dialog)
+    may_end.unlink()
+    app.click("Connect", dialog)
+    app.says("Testing the hook…", dialog)  # so the window goes on while the hook runs
+    assert not any(switch.isEnabled() for switch in dialog.switches.values())
+    may_end.touch()
+    app.says("The hook for Claude Code failed its test (it is blocked)", dialog)
+    assert (dialog.states["claude"].text(), install.settings_file("claude").exists()) == (
+        "Not connected",
+        False,
+    )
+    app.click("Disconnect", dialog)
+    app.wait(lambda: dialog.states["cursor"].text() == "Not connected")
+    assert install.connection("cursor") is install.Connection.NONE
 
 
 def test_an_unprotected_run_is_a_notice_until_it_is_dismissed(app, desk):

@@ -1,10 +1,11 @@
 """Connecting AI agents, so that each of their runs can be undone."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from timemachine.agents import install
+from timemachine.agents import hook_check, install
 from timemachine.agents.hook_call import NAMES
 from timemachine.agents.install import Connection
 from timemachine.errors import TimeMachineError
@@ -15,7 +16,16 @@ from timemachine.ui.session import LatestJob, Session
 from timemachine.ui.style.theme import theme
 from timemachine.ui.widgets.basic import Button, Label, column, frame, row, set_role
 
-_Found = dict[str, Connection | TimeMachineError]
+
+@dataclass(frozen=True)
+class _State:
+    """What one agent's row shows."""
+
+    connection: Connection | None  # none if its settings cannot be read
+    problem: TimeMachineError | None = None
+
+
+_Found = dict[str, _State]
 
 
 class AgentsDialog(Dialog):
@@ -51,16 +61,25 @@ class AgentsDialog(Dialog):
         self._loading.start(_load, self._show, self.show_problem)
 
     def _toggle(self, agent: str) -> None:
-        wanted = self._found[agent] is not Connection.CONNECTED
+        wanted = self._found[agent].connection is not Connection.CONNECTED
 
-        def work(progress: Progress) -> _Found:
+        def work(_progress: Progress) -> None:
             install.set_connected(agent, wanted)
-            return _load(progress)
+
+        def done(_result: None) -> None:
+            state = _State(Connection.CONNECTED if wanted else Connection.NONE)
+            self._show(self._found | {agent: state}, agent if wanted else None)
+
+        def failed(problem: TimeMachineError) -> None:
+            self._show(self._found)
+            self.show_problem(problem)
 
         self.set_working(True)
-        self._session.write(
-            work, lambda found: self._show(found, agent if wanted else None), self.show_problem
-        )
+        for switch in self.switches.values():
+            switch.setEnabled(False)
+        if wanted:
+            self.states[agent].setText(_("Testing the hook…"))
+        self._session.write(work, done, failed)
 
     def _show(self, found: _Found, just_connected: str | None = None) -> None:
         self._found = found
@@ -68,29 +87,37 @@ class AgentsDialog(Dialog):
             Connection.NONE: (_("Not connected"), _("Connect"), _("Connect {name}")),
             Connection.CONNECTED: (_("Connected"), _("Disconnect"), _("Disconnect {name}")),
             Connection.OUTDATED: (
-                _("Connected to another copy of this app"),
+                _("Its hook is out of date, or starts another copy of this app"),
                 _("Reconnect"),
                 _("Reconnect {name}"),
             ),
         }
         for agent, state in found.items():
-            is_known = isinstance(state, Connection)
-            state_text, action, spoken = words[state if isinstance(state, Connection) else Connection.NONE]
+            state_text, action, spoken = words[state.connection or Connection.NONE]
             if agent == just_connected:
                 state_text = _("Connected. {next_step}").format(next_step=install.next_step(agent))
-            self.states[agent].setText(state_text if is_known else str(state))
-            set_role(self.states[agent], "small" if is_known else "error")
+            self.states[agent].setText(str(state.problem or state_text))
+            set_role(self.states[agent], "error" if state.problem else "small")
             self.switches[agent].set_label(action)
             self.switches[agent].setAccessibleName(spoken.format(name=NAMES[agent]))
-            self.switches[agent].setEnabled(is_known)
+            self.switches[agent].setEnabled(state.connection is not None)
         self.show_problem(None)
 
 
-def _load(_progress: Progress) -> _Found:
+def _load(progress: Progress) -> _Found:
     found: _Found = {}
     for agent in NAMES:
-        try:
-            found[agent] = install.connection(agent)
-        except TimeMachineError as error:  # shown in its row; the others can still be connected
-            found[agent] = error
+        progress.stop_if_cancelled()
+        found[agent] = _state_of(agent)
     return found
+
+
+def _state_of(agent: str) -> _State:
+    connection = None
+    try:
+        connection = install.connection(agent)
+        if connection is Connection.CONNECTED:
+            hook_check.check(agent)
+    except TimeMachineError as error:  # shown in its row; the others can still be connected
+        return _State(connection, error)
+    return _State(connection)
