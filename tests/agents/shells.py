@@ -8,10 +8,12 @@ from functools import cache
 
 import pytest
 
+from tests.support import posix_only
 from timemachine.agents import hook_shells
 from timemachine.system.processes.frozen import import_path
 
 AWKWARD = "Zoë O'Neil & Co $HOME (1)"
+needs_scripts = pytest.mark.skipif(*posix_only.args, reason="needs executable Unix shell scripts")
 
 
 @cache

@@ -6,10 +6,10 @@ import time
 import psutil
 import pytest
 
-from tests.agents.shells import AWKWARD, install_desktop_build
+from tests.agents.shells import AWKWARD, install_desktop_build, needs_scripts
 from tests.agents.stand_in import kinds
 from tests.agents.test_install import THEIRS, put
-from tests.support import posix_only, write
+from tests.support import write
 from timemachine.agents import hook_check, hook_line, hook_shells
 from timemachine.agents.hook_call import NAMES
 from timemachine.agents.install import settings_file
@@ -32,7 +32,7 @@ def test_the_test_starts_no_run_and_leaves_no_sign_of_life(agent, project, monke
     assert kinds(project) == ["manual"]
 
 
-@posix_only
+@needs_scripts
 @pytest.mark.parametrize("agent", NAMES)
 def test_awkward_paths_pass(agent, cli, tmp_path, monkeypatch):
     install_desktop_build(monkeypatch, tmp_path / AWKWARD)
@@ -40,7 +40,7 @@ def test_awkward_paths_pass(agent, cli, tmp_path, monkeypatch):
     assert cli("connect", agent, "--json").json["connected"]
 
 
-@posix_only
+@needs_scripts
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
@@ -79,7 +79,7 @@ def test_a_hook_that_stopped_working_is_not_called_connected_but_can_be_removed(
     assert cli("connect", "claude", "--remove", "--json").json["changed"]
 
 
-@posix_only
+@needs_scripts
 def test_a_hook_that_hangs_is_ended_with_what_it_started(cli, tmp_path, monkeypatch):
     def is_alive(pid):
         try:

@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from tests.agents.shells import AWKWARD, install_desktop_build, powershell
+from tests.agents.shells import AWKWARD, install_desktop_build, needs_scripts, powershell
 from tests.agents.stand_in import CHANGES, Agent, call_hook, changes_of_runs, make_changes
 from tests.agents.test_install import commands, put
-from tests.support import Desk, posix_only, write
+from tests.support import Desk, write
 from timemachine.agents import hook_call, hook_line, hook_shells
 from timemachine.agents.install import Connection, connection, set_connected, settings_file
 
@@ -65,7 +65,7 @@ def test_a_windows_line_means_the_same_in_every_shell(shell, tmp_path):
     assert list(map(json.loads, printed)) == [["--home", folder.as_posix()] for folder in folders]
 
 
-@posix_only
+@needs_scripts
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "cursor"])
 def test_a_run_is_saved_through_powershell_as_each_agent_starts_it(agent, library, tmp_path, monkeypatch):
     if not powershell():

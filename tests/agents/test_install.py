@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.agents.shells import install_desktop_build
+from tests.agents.shells import install_desktop_build, needs_scripts
 from tests.agents.stand_in import CHANGES, Agent, changes_of_runs, make_changes
 from tests.support import posix_only, write
 from timemachine.agents import json_edit
@@ -94,7 +94,7 @@ def test_a_linked_settings_file_stays_linked_and_keeps_its_permissions(tmp_path)
     assert os.listdir(tmp_path) == ["mine.json"]
 
 
-@posix_only
+@needs_scripts
 def test_a_desktop_build_replaces_the_hook_of_another_installation(monkeypatch, tmp_path):
     set_connected("claude", True)
     settings = json.loads(settings_file("claude").read_text())

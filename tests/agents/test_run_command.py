@@ -11,9 +11,10 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tests.agents.stand_in import CHANGES, SCRIPT, changes_of_runs, kinds, undo_run
-from tests.support import PROGRAM, linux_only, listed, posix_only, wait_until
+from tests.support import PROGRAM, linux_only, listed, wait_until
 from timemachine.errors import RunInProgress
 
+needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix signals and terminals")
 WAIT = "; print('ready', flush=True); input()"
 
 
@@ -118,7 +119,7 @@ def test_the_time_limit_stops_even_orphans_and_those_that_will_not_listen(projec
     assert not is_alive(int((tmp_path / "orphan").read_text()))
 
 
-@posix_only
+@needs_signals
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
 def test_a_cancelled_run_is_saved_and_undone(name, project):
     original, number = project.picture(), signal.Signals[name]
@@ -136,7 +137,7 @@ def heed_signals():
         signal.signal(number, signal.SIG_DFL)
 
 
-@posix_only
+@needs_signals
 def test_under_nohup_a_hangup_stays_ignored(project):
     ignore = lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)  # noqa: E731
     with running(project, "pass" + WAIT, start_new_session=True, preexec_fn=ignore) as child:
@@ -193,7 +194,7 @@ def take_terminal():
     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
 
-@posix_only
+@needs_signals
 def test_the_terminal_is_usable_again_after_a_full_screen_program_is_killed(project):
     import termios
 
@@ -220,7 +221,7 @@ input()
 """
 
 
-@posix_only
+@needs_signals
 def test_the_terminal_and_job_control_pass_through(project, tmp_path):
     def expect(text):
         def has_come():
