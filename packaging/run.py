@@ -6,9 +6,12 @@ python packaging/run.py COMMAND ...  any `timemachine` command, such as `demo` o
 python packaging/run.py test ...     the tests, except the slow ones; further arguments go to pytest
 python packaging/run.py test --slow  only the slow tests, such as the whole fault sweep
 python packaging/run.py lint         ruff, mypy and import-linter
+python packaging/run.py pins         check that the pins resolve for every supported Python and system
 python packaging/run.py screenshots  take the pictures of the guide and the README again
 python packaging/run.py translations bring the translations in step with the source
 """
+
+from __future__ import annotations
 
 import ctypes
 import hashlib
@@ -18,10 +21,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pythons
+
 PROJECT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = PROJECT / ".venv"
-OLDEST_PYTHON = (3, 11)
-DEVELOPER_TOOLS = {"screenshots": ["-m", "tests.screenshots"], "translations": ["packaging/translations.py"]}
+DEVELOPER_TOOLS = {
+    "pins": ["packaging/check_pins.py"],
+    "screenshots": ["-m", "tests.screenshots"],
+    "translations": ["packaging/translations.py"],
+}
 
 # What Qt loads on Linux, and the Debian or Ubuntu package that has it.
 QT_LIBRARIES = {
@@ -62,7 +70,9 @@ def main(arguments: list[str]) -> int:
         checks = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["lint-imports"]]
         checks += [["mypy", "--strict", "--platform", system] for system in ("linux", "win32", "darwin")]
         return max(subprocess.call([program(name), *rest], cwd=PROJECT) != 0 for name, *rest in checks)
-    command = [program("timemachine"), *arguments]
+    # The windowed program has no console, so on Windows it outlives the terminal.
+    is_windowed = os.name == "nt" and arguments in ([], ["demo"])
+    command = [program("timemachine-window" if is_windowed else "timemachine"), *arguments]
     if os.name == "posix":  # so that signals reach the app itself
         os.execv(command[0], command)
     return subprocess.call(command)
@@ -74,8 +84,6 @@ def program(name: str, environment: Path = ENVIRONMENT) -> str:
 
 
 def make_environment(environment: Path, *pin_files: str) -> None:
-    if sys.version_info < OLDEST_PYTHON:
-        sys.exit("Folder Time Machine needs Python 3.11 or later. Install it, then run this again.")
     pins = [PROJECT / "packaging" / name for name in pin_files]
     recipe = b"".join(each.read_bytes() for each in (*pins, PROJECT / "pyproject.toml"))
     done = environment / f"{pins[-1].stem}.done"
@@ -87,13 +95,26 @@ def make_environment(environment: Path, *pin_files: str) -> None:
     say("Setting up. The first time, this takes a minute or two.")
     if not usable:
         step(
-            [sys.executable, "-m", "venv", "--clear", str(environment)],
+            [suitable_python(), "-m", "venv", "--clear", str(environment)],
             "On Debian or Ubuntu, install python3-venv",
         )
     install = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    step([*install, *(f"--requirement={each}" for each in pins)], "Check the network connection")
+    step(
+        [*install, "--only-binary=:all:", *(f"--requirement={each}" for each in pins)],
+        "Check the network connection",
+    )
     step([*install, "--no-deps", "--editable", str(PROJECT)], "Check the network connection")
     done.write_text(fingerprint)
+
+
+def suitable_python() -> str:
+    objection = pythons.objection_to_this()
+    if objection is None:
+        return sys.executable
+    if other := pythons.find_suitable():
+        say(f"This Python does not suit, so {other} is used.")
+        return other
+    sys.exit(f"{objection}, then run this again.")
 
 
 def install_system_packages() -> None:

@@ -120,3 +120,16 @@ def test_a_drawing_loads_no_other_file(compare, tmp_path):
         "a.svg", drawing(""), drawing(f'<image href="{tmp_path}/other.png" width="99" height="99"/>')
     )
     assert (result.picture.regions, "links to" in result.notes[-1]) == ([], True)
+
+
+def test_a_heic_photo_is_not_called_damaged_where_its_reader_is_missing(tmp_path, monkeypatch):
+    from timemachine.compare import engine
+    from timemachine.compare.readers import picture  # noqa: F401
+
+    Image.init()
+    monkeypatch.delitem(Image.OPEN, "HEIF", raising=False)
+    (tmp_path / "photo").write_bytes(b"\0\0\0\x18ftypheic" + bytes(100))
+    with pytest.raises(engine.VersionUnreadable) as raised:
+        engine.compare("photo.heic", None, tmp_path / "photo")
+    result = raised.value.comparison
+    assert result.status is Status.UNSUPPORTED and "Python 3.14" in result.notes[0]

@@ -26,6 +26,7 @@ class Unreadable(Exception):
             Status.LOCKED: _("Protected by a password"),
             Status.DAMAGED: _("Could not be read"),
             Status.TOO_LARGE: "",
+            Status.UNSUPPORTED: "",
         }[self.status]
         note = _("{cause} You can still open or restore it.").format(cause=self.cause)
         return Comparison(kind, self.status, summary, [note, *more_notes])

@@ -33,6 +33,7 @@ class Status(StrEnum):
     LOCKED = "locked"
     DAMAGED = "damaged"
     TOO_LARGE = "too-large"
+    UNSUPPORTED = "unsupported"
 
 
 class Style(StrEnum):

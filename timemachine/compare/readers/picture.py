@@ -2,16 +2,20 @@
 
 import io
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
-import pi_heif
 from PIL import Image, ImageCms, ImageOps
 
 from timemachine.compare import limits
 from timemachine.compare.content import Content
+from timemachine.compare.values import Status
 from timemachine.system.language import _
 
-pi_heif.register_heif_opener()
+if find_spec("pi_heif"):  # there is none for Python 3.15
+    import pi_heif
+
+    pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `_check_size` does this, with a plainer message
 
 # Pillow would hand some other formats to outside programs.
@@ -45,6 +49,9 @@ class Artwork(Content):
 
 def open_picture(data: bytes) -> Artwork:
     Image.init()
+    if "HEIF" not in Image.OPEN and data[4:12].startswith((b"ftyphei", b"ftyphev")):
+        cause = _("HEIC photos can be shown only if this app is set up with Python 3.14 or earlier.")
+        raise limits.Unreadable(Status.UNSUPPORTED, cause)
     image = Image.open(io.BytesIO(data), formats=[name for name in _FORMATS if name in Image.OPEN])
     _check_size(image)
     return Artwork(source=image, storage={_("picture format"): str(image.format).replace("MPO", "JPEG")})
