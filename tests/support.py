@@ -1,5 +1,6 @@
 """What the tests share: real folders, and an independent way to read them."""
 
+import ctypes
 import io
 import os
 import runpy
@@ -45,6 +46,10 @@ linux_only = pytest.mark.skipif(
 )
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
 ignoring_case = pytest.mark.skipif(not _IGNORES_CASE, reason="needs a disk that ignores case")
+IS_WINE = os.name == "nt" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+not_under_wine = pytest.mark.skipif(IS_WINE, reason="Wine does not do this")
+# macOS's disks take only names that are valid UTF-8.
+ODD_BYTE = "\udcff" if sys.platform == "linux" else "ÿ"
 PROGRAM = [sys.executable, "-m", "timemachine"]
 _NOBODY = 65534
 

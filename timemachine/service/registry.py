@@ -158,7 +158,8 @@ def _read(file: Path) -> list[FolderRegistration]:
 
 
 def _registration(stored: Any) -> FolderRegistration:
-    registration = FolderRegistration(Path(stored["path"]), Path(stored["history"]), stored["protected"])
+    history = places.as_moved(Path(stored["history"]))
+    registration = FolderRegistration(Path(stored["path"]), history, stored["protected"])
     paths_are_sound = all(
         path.is_absolute() and b"\0" not in files.encode_name(str(path))
         for path in (registration.folder, registration.history)
