@@ -31,12 +31,11 @@ def main() -> None:
         from timemachine.agents import hook
 
         sys.exit(hook.main(sys.argv[2:]))
-    at_login = sys.argv[1:2] == ["--at-login"]  # as `system.desktop.autostart` has it
-    if at_login and sys.argv[2:]:
-        os.environ["TIMEMACHINE_HOME"] = sys.argv[2]
-    if at_login or not sys.argv[1:]:
+    if sys.argv[1:2] in ([], ["--at-login"], ["--from-menu"]):  # the flags of `system.desktop`
+        if sys.argv[2:]:
+            os.environ["TIMEMACHINE_HOME"] = sys.argv[2]
         try:
-            sys.exit(_open_window(False, None, at_login))
+            sys.exit(_open_window(False, None, at_login=sys.argv[1:2] == ["--at-login"]))
         except Exception as error:
             from timemachine.system.log import as_user_error
 
@@ -49,6 +48,11 @@ def main() -> None:
 def _open_window(sample: bool, path: "os.PathLike[str] | None", at_login: bool = False) -> int:
     from timemachine.ui.app.launch import launch
 
+    # The directory that we were started in could not be renamed, nor its drive removed, for as long as we run.
+    if home := os.environ.get("TIMEMACHINE_HOME"):
+        os.environ["TIMEMACHINE_HOME"] = os.path.abspath(home)
+    if os.path.isdir(home := os.path.expanduser("~")):
+        os.chdir(home)
     return launch(sample, path, at_login=at_login)
 
 

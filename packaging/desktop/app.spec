@@ -7,7 +7,8 @@ from PyInstaller.utils.hooks import copy_metadata
 
 sys.path.insert(0, str(Path(SPECPATH).parent))
 
-from desktop import PROJECT, RECIPES, VERSION, WORK, contents, icons, licences, macos, windows
+from desktop import PROJECT, RECIPES, VERSION, WORK, contents, licences, macos, windows
+from timemachine.system.desktop import app_icon
 from timemachine.system.processes.frozen import COMMAND, NAME
 
 found = Analysis(
@@ -35,7 +36,7 @@ def program(name, **options):
 
 
 if sys.platform == "win32":
-    icon = str(icons.write(windows.ICON))
+    icon = str(app_icon.write(windows.ICON))
     programs = [
         program(name, console=name == COMMAND, icon=icon, version=windows.version_resource(name))
         for name in (NAME, COMMAND)
@@ -48,7 +49,7 @@ if sys.platform == "darwin":
     BUNDLE(
         bundle,
         name=macos.BUNDLE.name,
-        icon=str(icons.write(WORK / "app.icns")),
+        icon=str(app_icon.write(WORK / "app.icns")),
         bundle_identifier=macos.IDENTIFIER,
         version=VERSION,
         info_plist=macos.INFO,

@@ -4,7 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from desktop import AUTHORS, DIST, PROJECT, SUMMARY, VERSION, WORK, icons
+from desktop import AUTHORS, DIST, PROJECT, SUMMARY, VERSION, WORK
+from timemachine.system.desktop import app_icon
 from timemachine.system.processes.frozen import COMMAND, NAME
 
 BUNDLE = WORK / COMMAND
@@ -72,9 +73,9 @@ def wrap() -> Path:
     _place(root, f"usr/bin/{COMMAND}").symlink_to(f"../lib/{COMMAND}/{COMMAND}")
     _place(root, f"usr/share/applications/{COMMAND}.desktop").write_text(_MENU_ENTRY, encoding="utf-8")
     theme = root / "usr/share/icons/hicolor"
-    shutil.copyfile(icons.DRAWING, _place(theme, f"scalable/apps/{COMMAND}.svg"))
-    for size in icons.SIZES:
-        icons.draw(size).save(_place(theme, f"{size}x{size}/apps/{COMMAND}.png"))
+    shutil.copyfile(app_icon.DRAWING, _place(theme, f"scalable/apps/{COMMAND}.svg"))
+    for size in app_icon.SIZES:
+        app_icon.draw(size).save(_place(theme, f"{size}x{size}/apps/{COMMAND}.png"))
     documents = root / "usr/share/doc" / COMMAND
     _place(documents, "licences").symlink_to(f"../../../lib/{COMMAND}/_internal/licences")
     others = f"\nThe parts that come with it are listed in /usr/share/doc/{COMMAND}/licences/README.txt.\n"

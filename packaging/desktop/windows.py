@@ -8,7 +8,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from desktop import AUTHORS, DIST, RECIPES, VERSION, WORK, icons
+from desktop import AUTHORS, DIST, RECIPES, VERSION, WORK
+from timemachine.system.desktop import app_icon
 from timemachine.system.processes.frozen import COMMAND, NAME
 
 BUNDLE = WORK / COMMAND
@@ -52,7 +53,7 @@ def wrap() -> Path:
 
 def _side_panel() -> Path:
     """The picture beside the installer's first and last pages, in the size that NSIS expects."""
-    panel, icon = Image.new("RGB", (164, 314), "#e3eafc"), icons.draw(104)
+    panel, icon = Image.new("RGB", (164, 314), "#e3eafc"), app_icon.draw(104)
     panel.paste(icon, (30, 40), icon)
     panel.save(file := WORK / "panel.bmp")
     return file

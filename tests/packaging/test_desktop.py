@@ -1,14 +1,16 @@
 """The choices that a desktop build makes. Building one takes minutes, and tries its own result."""
 
 import importlib
-import runpy
 import sys
 from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from packaging.requirements import Requirement
 from PIL import Image, features
+
+from timemachine.system.desktop import app_icon
 
 
 @pytest.fixture
@@ -88,21 +90,23 @@ def test_every_pinned_package_may_be_bundled_and_has_its_licence(recipe, tmp_pat
     licences = recipe("licences")
     pins = (licences.PROJECT / "packaging/requirements.txt").read_text().splitlines()
     for pin in pins:
-        if ";" not in pin:
-            licences.copy_licence(metadata.distribution(pin.partition("==")[0]), tmp_path)
-    assert "libde265" in (tmp_path / "pi-heif/LICENSES_bundled.txt").read_text()
+        wanted = Requirement(pin)
+        if wanted.marker is None or wanted.marker.evaluate():
+            licences.copy_licence(metadata.distribution(wanted.name), tmp_path)
+    if sys.version_info < (3, 15):
+        assert "libde265" in (tmp_path / "pi-heif/LICENSES_bundled.txt").read_text()
     assert not features.check("libimagequant")  # GPL, and Pillow can be built with it
 
 
 @pytest.mark.parametrize("name", ["app.ico", "app.icns"])
-def test_the_icon_is_drawn_for_each_system(recipe, tmp_path, name):
-    with Image.open(recipe("icons").write(tmp_path / name)) as icon:
+def test_the_icon_is_drawn_for_each_system(tmp_path, name):
+    with Image.open(app_icon.write(tmp_path / name)) as icon:
         picture = icon.convert("RGBA")
     assert picture.width >= 256 and picture.getpixel((0, 0))[3] == 0
     assert picture.getpixel((picture.width // 8, picture.height * 5 // 8)) == (0x3B, 0x6D, 0xE6, 255)
 
 
-def test_on_windows_the_environments_programs_have_their_ending(monkeypatch, tmp_path):
-    program = runpy.run_path(str(Path(__file__).parents[2] / "packaging/run.py"))["program"]
+def test_on_windows_the_environments_programs_have_their_ending(recipe, monkeypatch, tmp_path):
+    program = importlib.import_module("run").program
     monkeypatch.setitem(program.__globals__, "sys", SimpleNamespace(platform="win32"))
     assert Path(program("python", tmp_path)) == tmp_path / "Scripts/python.exe"

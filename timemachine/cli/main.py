@@ -28,7 +28,7 @@ MODULES = {
     "second_copy": ("copy",),
     "snapshots": ("snapshot", "name", "log", "diff"),
     "status": ("status",),
-    "window": ("show", "file-manager"),
+    "window": ("show", "file-manager", "menu-entry"),
     "cleanup": ("cleanup", "forget", "move-history"),
 }
 

@@ -1,4 +1,4 @@
-"""The commands that lead to the window: showing a file's history, and the right-click entry that does so."""
+"""The commands that lead to the window: showing a file's history, and the entries in the desktop's menus."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,7 @@ import click
 
 from timemachine.cli.context import Context, absolute, command
 from timemachine.errors import BadInput
+from timemachine.system.desktop.app_menu import menu as app_menu
 from timemachine.system.desktop.file_manager import menu
 from timemachine.system.language import _
 
@@ -45,4 +46,19 @@ def file_manager(context: Context, setting: str | None) -> None:
     context.answer(lambda: {"file_manager": enabled}, lambda: lines)
 
 
-COMMANDS = (show, file_manager)
+@command("menu-entry")
+@click.argument("setting", type=click.Choice(["on", "off"]), required=False)
+def menu_entry(context: Context, setting: str | None) -> None:
+    """Show or set whether this copy of the app is in the system's menu."""
+    if setting:
+        app_menu.set_enabled(setting == "on")
+    enabled = app_menu.is_enabled()
+    lines = (
+        [_("Folder Time Machine is in the system’s menu."), app_menu.where_to_find_it()]
+        if enabled
+        else [_("This copy of the app is not in the system’s menu. “timemachine menu-entry on” adds it.")]
+    )
+    context.answer(lambda: {"menu_entry": enabled}, lambda: lines)
+
+
+COMMANDS = (show, file_manager, menu_entry)

@@ -1,6 +1,5 @@
 """Starting the app, with no window, when the user logs in."""
 
-import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -8,9 +7,9 @@ from pathlib import Path
 
 from timemachine.errors import StorageFailed
 from timemachine.system import durable, files
-from timemachine.system.desktop.desktop_entry import config_home, escaped, exec_line
+from timemachine.system.desktop.desktop_entry import DesktopEntry, config_home
 from timemachine.system.language import _
-from timemachine.system.processes.frozen import COMMAND, NAME, own_command
+from timemachine.system.processes.frozen import COMMAND, NAME, desktop_command
 
 FLAG = "--at-login"
 _LABEL = "app.timemachine.login"
@@ -18,8 +17,7 @@ _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
 
 def command() -> list[str]:
-    home = os.environ.get("TIMEMACHINE_HOME")  # the login will not have it
-    return [*own_command(windowed=True), FLAG, *([os.path.abspath(home)] if home else [])]
+    return desktop_command(FLAG)
 
 
 def is_enabled() -> bool:
@@ -47,53 +45,22 @@ def _failed(error: OSError) -> StorageFailed:
     return StorageFailed(message.format(cause=files.explain(error)))
 
 
-class _EntryFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def remove(self) -> None:
-        self.path.unlink(missing_ok=True)
-
-    def _store(self, content: bytes) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        durable.write_atomically(self.path, content)
-
-
-class DesktopEntry(_EntryFile):
-    """The login entry on Linux and other freedesktop.org systems: a file in the autostart folder."""
-
-    def __init__(self) -> None:
-        super().__init__(config_home() / "autostart/timemachine.desktop")
-
-    def write(self, arguments: list[str]) -> None:
-        lines = (
-            "[Desktop Entry]",
-            "Type=Application",
-            f"Name={NAME}",
-            f"Icon={COMMAND}",
-            f"TryExec={escaped(arguments[0])}",  # once the app is uninstalled, the desktop ignores the entry
-            exec_line(arguments),
-            "Terminal=false",
-        )
-        self._store(os.fsencode("\n".join(lines) + "\n"))
-
-    def starts(self, arguments: list[str]) -> bool:
-        lines = set(os.fsdecode(self.path.read_bytes()).splitlines())
-        switched_off = lines & {"Hidden=true", "X-GNOME-Autostart-enabled=false"}  # in the desktop's settings
-        return exec_line(arguments) in lines and not switched_off
-
-
-class LaunchAgent(_EntryFile):
+class LaunchAgent:
     """The login entry on macOS: a property list among the user's launch agents."""
 
     def __init__(self) -> None:
-        super().__init__(Path.home() / "Library/LaunchAgents" / f"{_LABEL}.plist")
+        self.path = Path.home() / "Library/LaunchAgents" / f"{_LABEL}.plist"
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
 
     def write(self, arguments: list[str]) -> None:
         import plistlib
 
         agent = {"Label": _LABEL, "ProgramArguments": arguments, "RunAtLoad": True}
-        self._store(plistlib.dumps(agent | {"LimitLoadToSessionType": "Aqua", "ProcessType": "Interactive"}))
+        agent |= {"LimitLoadToSessionType": "Aqua", "ProcessType": "Interactive"}
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        durable.write_atomically(self.path, plistlib.dumps(agent))
 
     def starts(self, arguments: list[str]) -> bool:
         import plistlib
@@ -128,4 +95,6 @@ if sys.platform == "win32":
 elif sys.platform == "darwin":
     _entry = LaunchAgent
 else:
-    _entry = DesktopEntry
+
+    def _entry() -> DesktopEntry:
+        return DesktopEntry(config_home() / "autostart/timemachine.desktop", f"Icon={COMMAND}")

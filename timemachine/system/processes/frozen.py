@@ -27,6 +27,12 @@ def own_command(*, windowed: bool = False) -> list[str]:
     return [str(program), "-P", "-m", "timemachine"]
 
 
+def desktop_command(flag: str) -> list[str]:
+    """Starts this installation from the desktop, which will not have TIMEMACHINE_HOME, so that follows the flag."""
+    home = os.environ.get("TIMEMACHINE_HOME")
+    return [*own_command(windowed=True), flag, *([os.path.abspath(home)] if home else [])]
+
+
 def restore_environment(at_start: dict[str, str]) -> None:
     """Takes back PyInstaller's changes, so that no program that we start loads our libraries for its own.
 

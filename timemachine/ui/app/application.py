@@ -75,6 +75,8 @@ def _run_window(app: QApplication, instance: SingleInstance, request: Start) -> 
         sys.excepthook = report
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop_signal, lambda *ignored: QTimer.singleShot(0, lifecycle.quit))
+        if hasattr(signal, "SIGHUP"):  # closing the terminal that started us must not end the protection
+            signal.signal(signal.SIGHUP, lambda *ignored: None)
         gc.freeze()
         lifecycle.handle_start(request)
         code = app.exec()

@@ -1,5 +1,6 @@
 """Protection that outlasts the window: the tray, closing and quitting, pausing, and starting at login."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from timemachine.errors import TimeMachineError
 from timemachine.service.watching import pause
 from timemachine.system.desktop import autostart
 from timemachine.system.language import _
+from timemachine.ui.app.menu_entry import MenuEntryAction
 from timemachine.ui.app.right_click import RightClick
 from timemachine.ui.app.single_instance import Start, StartRequest
 from timemachine.ui.app.tray import Tray
@@ -45,11 +47,15 @@ class Lifecycle(QObject):
         close_action.triggered.connect(window.close)
         menu, quit_action = window.menus.folder_menu, window.menus.quit_action
         self.right_click = RightClick(window)
-        menu.insertActions(quit_action, [self.pause_action, self.login_action, self.right_click.action])
+        self.menu_entry = MenuEntryAction(window)
+        menu.insertActions(
+            quit_action, [self.pause_action, self.login_action, self.menu_entry, self.right_click.action]
+        )
         menu.insertSeparator(quit_action)
         menu.insertAction(quit_action, close_action)
         menu.aboutToShow.connect(self._read_start_at_login)
         menu.aboutToShow.connect(self.right_click.read)
+        menu.aboutToShow.connect(self.menu_entry.read)
         window.menus.quit_requested.connect(self._quit_when_understood)
 
         self.tray = Tray(self, self._session, self.pause_action, quit_action)
@@ -63,6 +69,9 @@ class Lifecycle(QObject):
         self._session.changed.connect(self._refresh)
         window.add_folder_actions.added.connect(self._offer_start_at_login)
         window.installEventFilter(self)
+        self._app_state = QApplication.applicationState()
+        if sys.platform == "darwin" and isinstance(app := QApplication.instance(), QApplication):
+            app.applicationStateChanged.connect(self._open_when_reopened)
         ageing = QTimer(self, interval=_AGEING_MS)
         ageing.timeout.connect(self._refresh)
         ageing.start()
@@ -89,6 +98,13 @@ class Lifecycle(QObject):
         window.show()
         window.raise_()
         window.activateWindow()
+
+    def _open_when_reopened(self, state: Qt.ApplicationState) -> None:
+        """macOS starts no second process from the Dock, the Finder or Spotlight. Qt says "active" once more."""
+        is_reopened = state == self._app_state == Qt.ApplicationState.ApplicationActive
+        self._app_state = state
+        if is_reopened and not self._is_finished:
+            self.open()
 
     def quit(self) -> None:
         if not self._is_finished:

@@ -47,7 +47,8 @@ class Tray(QSystemTrayIcon):
 
     def say(self, title: str, text: str, folder_id: str | None) -> None:
         self._folder_of_message = folder_id
-        self.showMessage(title, _no_markup(text), _icon(""), _MESSAGE_MS)
+        # After a time-out, Qt would take it out of macOS's Notification Centre too.
+        self.showMessage(title, _no_markup(text), _icon(""), 0 if sys.platform == "darwin" else _MESSAGE_MS)
 
     def refresh(self) -> None:
         states = list(self._session.states.values())

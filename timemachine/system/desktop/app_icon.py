@@ -6,9 +6,9 @@ from pathlib import Path
 import resvg_py
 from PIL import Image
 
-from desktop import PROJECT
+from timemachine.system.resources import resource
 
-DRAWING = PROJECT / "resources" / "icons" / "app.svg"
+DRAWING = resource("icons", "app.svg")
 SIZES = (16, 24, 32, 48, 64, 128, 256, 512)
 
 

@@ -1,0 +1,1 @@
+"""The app's entry in the system's menu, for an installation that no installer made."""
