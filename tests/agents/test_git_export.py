@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.agents.stand_in import FILES, Agent, make_changes, undo_run
-from tests.support import Desk, picture, posix_only, write
+from tests.support import ODD_BYTE, Desk, picture, posix_only, write
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
@@ -69,7 +69,7 @@ def test_a_commit_by_the_agent_outlives_the_undo_also_in_a_linked_work_tree(proj
 def test_odd_names_links_and_modes_arrive_exactly_and_no_git_hook_runs(project, cli, tmp_path):
     git(project.path, "init", "-q")
     project.write({".git/hooks/reference-transaction": "#!/bin/sh\nexit 1\n", "large": os.urandom(700_000)})
-    project.write({'a "b"\\\n\udcff é': "odd", "empty": "", "run.sh": "#!"})
+    project.write({f'a "b"\\\n{ODD_BYTE} é': "odd", "empty": "", "run.sh": "#!"})
     for script in ("run.sh", ".git/hooks/reference-transaction"):
         (project / script).chmod(0o755)
     (project / "link").symlink_to("plan.txt")

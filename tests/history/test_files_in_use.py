@@ -98,8 +98,11 @@ def test_a_database_that_cannot_be_read_keeps_its_old_journal(
 
 @pytest.mark.parametrize("size", [1000, 17_000_000])
 @pytest.mark.parametrize("is_rewritten", [False, True])
-def test_a_file_that_grows_during_every_read_is_saved_at_a_length_it_had(tmp_path, size, is_rewritten):
+def test_a_file_that_grows_during_every_read_is_saved_at_a_length_it_had(
+    tmp_path, monkeypatch, size, is_rewritten
+):
     """Hazard 41."""
+    monkeypatch.setattr(stable_read, "_HELD_IN_MEMORY", 0)  # as a large file, stored while it is read
     file, reads = tmp_path / "mailbox", []
     file.write_bytes(bytes(size))
 

@@ -47,6 +47,7 @@ def test_such_an_edit_is_saved_on_any_disk_when_the_watcher_hears_of_it(desk, tr
 
 
 def test_a_rewrite_within_one_tick_of_a_coarse_clock_is_not_stored_torn(tmp_path, monkeypatch):
+    monkeypatch.setattr(stable_read, "_HELD_IN_MEMORY", 0)  # as a large file, stored while it is read
     file = tmp_path / "file"
     file.write_bytes(b"a" * 100_000)
     tick = int(file.stat().st_mtime)

@@ -4,7 +4,17 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from tests.support import Desk, as_ordinary_user, linux_only, listed, picture, posix_only, reasons, write
+from tests.support import (
+    ODD_BYTE,
+    Desk,
+    as_ordinary_user,
+    linux_only,
+    listed,
+    picture,
+    posix_only,
+    reasons,
+    write,
+)
 from timemachine.errors import BadInput, NotFound, NothingToUndo, PlanChanged, StorageFailed
 from timemachine.folder import stable_read
 from timemachine.folder.apply import PlanApplier
@@ -57,7 +67,7 @@ def test_permissions_links_and_odd_names_return(desk):
     names = [
         "日本語 🎉.txt",
         "<b>R&D.txt",
-        os.fsdecode(b"caf\xe9"),
+        f"caf{ODD_BYTE}",
         "line\nbreak",
         "-x",
         "back\\slash",
@@ -66,7 +76,7 @@ def test_permissions_links_and_odd_names_return(desk):
     desk.write(dict.fromkeys(names, "content") | {"d" * 200 + "/" + "e" * 200: "long"})
     (desk / "plan.txt").chmod(0o751)
     (desk / "sub").chmod(0o710)
-    (desk / "link").symlink_to(os.fsdecode(b"nowhere\xff"))
+    (desk / "link").symlink_to(f"nowhere{ODD_BYTE}")
     snapshot, wanted = desk.save().snapshot, desk.picture()
     for name in [*names, "link"]:
         (desk / name).unlink()

@@ -92,7 +92,8 @@ def test_settled_files_are_not_read_again_and_fresh_ones_are(desk, monkeypatch):
     assert not desk.save().created and opened == []
 
 
-def test_a_file_rewritten_while_it_is_read_is_never_stored_torn(tmp_path):
+def test_a_file_rewritten_while_it_is_read_is_never_stored_torn(tmp_path, monkeypatch):
+    monkeypatch.setattr(stable_read, "_HELD_IN_MEMORY", 0)  # as a large file, stored while it is read
     file = tmp_path / "big"
     file.write_bytes(b"a" * 100_000)
     rewrites = [b"b" * 100_000]

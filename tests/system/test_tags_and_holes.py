@@ -4,7 +4,12 @@ import sys
 
 import pytest
 
+from tests.support import IS_WINE, not_under_wine
+from timemachine.history.diff import lookup
+from timemachine.history.versions.export import copies_to_drag
+from timemachine.history.versions.temp_copies import Version, copy_to_open
 from timemachine.system.files import holes, tags
+from timemachine.system.progress import Progress
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's attributes")
 
@@ -52,4 +57,22 @@ def test_a_file_written_with_holes_has_the_same_bytes_in_less_room(tmp_path, see
             writer.write(data[start : start + step])
         writer.finish()
     assert (tmp_path / "a").read_bytes() == data
-    assert holes.is_sparse(os.lstat(tmp_path / "a"))
+    assert holes.is_sparse(os.lstat(tmp_path / "a")) or IS_WINE  # which has no such attribute
+
+
+@not_under_wine  # there, a stream stays behind when its file is renamed
+def test_a_downloads_mark_survives_opening_dragging_and_restoring(desk, monkeypatch):
+    name = {"win32": tags.MARK_OF_THE_WEB, "darwin": tags.QUARANTINE}.get(sys.platform, b"user.stand-in")
+    if sys.platform == "linux":
+        monkeypatch.setattr(tags, "OF_A_DOWNLOAD", (name,))
+    mark = (name, b"0081;0;Safari;")
+    desk.write({"macros.docm": "downloaded"})
+    if tags.write(str(desk / "macros.docm"), [mark]):
+        pytest.skip("this disk keeps no tags")
+    snapshot, history = desk.save().snapshot, desk.folder.history
+    entry = lookup(history.store.trees.load, snapshot.root, "macros.docm")
+    (desk / "macros.docm").unlink()
+    opened = copy_to_open(Version(history, "macros.docm", entry), snapshot.time, Progress())
+    (dragged,) = copies_to_drag(history, [("macros.docm", entry, snapshot)], Progress())
+    assert desk.restore(snapshot).exact
+    assert [read(each) for each in (opened, dragged, desk / "macros.docm")] == [(mark,)] * 3

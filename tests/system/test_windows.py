@@ -4,10 +4,11 @@ import ctypes
 import os
 import stat
 import time
+from types import SimpleNamespace
 
 import pytest
 
-from tests.support import listed, picture, reasons, windows_only, write
+from tests.support import listed, not_under_wine, picture, reasons, windows_only, write
 from timemachine.history.versions.temp_copies import dated_name
 from timemachine.system import files
 
@@ -16,10 +17,7 @@ if os.name == "nt":
     import _winapi
 
     from timemachine.system import windows_api
-
-not_under_wine = pytest.mark.skipif(
-    os.name == "nt" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"), reason="Wine does not do this"
-)
+    from timemachine.system.files import windows, windows_removal
 
 
 def test_a_file_held_exclusively_is_listed_left_alone_and_saved_later(desk):
@@ -109,3 +107,52 @@ def test_a_junction_is_a_link_that_is_never_followed(desk, tmp_path):
     assert listed(desk.folder.history.changes_made_by(desk.save().snapshot)) == {"junction": "added"}
     assert desk.restore(desk.first).exact and os.listdir(tmp_path / "outside") == ["theirs.txt"]
     assert desk.undo().verified and desk.read("junction/theirs.txt") == "theirs"
+
+
+@pytest.mark.parametrize(
+    ("name", "bit", "when_listed", "when_asked"),
+    [
+        (
+            "plan.txt",
+            0x40000,
+            True,
+            False,
+        ),  # "recall on open" in a listing, "has extended attributes" elsewhere
+        ("plan.txt", 0x400000, True, True),
+        ("sub", 0x40000, True, False),
+        ("sub", 0x400000, False, False),  # only some of its contents are remote
+    ],
+)
+def test_what_counts_as_cloud_only(desk, name, bit, when_listed, when_asked):
+    real = os.lstat(desk / name)
+    status = windows._amended(real, st_file_attributes=real.st_file_attributes | bit)
+    item = SimpleNamespace(path=str(desk / name), stat=lambda follow_symlinks: status)
+    assert files.is_cloud_only(files.status_of_listed(item)) is when_listed
+    assert files.is_cloud_only(status) is when_asked
+
+
+def test_a_folder_for_the_user_is_never_made_with_the_mode_that_shuts_others_out(tmp_path, monkeypatch):
+    modes, mkdir = [], os.mkdir
+    monkeypatch.setattr(os, "mkdir", lambda path, mode: (modes.append(mode), mkdir(path, mode)))
+    files.make_folder(tmp_path / "copy", 0o700)
+    assert modes == [0o777]
+
+
+@pytest.mark.parametrize(
+    ("action", "guid", "is_removal"),
+    [(2, bytes(16), True), (3, bytes(16), False), (6, None, True), (6, bytes(16), False)],
+)
+def test_a_request_to_remove_a_drive_is_passed_on(tmp_path, monkeypatch, action, guid, is_removal):
+    callbacks, heard = [], []
+
+    def register(wanted, _context, callback, _registration):
+        assert (wanted._obj.size, wanted._obj.type) == (416, 1) and wanted._obj.target
+        callbacks.append(callback)
+
+    manager = SimpleNamespace(CM_Register_Notification=register, CM_Unregister_Notification=lambda _: 0)
+    monkeypatch.setattr(windows_removal, "_manager", manager)
+    notification = windows_removal.DriveNotification(tmp_path.anchor, heard.append)
+    event = ctypes.create_string_buffer(bytes(8) + (guid or windows_removal._VOLUME_LOCK))
+    assert callbacks[0](None, None, action, event, len(event)) == 0
+    assert (heard == [tmp_path.anchor], notification.is_spent) == (is_removal, is_removal)
+    notification.close()

@@ -304,7 +304,7 @@ class PlanApplier:
         assert step.after
         check_name(step.path)
         try:
-            os.mkdir(self._locations.of(step.path), step.after.mode | stat.S_IRWXU)
+            files.make_folder(self._locations.of(step.path), step.after.mode | stat.S_IRWXU)
         except FileExistsError:
             location = self._locations.folder(step.path)
             parent, name = os.path.split(location)

@@ -22,7 +22,7 @@ def measure(root: str, rules: Rules, progress: Progress) -> dict[str, tuple[int,
                     child, is_folder = join(path, item.name), item.is_dir(follow_symlinks=False)
                     if rules.reason(child, item.name, is_folder):
                         continue
-                    status = item.stat(follow_symlinks=False)
+                    status = files.listed_status(item)
                     if files.is_cloud_only(status) or files.is_link(status):
                         continue
                     if is_folder:

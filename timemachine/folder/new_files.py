@@ -4,7 +4,6 @@ import errno
 import os
 import stat
 from collections.abc import Iterable
-from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -52,10 +51,7 @@ def make_root(folder: Path, mode: int) -> None:
 
     Where that is not known it is 0, and the folder is private.
     """
-    missing = list(takewhile(lambda each: not each.exists(), (folder, *folder.parents)))
-    if missing:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        folder.mkdir(mode | stat.S_IRWXU, exist_ok=True)
-        durable.flush_folders([str(each.parent) for each in missing])
+    if not folder.exists():
+        durable.make_folders(folder, mode | stat.S_IRWXU)
     elif mode and (present := files.permission_bits(folder.stat())) & OTHERS & ~mode:
         ask_for_mode(str(folder), present & (mode | ~OTHERS), is_ours=True)

@@ -22,6 +22,7 @@ _COARSE_TICK = 5 * SECOND // 2  # FAT keeps times to 2 s
 _WRITE_BACK = 60 * SECOND
 _ATTEMPTS = 3
 _DEAR_TO_REREAD = 16 * 1024 * 1024
+_HELD_IN_MEMORY = _DEAR_TO_REREAD
 _BLOCK = 1024 * 1024
 _LATEST_TIME = 2**63 - 1
 
@@ -71,29 +72,48 @@ def read_stable(path: str, put: PutFile, progress: Progress) -> tuple[bytes, os.
 
     A file that keeps growing is taken at the length that it had, if that much of it reads the same twice.
     """
+    # On Windows, a file that we have open cannot be replaced. So we wait, hash and store with it closed.
+    _outlast_tick(os.lstat(path), time.time_ns())
     for attempt in range(1, _ATTEMPTS + 1):
         with files.open_shared(path) as raw:
             before = files.status_of_open(raw.fileno())
             if not stat.S_ISREG(before.st_mode):
                 break
-            now = time.time_ns()
-            _outlast_tick(before, now)
-            file_id, size = _read_with(put, raw, before.st_size, progress)
-            if size != before.st_size:
-                continue
-            is_stamp_blind = _may_hide_a_write(before, now)
-            if is_stamp_blind and _read_with(hash_file, raw, size, progress)[0] != file_id:
-                continue
-            after = files.status_of_open(raw.fileno())
-            if stamp_of(after) == stamp_of(before):
-                return file_id, after
-            # A small file is more likely a document that is half written, and will be whole in a moment.
-            is_last_chance = attempt == _ATTEMPTS or size >= _DEAR_TO_REREAD
-            if is_last_chance and after.st_size > size:
-                if is_stamp_blind or _read_with(hash_file, raw, size, progress)[0] == file_id:
-                    return file_id, before
-                break
+            is_held = before.st_size < _HELD_IN_MEMORY
+            first, again = (_keep, _keep) if is_held else (put, hash_file)
+            found = _read_once(raw, before, first, again, progress, is_last=attempt == _ATTEMPTS)
+        if found:
+            return (put(BytesIO(found[0]), before.st_size)[0], found[1]) if is_held else found
     raise KeepsChanging
+
+
+def _read_once(
+    raw: FileIO, before: os.stat_result, first: PutFile, again: PutFile, progress: Progress, *, is_last: bool
+) -> tuple[bytes, os.stat_result] | None:
+    """What `first` makes of the file, unless it changed. `again` makes the same of the same bytes."""
+    now = time.time_ns()
+    _outlast_tick(before, now)
+    found, size = _read_with(first, raw, before.st_size, progress)
+    if size != before.st_size:
+        return None
+    is_stamp_blind = _may_hide_a_write(before, now)
+    if is_stamp_blind and _read_with(again, raw, size, progress)[0] != found:
+        return None
+    after = files.status_of_open(raw.fileno())
+    if stamp_of(after) == stamp_of(before):
+        return found, after
+    # A small file is more likely a document that is half written, and will be whole in a moment.
+    if (is_last or size >= _DEAR_TO_REREAD) and after.st_size > size:
+        if is_stamp_blind or _read_with(again, raw, size, progress)[0] == found:
+            return found, before
+        raise KeepsChanging
+    return None
+
+
+def _keep(file: BinaryIO, size: int) -> tuple[bytes, int]:
+    """A `PutFile` whose id is the content itself."""
+    data = file.read(size)
+    return data, len(data)
 
 
 def _read_with(put: PutFile, raw: FileIO, size: int, progress: Progress) -> tuple[bytes, int]:

@@ -60,6 +60,9 @@ class ProtectedFolder:
         self.missed_run = MissedRun(registration.id)
         self.stall = Stall(registration.id)
         self.former_place = FormerPlace(registration.id)
+        self.is_resting = (
+            False  # nothing on its drives is to stay open: saving is paused, or one is being removed
+        )
         self._always_skipped, self._clock = always_skipped, clock
         self._history: History | None = None
         self._opening = threading.Lock()
@@ -96,6 +99,11 @@ class ProtectedFolder:
             if self._history:
                 self._history.close()
             self._history = None
+
+    def let_go_if_resting(self) -> None:
+        """Close the files that no one is using this moment. Any later call opens them again."""
+        if self.is_resting and (history := self._history):
+            history.close()
 
     def relative_path(self, text: str, *snapshots: Snapshot) -> str:
         """A typed path, from the folder or absolute inside it, with its accents as stored: in `snapshots` above all."""

@@ -71,10 +71,12 @@ def _with_folder(folder: str | Path, flush: Callable[[int], None]) -> None:
         os.close(descriptor)
 
 
-def make_folders(folder: Path) -> None:
-    """It, and any missing folders above it."""
+def make_folders(folder: Path, mode: int = 0o777) -> None:
+    """It, with this mode, and any missing folders above it."""
     missing = list(takewhile(lambda each: not each.exists(), (folder, *folder.parents)))
-    folder.mkdir(parents=True, exist_ok=True)
+    for each in reversed(missing):
+        with suppress(FileExistsError):  # made meanwhile
+            files.make_folder(each, mode if each == folder else 0o777)
     flush_folders([str(each.parent) for each in missing])
 
 

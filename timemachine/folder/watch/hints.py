@@ -1,5 +1,6 @@
 """Hearing of changes from the system. What we hear is only a hint: events get lost, and watchers die."""
 
+import os
 import sys
 import threading
 from collections.abc import Generator, Sequence
@@ -7,6 +8,8 @@ from collections.abc import Generator, Sequence
 # Elsewhere the system watches a whole tree by itself, and follows no links. On Linux, watchfiles would walk it,
 # through every link and with Python's lock held.
 NEEDS_EACH_DIRECTORY = sys.platform == "linux"
+# Windows calls a directory modified whenever something in it is. Taken as a hint, that would rescan all below it.
+REPORTS_PARENTS = sys.platform == "win32"
 _STEP_MS = 200
 _TICK_MS = 400
 
@@ -34,6 +37,10 @@ def hints(places: Sequence[str], stop: threading.Event) -> Generator[Events, Non
             ignore_permission_denied=False,
             recursive=not NEEDS_EACH_DIRECTORY,
         ):
-            yield [(where, change is watchfiles.Change.added) for change, where in events]
+            yield [
+                (where, change is watchfiles.Change.added)
+                for change, where in events
+                if not (REPORTS_PARENTS and change is watchfiles.Change.modified and os.path.isdir(where))
+            ]
     except (OSError, RuntimeError, ValueError) as error:
         raise WatcherFailed(str(error)) from error

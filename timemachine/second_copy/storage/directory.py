@@ -47,7 +47,7 @@ def make_folders(*folders: tuple[Path, int]) -> None:
     """Make each, with its mode, but nothing above the first: that would be an unplugged drive's path."""
     for folder, mode in folders:
         if not folder.is_dir():
-            folder.mkdir(mode)
+            files.make_folder(folder, mode)
         durable.flush_folders([str(folder.parent)])
 
 

@@ -96,6 +96,8 @@ def status_of(folder: ProtectedFolder) -> Status:
         return replace(status, alerts=(needs_repair_alert(),))
     except (TimeMachineError, OSError) as error:
         return replace(status, alerts=(Alert(AlertKind.HISTORY_UNREADABLE, str(error)),))
+    finally:
+        folder.let_go_if_resting()
 
 
 def _with_details(folder: ProtectedFolder, status: Status) -> Status:

@@ -67,7 +67,9 @@ class Indexer(BackgroundThread):
             return False
         busy = False
         for folder in self._library.folders():
-            if time.monotonic() < self._not_before.get(folder.id, 0):
+            if time.monotonic() < self._not_before.get(folder.id, 0) or (
+                folder.is_resting and not self._is_hurried
+            ):
                 continue
             if time.monotonic() > self._done_until.get(folder.id, 0):  # a failed version may be due again
                 self._done.pop(folder.id, None)

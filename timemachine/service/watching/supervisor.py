@@ -14,6 +14,7 @@ from timemachine.service.watching.indexer import Indexer
 from timemachine.service.watching.pause import paused_until
 from timemachine.service.watching.timing import Timing
 from timemachine.system import places
+from timemachine.system.files.removal import RemovalRequests
 from timemachine.system.locks import Lock
 from timemachine.system.log import record_failure
 
@@ -36,6 +37,10 @@ class WatchSupervisor:
         self._leaving: dict[str, FolderWatcher] = {}
         self._heartbeat = Heartbeat(self._timing)
         self._indexer = Indexer(library)
+        self._removals = RemovalRequests(self._let_go_of)
+        self._left_alone: dict[str, float] = {}  # drives that are being removed, and until when
+        self._in_use: set[str] = set()  # the drives on which we may have something open
+        self._turn_taken = threading.Condition()
         self._stopping = False
         self._wake = threading.Event()
         self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
@@ -79,25 +84,51 @@ class WatchSupervisor:
         finally:
             self._dismiss(set(self._watchers))
             self._see_off(_STOPPING_SECONDS)
+            self._note_in_use(set())
+            self._removals.listen_to(())
             self._lock.release()
 
     def _take_turn(self) -> None:
         if not self._lock.held:
             places.make_private(places.data_folder())
-            if not self._lock.try_acquire():
-                return
-        wanted = {folder.id: folder for folder in self._library.folders()}
-        if paused_until():  # the watchers that follow begin with a full scan, which catches up
-            self._dismiss(set(self._watchers))
-        else:
+            self._lock.try_acquire()
+        listed = {folder.id: folder for folder in self._library.folders()}
+        is_paused = paused_until() is not None
+        going = {drive for drive, until in list(self._left_alone.items()) if time.monotonic() < until}
+        for folder in listed.values():
+            folder.is_resting = is_paused or not going.isdisjoint(_drives_of(folder))
+        wanted = {key: folder for key, folder in listed.items() if not folder.is_resting}
+        if self._lock.held:  # the watchers that follow a rest begin with a full scan, which catches up
             self._dismiss(self._watchers.keys() - wanted.keys())
             for folder_id in wanted.keys() - self._watchers.keys() - self._leaving.keys():
                 self._watchers[folder_id] = FolderWatcher(
                     wanted[folder_id], self._timing, self._pass_on, self._library.follow
                 )
-        self._see_off(_STOPPING_SECONDS / 10, still_used=wanted)
-        self._heartbeat.check([*self._watchers.values(), *self._leaving.values()])
-        self._heartbeat.beat()
+            self._see_off(_STOPPING_SECONDS / 10, still_used=listed)
+            self._heartbeat.check([*self._watchers.values(), *self._leaving.values()])
+            for folder in listed.values():
+                if folder.is_resting and not is_paused:  # so that no status calls it protected
+                    folder.stall.set(folder.stall.CATCHING_UP)
+            self._heartbeat.beat()
+        for folder in listed.values():
+            folder.let_go_if_resting()
+        busy = [*wanted.values(), *(watcher.folder for watcher in self._leaving.values())]
+        self._note_in_use({drive for folder in busy for drive in _drives_of(folder)})
+        self._removals.listen_to(self._in_use)
+
+    def _let_go_of(self, drive: str) -> None:
+        """Close all that we have open on a drive that is about to be removed. Any thread may call it."""
+        self._left_alone[drive] = time.monotonic() + self._timing.removal
+        until = time.monotonic() + _STOPPING_SECONDS
+        with self._turn_taken:
+            while drive in self._in_use and time.monotonic() < until:
+                self._wake.set()
+                self._turn_taken.wait(_STOPPING_SECONDS / 50)
+
+    def _note_in_use(self, drives: set[str]) -> None:
+        with self._turn_taken:
+            self._in_use = drives
+            self._turn_taken.notify_all()
 
     def _pass_on(self, folder: ProtectedFolder, news: Saved | TimeMachineError) -> None:
         watcher = self._watchers.get(folder.id)
@@ -118,3 +149,7 @@ class WatchSupervisor:
                 watcher.folder.stall.clear()
                 if folder_id not in still_used:
                     watcher.folder.close()
+
+
+def _drives_of(folder: ProtectedFolder) -> set[str]:
+    return {folder.path.anchor, folder.registration.history.anchor}

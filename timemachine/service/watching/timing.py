@@ -30,6 +30,7 @@ class Timing(Struct, frozen=True):
     probe: float = 40  # between looks for changes that went unheard
     probed_up_to: int = 30_000  # files; a larger folder is probed only once there is a reason for doubt
     follow: float = 4  # a folder is followed once it has been gone so long, since programs swap folders
+    removal: float = 15  # a drive that is about to be removed is left alone for so long
     apart_from: int = 1000  # so many directories are listened to by another process
 
     def between_full_scans(self, scan_took: float) -> float:

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import BinaryIO
 
+from timemachine.system.files.blocked import raise_if_blocked
+
 if sys.platform == "win32":
     from timemachine.system.files import windows as _native
 else:
@@ -21,6 +23,7 @@ is_cloud_only = _native.is_cloud_only
 is_in_use_error = _native.is_in_use_error
 is_link = _native.is_link
 is_media_error = _native.is_media_error
+listed_status = _native.listed_status  # what the listing itself knows, with nothing opened
 long_path = _native.long_path
 look_up = _native.look_up
 make_link = _native.make_link
@@ -50,8 +53,23 @@ def encode_name(name: str) -> bytes:
 def create_new(path: str | Path) -> BinaryIO:
     """A file that did not exist, readable by this user alone."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    try:
+        descriptor = os.open(path, flags, 0o600)
+    except FileNotFoundError as error:
+        raise_if_blocked(error, os.path.dirname(path))
+        raise
     # Stating the buffer's size saves the two system calls that would ask the disk for it.
-    return open(os.open(path, flags, 0o600), "wb", buffering=io.DEFAULT_BUFFER_SIZE)
+    return open(descriptor, "wb", buffering=io.DEFAULT_BUFFER_SIZE)
+
+
+def make_folder(path: str | Path, mode: int = 0o777) -> None:
+    """A new folder for the user. On Windows it gets its parent's rights, whatever the mode."""
+    try:
+        # There, newer Pythons turn 0o700 into a list of rights that shuts out colleagues and other computers.
+        os.mkdir(path, 0o777 if sys.platform == "win32" else mode)
+    except FileNotFoundError as error:
+        raise_if_blocked(error, os.path.dirname(path))
+        raise
 
 
 def explain(error: BaseException) -> str:

@@ -48,6 +48,9 @@ def status_of_listed(item: Listed) -> os.stat_result:
     return os.lstat(item.path)
 
 
+listed_status = status_of_listed
+
+
 def stat_fields_in(folder: str) -> tuple[dict[str, StatFields], list[str]]:
     """The stat fields of every name, and the names that are real folders and here to be listed."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # spares the system the path to each name

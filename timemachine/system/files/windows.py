@@ -19,9 +19,13 @@ import _winapi
 import msvcrt
 
 from timemachine.system import windows_api
+from timemachine.system.files.blocked import raise_if_blocked
 from timemachine.system.files.dir_entry import Listed, StatFields
 
-_CLOUD_ONLY = 0x400000 | 0x40000 | 0x1000
+_RECALL_ON_OPEN = (
+    0x40000  # only in a listing; anywhere else, this bit says that a file has extended attributes
+)
+_RECALL_ON_DATA_ACCESS = 0x400000  # on a directory, only some of what it holds is remote
 _KEPT_ATTRIBUTES = (
     stat.FILE_ATTRIBUTE_HIDDEN | stat.FILE_ATTRIBUTE_SYSTEM | stat.FILE_ATTRIBUTE_NOT_CONTENT_INDEXED
 )
@@ -70,12 +74,19 @@ def status_of(path: str) -> os.stat_result:
         return _with_change_time(status, handle)
 
 
+def listed_status(item: Listed) -> os.stat_result:
+    status = item.stat(follow_symlinks=False)
+    if status.st_file_attributes & _RECALL_ON_OPEN:
+        return _amended(status, st_file_attributes=status.st_file_attributes | stat.FILE_ATTRIBUTE_OFFLINE)
+    return status
+
+
 def status_of_listed(item: Listed) -> os.stat_result:
     """The status of a listed name.
 
     Some cloud-only files say so only in their folder's listing, and `lstat` would open and fetch them.
     """
-    listed = item.stat(follow_symlinks=False)
+    listed = listed_status(item)
     return listed if is_cloud_only(listed) else status_of(item.path)
 
 
@@ -111,10 +122,14 @@ def _with_change_time(status: os.stat_result, handle: int) -> os.stat_result:
     except OSError as error:
         _unless_not_on_this_disk(error)
         changed = 0
+    return _amended(status, st_ctime_ns=changed)
+
+
+def _amended(status: os.stat_result, **fields: int) -> os.stat_result:
     reduced: Any = status.__reduce__()
     numbered, named = reduced[1]
     make: Any = os.stat_result
-    amended: os.stat_result = make(numbered, named | {"st_ctime_ns": changed})
+    amended: os.stat_result = make(numbered, named | fields)
     return amended
 
 
@@ -123,7 +138,8 @@ def is_link(status: os.stat_result) -> bool:
 
 
 def is_cloud_only(status: os.stat_result) -> bool:
-    return bool(status.st_file_attributes & _CLOUD_ONLY)
+    recalled = 0 if stat.S_ISDIR(status.st_mode) else _RECALL_ON_DATA_ACCESS
+    return bool(status.st_file_attributes & (stat.FILE_ATTRIBUTE_OFFLINE | recalled))
 
 
 def cloud_stubs(names: Collection[str]) -> dict[str, str]:
@@ -201,6 +217,14 @@ def _even_if_read_only(change: Callable[[], None], path: str | Path) -> None:
         raise
 
 
+def _delete(delete: Callable[[str | Path], None], path: str | Path) -> None:
+    try:
+        _even_if_read_only(lambda: delete(path), path)
+    except FileNotFoundError as error:
+        raise_if_blocked(error, path)
+        raise
+
+
 def replace(
     source: str | Path, destination: str | Path, recheck: Callable[[], object] = lambda: None
 ) -> None:
@@ -234,11 +258,11 @@ def remove_tree(folder: Path) -> None:
 
 
 def remove(path: str | Path, recheck: Callable[[], object] = lambda: None) -> None:
-    _with_retries(lambda: _even_if_read_only(lambda: os.unlink(path), path), recheck)
+    _with_retries(lambda: _delete(os.unlink, path), recheck)
 
 
 def remove_folder(path: str) -> None:
-    _with_retries(lambda: _even_if_read_only(lambda: os.rmdir(path), path), lambda: None)
+    _with_retries(lambda: _delete(os.rmdir, path), lambda: None)
 
 
 def make_link(target: str, path: str, to_folder: bool) -> None:
