@@ -23,17 +23,20 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, windows-2025, macos-15]
+        os: [ubuntu-24.04, windows-2025, macos-15, macos-15-intel]
+        python: ["3.11", "3.15"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
-      - name: Lint
-        if: runner.os == 'Linux'
-        run: python packaging/run.py lint
+          python-version: ${{ matrix.python }}
+      - name: Lint, and check the pins
+        if: runner.os == 'Linux' && matrix.python == '3.11'
+        run: |
+          python packaging/run.py lint
+          python packaging/run.py pins
       - name: Test
         run: python packaging/run.py test
       - name: Install LibreOffice
@@ -50,8 +53,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # A package runs on the Linux that built it and on later ones, so that one is old.
-        os: [ubuntu-22.04, windows-2025, macos-15]
+        # A package runs on the Linux that built it and on later ones, so that is the oldest on offer.
+        os: [ubuntu-24.04, windows-2025, macos-15, macos-15-intel]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
@@ -94,5 +97,5 @@ jobs:
       - uses: actions/upload-artifact@v5
         if: ${{ !cancelled() }}
         with:
-          name: timemachine-${{ runner.os }}
+          name: timemachine-${{ runner.os }}-${{ runner.arch }}
           path: dist/
