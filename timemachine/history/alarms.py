@@ -1,4 +1,7 @@
-"""Noticing that many files vanished or were rewritten at once, or no longer open, and finding the way back."""
+"""Noticing that many files vanished or were rewritten at once, or no longer open, and finding the way back.
+
+A package counts as one file.
+"""
 
 import msgspec
 from msgspec import Struct
@@ -6,8 +9,9 @@ from msgspec.structs import replace
 
 from timemachine.errors import BadInput, Damaged, NothingToUndo
 from timemachine.history import slow_damage
-from timemachine.history.diff import diff
+from timemachine.history.diff import by_document, diff, is_only_permissions
 from timemachine.history.history import History
+from timemachine.history.packages import count_documents, has_package_name, is_package
 from timemachine.model import Action, Alarm, Change, ChangeKind, LoadTree, Request, Snapshot
 from timemachine.store.writer import Writer, writing
 from timemachine.system.clock import SECOND
@@ -146,7 +150,8 @@ def before_deletions(history: History, last_seen: int | None) -> Snapshot | None
                 return history.snapshot(alarm.id)
             if snapshot.operation or snapshot.name or not is_soon:
                 break
-            step = _tally(history.store.trees.load, parent, snapshot)
+            load = history.store.trees.load
+            step = _count(load, diff(load, parent.root, snapshot.root))  # by part: a package may be half gone
             if step.removed <= step.rewritten + step.added + step.moved:
                 break
         snapshot, moment = parent, snapshot.time
@@ -158,13 +163,14 @@ class _MassChangeDetector:
         self._history = history
         self._writer = writer
         self._load = writer.trees.peek
+        self._is_one_document = has_package_name(history.folder().name)
 
     def see(self, snapshot: Snapshot) -> list[Alarm]:
         parent = self._history.parent(snapshot)
         if parent is None:
             return []
         changes = diff(self._load, parent.root, snapshot.root)
-        found = self._see_at_once(parent, snapshot, _count(changes))
+        found = self._see_at_once(parent, snapshot, self._tally_of(parent, snapshot, changes))
         if found:
             return found
         open_alarms = unanswered(self._history)
@@ -190,7 +196,7 @@ class _MassChangeDetector:
         moved = sum(burst.moved for burst in bursts)
         if alarm:
             recent = replace(recent, bursts=(), alarm=alarm.id)
-        elif step.moved and _is_many(moved, parent):
+        elif step.moved and self._is_many(moved, parent):
             recent = replace(recent, bursts=tuple(bursts), move=MassMove(snapshot.time, moved))
         else:
             recent = replace(recent, bursts=tuple(bursts))
@@ -205,8 +211,8 @@ class _MassChangeDetector:
             later = _later(self._history, before)
             last = _last_covered(alarm, later) if later and later[0].sequence >= alarm.sequence else None
             return last is not None and slow_damage.is_mended(self._history, self._load, alarm, last, now)
-        left = _tally(self._load, before, now).harmed
-        return 2 * left < alarm.removed + alarm.rewritten and not _is_many(left, before)
+        left = self._tally(before, now).harmed
+        return 2 * left < alarm.removed + alarm.rewritten and not self._is_many(left, before)
 
     def _continued(self, recent: _Recent, now: Snapshot) -> Alarm | None:
         for alarm in unanswered(self._history):
@@ -214,7 +220,7 @@ class _MassChangeDetector:
                 before = self._history.snapshot(alarm.id)
                 if self.is_mended(alarm, now):
                     return replace(alarm, answered=True)
-                return _alarm(before, alarm.time, now, _tally(self._load, before, now))
+                return _alarm(before, alarm.time, now, self._tally(before, now))
         return None
 
     def _raised(self, bursts: list[_Burst], parent: Snapshot, now: Snapshot) -> Alarm | None:
@@ -222,7 +228,7 @@ class _MassChangeDetector:
         harmed = 0
         for start in reversed(range(len(bursts))):
             harmed += bursts[start].harmed
-            if not now.root.files or _is_many(harmed, parent):
+            if not now.root.files or self._is_many(harmed, parent):
                 break
         else:
             return None
@@ -234,30 +240,44 @@ class _MassChangeDetector:
         # The sums count a file each time that it changed, so the snapshots themselves have the last word.
         for burst in (bursts[each] for each in dict.fromkeys((sweep, start, len(bursts) - 1, 0))):
             if before := self._history.store.record(Snapshot, burst.before):
-                net = _tally(self._load, before, now)
-                if _is_many(net.harmed, before) or (net.removed and not now.root.files):
+                net = self._tally(before, now)
+                if self._is_many(net.harmed, before) or (net.removed and not now.root.files):
                     return _alarm(before, burst.time, now, net)
         return None
+
+    def _is_many(self, count: int, among: Snapshot) -> bool:
+        return any(
+            count >= share * among.root.files
+            or count >= share * count_documents(self._load, among.root, enough=int(count / share))
+            for least, share in _MANY
+            if count >= least
+        )
+
+    def _tally(self, before: Snapshot, after: Snapshot) -> _Tally:
+        return self._tally_of(before, after, diff(self._load, before.root, after.root))
+
+    def _tally_of(self, before: Snapshot, after: Snapshot, changes: list[Change]) -> _Tally:
+        tally = _count(self._load, by_document(self._load, before.root, after.root, changes))
+        if self._is_one_document:  # each save rewrites and replaces its parts, so only losing them is harm
+            return _Tally(max(0, tally.removed - tally.added), 0, 0, tally.added + tally.rewritten)
+        return tally
 
 
 def _alarm(before: Snapshot, began: int, now: Snapshot, net: _Tally) -> Alarm:
     return Alarm(before.id, began, False, net.removed, net.rewritten, now.branch, now.sequence, now.time)
 
 
-def _is_many(count: int, among: Snapshot) -> bool:
-    return any(count >= least and count >= share * among.root.files for least, share in _MANY)
-
-
-def _tally(load: LoadTree, before: Snapshot, after: Snapshot) -> _Tally:
-    return _count(diff(load, before.root, after.root))
-
-
-def _count(changes: list[Change]) -> _Tally:
+def _count(load: LoadTree, changes: list[Change]) -> _Tally:
     counts = dict.fromkeys(ChangeKind, 0)
     for change in changes:
         old, new = change.before, change.after
-        only_permissions = change.kind is ChangeKind.CHANGED and old and new and old.content == new.content
-        if not (old or change.entry).is_folder and not only_permissions:
+        if is_package(change.path, old) or is_package(change.path, new):
+            had, has = (each is not None and (each.files > 0 or not each.is_folder) for each in (old, new))
+            if had != has:  # the shell of a package is no document
+                counts[ChangeKind.ADDED if has else ChangeKind.REMOVED] += 1
+            elif had and not is_only_permissions(load, change):
+                counts[change.kind] += 1
+        elif not (old or change.entry).is_folder and not is_only_permissions(load, change):
             counts[change.kind] += 1
     return _Tally(
         counts[ChangeKind.REMOVED],

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from timemachine.errors import NotFound
+from timemachine.history.packages import document_of, package_of
 from timemachine.model import (
     Change,
     ChangeKind,
@@ -32,6 +33,15 @@ def lookup(load: LoadTree, root: Entry | None, path: str) -> Entry | None:
             break
         entry = load(entry).get(name)
     return entry
+
+
+def paths_of(load: LoadTree, folder: Entry, version: Entry, path: str = "") -> Iterator[str]:
+    """Every path below a folder that holds this version."""
+    for name, entry in load(folder).items():
+        if same(entry, version):
+            yield join(path, name)
+        elif entry.is_folder:
+            yield from paths_of(load, entry, version, join(path, name))
 
 
 def skipped_entries(load: LoadTree, folder: Entry) -> Iterator[tuple[str, Entry]]:
@@ -68,6 +78,53 @@ def diff(load: LoadTree, before: Entry | None, after: Entry | None) -> list[Chan
     changes: list[Change] = []
     _compare_children(load, "", before, after, changes)
     return _pair_moves(changes)
+
+
+def by_document(
+    load: LoadTree, before: Entry | None, after: Entry | None, changes: list[Change]
+) -> list[Change]:
+    """The `changes` between two trees, with all those of a package as one change to it."""
+    packages = {package_of(path, each.before, each.after) for each in changes for path in each.paths} - {None}
+    if not packages:
+        return changes
+    rows: list[Change] = []
+    listed = set()
+    for change in changes:
+        if packages.isdisjoint(map(document_of, change.paths)):
+            rows.append(change)
+            continue
+        for path in change.paths:
+            if (document := document_of(path)) not in packages:  # the other end of a move into or out of one
+                ends = (None, change.after) if path == change.path else (change.before, None)
+                rows.append(_change(path, *ends))
+            elif document not in listed:
+                listed.add(document)
+                old, new = (lookup(load, root, document) for root in (before, after))
+                rows.append(
+                    _change(document, *(each if each and each.is_saved else None for each in (old, new)))
+                )
+    return _pair_moves(rows)
+
+
+def document_diff(load: LoadTree, before: Entry | None, after: Entry | None) -> list[Change]:
+    """`diff`, with each package as one."""
+    return by_document(load, before, after, diff(load, before, after))
+
+
+def is_only_permissions(load: LoadTree, change: Change) -> bool:
+    """Whether a file or a package has changed, but holds what it held."""
+    old, new = change.before, change.after
+    if change.kind is not ChangeKind.CHANGED or not old or not new:
+        return False
+    if old.is_folder and new.is_folder and old.content != new.content:
+        parts = diff(load, old, new)
+        return all(is_only_permissions(load, part) for part in parts)
+    return old.content == new.content
+
+
+def _change(path: str, old: Entry | None, new: Entry | None) -> Change:
+    kind = ChangeKind.CHANGED if old and new else ChangeKind.ADDED if new else ChangeKind.REMOVED
+    return Change(path, kind, old, new)
 
 
 def within(changes: list[Change], path: str) -> list[Change]:
@@ -110,8 +167,7 @@ def _compare(
     else:
         old, new = _as_leaf(load, before), _as_leaf(load, after)
         if old or new:
-            kind = ChangeKind.CHANGED if old and new else ChangeKind.ADDED if new else ChangeKind.REMOVED
-            changes.append(Change(path, kind, old, new))
+            changes.append(_change(path, old, new))
     if (before and before.is_folder) or (after and after.is_folder):
         _compare_children(load, path, before, after, changes)
 

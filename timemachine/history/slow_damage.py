@@ -1,14 +1,19 @@
-"""The alarm for documents and pictures that stop being what their kind is, however slowly: it counts over a day."""
+"""The alarm for documents and pictures that stop being what their kind is, however slowly: it counts over a day.
 
+A package is judged by its parts, and counts once.
+"""
+
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from timemachine.history.ancestry import path_mark
 from timemachine.history.diff import diff, lookup
 from timemachine.history.history import History
+from timemachine.history.packages import document_of, package_around
 from timemachine.history.signatures import HEAD_BYTES, has_signature, looks_right
 from timemachine.model import Alarm, Change, ChangeKind, Entry, EntryKind, LoadTree, Snapshot, parent_of
 from timemachine.store.writer import Writer
@@ -18,6 +23,7 @@ from timemachine.system.clock import SECOND
 FEWEST = 5
 _WITHIN = 24 * 3600 * SECOND
 _MOST_JUDGED = 200  # of one snapshot's files; so many at once raise the other alarm
+_MOST_PARTS_JUDGED = 20  # of one package
 _RECENT = b"recent-spoiled"
 
 
@@ -27,6 +33,7 @@ class _Spoiled(Struct, frozen=True):
     content: bytes
     before: str  # the last snapshot in which the file was good
     time: int
+    package: bytes = b""  # the mark of the one that it is a part of
 
 
 def after_save(
@@ -40,21 +47,24 @@ def after_save(
     """The alarm that a new snapshot raises or extends. `changes` are its own."""
     known = {each.content: each for each in _recall(writer) if abs(now.time - each.time) <= _WITHIN}
     found = []
-    for old_path, old, path, new in islice(_replacements(changes), _MOST_JUDGED):
+    for old_path, old, path, new in _to_judge(changes):
         head = _head_in_folder(history, path, new)
         if head is None or looks_right(old_path, head):
             continue
         if earlier := known.get(old.ref):  # spoiled once more
             found.append(replace(earlier, content=new.ref))
         elif looks_right(old_path, _stored_head(history, old)):
-            found.append(_Spoiled(new.ref, parent.id, now.time))
+            package = package_around(path)
+            found.append(_Spoiled(new.ref, parent.id, now.time, path_mark(package) if package else b""))
     if not found:
         return None
     spoiled = [*known.values(), *found]
     writer.cache(_RECENT, msgspec.msgpack.encode(spoiled))
     extended = next((each for each in open_alarms if each.spoiled and each.branch == now.branch), None)
     if extended and abs(now.time - extended.until) <= _WITHIN:
-        count = extended.spoiled + sum(each.before == parent.id for each in found)
+        fresh = [each.package for each in found if each.before == parent.id]
+        packages = set(filter(None, fresh)) - {each.package for each in known.values()}
+        count = extended.spoiled + fresh.count(b"") + len(packages)
         return replace(extended, spoiled=count, rewritten=count, sequence=now.sequence, until=now.time)
     return _raised(history, writer.trees.peek, spoiled, now) if len(spoiled) >= FEWEST else None
 
@@ -95,11 +105,24 @@ def _raised(history: History, load: LoadTree, spoiled: list[_Spoiled], now: Snap
         before = history.store.record(Snapshot, first.before)
         if before and before.branch == now.branch:
             changes = diff(load, before.root, now.root)
-            count = sum(new.ref in contents for _old_path, _old, _path, new in _replacements(changes))
+            count = len(
+                {document_of(path) for *_old, path, new in _replacements(changes) if new.ref in contents}
+            )
             if count < FEWEST:
                 return None
             return Alarm(before.id, first.time, False, 0, count, now.branch, now.sequence, now.time, count)
     return None
+
+
+def _to_judge(changes: list[Change]) -> Iterator[tuple[str, Entry, str, Entry]]:
+    """The replacements that a save has time for. One large package must not use up the turns of all the rest."""
+    judged: Counter[str] = Counter()
+    for old_path, old, path, new in _replacements(changes):
+        judged[document := document_of(path)] += 1
+        if len(judged) > _MOST_JUDGED:
+            return
+        if judged[document] <= _MOST_PARTS_JUDGED:
+            yield old_path, old, path, new
 
 
 def _replacements(changes: list[Change]) -> Iterator[tuple[str, Entry, str, Entry]]:
