@@ -374,7 +374,8 @@ class UntouchedReason(StrEnum):
     SKIPPED_MOVED = "skipped-moved"
     REFUSED = "refused"
     CLASH = "clash"
-    # These two were written, but not quite as they were.
+    # These were written, but not quite as they were.
+    PART_WAY = "part-way"  # a package, of which only some parts could be changed
     OLDER_VERSION = "older-version"
     WITHOUT_TAGS = "without-tags"
 
@@ -386,10 +387,15 @@ class Untouched(Struct, frozen=True):
     reason: UntouchedReason | SkipReason
     missed: bool = False  # it should have changed, and could not
     detail: str = ""  # the system's own words, or the date or path that the reason speaks of
+    part: str = ""  # of a package that is left whole: the path inside it that the reason is about
 
     @property
     def was_written(self) -> bool:
-        return self.reason in (UntouchedReason.OLDER_VERSION, UntouchedReason.WITHOUT_TAGS)
+        return self.reason in (
+            UntouchedReason.PART_WAY,
+            UntouchedReason.OLDER_VERSION,
+            UntouchedReason.WITHOUT_TAGS,
+        )
 
     @property
     def is_beyond_undo(self) -> bool:
@@ -442,6 +448,8 @@ class Preview(Struct, frozen=True):
     steps: list[Step]
     changes: list[Change]
     left: list[Untouched]
+    documents: list[Change]  # `changes`, with each package as one
+    load: LoadTree  # reads the packages among those, which may not be stored
     databases: tuple[tuple[str, ...], ...] = ()  # the paths of each, which change together or not at all
 
 
@@ -453,6 +461,7 @@ class Outcome(Struct, frozen=True):
     safety: Snapshot | None = None
     result: Snapshot | None = None
     exact: bool = False  # the whole folder now equals the snapshot
+    documents: list[Change] = []  # `changes`, with each package as one
 
     @property
     def verified(self) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 
 from timemachine.history.diff import diff, lookup
 from timemachine.history.history import History
+from timemachine.history.packages import document_of
 from timemachine.model import Action, Entry, Operation, Snapshot
 from timemachine.store.trees import Trees
 from timemachine.system import files
@@ -28,6 +29,7 @@ def common_root(history: History, trees: Trees, mine: Snapshot, theirs: Snapshot
                 history, trees, history.snapshot(operation.safety), history.snapshot(operation.source)
             )
             paths = {path for change in diff(trees.load, earlier, root) for path in change.paths}
+            paths |= set(map(document_of, paths))
             kept = (path for path in paths if path_mark(path) in operation.left_out)
             root = trees.edit(root, {path: lookup(trees.load, earlier, path) for path in kept})
     return root

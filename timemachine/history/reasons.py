@@ -47,6 +47,13 @@ def cleaned_up(path: str) -> NotFound:
 
 
 def why_left(left: Untouched) -> str:
+    if not left.part:
+        return _why_left(left)
+    words = _("a part of it: {reason} ({part})")
+    return words.format(part=printable(left.part), reason=_why_left(left))
+
+
+def _why_left(left: Untouched) -> str:
     if isinstance(left.reason, SkipReason):
         return _("{reason}, so not saved").format(reason=why_skipped(left.reason, left.detail))
     if left.reason is UntouchedReason.OLDER_VERSION:
@@ -72,6 +79,7 @@ def why_left(left: Untouched) -> str:
         UntouchedReason.WITH_DATABASE: _("part of a database that can only be restored whole"),
         UntouchedReason.SKIPPED_CHANGED: _("was changed, and is not saved, so that is not undone"),
         UntouchedReason.SKIPPED_REMOVED: _("was deleted, and is not saved, so that is not undone"),
+        UntouchedReason.PART_WAY: _("only partly restored, so it may not open; restore it again, or undo"),
         UntouchedReason.WITHOUT_TAGS: _("this drive cannot hold its tags"),
     }[left.reason]
     return f"{words} ({left.detail})" if left.detail else words

@@ -38,7 +38,8 @@ def change_json(change: Change) -> dict[str, Any]:
 
 
 def skip_json(skip: Skip | Untouched) -> dict[str, Any]:
-    return {"path": skip.path, "reason": skip.reason.value, "message": why(skip)}
+    part = {"part": skip.part} if isinstance(skip, Untouched) and skip.part else {}
+    return {"path": skip.path, "reason": skip.reason.value, "message": why(skip), **part}
 
 
 def outcome_json(outcome: Outcome) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from timemachine.folder.open_files import find_open
 from timemachine.history import saving
 from timemachine.history.diff import FolderView
 from timemachine.history.history import AlwaysSkipped, History
+from timemachine.history.packages import document_of, has_package_name
 from timemachine.history.restore import execute
 from timemachine.history.spelling import composed, stored_spelling
 from timemachine.model import (
@@ -182,8 +183,14 @@ class ProtectedFolder:
         """Those of the affected files that another program has open. `chosen` has the user's ticks."""
         chosen = chosen or preview.request
         affected = {step.path for step in preview.steps if step.before and step.before.kind is EntryKind.FILE}
-        affected = (affected | chosen.forced) - chosen.excluded
-        return find_open(str(self.path), sorted(affected)) if affected else []
+        for package in filter(has_package_name, chosen.forced):
+            for parent, _folders, names in os.walk(self.path / package):
+                affected.update(Path(parent, name).relative_to(self.path).as_posix() for name in names)
+        affected = {
+            path for path in affected | chosen.forced if chosen.excluded.isdisjoint((path, document_of(path)))
+        }
+        found = find_open(str(self.path), sorted(affected)) if affected else []
+        return list(dict.fromkeys(map(document_of, found)))
 
     def perform(self, request: Request, progress: Progress, seen: Preview | None = None) -> Outcome:
         outcome = execute.perform(self.history, request, progress, seen)

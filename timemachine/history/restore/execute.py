@@ -13,11 +13,12 @@ from timemachine.folder.apply import PlanApplier, is_our_temporary_file
 from timemachine.folder.stable_read import Stamp
 from timemachine.history import alarms, availability, reasons, saving
 from timemachine.history.ancestry import path_mark
-from timemachine.history.diff import diff, list_skips, lookup
+from timemachine.history.diff import by_document, diff, list_skips, lookup
 from timemachine.history.history import History
 from timemachine.history.restore import requests
 from timemachine.history.restore.plan import Plan
 from timemachine.history.restore.planning import plan_for
+from timemachine.history.restore.whole_packages import failures_by_package
 from timemachine.history.saving import ScanResult
 from timemachine.model import (
     Action,
@@ -54,8 +55,11 @@ def preview(history: History, request: Request, progress: Progress) -> Preview:
     found = trees.save({}, 0) if missing else saving.scan_only(history, trees, progress)
     now = _without(trees, found, _our_leftovers(history, trees, found))
     plan = plan_for(history, trees, now, request)
-    changes = diff(trees.load, now, after_steps(trees, now, plan.steps))
-    return Preview(request, plan.steps, changes, plan.left, tuple(map(tuple, plan.databases)))
+    after = after_steps(trees, now, plan.steps)
+    changes = diff(trees.load, now, after)
+    documents = by_document(trees.load, now, after, changes)
+    databases = tuple(map(tuple, plan.databases))
+    return Preview(request, plan.steps, changes, plan.left, documents, trees.load, databases)
 
 
 def perform(history: History, request: Request, progress: Progress, seen: Preview | None = None) -> Outcome:
@@ -116,11 +120,11 @@ class _Restore:
         if request.action is Action.SWITCH or (finishing and finishing.to_branch):
             _refuse_if_missed(plan.left)
         with _blaming_the_folder():  # refused now, while there is nothing to take back
-            room.in_batches(str(self._history.folder()), plan.steps, plan.databases)
+            room.in_batches(str(self._history.folder()), plan.steps, plan.together)
         safety, operation = self._record_intent(now.root, plan)
         try:
             result, failed = self._change_folder(now, plan)
-            left = plan.left + failed + self._unswept
+            left = plan.left + failures_by_package(plan, failed) + self._unswept
             if operation.to_branch and failed:
                 _refuse_if_missed(
                     _go_back_unasked(self._history, self._writer, Progress()).left, _half_switched()
@@ -136,12 +140,14 @@ class _Restore:
                 ).format(cause=files.explain(error))
             ) from error
         if operation.to_branch:
-            _refuse_if_missed(failed)
+            _refuse_if_missed(sorted(failed, key=lambda each: each.reason is UntouchedReason.WITH_DATABASE))
         not_done = {each.path for each in failed}
         done = after_steps(self._trees, now.root, (step for step in plan.steps if step.path not in not_done))
         source = self._history.store.record(Snapshot, operation.source)
         exact = source is not None and result.state == source.root.state
-        return Outcome(diff(self._trees.peek, now.root, done), left, safety, snapshot, exact)
+        changes = diff(self._trees.peek, now.root, done)
+        documents = by_document(self._trees.peek, now.root, done, changes)
+        return Outcome(changes, left, safety, snapshot, exact, documents)
 
     def _plan(self, now: Entry, request: Request) -> Plan:
         return plan_for(self._history, self._trees, now, request)
@@ -262,7 +268,7 @@ class _Restore:
             new_files.make_root(folder, saving.folder_mode(self._history))
         applier = self._applier(now.trusted_stamps)
         unwanted = [left.path for left in plan.left if left.reason is UntouchedReason.HOLDS_SKIPPED]
-        applier.apply(plan.steps, unwanted, plan.databases)
+        applier.apply(plan.steps, unwanted, plan.together)
         plan.left[:] = [left for left in plan.left if left.path not in applier.respelled]
         plan.left += [each for each in applier.without_tags if each.path not in applier.left]
         written = [step.path for step in plan.steps if step.after and not step.after.is_folder]

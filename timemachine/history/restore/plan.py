@@ -29,6 +29,7 @@ class Goal(Struct, frozen=True):
     paths: tuple[str, ...] = ("",)
     excluded: frozenset[str] = frozenset()
     forced: frozenset[str] = frozenset()
+    held: frozenset[str] = frozenset()  # left as they are, with all that is in them
     use_stale: bool = False  # for a copy, the last saved version is better than none
     # A switch is refused if it misses anything, and files that a rule skips belong to no branch.
     answers_for_skipped: bool = True
@@ -43,6 +44,13 @@ class Plan:
     left: list[Untouched] = field(default_factory=list)
     # What is now at the paths of each database that the plan concerns.
     databases: list[dict[str, Entry | None]] = field(default_factory=list)
+    # The paths that change in each package that is there now.
+    packages: dict[str, dict[str, Entry | None]] = field(default_factory=dict)
+
+    @property
+    def together(self) -> list[dict[str, Entry | None]]:
+        """The groups of paths that change only if all of them can."""
+        return [*self.databases, *self.packages.values()]
 
 
 def make_plan(load: LoadTree, now: Entry | None, goal: Goal) -> Plan:
@@ -93,6 +101,8 @@ class _Planner:
         chosen: bool,
         undoing: bool,
     ) -> bool:
+        if path in self._goal.held:
+            return same(now, target)
         undoing = undoing and path not in self._goal.forced
         if undoing and same(base, target):
             return same(now, target)

@@ -1,4 +1,4 @@
-"""The whole plan for a request: its steps, with databases kept whole and skipped files accounted for."""
+"""The whole plan for a request: its steps, with databases and packages kept whole and skipped files accounted for."""
 
 import time
 from collections.abc import Iterator
@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from timemachine.errors import Damaged, PlanChanged
 from timemachine.history.diff import lookup
 from timemachine.history.history import History
+from timemachine.history.packages import document_of
 from timemachine.history.restore import requests
 from timemachine.history.restore.plan import Goal, Plan
-from timemachine.history.restore.whole_databases import plan_with_databases
+from timemachine.history.restore.whole_packages import plan_with_packages
 from timemachine.history.skipped_changes import is_loss, skipped_changes
 from timemachine.model import (
     ChangeKind,
@@ -34,7 +35,7 @@ _APART = 1000  # nanoseconds between the dates of files that are dated now
 
 def plan_for(history: History, trees: Trees, now: Entry, request: Request) -> Plan:
     goal = requests.goal_of(history, trees, now, request)
-    plan = plan_with_databases(history, trees.load, now, goal)
+    plan = plan_with_packages(history, trees.load, now, goal)
     if goal.answers_for_skipped and not request.settle:
         with suppress(Damaged):  # the plan has named the folder that cannot be read
             if named := {each.path: each for each in _not_taken_back(trees.load, now, goal, plan)}:
@@ -71,7 +72,7 @@ def _not_taken_back(load: LoadTree, now: Entry, goal: Goal, plan: Plan) -> Itera
 
     An undo answers for all that happened to them. A restore answers only for parting them from their folder.
     """
-    changing, chosen = {step.path for step in plan.steps}, set(goal.paths)
+    changing, chosen = {step.path for step in plan.steps}, set(map(document_of, goal.paths))
     named = {each.path for each in plan.left}
     for change in skipped_changes(load, goal.target, goal.base or now):
         path = change.moved_from or change.path

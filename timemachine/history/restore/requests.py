@@ -6,8 +6,10 @@ from timemachine.errors import BadInput, NotFound, NothingToUndo, PlanChanged
 from timemachine.history import names
 from timemachine.history.diff import lookup, path_not_found
 from timemachine.history.history import History, new_id
+from timemachine.history.packages import is_plain_folder
 from timemachine.history.restore.plan import Goal
 from timemachine.history.restore.whole_databases import with_journals
+from timemachine.history.restore.whole_packages import with_packages
 from timemachine.model import Action, Branch, Combining, Entry, Request, Snapshot
 from timemachine.store.records import damaged
 from timemachine.store.trees import Trees
@@ -77,7 +79,7 @@ def goal_of(history: History, trees: Trees, now: Entry, request: Request) -> Goa
     target, base = ends(history, now, request)
     paths = request.paths
     if request.versions:
-        versions = dict(request.versions)
+        versions = with_packages(trees.load, target, dict(request.versions))
         paths, target = tuple(versions), trees.edit(target, with_journals(history, target, versions))
     if request.combining:
         return _combined(trees, now, request.combining)
@@ -108,7 +110,7 @@ def _combined(trees: Trees, now: Entry, combining: Combining) -> Goal:
             raise PlanChanged(
                 _("{name} has just changed. Look at its changes again.").format(name=printable(path))
             )
-        edits[path] = trees.save({}, entry.mode) if entry and entry.is_folder else entry
+        edits[path] = trees.save({}, entry.mode) if entry and is_plain_folder(path, entry) else entry
     return Goal(trees.edit(now, edits), paths=tuple(edits))
 
 

@@ -1,12 +1,12 @@
 """Restoring a database together with its journals: all from one snapshot, or none of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
 from timemachine.folder import databases
-from timemachine.history.diff import lookup
+from timemachine.history.diff import lookup, paths_of
 from timemachine.history.history import History
 from timemachine.history.restore.plan import Goal, Plan, make_plan
 from timemachine.model import (
@@ -72,7 +72,7 @@ def with_journals(history: History, root: Entry, versions: dict[str, Entry]) -> 
         origin = path if same(lookup(load, root, path), version) else None
         if origin is None and _starts_a_part(history, version):
             origin = min(
-                _paths_of(load, root, version),
+                paths_of(load, root, version),
                 key=lambda each: parent_of(each) != parent_of(path),
                 default=None,
             )
@@ -140,11 +140,3 @@ def _starts_a_part(history: History, entry: Entry | None) -> bool:
         return databases.is_database_part(next(history.read(entry), b""))
     except Damaged:  # writing it fails, and says why
         return False
-
-
-def _paths_of(load: LoadTree, folder: Entry, version: Entry, path: str = "") -> Iterator[str]:
-    for name, entry in load(folder).items():
-        if same(entry, version):
-            yield join(path, name)
-        elif entry.is_folder:
-            yield from _paths_of(load, entry, version, join(path, name))

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from timemachine.compare.edit.values import Choice, Clash, Merged, Selection
 from timemachine.errors import BadInput, NotFound
 from timemachine.history.ancestry import common_root, path_mark
-from timemachine.history.diff import FolderView, changes_between, within
+from timemachine.history.diff import FolderView, document_diff, within
+from timemachine.history.packages import document_of, is_plain_folder
 from timemachine.history.saving import scan_only
 from timemachine.history.versions.comparisons import Comparisons
 from timemachine.history.versions.origins import with_renames
@@ -35,7 +36,7 @@ class Choices(Struct, frozen=True):
 
 @dataclass
 class Incoming:
-    """One file that the other branch changed."""
+    """One file or package that the other branch changed."""
 
     change: Change  # from the common ancestor to the other branch
     path: str | None  # where it is now; None if it is not
@@ -78,22 +79,24 @@ class Combiner:
         base = FolderView(common_root(history, trees, own, tip) or trees.save({}, 0), trees.load, None)
         now = FolderView(scan_only(history, trees, progress), trees.load, None)
         theirs = FolderView(tip.root, trees.load, tip)
-        changes = with_renames(history, changes_between(base, theirs), progress)
+        changes = with_renames(history, document_diff(trees.load, base.root, theirs.root), progress)
         mine = {
             each.paths[-1]: each
-            for each in with_renames(history, changes_between(base, now), progress, is_live=True)
+            for each in with_renames(
+                history, document_diff(trees.load, base.root, now.root), progress, is_live=True
+            )
         }
         for path in choices.only:
             if not any(view.entry(path) for view in (base, now, theirs)):
                 raise NotFound(
                     _("Neither branch has “{path}”. Check the spelling.").format(path=printable(path))
                 )
-        asked = {each.path for path in choices.only or ("",) for each in within(changes, path)}
+        asked = {each.path for path in choices.only or ("",) for each in within(changes, document_of(path))}
         paths = Paths(now, theirs, self._branch.name)
         files = [
             self._incoming(each, mine.get(each.paths[-1]), now, choices, progress)
             for each in changes
-            if each.path in asked and (_file(each.before) or _file(each.after))
+            if each.path in asked and (_file(each.path, each.before) or _file(each.path, each.after))
         ]
         taken = [each for each in changes if each.path in asked and each.path not in choices.left_out]
         _place([each for each in files if not each.is_left_out], taken, paths, base, theirs, choices)
@@ -125,9 +128,9 @@ class Combiner:
         self, change: Change, mine: Change | None, now: FolderView, choices: Choices, progress: Progress
     ) -> Incoming:
         """What becomes of the file's content and name, were there room for it."""
-        base, theirs = _file(change.before), _file(change.after)
+        base, theirs = _file(change.paths[-1], change.before), _file(change.path, change.after)
         path = None if base is None else mine.path if mine else change.paths[-1]
-        own = _file(now.entry(path)) if path else None
+        own = _file(path, now.entry(path)) if path else None
         item = Incoming(
             change, path if own else None, own, change.path if change.moved_from or not own else path or ""
         )
@@ -152,9 +155,11 @@ class Combiner:
                 choice is Choice.BOTH,
             )
         mode = own.mode if base.mode == theirs.mode else theirs.mode
-        if base.ref == theirs.ref or own.ref == theirs.ref:
+        if own.is_folder != theirs.is_folder:  # a file's permissions do not suit a package
+            mode = theirs.mode if base.content == own.content else own.mode
+        if theirs.content in (base.content, own.content):
             item.result = replace(own, mode=mode)
-        elif base.ref == own.ref:
+        elif base.content == own.content:
             item.result = replace(theirs, mode=mode)
         else:
             self._merge(item, base, replace(own, mode=mode), theirs, choices, progress)
@@ -177,7 +182,9 @@ class Combiner:
             merged = self._merged[key]
         if merged.refusals or not (old and today and other):
             reason = merged.refusals[0].reason if merged.refusals else ""
-            choice = _ask(item, choices, "file", reason, *map(_describe, (own, theirs)), both=True)
+            choice = _ask(
+                item, choices, "file", reason, _describe(name, own), _describe(name, theirs), both=True
+            )
             item.result, item.keeps_both = (
                 theirs if choice is Choice.THEIRS else own,
                 item.keeps_both or choice is Choice.BOTH,
@@ -213,7 +220,7 @@ def _place(
         each for change in changes for path in change.paths for each in (path, *ancestors(path)) if each
     }
     for folder in sorted(folders, reverse=True):
-        if _is_folder(base.entry(folder)) and not _is_folder(theirs.entry(folder)):
+        if is_plain_folder(folder, base.entry(folder)) and not is_plain_folder(folder, theirs.entry(folder)):
             paths.remove_if_empty(folder)
     for item in files:
         if item.result and item.target != item.path:
@@ -224,7 +231,7 @@ def _place(
                 paths.beside(item.change.path, obstacle) if obstacle else item.change.path, item.change.after
             )
     for change in changes:
-        if change.after and change.after.is_folder and not paths.obstacle(change.path):
+        if change.after and is_plain_folder(change.path, change.after) and not paths.obstacle(change.path):
             paths.put(change.path, change.after)
 
 
@@ -232,11 +239,17 @@ def _arrive(item: Incoming, result: Entry, paths: Paths, choices: Choices) -> No
     if obstacle := paths.obstacle(item.target):
         there = paths.entry(obstacle)
         assert there
-        if obstacle == item.target and (there.kind, there.ref) == (result.kind, result.ref):
+        if obstacle == item.target and (there.kind, there.content) == (result.kind, result.content):
             item.path, item.now, item.result = item.path or item.target, item.now or there, there
             return
         choice = _ask(
-            item, choices, "place", _("two with one name"), _describe(there), _describe(result), both=True
+            item,
+            choices,
+            "place",
+            _("two with one name"),
+            _describe(obstacle, there),
+            _describe(item.target, result),
+            both=True,
         )
         if choice is Choice.THEIRS:
             paths.edits[obstacle] = None
@@ -257,20 +270,16 @@ def _ask(
     return choice
 
 
-def _describe(entry: Entry) -> str:
-    if entry.is_folder:
-        return _("a folder")
+def _describe(path: str, entry: Entry) -> str:
+    if entry.is_folder:  # a package's own date says little, since its parts change without it
+        return _("a folder") if is_plain_folder(path, entry) else size_text(entry.size)
     return _("{size}, changed on {date}").format(
         size=size_text(entry.size), date=time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.mtime / 1e9))
     )
 
 
-def _file(entry: Entry | None) -> Entry | None:
-    return None if entry is None or entry.is_folder else entry
-
-
-def _is_folder(entry: Entry | None) -> bool:
-    return entry is not None and entry.is_folder
+def _file(path: str, entry: Entry | None) -> Entry | None:
+    return None if is_plain_folder(path, entry) else entry
 
 
 def _content(entry: Entry | None) -> bytes:
