@@ -35,6 +35,8 @@ class DeletedFile(Struct, frozen=True):
     last: Snapshot  # the last that held it
     deleted_at: int
     lives_on: str | None  # another branch that still has it; then it is not lost
+    gone_in: Snapshot  # the first that lacked it
+    files: int = 1  # in a subfolder, with each package as one
 
 
 def versions_of(
@@ -157,7 +159,7 @@ def list_deleted(events: Events, origins: Origins) -> list[DeletedFile]:
             continue
         if last := events.history.parent(snapshot):
             lives_on = holders[0].name if holders else None
-            found[key] = DeletedFile(event.path, event.entry, last, snapshot.time, lives_on)
+            found[key] = DeletedFile(event.path, event.entry, last, snapshot.time, lives_on, snapshot)
     return list(found.values())
 
 

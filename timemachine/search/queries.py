@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from timemachine.errors import NotFound
 from timemachine.history.history import History
+from timemachine.history.packages import count_documents, has_package_name, package_around
 from timemachine.history.versions.origins import Origins
 from timemachine.model import ChangeKind, Snapshot, ancestors
 from timemachine.search import database, text_index, tokens
@@ -20,6 +21,7 @@ from timemachine.search.file_history import (
     subfolder_history,
     versions_of,
 )
+from timemachine.search.package_history import package_versions, with_whole_packages
 from timemachine.search.text_index import Match
 from timemachine.store import lock_files
 from timemachine.system.display import printable
@@ -43,6 +45,15 @@ def file_history(
         progress,
         lambda known: versions_of(known, path, at, progress, every_branch=every_branch),
     )
+
+
+def package_history(
+    history: History, path: str, at: Snapshot | None, progress: Progress
+) -> list[FileVersion]:
+    """The versions of a document that is or was a package; none for any other path."""
+    if not has_package_name(path) or package_around(path):
+        return []
+    return with_events(history, progress, lambda known: package_versions(known, path, at))
 
 
 def folder_history(history: History, path: str, progress: Progress) -> list[FileVersion]:
@@ -80,7 +91,8 @@ def history_of(history: History, path: str, progress: Progress, *, every_branch:
 
 def nth_version(history: History, path: str, number: int, progress: Progress) -> FileVersion:
     """A file's version by number, where 1 is the newest. A rename or a deletion makes no new version."""
-    found = [each for each in file_history(history, path, None, progress) if each.entry]
+    every = package_history(history, path, None, progress) or file_history(history, path, None, progress)
+    found = [each for each in every if each.entry]
     versions = [each for each, older in zip_longest(found, found[1:]) if not _same_content(each, older)]
     if number > len(versions):
         message = ngettext(
@@ -141,7 +153,10 @@ def rebuild(history: History) -> None:
 
 
 def with_whole_folders(history: History, deleted: list[DeletedFile]) -> list[DeletedFile]:
-    """Adds a row for each subfolder that went in one go, ahead of its files, so that it can come back in one go."""
+    """Adds a row for each subfolder that went in one go, ahead of its files, so that it can come back in one go.
+
+    A package is one row.
+    """
     tip = history.tip()
     if tip is None:
         return deleted
@@ -154,6 +169,7 @@ def with_whole_folders(history: History, deleted: list[DeletedFile]) -> list[Del
             tried.add((top, each.last.id))
             entry = history.view(each.last).entry(top)
             if entry and 1 < entry.files <= went[top, each.last.id]:
-                rows.append(replace(each, path=top, entry=entry))
+                count = count_documents(now.load, entry)
+                rows += [replace(each, path=top, entry=entry, files=count)] * (count > 1)
         rows.append(each)
-    return rows
+    return with_whole_packages(history, rows)

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from timemachine.errors import Damaged
 from timemachine.history.checkpoints import baseline, latest_checkpoint
-from timemachine.history.diff import changes_between, cleaned_up_paths
+from timemachine.history.diff import cleaned_up_paths, document_diff
 from timemachine.history.history import History
+from timemachine.history.packages import count_documents
 from timemachine.history.skipped_changes import is_loss, skipped_changes
 from timemachine.model import (
     Action,
@@ -115,7 +116,7 @@ def lacked_by(history: History, snapshot: Snapshot) -> list[str]:
 
 def _story(history: History, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None) -> Story:
     if (since or snapshot).parent is None:
-        story = Story(_("First snapshot"), count_files(snapshot.root.files))
+        story = Story(_("First snapshot"), _files_in(history, snapshot))
         return (
             Story(snapshot.name, _("First snapshot, {files}").format(files=story.detail))
             if snapshot.name
@@ -130,11 +131,9 @@ def _story(history: History, snapshot: Snapshot, when: Callable[[int], str], sin
 def _later_story(
     history: History, snapshot: Snapshot, when: Callable[[int], str], since: Snapshot | None
 ) -> Story:
-    from timemachine.history.versions.origins import with_renames  # late: saving needs none of comparing
-
     if snapshot.name and since is None:
         return _story_since(history, snapshot.name, baseline(history, snapshot), snapshot)
-    changes = with_renames(history, history.changes_made_by(snapshot, since), Progress())
+    changes = _changes(history, history.before(since or snapshot), snapshot)
     if snapshot.run and since is None:
         story = _run_story(history, snapshot, snapshot.run, changes)
     elif snapshot.operation:
@@ -156,18 +155,26 @@ def story_of_now(history: History, tip: Snapshot) -> Story:
     """Describe the folder as it was last saved: by its changes since the latest checkpoint, if there is one."""
     if start := latest_checkpoint(history, tip, itself=True):
         return _story_since(history, _("Now"), start, tip)
-    return Story(_("Now"), count_files(tip.root.files))
+    return Story(_("Now"), _files_in(history, tip))
 
 
 def _story_since(history: History, title: str, start: Snapshot | None, end: Snapshot) -> Story:
     """How many files differ from a checkpoint, or from the first snapshot."""
-    from timemachine.history.versions.origins import with_renames
-
-    changes = changes_between(history.view(start) if start else None, history.view(end))
-    count = len(with_renames(history, changes, Progress()))
+    count = len(_changes(history, start, end))
     brief = _files_changed(count) if count else _("No changes")
     words = _("{changes} since “{name}”") if start and start.name else _("{changes} since the start")
     return Story(title, words.format(changes=brief, name=start and start.name), brief=brief)
+
+
+def _changes(history: History, start: Snapshot | None, end: Snapshot) -> list[Change]:
+    from timemachine.history.versions.origins import with_renames  # late: saving needs none of comparing
+
+    changes = document_diff(history.store.trees.load, start.root if start else None, end.root)
+    return with_renames(history, changes, Progress())
+
+
+def _files_in(history: History, snapshot: Snapshot) -> str:
+    return count_files(count_documents(history.store.trees.load, snapshot.root))
 
 
 def _files_changed(count: int) -> str:

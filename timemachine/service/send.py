@@ -12,8 +12,8 @@ from timemachine.compare.values import Comparison, Op
 from timemachine.errors import BadInput, Damaged, StorageFailed
 from timemachine.history.reasons import cleaned_up
 from timemachine.history.versions.comparisons import Comparisons
-from timemachine.history.versions.temp_copies import scratch_folder, version_of
-from timemachine.model import Change, ChangeKind, Snapshot
+from timemachine.history.versions.temp_copies import document_version, scratch_folder
+from timemachine.model import Change, ChangeKind, LoadTree, Snapshot
 from timemachine.service.describe import in_reading_order
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system import files
@@ -66,12 +66,13 @@ def send_report(
     progress: Progress,
     *,
     is_live: bool,
+    load: LoadTree | None = None,
 ) -> list[str]:
     if destination.suffix.lower() in _OFFICE:
         raise BadInput(
             _("A report on several files is a .pdf or an .html file. Name one file for Word or Excel.")
         )
-    html, unmarked = report_page(folder, changes, labels, progress, is_live=is_live)
+    html, unmarked = report_page(folder, changes, labels, progress, is_live=is_live, load=load)
     write_page(html, destination)
     return unmarked
 
@@ -84,18 +85,27 @@ def file_page(
 
 
 def report_page(
-    folder: ProtectedFolder, changes: list[Change], labels: Labels, progress: Progress, *, is_live: bool
+    folder: ProtectedFolder,
+    changes: list[Change],
+    labels: Labels,
+    progress: Progress,
+    *,
+    is_live: bool,
+    load: LoadTree | None = None,
 ) -> tuple[str, list[str]]:
+    """`load` reads the packages of the folder as it is now."""
     words = {ChangeKind.ADDED: _("Added"), ChangeKind.REMOVED: _("Removed"), ChangeKind.CHANGED: _("Changed")}
     sections = []
     with closing(Comparisons()) as comparisons:
         for number, change in enumerate(in_reading_order(changes)):
-            before = version_of(folder.history, change.paths[-1], change.before)
-            after = version_of(folder.history, change.path, change.after, is_live)
+            before = document_version(folder.history, change.paths[-1], change.before)
+            after = document_version(folder.history, change.path, change.after, is_live, load)
             section = Section(printable(change.path))
             if any(each and each.was_cleaned_up for each in (change.before, change.after)):
                 section.unmarked.append(str(cleaned_up(change.path)))
-            elif number < _MOST_FILES and (before and before.entry.ref) != (after and after.entry.ref):
+            elif number < _MOST_FILES and (before and before.entry.content) != (
+                after and after.entry.content
+            ):
                 try:
                     section = _section(
                         comparisons, comparisons.compare(before, after, progress), section.name

@@ -7,9 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.history.history import History
+from timemachine.history.packages import is_package
 from timemachine.history.today import Today
-from timemachine.history.versions.temp_copies import Version, version_of
-from timemachine.model import Entry, Snapshot
+from timemachine.history.versions.temp_copies import Version, document_version
+from timemachine.model import Entry, EntryKind, LoadTree, Snapshot
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.system.language import _
 from timemachine.ui import times
@@ -26,6 +27,27 @@ class Side(Struct, frozen=True):
     moved_to: str = ""  # where the file went later
     is_planned: bool = False  # not there yet: what a restore would leave
     data: bytes | None = None  # its content, if that is not stored yet either
+    load: LoadTree | None = None  # reads it, if it is a package that may not be stored
+    files: int | None = None  # in a subfolder, with each package as one, where they have been counted
+
+    @property
+    def is_package(self) -> bool:
+        return is_package(self.path, self.entry)
+
+    @property
+    def is_document(self) -> bool:
+        """Whether it is a file or a package."""
+        return self.is_package or (self.entry is not None and self.entry.kind is EntryKind.FILE)
+
+    @property
+    def is_plain_folder(self) -> bool:
+        return self.entry is not None and self.entry.is_folder and not self.is_package
+
+    @property
+    def file_count(self) -> int:
+        if not (self.entry and self.is_plain_folder):
+            return 1
+        return self.entry.files if self.files is None else self.files
 
     @property
     def is_saved(self) -> bool:
@@ -56,7 +78,9 @@ class Pair(Struct, frozen=True):
 
     def version(self, side: Side | None) -> Version | None:
         found = (
-            version_of(self.folder.history, side.path, side.entry, side.snapshot is None) if side else None
+            document_version(self.folder.history, side.path, side.entry, side.snapshot is None, side.load)
+            if side
+            else None
         )
         return replace(found, data=side.data) if found and side else None
 

@@ -4,12 +4,15 @@ import hashlib
 import shutil
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from timemachine.compare.edit.values import Merged, Refusal, Selection
 from timemachine.compare.formats import Format
 from timemachine.compare.limits import MAX_FILE_BYTES
-from timemachine.compare.values import Comparison, Gist, Pairing, PictureComparison
+from timemachine.compare.values import Comparison, Gist, Kind, Pairing, PictureComparison
 from timemachine.compare.worker.client import Comparer, too_large
 from timemachine.errors import BadInput, PlanChanged
+from timemachine.history.versions.package_contents import contents_of
 from timemachine.history.versions.temp_copies import IN_USE, Version, scratch_folder, write_version
 from timemachine.model import name_of
 from timemachine.system.display import printable
@@ -30,10 +33,22 @@ class Comparisons:
         self._pair: tuple[Path | None, Path | None] = (None, None)
 
     def compare(self, before: Version | None, after: Version | None, progress: Progress) -> Comparison:
+        if _has_package(before, after):
+            self._discard()
+            contents = contents_of(before, after, progress)
+            found = self.compare(*contents.files, progress) if contents.files else Comparison(Kind.BINARY)
+            return replace(
+                found, summary=contents.summary or found.summary, notes=found.notes + contents.notes
+            )
         name = self._fetch(before, after, progress)
         return too_large(name) if self._pair == (None, None) else self._comparer.compare(name, *self._pair)
 
     def summarise(self, before: Version | None, after: Version | None, progress: Progress) -> Gist:
+        if _has_package(before, after):
+            contents = contents_of(before, after, progress)
+            if contents.files and not contents.summary:
+                return self.summarise(*contents.files, progress)
+            return Gist(contents.summary)
         name = self._fetch(before, after, progress)
         return Gist() if self._pair == (None, None) else self._comparer.summarise(name, *self._pair)
 
@@ -116,6 +131,10 @@ class Comparisons:
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)  # what stays is swept with the old copies
             self._scratch = None
+
+
+def _has_package(*versions: Version | None) -> bool:
+    return any(each and each.entry.is_folder for each in versions)
 
 
 def _check_live_copies(versions: list[Version], paths: dict[bytes, Path]) -> None:

@@ -6,12 +6,14 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 from msgspec import Struct
 
 from timemachine.errors import Damaged, Unavailable
 from timemachine.history.history import History
-from timemachine.model import Entry, EntryKind, name_of
+from timemachine.history.packages import has_package_name, is_package
+from timemachine.model import Entry, EntryKind, LoadTree, name_of
 from timemachine.system import files, places
 from timemachine.system.clock import local_time
 from timemachine.system.display import printable
@@ -28,18 +30,28 @@ _SECONDS_TO_LOCK = 5
 
 
 class Version(Struct, frozen=True):
-    """One file's content, and where to read it from."""
+    """One file's or package's content, and where to read it from."""
 
     history: History
     path: str
     entry: Entry
     is_live: bool = False  # from the folder as it is now, so perhaps not in the history
     data: bytes | None = None  # the content of one that is only planned
+    load: LoadTree | None = None  # reads a package that may not be stored
 
 
 def version_of(history: History, path: str, entry: Entry | None, is_live: bool = False) -> Version | None:
     """The version that an entry stands for, or None if it is not a file."""
     return Version(history, path, entry, is_live) if entry and entry.kind is EntryKind.FILE else None
+
+
+def document_version(
+    history: History, path: str, entry: Entry | None, is_live: bool = False, load: LoadTree | None = None
+) -> Version | None:
+    """`version_of`, for a package too. Such a version can be compared, but not edited."""
+    if entry and is_package(path, entry):
+        return Version(history, path, entry, is_live, load=load)
+    return version_of(history, path, entry, is_live)
 
 
 def dated_name(path: str, moment: int, *, is_folder: bool = False) -> str:
@@ -48,7 +60,8 @@ def dated_name(path: str, moment: int, *, is_folder: bool = False) -> str:
     name = PurePosixPath(
         "".join(each if files.is_allowed_name(f"x{each}x") else "_" for each in name_of(path))
     )
-    stem, suffix = (name.name, "") if is_folder or len(name.suffix) > 12 else (name.stem, name.suffix)
+    has_ending = has_package_name(name.name) if is_folder else len(name.suffix) <= 12
+    stem, suffix = (name.stem, name.suffix) if has_ending else (name.name, "")
     while len(files.encode_name(stem)) > _LONGEST_STEM_BYTES:
         stem = stem[:-1]
     return f"{stem} ({local_time(moment):%Y-%m-%d %H.%M}){suffix}"
@@ -122,22 +135,25 @@ def _is_abandoned(copies: Path) -> bool:
 
 def write_version(version: Version, destination: Path, progress: Progress) -> None:
     with StorageErrors(destination.parent), files.create_new(destination) as copy:
-        try:
-            for piece in version.history.read(version.entry) if version.data is None else [version.data]:
-                progress.stop_if_cancelled()
-                copy.write(piece)
-            return
-        except Damaged:
-            if not version.is_live:
-                raise
-        try:
-            live = files.open_shared(files.long_path(version.history.folder() / version.path))
-        except OSError as error:
-            message = _("{name} cannot be read just now ({cause}). Try again in a moment.")
-            raise Unavailable(
-                message.format(name=printable(version.path), cause=files.explain(error))
-            ) from error
-        with live:
-            copy.seek(0)
-            copy.truncate()
-            shutil.copyfileobj(live, copy)
+        pour_version(version, copy, progress)
+
+
+def pour_version(version: Version, copy: BinaryIO, progress: Progress) -> None:
+    """Write a file's content into an empty, open file."""
+    try:
+        for piece in version.history.read(version.entry) if version.data is None else [version.data]:
+            progress.stop_if_cancelled()
+            copy.write(piece)
+        return
+    except Damaged:
+        if not version.is_live:
+            raise
+    try:
+        live = files.open_shared(files.long_path(version.history.folder() / version.path))
+    except OSError as error:
+        message = _("{name} cannot be read just now ({cause}). Try again in a moment.")
+        raise Unavailable(message.format(name=printable(version.path), cause=files.explain(error))) from error
+    with live:
+        copy.seek(0)
+        copy.truncate()
+        shutil.copyfileobj(live, copy)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from timemachine.history import alarms
+from timemachine.history.packages import document_of, package_around, package_of
 from timemachine.history.restore import requests
 from timemachine.history.restore.requests import FINISH, GO_BACK
 from timemachine.history.versions.comparisons import Comparisons
@@ -133,7 +134,8 @@ class RestoreActions(QObject):
                 _("Restore {files}?").format(files=what), _saved_first(), lambda: request, snapshot
             )
         else:
-            what = printable(name_of(path))
+            what = printable(name_of(document_of(path)))
+            is_whole = not first.is_plain_folder and not package_around(path)
             source = (
                 _("“{name}”").format(name=first.label) if first.label not in ("", what) else called(snapshot)
             )
@@ -143,7 +145,7 @@ class RestoreActions(QObject):
                 lambda: request,
                 snapshot,
                 save_copy=lambda: self._save_copy_actions.save_version(folder, first),
-                keep_both=None if first.entry.is_folder else lambda: _beside(state, first, path),
+                keep_both=(lambda: _beside(state, first, path)) if is_whole else None,
             )
         self._propose(state, proposal, _("Restored {files}.").format(files=what))
 
@@ -312,8 +314,9 @@ class RestoreActions(QObject):
 def _beside(state: FolderState, side: Side, path: str) -> Request:
     """Restores a version next to `path`, with its date in the name."""
     assert side.snapshot and side.entry
-    free = free_name(state.folder.path / parent_of(path) / dated_name(path, side.snapshot.time))
-    version = join(parent_of(path), free.name), replace(side.entry, skip=None)
+    place = parent_of(document_of(path))  # a stray file must not end up inside a package
+    free = free_name(state.folder.path / place / dated_name(path, side.snapshot.time))
+    version = join(place, free.name), replace(side.entry, skip=None)
     return Request(action=Action.RESTORE, source=side.snapshot.id, versions=(version,), keep_both=True)
 
 
@@ -327,7 +330,9 @@ def _check_result(outcome: Outcome) -> str:
     is_all_read = not any(
         isinstance(left.reason, SkipReason) and left.reason.needs_attention for left in outcome.left
     )
-    if outcome.exact and is_all_read and outcome.result and len(outcome.changes) > 1:
+    # The folder's own count is of parts, which would not fit the rows that were shown.
+    has_package = any(package_of(each.path, each.before, each.after) for each in outcome.documents)
+    if outcome.exact and is_all_read and outcome.result and len(outcome.changes) > 1 and not has_package:
         count = outcome.result.root.files
         checked = ngettext(
             "Its {n:,} file is exactly as it was then.",
@@ -335,7 +340,7 @@ def _check_result(outcome: Outcome) -> str:
             count,
         )
     else:
-        count = len(outcome.changes)
+        count = len(outcome.documents)
         checked = ngettext(
             "The change was made just as shown.", "All {n:,} changes were made just as shown.", count
         )
@@ -345,7 +350,7 @@ def _check_result(outcome: Outcome) -> str:
 
 
 def _kept_on(outcome: Outcome, branch: str) -> str:
-    count = sum(change.kind is not ChangeKind.ADDED for change in outcome.changes)
+    count = sum(change.kind is not ChangeKind.ADDED for change in outcome.documents)
     if not count:
         return _("{branch} is kept as it was.").format(branch=branch)
     return ngettext("{n:,} file is kept on {branch}.", "{n:,} files are kept on {branch}.", count).format(

@@ -3,8 +3,9 @@
 from msgspec import Struct
 
 from timemachine.history.checkpoints import Line, baseline, latest_checkpoint, range_start
-from timemachine.history.diff import FolderView, diff, within
+from timemachine.history.diff import FolderView, diff, document_diff, within
 from timemachine.history.history import History
+from timemachine.history.packages import package_around
 from timemachine.history.versions.origins import with_renames
 from timemachine.model import Snapshot
 from timemachine.service.describe import in_reading_order
@@ -46,15 +47,24 @@ def ends(history: History, selection: Selection, against: Against) -> tuple[Snap
 def list_changes(
     folder: ProtectedFolder, before: Snapshot | None, after: FolderView, progress: Progress, path: str = ""
 ) -> ChangeListing:
-    """The changes at or below `path`."""
+    """The changes at or below `path`. A package is one change, unless the path leads inside it."""
     history = folder.history
-    changes = diff(after.load, before.root if before else None, after.root)
+    changes = (diff if package_around(path) else document_diff)(
+        after.load, before.root if before else None, after.root
+    )
     tip = history.tip()  # a folder that is all saved gets the same guesses as its row in the timeline
     is_live = after.snapshot is None and not (tip and tip.root.state == after.root.state)
     changes = within(with_renames(history, changes, progress, is_live=is_live), path)
     changes.sort(key=lambda change: natural_order(change.path))
     branches = branch_names(history, before, after.snapshot)
-    return ChangeListing(folder, before, after.snapshot, in_reading_order(changes), branches)
+    return ChangeListing(
+        folder,
+        before,
+        after.snapshot,
+        in_reading_order(changes),
+        branches,
+        None if after.snapshot else after.load,
+    )
 
 
 def what_to_undo(history: History, changes: ChangeListing) -> Selection | Snapshot | None:

@@ -218,7 +218,7 @@ class HistoryPage(Page):
         notes = [""]
         if version.kind is ChangeKind.MOVED and pair.before:
             notes = [_("from {path}").format(path=printable(pair.before.path))]
-        elif version.entry and version.entry.is_folder:
+        elif version.entry and pair.after.is_plain_folder:
             notes = [_files_held(version.entry.files, pair.before.entry if pair.before else None)]
         elif version.entry:
             gist = self._summaries.of(pair.version(pair.before), pair.version(pair.after))
@@ -258,6 +258,8 @@ def _files_held(count: int, earlier: Entry | None) -> str:
 def _load(subject: _Subject, progress: Progress) -> tuple[list[FileVersion], bool]:
     """The versions, and whether they are a subfolder's."""
     history, path = subject.folder.history, subject.path
+    if versions := queries.package_history(history, path, subject.at, progress):
+        return versions, False
     snapshot = subject.at or history.tip()
     entry = history.view(snapshot).entry(path) if snapshot else None
     if not (entry and entry.is_folder):

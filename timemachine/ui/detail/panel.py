@@ -202,8 +202,8 @@ class DetailPanel(QWidget):
         self.selection_bar.setVisible(is_grid or len(pairs) > 1)
         if not self.selection_bar.isHidden():
             self.selection_bar.show_selection(pairs, self.restorable(), self._standings, may_fill=may_fill)
-        entry = pair and pair.latest and pair.latest.entry
-        self.history_button.set_label(_("Folder history") if entry and entry.is_folder else _("File history"))
+        is_folder = pair and pair.latest and pair.latest.is_plain_folder
+        self.history_button.set_label(_("Folder history") if is_folder else _("File history"))
         self.history_button.setVisible(self.has_history() and not self.is_full)
         self.send_button.setVisible(bool(pair and pair.before))
         name = _("Back to the timeline (Esc)") if self.is_full else _("Use the whole window (F11)")

@@ -111,6 +111,7 @@ class FilePreview(QWidget):
         """Nothing can be put back from a version that today's file is the same as."""
         before, offers = self.pair.before if self.pair else None, self._offers_actions
         is_todays = before is not None and self._standings.get(before) is Standing.SAME
+        offers = offers and not (self.pair and _has_package(self.pair))
         self.pane.offer(Offers(put_back=offers and self._can_put_back and not is_todays, history=offers))
 
     def _change_to(self, pair: Pair | None) -> None:
@@ -147,7 +148,7 @@ class FilePreview(QWidget):
         entry, standing = side.entry if side.is_saved else None, self._standings.get(side)
         is_file = entry is not None and entry.kind is EntryKind.FILE
         can_restore = side in restorable(self.pair, self._standings)
-        action = _("Restore this folder") if entry and entry.is_folder else _("Restore this version")
+        action = _("Restore this folder") if side.is_plain_folder else _("Restore this version")
         action = _("Bring back") if standing is Standing.GONE else action
         remark = (
             _("as the file is now")
@@ -160,13 +161,17 @@ class FilePreview(QWidget):
             *self.pair.names(side),
             entry.size if entry else None,
             times.when_in_full(entry.mtime) if entry and is_file else "",
-            can_open=self._offers_actions and is_file,
+            can_open=self._offers_actions and side.is_document,
             can_restore=can_restore,
             can_reveal=self._offers_actions and entry is not None and standing is not Standing.GONE,
             restore_label=action if can_restore else "",
             is_likely=self._may_fill and side == likely(self.pair, self._standings),
             remark=remark,
         )
+
+
+def _has_package(pair: Pair) -> bool:
+    return any(side.is_package for side in pair.sides)
 
 
 def _in_words(pair: Pair) -> tuple[str, str]:
@@ -192,4 +197,5 @@ def _in_words(pair: Pair) -> tuple[str, str]:
         return _("A folder"), _("Its permissions changed.")
     if not entry.files:
         return _("An empty folder"), ""
-    return _("A folder"), f"{count_files(entry.files)}, {size_text(entry.size)}"
+    count = pair.after.file_count if pair.after.entry else entry.files
+    return _("A folder"), f"{count_files(count)}, {size_text(entry.size)}"

@@ -45,7 +45,7 @@ class SelectionBar(QFrame):
 
 
 def _label(sides: list[Side], standings: Standings, are_earlier: bool) -> str:
-    count = sum(side.entry.files if side.entry and side.entry.is_folder else 1 for side in _outermost(sides))
+    count = sum(side.file_count for side in _outermost(sides))
     if all(kind_by_name(side.path) is Kind.IMAGE for side in sides):
         what = ngettext("{n:,} picture", "{n:,} pictures", count).format(n=count)
     else:

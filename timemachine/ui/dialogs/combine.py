@@ -185,12 +185,21 @@ class CombineDialog(Dialog):
             self._comparison.show()
             self.resize_in_place(theme().px(940), theme().px(760))
         self._shown = item.change.path
-        now = Side(None, item.path or item.target, item.now)
+        load = self._preview.load if self._preview else None
+        now = Side(None, item.path or item.target, item.now, load=load)
         self._comparison.show_pair(
             Pair(
                 self._folder,
                 now,
-                Side(None, item.target, item.result, _("Afterwards"), is_planned=True, data=item.data),
+                Side(
+                    None,
+                    item.target,
+                    item.result,
+                    _("Afterwards"),
+                    is_planned=True,
+                    data=item.data,
+                    load=load,
+                ),
             )
         )
 
@@ -240,4 +249,4 @@ def _what_happens(item: Incoming) -> str:
         return _("is added") if item.result else _("is removed") if item.now else _("stays as it is")
     if item.path != item.target:
         return _("is renamed from {name}").format(name=printable(item.path or ""))
-    return _("stays as it is") if item.now.ref == item.result.ref else _("becomes the other branch’s")
+    return _("stays as it is") if item.now.content == item.result.content else _("becomes the other branch’s")

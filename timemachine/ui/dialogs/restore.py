@@ -96,7 +96,7 @@ class RestoreDialog(Dialog):
         self.list.hide()
         tick_all = Button(
             _("Tick all"),
-            lambda: self._tick(self.preview.changes if self.preview else [], True),
+            lambda: self._tick(self.preview.documents if self.preview else [], True),
             "small-link",
         )
         tick_none = Button(_("Tick none"), self._tick_none, "small-link")
@@ -122,7 +122,7 @@ class RestoreDialog(Dialog):
     def confirm(self, even_if_open: bool = False) -> None:
         if not (preview := self.preview):
             return
-        unticked = [row for row in preview.changes if row.path in self._flipped]
+        unticked = [row for row in preview.documents if row.path in self._flipped]
         chosen = replace(
             preview.request,
             excluded=frozenset(path for change in unticked for path in change.paths),
@@ -165,9 +165,9 @@ class RestoreDialog(Dialog):
         self.list.setFixedHeight(self.list.row_height() * min(len(rows), _ROWS_SHOWN))
         self.list.setVisible(bool(rows))
         self._set_busy(False)
-        replaces = any(change.kind is ChangeKind.CHANGED for change in preview.changes)
+        replaces = any(change.kind is ChangeKind.CHANGED for change in preview.documents)
         self.keep_both_button.setVisible(self._proposal.keep_both is not None and replaces)
-        if loaded.synced_by and preview.changes:
+        if loaded.synced_by and preview.documents:
             title = _("This folder is synced with {service}.").format(service=loaded.synced_by)
             self._show_card(
                 Notice("synced", Tone.INFO, title, _("Other devices and people will get these changes too."))
@@ -210,7 +210,7 @@ class RestoreDialog(Dialog):
 
     def _tick_none(self) -> None:
         self._flipped.clear()
-        self._tick(self.preview.changes if self.preview else [], False)
+        self._tick(self.preview.documents if self.preview else [], False)
 
     def _flip(self, paths: set[str], is_flipped: bool) -> None:
         if not self.preview:
@@ -224,7 +224,7 @@ class RestoreDialog(Dialog):
 
     def _update_button(self) -> None:
         assert self.preview
-        count = sum(change.path not in self._flipped for change in self.preview.changes)
+        count = sum(change.path not in self._flipped for change in self.preview.documents)
         forced = self._forced(self.preview)
         count += len(forced)
         request = self.preview.request
@@ -240,7 +240,8 @@ class RestoreDialog(Dialog):
         (self._toggle if change.kind is ChangeKind.REMOVED else self._compare)(change)
 
     def _compare(self, change: Change) -> None:
-        now = Side(None, change.path, change.before)
+        load = self.preview.load if self.preview else None
+        now = Side(None, change.path, change.before, load=load)
         afterwards = Side(
             self._proposal.source,
             change.path,
@@ -248,6 +249,7 @@ class RestoreDialog(Dialog):
             _("Afterwards"),
             is_planned=True,
             data=self._edited(change.path),
+            load=load,
         )
         if self._comparison.parent() is not self:
             self.list.setFixedHeight(self.list.row_height() * min(len(self.list.values), 4))

@@ -4,6 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
+from timemachine.history.packages import is_plain_folder
 from timemachine.history.reasons import why_left
 from timemachine.model import (
     Action,
@@ -25,7 +26,7 @@ from timemachine.ui.widgets.item_list import Item, name_and_place
 def in_order_of_concern(preview: Preview) -> list[Change | Untouched]:
     """Orders the rows so that what replaces or removes present work comes first, where it is seen."""
     order = (ChangeKind.CHANGED, ChangeKind.REMOVED, ChangeKind.MOVED, ChangeKind.ADDED)
-    return [*sorted(preview.changes, key=lambda change: order.index(change.kind)), *preview.left]
+    return [*sorted(preview.documents, key=lambda change: order.index(change.kind)), *preview.left]
 
 
 class Group(Struct, frozen=True):
@@ -48,9 +49,9 @@ def grouped(rows: list[Change | Untouched]) -> list[Group | Change | Untouched]:
 def overview(preview: Preview, rows_shown: int) -> str:
     """A line for when the list is empty, or longer than can be seen."""
     is_switch = preview.request.action is Action.SWITCH
-    if not preview.changes:
+    if not preview.documents:
         return _("No file has to change.") if is_switch else _("There is nothing to change.")
-    if len(preview.changes) + len(preview.left) <= rows_shown:
+    if len(preview.documents) + len(preview.left) <= rows_shown:
         return ""
     counts = Counter(
         _pill(row.kind if isinstance(row, Change) else None, is_switch)
@@ -77,7 +78,9 @@ def present(row: Change | Untouched, flipped: bool, is_switch: bool, source: Sna
         _pill(kind, is_switch),
         kind,
         ticked=None if is_switch else not flipped,
-        link=_("Compare") if row.kind is ChangeKind.CHANGED and not row.entry.is_folder else "",
+        link=_("Compare")
+        if row.kind is ChangeKind.CHANGED and not is_plain_folder(row.path, row.entry)
+        else "",
     )
 
 

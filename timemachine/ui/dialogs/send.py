@@ -135,6 +135,7 @@ class SendDialog(Dialog):
                     place,
                     progress,
                     is_live=not listing.after,
+                    load=listing.load,
                 )
             with closing(Comparisons()) as comparisons:
                 return place, send.send_file(
@@ -150,7 +151,12 @@ class SendDialog(Dialog):
         def work(progress: Progress) -> str:
             if listing:
                 return send.report_page(
-                    listing.folder, list(listing.rows), subject.labels, progress, is_live=not listing.after
+                    listing.folder,
+                    list(listing.rows),
+                    subject.labels,
+                    progress,
+                    is_live=not listing.after,
+                    load=listing.load,
                 )[0]
             with closing(Comparisons()) as comparisons:
                 return send.file_page(

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from timemachine.compare.formats import kind_by_name
 from timemachine.compare.values import Kind
+from timemachine.history.diff import list_skips
+from timemachine.history.packages import count_documents, is_package, is_plain_folder
 from timemachine.history.today import Today
 from timemachine.history.versions.thumbnails import has_thumbnail
 from timemachine.model import Change, ChangeKind, Entry, ancestors, join, parent_of
@@ -104,33 +106,37 @@ def _arrange_all_files(listing: FileListing, choices: Choices, progress: Progres
     def children(path: str, folder: Entry | None) -> list[tuple[str, Entry]]:
         progress.stop_if_cancelled()
         found = [item for item in view.load(folder).items() if not (item[1].skip and item[1].skip.is_clutter)]
-        found.sort(key=lambda item: (not item[1].is_folder, natural_order(item[0])))
+        found.sort(key=lambda item: (not is_plain_folder(*item), natural_order(item[0])))
         return [(join(path, name), entry) for name, entry in found]
 
     def walk(path: str, folder: Entry, opened: frozenset[str] | None) -> Iterator[tuple[str, Entry]]:
         for child, entry in children(path, folder):
             yield child, entry
-            if entry.is_folder and (opened is None or child in opened):
+            if is_plain_folder(child, entry) and (opened is None or child in opened):
                 yield from walk(child, entry, opened)
 
     def row(path: str, entry: Entry, level: int) -> FileRow:
         since = None
         if today and entry.is_saved and today.lacks(path):
             since = ChangeKind.REMOVED
-        elif today and entry.is_saved and not entry.is_folder and today.differs(path, entry):
+        elif today and entry.is_saved and not is_plain_folder(path, entry) and today.differs(path, entry):
             since = ChangeKind.CHANGED
-        return FileRow(path, entry, level, path in choices.opened, since)
+        files = count_documents(view.load, entry) if is_plain_folder(path, entry) else 1
+        skips = list_skips(view.load, entry) if is_package(path, entry) else []
+        unsaved = next((each for each in skips if each.needs_attention), None)
+        return FileRow(path, entry, level, path in choices.opened, since, files, unsaved)
 
     places = (choices.inside, *ancestors(choices.inside))
-    inside = next(path for path in places if (entry := view.entry(path)) and entry.is_folder)
+    inside = next(path for path in places if is_plain_folder(path, view.entry(path)))
     if words:
         found = [(path, entry) for path, entry in walk("", view.root, None) if _matches(path, words)]
     else:
         found = children(inside, view.entry(inside))
-    paths = [path for path, entry in found if not entry.is_folder]
+    paths = [path for path, entry in found if not is_plain_folder(path, entry)]
     is_grid = _wants_grid(paths, choices, _PICTURES_SHARE, _FEWEST_FOR_A_GRID)
     is_tree = not words and not is_grid
     found = list(walk("", view.root, choices.opened)) if is_tree else found
     rows = [row(path, entry, path.count("/") + 1 if is_tree else 0) for path, entry in found]
-    has_thumbnails = is_grid or any(has_thumbnail(each.path) or each.entry.is_folder for each in rows)
-    return Arranged(rows, view.root.files, is_grid, has_thumbnails, inside="" if words else inside)
+    has_thumbnails = is_grid or any(has_thumbnail(each.path) or each.is_folder for each in rows)
+    total = count_documents(view.load, view.root)
+    return Arranged(rows, total, is_grid, has_thumbnails, inside="" if words else inside)

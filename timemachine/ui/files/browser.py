@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
+from timemachine.history.packages import is_plain_folder
 from timemachine.history.versions.thumbnails import has_thumbnail
 from timemachine.model import Change, ancestors, name_of, parent_of
 from timemachine.service.describe import count_files
@@ -170,7 +171,7 @@ class FileBrowser(QWidget):
         chosen = [each for each in self.chosen() if isinstance(each, FileRow)]
         inside = self._choices.inside
         if choice and chosen:
-            inside = chosen[0].path if chosen[0].entry.is_folder else parent_of(chosen[0].path)
+            inside = chosen[0].path if chosen[0].is_folder else parent_of(chosen[0].path)
         self._choose(
             pictures=bool(choice), inside=inside, opened=self._choices.opened | {inside, *ancestors(inside)}
         )
@@ -183,7 +184,7 @@ class FileBrowser(QWidget):
             self._choose(opened=opened, inside=row.path if row.path in opened else "")
 
     def _enter(self, row: Row) -> None:
-        if isinstance(row, FileRow) and row.entry.is_folder:
+        if isinstance(row, FileRow) and row.is_folder:
             self._clear_filter()
             self._choose(opened=self._choices.opened | {row.path, *ancestors(row.path)}, inside=row.path)
         else:
@@ -277,12 +278,12 @@ class FileBrowser(QWidget):
     def _caption(self, row: Any) -> Item:
         """A tile's words. They need no summary, which would mean comparing every picture on screen."""
         if isinstance(row, Change):
-            icon, file = ("folder", "") if row.entry.is_folder else ("", row.path)
+            icon, file = ("folder", "") if is_plain_folder(row.path, row.entry) else ("", row.path)
             return Item(
                 *name_and_place(row.path), pill=pill_for(row.kind), kind=row.kind, icon=icon, file=file
             )
         item = self._present(row)
-        is_plain = isinstance(row, FileRow) and not row.entry.is_folder and not row.entry.skip
+        is_plain = isinstance(row, FileRow) and not row.is_folder and not row.entry.skip
         return replace(item, note="") if is_plain else item
 
     def _thumbnail(self, row: Any) -> QImage | None:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPointF, QRect, 
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
 
 from timemachine.compare.values import Gist
-from timemachine.history.versions.temp_copies import version_of
+from timemachine.history.versions.temp_copies import document_version
 from timemachine.model import SnapshotKind
 from timemachine.service.describe import Story, one_line
 from timemachine.service.protected_folder import ProtectedFolder
@@ -129,7 +129,7 @@ class TimelineView(RowList):
         if change := story.sole_change:
             history = self.folder.history
             gist = self._summaries.of(
-                *(version_of(history, change.path, e) for e in (change.before, change.after))
+                *(document_version(history, change.path, e) for e in (change.before, change.after))
             )
         if count > 1:
             saves = ngettext("{n:,} save", "{n:,} saves", count).format(n=count)

@@ -6,10 +6,12 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from timemachine.model import EntryKind
+from timemachine.history.versions.package_copies import package_to_open
+from timemachine.history.versions.temp_copies import Version
+from timemachine.system.language import _
 from timemachine.ui.actions.drag_out import DragOut
 from timemachine.ui.files.listings import ChangeListing
-from timemachine.ui.opening import show_in_folder
+from timemachine.ui.opening import show_in_folder, show_on_desktop
 from timemachine.ui.session import Session
 from timemachine.ui.sides import Side
 from timemachine.ui.window.workspace import Workspace
@@ -44,7 +46,14 @@ class FileCommands(QObject):
         return sides[0] if len(sides) == 1 else None
 
     def open(self, side: Side | None) -> None:
-        if side and side.entry and side.entry.kind is EntryKind.FILE:
+        if side and side.is_package and side.entry and side.snapshot:
+            version = Version(self._detail.pairs()[0].folder.history, side.path, side.entry)
+            self._session.read(
+                _("That version could not be opened."),
+                partial(package_to_open, version, side.snapshot.time),
+                partial(show_on_desktop, self._session),
+            )
+        elif side and side.is_document:
             self._space.save_copy_actions.open_version(self._detail.pairs()[0].folder, side)
 
     def save_copy(self, side: Side | None) -> None:

@@ -237,7 +237,7 @@ class Menus(QObject):
 
         def is_file() -> object:
             side = commands.shown_side()
-            return side and side.entry and not side.entry.is_folder
+            return side and side.entry and not side.is_plain_folder
 
         add(_("&Open this version"), on_side(commands.open), when=is_file)
         add(_("Save a &copy…"), on_side(commands.save_copy), "Ctrl+Shift+S", when=commands.shown_side)
