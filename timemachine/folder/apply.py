@@ -38,7 +38,8 @@ from timemachine.system.progress import Progress
 Ts = TypeVarTuple("Ts")
 # Gives, in any order, each id's place in the list and that file's pieces, which raise if they are wrong.
 ReadFiles = Callable[[Sequence[bytes]], Generator[tuple[int, Iterable[bytes]], None, None]]
-Database = Mapping[str, Entry | None]  # what the plan expects at the path of a database and of each journal
+# What the plan expects at the paths of a database and its journals, or of a package's parts.
+Group = Mapping[str, Entry | None]
 _TAKES_DESCRIPTORS = {os.utime, os.chmod} <= os.supports_fd
 
 
@@ -69,7 +70,9 @@ class PlanApplier:
         self._staged: dict[str, str] = {}
         self._touched: set[str] = set()
         self._new_folders: dict[str, int] = {}  # with their permissions
-        self._databases: dict[str, Database] = {}  # by each of their paths
+        self._groups: dict[str, Group] = {}  # by each of their paths
+        self._groups_checked: set[int] = set()
+        self._groups_left: set[int] = set()
         self._stand_ins: dict[str, str] = {}  # for each new folder, the one in which its files wait
         self._unwanted_folders: set[str] = set()
         self.left: dict[str, Untouched] = {}
@@ -78,11 +81,11 @@ class PlanApplier:
         self.respelled: set[str] = set()  # unwanted folders that became wanted ones, by their old spelling
 
     def apply(
-        self, steps: list[Step], unwanted_folders: Collection[str] = (), together: Collection[Database] = ()
+        self, steps: list[Step], unwanted_folders: Collection[str] = (), together: Collection[Group] = ()
     ) -> None:
         """`steps` list each folder before its contents. What cannot be done ends up in `left`.
 
-        `unwanted_folders` stay only for the skipped files in them. The files of each database in `together` change
+        `unwanted_folders` stay only for the skipped files in them. The files of each group in `together` change
         only if all of them can. Raises NoRoom, before any change, if the drive is too small.
         """
         batches = room.in_batches(self._root, steps, together)
@@ -92,14 +95,14 @@ class PlanApplier:
             if step.after and step.after.is_folder and not _is_folder(step.before)
         }
         self._unwanted_folders = set(unwanted_folders)
-        self._databases = {path: database for database in together for path in database}
+        self._groups = {path: group for group in together for path in group}
         with ExitStack() as afterwards:
             afterwards.callback(self._close_folders, steps)
             afterwards.callback(self._discard_staged)
             self._each(self._open_up, (step for step in steps if _is_folder(step.before)))
             for batch in batches:
                 self._stage([step for step in batch if needs_writing(step)])
-                self._each(self._check_database, (step for step in batch if step.path in self._databases))
+                self._each(self._check_group, (step for step in batch if step.path in self._groups))
                 self._each(self._remove, (step for step in reversed(batch) if _needs_removing(step)))
                 self._each(self._put_in_place, (step for step in batch if step.after))
                 self._discard_staged()
@@ -120,7 +123,7 @@ class PlanApplier:
         for step in steps:
             if step.path in self.left:
                 continue
-            if self.left and not self.left.keys().isdisjoint(self._databases.get(step.path, ())):
+            if self._groups_left and id(self._groups.get(step.path)) in self._groups_left:
                 self.left[step.path] = Untouched(step.path, UntouchedReason.WITH_DATABASE, missed=True)
             else:
                 self._attempt(step.path, do, step)
@@ -143,6 +146,8 @@ class PlanApplier:
             reason = UntouchedReason.NO_ROOM if is_full else UntouchedReason.CANNOT_CHANGE
             detail = files.explain(error)
         self.left.setdefault(path, Untouched(path, reason, missed=True, detail=detail))
+        if path in self._groups:
+            self._groups_left.add(id(self._groups[path]))
 
     def _open_up(self, step: Step) -> None:
         """Makes a folder that is itself to change writable, and as private as it will be, before anything is in it."""
@@ -151,11 +156,14 @@ class PlanApplier:
         if (meanwhile := step.before.mode & ~closing_to | stat.S_IRWXU) != step.before.mode:
             ask_for_mode(self._locations.folder(step.path), meanwhile, is_ours=False)
 
-    def _check_database(self, step: Step) -> None:
-        """Looks at all of a database's files once more, before the first of them changes."""
+    def _check_group(self, step: Step) -> None:
+        """Looks at all of a group's files once more, before the first of them changes."""
         if step.before and not step.before.is_folder:
             self._locations.unchanged(step)
-        for path, expected in self._databases[step.path].items():
+        if id(group := self._groups[step.path]) in self._groups_checked:
+            return
+        self._groups_checked.add(id(group))
+        for path, expected in group.items():
             is_new = expected is None and os.path.lexists(self._locations.unchecked(path))
             if is_new and not path.endswith(databases.SHARED_INDEX):
                 raise Refused(UntouchedReason.CHANGED_MEANWHILE)

@@ -38,7 +38,9 @@ def in_batches(root: str, steps: list[Step], together: Iterable[Collection[str]]
         except OSError:  # yet to be made; any other trouble is met and reported by the step itself
             return drive_of(parent_of(folder)) if folder else _above(root)
 
-    leader = {path: min(group) for group in together for path in group}
+    leader: dict[str, str] = {}
+    for group in together:
+        leader |= dict.fromkeys(group, min(group))
     units: dict[str, list[Step]] = {}
     for step in steps:
         units.setdefault(leader.get(step.path, step.path), []).append(step)
