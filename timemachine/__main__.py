@@ -12,6 +12,11 @@ def main() -> None:
 
         serve_requests()
         return
+    if sys.argv[1:2] == ["--read-worker"]:
+        from timemachine.history.reading import worker
+
+        worker.serve()
+        return
     if sys.argv[1:] == ["--passphrase-worker"]:
         from timemachine.second_copy.encryption import passphrase
 

@@ -81,6 +81,7 @@ class SkipCause(StrEnum):
     """What lies behind a skip, where its `SkipReason` says too little. Stored as text, so more can be added."""
 
     NO_ROOM = "no-room"  # too large for the room on the history's disk
+    CROWDED = "crowded"  # a folder with too many names directly in it
     WITH_DATABASE = "with-database"  # another file of the same database could not be saved
     WAS_SAVED = "was-saved"  # it was being saved until it got a name that a default rule skips
     SEARCHED = "searched"  # a skipped folder in which something to save may yet turn up

@@ -9,7 +9,7 @@ from operator import itemgetter
 from timemachine.folder import environments
 from timemachine.folder.safe_paths import inside
 from timemachine.folder.skip_rules import Rules
-from timemachine.folder.stat_cache import StatCache, listing_fingerprint
+from timemachine.folder.stat_cache import CROWDED, StatCache, listing_fingerprint
 from timemachine.model import join
 from timemachine.system import files
 from timemachine.system.processes import fork_map
@@ -67,6 +67,9 @@ class _ListingChecker:
 
     def check(self, location: str, path: str) -> list[_Place]:
         """Checks one directory, and returns the subfolders to go on with."""
+        if (known := self._cache.listing(path)) == CROWDED:
+            self.changed[path] = True
+            return []
         try:
             fields, folders = files.stat_fields_in(location)
         except OSError:  # the scan meets it too, and says why
@@ -76,7 +79,7 @@ class _ListingChecker:
         if is_marked and path and environments.marker_of_whole(fields):
             self.changed[path] = True
             return []
-        if listing_fingerprint(fields) == self._cache.listing(path):
+        if listing_fingerprint(fields) == known:
             self.files += len(fields) - len(folders)
             self.bytes += sum(map(itemgetter(0), fields.values()))
         else:

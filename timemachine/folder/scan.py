@@ -12,20 +12,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from timemachine.errors import Damaged
-from timemachine.folder import database_reader, databases, environments, stable_read
+from timemachine.folder import database_reader, databases, environments, listing, stable_read
 from timemachine.folder.changed_directories import DEEPEST, changed_directories
 from timemachine.folder.file_reader import DoesNotFit, FileReader, Room
+from timemachine.folder.lookahead import FileRead, Lookahead, Readers
 from timemachine.folder.outward_links import leads_out
 from timemachine.folder.skip_rules import OUR_TEMPORARY_FILE, Rules
 from timemachine.folder.skipping import Skipping, is_being_saved, renamed_out_of_saving
 from timemachine.folder.stable_read import PutFile, Stamp
-from timemachine.folder.stat_cache import StatCache, listing_fingerprint
+from timemachine.folder.stat_cache import CROWDED, StatCache, listing_fingerprint
 from timemachine.model import Entry, EntryKind, SkipCause, SkipReason, Tree, join
 from timemachine.system import files
 from timemachine.system.files import tags
 from timemachine.system.files.dir_entry import Listed, StatFields
 from timemachine.system.progress import Progress
 
+_FILE = EntryKind.FILE  # looking a member up is slow
 _WORTH_NOT_LISTING = 512  # files in and below a directory
 
 
@@ -45,6 +47,7 @@ class ScanSink(Struct, frozen=True):
     trees: TreeSpace
     cache: StatCache
     room: Room | None = None
+    readers: Readers | None = None
 
 
 @dataclass
@@ -67,8 +70,8 @@ class _Directory:
 class Scan:
     """One pass over the folder, which gives the entry of its root.
 
-    `afresh`, `hinted` and `everything` are the three ways to run it. Each raises OSError if the folder itself
-    cannot be listed; trouble with anything inside becomes a skipped entry.
+    `afresh`, `hinted` and `everything` are the three ways to run it. Each raises OSError or Crowded if the folder
+    itself cannot be listed; trouble with anything inside becomes a skipped entry.
     """
 
     def __init__(
@@ -80,6 +83,7 @@ class Scan:
         self._real_root = os.path.realpath(root)
         self._skipping = Skipping(rules)
         self._reader = FileReader(sink.put_file, sink.room, progress)
+        self._ahead = Lookahead(rules, sink.readers, progress) if sink.readers else None
         self._trees, self._cache = sink.trees, sink.cache
         self._progress = progress
         self._hinted = set(reread)
@@ -129,7 +133,7 @@ class Scan:
 
     def _scan_whole(self, location: str, path: str, mode: int, last: Entry | None, thorough: bool) -> Entry:
         self._cache.set_listing(path, None)
-        items = _listing(location)
+        items, read = self._listing_and_files(location, path, last)
         try:
             earlier = self._trees.load(last)
         except Damaged:  # look at everything afresh, which stores it again
@@ -142,7 +146,9 @@ class Scan:
         stubs = files.cloud_stubs(items)
         tree = {name: _stale(earlier.get(name), SkipReason.CLOUD_ONLY) for name in stubs.values()}
         for name in sorted(items):
-            if name not in stubs and (entry := self._child(here, items[name])):
+            if name in read:
+                tree[name] = _taken_in(here, name, read[name])
+            elif name not in stubs and (entry := self._child(here, items[name])):
                 tree[name] = entry
         for name, entry in (
             corrections := self._corrections(here, tree, earlier.keys() - tree.keys())
@@ -159,6 +165,21 @@ class Scan:
             self._cache.set_listing(path, listing_fingerprint({name: here.fields[name] for name in items}))
         return self._trees.save(tree, mode)
 
+    def _listing_and_files(
+        self, location: str, path: str, last: Entry | None
+    ) -> tuple[Mapping[str, Listed], Mapping[str, FileRead]]:
+        """A directory's names, and those of its files that other processes have read."""
+        unlimited = self._is_unlimited(path, last)
+        if self._ahead and last is None and self._skipping.is_plain(path) and not unlimited:
+            ahead = self._ahead.listing(location, path)
+            return ahead.items, ahead.read
+        return listing.names_in(location, unlimited=unlimited), {}
+
+    def _is_unlimited(self, path: str, last: Entry | None) -> bool:
+        """Whether a directory is saved however many names it has: it was, or the user has asked for it."""
+        was_saved = last is not None and last.files > listing.MOST_NAMES
+        return was_saved or (bool(path) and self._rules.is_included(path, True))
+
     def _scan_part(self, location: str, path: str, mode: int, last: Entry) -> Entry:
         """Looks at the names that we have a reason to, and at any that have come or gone."""
         earlier, names = self._trees.peek(last), self._leads.get(path, set())
@@ -171,7 +192,10 @@ class Scan:
         if last.files > _WORTH_NOT_LISTING and all(name in earlier for name in names):
             items = files.look_up(location, names)
         if items is None:
-            items, earlier = _listing(location), self._trees.load(last)
+            items, earlier = (
+                listing.names_in(location, unlimited=self._is_unlimited(path, last)),
+                self._trees.load(last),
+            )
             if any(name in items for name in environments.MARKERS) or files.cloud_stubs(items):
                 return self._scan_whole(location, path, mode, last, thorough=False)
             names = (names & items.keys()) | (items.keys() - earlier.keys())
@@ -243,10 +267,13 @@ class Scan:
         except (FileNotFoundError, NotADirectoryError):
             # Gone since the listing, unless it is still listed: a name that cannot be opened is not deleted.
             if here.names is None or name in here.names:
-                here.names = _names_in(here.location)
+                here.names = _names_left_in(here.location)
             return _stale(known, SkipReason.CHANGING) if name in here.names else None
         except DoesNotFit:
             return replace(_stale(known, SkipReason.TOO_LARGE, outdated=True), cause=SkipCause.NO_ROOM)
+        except listing.Crowded:
+            self._cache.set_listing(join(here.path, name), CROWDED)
+            return replace(_stale(known, SkipReason.TOO_LARGE, outdated=True), cause=SkipCause.CROWDED)
         except stable_read.KeepsChanging:
             return _stale(known, SkipReason.CHANGING, outdated=True)
         except OSError as error:
@@ -311,12 +338,18 @@ class Scan:
         return entry
 
 
-def _listing(location: str) -> Mapping[str, Listed]:
-    with os.scandir(location) as listing:
-        return {item.name: item for item in listing}
+def _taken_in(here: _Directory, name: str, read: FileRead) -> Entry:
+    mode, size, modified, file_id, found_tags, is_sparse, fields, fingerprints = read
+    entry = Entry(_FILE, mode, size, modified, file_id, tags=found_tags, sparse=is_sparse)
+    here.fingerprints += fingerprints
+    if fields:
+        here.fields[name] = fields
+    if databases.may_be_part(name, size):
+        here.maybe_databases[name] = None, entry  # with no stamp, a database is read again with its journals
+    return entry
 
 
-def _names_in(folder: str) -> set[str]:
+def _names_left_in(folder: str) -> set[str]:
     try:
         return set(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):

@@ -61,6 +61,10 @@ class Skipping:
     def is_searched(self, path: str) -> bool:
         return path in self._searched or self._holds_parts(path)
 
+    def is_plain(self, path: str) -> bool:
+        """Whether, below a directory and but for markers that are yet to be met, only the rules decide."""
+        return path not in self._searched and self._environments.isdisjoint((path, parent_of(path)))
+
     def instead_of(self, path: str, tree: Tree) -> Entry | None:
         """One skipped entry for a searched directory in which there is nothing to save."""
         if any(entry.is_saved or (entry.skip and entry.skip.needs_attention) for entry in tree.values()):

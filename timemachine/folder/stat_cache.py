@@ -15,6 +15,7 @@ from timemachine.system.files.dir_entry import StatFields
 
 _FILES, _LISTING = b"f/", b"l/"
 _FINGERPRINT_BYTES = 8
+CROWDED = b"crowded"  # in place of the fingerprint of a directory that is too long to list
 
 
 def file_fingerprint(stamp: Stamp, file_id: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """Why a path was skipped or left, in words that fit after its name."""
 
 from timemachine.errors import NotFound
+from timemachine.folder import listing
 from timemachine.model import Skip, SkipCause, SkipReason, Untouched, UntouchedReason
 from timemachine.system.display import printable
 from timemachine.system.language import _
@@ -17,6 +18,8 @@ def why_skipped(reason: SkipReason, cause: str = "") -> str:
         return _("clean-up removed this version to make room")
     if cause == SkipCause.NO_ROOM:
         return _("too large for the free space on the history’s drive")
+    if cause == SkipCause.CROWDED:
+        return _("has more than {n:,} files and folders directly in it").format(n=listing.MOST_NAMES)
     if cause == SkipCause.WITH_DATABASE:
         return _("part of a database that could not be saved whole")
     if cause == SkipCause.WAS_SAVED:

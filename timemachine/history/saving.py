@@ -6,19 +6,26 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from timemachine.errors import Damaged, Unavailable
+from timemachine.errors import BadInput, Damaged, Unavailable
+from timemachine.folder import listing
 from timemachine.folder.scan import Scan, ScanSink
+from timemachine.folder.skip_rules import Rules
 from timemachine.folder.stable_read import Stamp, hash_file
 from timemachine.folder.stat_cache import StatCache
 from timemachine.folder.watch import probe
 from timemachine.history import alarms, availability, names
 from timemachine.history.diff import list_skips, lookup, skipped_entries
 from timemachine.history.history import History, new_id, place_of
+from timemachine.history.reading import pool
 from timemachine.model import Availability, Branch, Entry, Saved, Snapshot, SnapshotKind, Tree, same
 from timemachine.store.history_room import HistoryRoom
 from timemachine.store.records import Record
 from timemachine.store.trees import Trees
 from timemachine.store.writer import Writer, writing
+from timemachine.system.display import printable
+from timemachine.system.language import _
+from timemachine.system.log import record_failure
+from timemachine.system.processes.pipe_worker import WorkerFailed
 from timemachine.system.progress import Progress
 
 _LAST_SCAN = b"last-look"
@@ -62,7 +69,7 @@ def scan_only(history: History, trees: Trees, progress: Progress) -> Entry:
     store = history.store
     room = HistoryRoom(store, spares_disk=False)  # as for the restore that this may be the preview of
     sink = ScanSink(hash_file, trees, StatCache(store.cached, store.cached_under), room)
-    return _scan(history, sink, progress, (), None, hints_suffice=False)[0].root
+    return _scan(history, history.rules(), sink, progress, (), None, hints_suffice=False).root
 
 
 def unscanned_changes(history: History, progress: Progress) -> set[str]:
@@ -91,11 +98,26 @@ def scan_and_store(
 ) -> ScanResult:
     """Store the folder's contents; they count from the writer's next commit."""
     room = HistoryRoom(history.store, spares_disk=writer.spares_disk)
-    sink = ScanSink(writer.put_file, writer.trees, StatCache(writer.cached, writer.cached_under), room)
-    found, rules = _scan(history, sink, progress, reread, last, hints_suffice, afresh)
-    for key, value in sink.cache.changes.items():
+
+    rules = history.rules()
+
+    def scan(readers: pool.ReaderPool | None) -> tuple[ScanResult, StatCache]:
+        cache = StatCache(writer.cached, writer.cached_under)
+        sink = ScanSink(writer.put_file, writer.trees, cache, room, readers)
+        return _scan(history, rules, sink, progress, reread, last, hints_suffice, afresh), cache
+
+    scanned, counted = None, (progress.files, progress.bytes)
+    if pool.would_help() and not writer.store_again:
+        try:
+            with pool.reading_for(writer, room, rules.max_file_bytes) as readers:
+                scanned = scan(readers)
+        except WorkerFailed as error:
+            record_failure("A worker that read files has failed, so they are read again without", error)
+            scanned, (progress.files, progress.bytes) = None, counted
+    found, cache = scanned or scan(None)
+    for key, value in cache.changes.items():
         writer.cache(key, value)
-    writer.cache(_LAST_SCAN, msgspec.msgpack.encode(LastScan(found.root, rules, history.clock())))
+    writer.cache(_LAST_SCAN, msgspec.msgpack.encode(LastScan(found.root, rules.fingerprint, history.clock())))
     return found
 
 
@@ -111,15 +133,16 @@ def verify_trees(history: History, writer: Writer, progress: Progress, found: Sc
 
 def _scan(
     history: History,
+    rules: Rules,
     sink: ScanSink,
     progress: Progress,
     reread: Collection[str],
     last: Entry | None,
     hints_suffice: bool,
     afresh: bool = False,
-) -> tuple[ScanResult, bytes]:
+) -> ScanResult:
     availability.require_present(history)
-    rules, folder = history.rules(), history.folder()
+    folder = history.folder()
     is_recent = last is not None
     if last is None and (earlier := _decode_scan(sink.cache.stored(_LAST_SCAN))):
         last, is_recent = earlier.root, earlier.rules == rules.fingerprint and not afresh
@@ -137,12 +160,18 @@ def _scan(
         else:
             root = scan.afresh(last)
         still_there = place_of(folder) == place
+    except listing.Crowded:
+        message = _(
+            "{folder} has more than {n:,} files and folders directly in it, so it cannot be saved. "
+            "Move some of them into subfolders."
+        )
+        raise BadInput(message.format(folder=printable(str(folder)), n=listing.MOST_NAMES)) from None
     except OSError as error:
         availability.require_present(history)
         raise Unavailable(availability.explain(Availability.UNREADABLE, folder)) from error
     if not still_there:  # unplugged or swapped while we looked: what seemed deleted may not be
         raise Unavailable(availability.explain(Availability.DISCONNECTED, folder))
-    return ScanResult(root, scan.trusted_stamps, not is_recent), rules.fingerprint
+    return ScanResult(root, scan.trusted_stamps, not is_recent)
 
 
 def new_snapshot(history: History, kind: SnapshotKind, root: Entry, branch: Branch | None = None) -> Snapshot:

@@ -7,10 +7,11 @@ import re
 import struct
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import Annotated, BinaryIO, TypeVar
@@ -32,7 +33,7 @@ _FOOTER = struct.Struct("<II32s8s")  # the table's stored size, plain size and S
 
 FRAME_BYTES = 1024 * 1024
 _METADATA_FRAME_BYTES = 128 * 1024  # trees are read one here and one there
-_OWN_FRAME_FROM = 256 * 1024
+OWN_FRAME_FROM = 256 * 1024
 MAX_FRAME_BYTES = 64 * 1024 * 1024  # bounds what a damaged pack can make a reader allocate
 _LEVEL, _LEVEL_OF_LARGE_CHUNKS = 3, 2  # the second takes a quarter less time, and 3% more room
 _PROBE_BYTES = 2048
@@ -151,6 +152,10 @@ def compress(plain: bytes, level: int = _LEVEL) -> bytes:
     return packed if len(packed) < len(plain) else plain
 
 
+def stored_frame(pieces: Collection[Piece]) -> bytes:
+    return compress(b"".join(pieces), _LEVEL if len(pieces) > 1 else _LEVEL_OF_LARGE_CHUNKS)
+
+
 def decompress(stored: bytes, plain_size: int) -> bytes:
     if len(stored) == plain_size:
         return stored
@@ -191,19 +196,23 @@ class PackWriter:
         self._open = {False: _OpenFrame(FRAME_BYTES), True: _OpenFrame(_METADATA_FRAME_BYTES)}
 
     def add(self, object_id: bytes, kind: ObjectKind, data: Piece, *, metadata: bool) -> None:
-        frame = _OpenFrame(0) if len(data) >= _OWN_FRAME_FROM else self._open[metadata]
+        frame = _OpenFrame(0) if len(data) >= OWN_FRAME_FROM else self._open[metadata]
         frame.pieces.append(bytes(data))  # a view would hold on to its whole block
         frame.members.append(Member(object_id, kind, len(data)))
         frame.size += len(data)
         if frame.size >= frame.limit:
             self._close_frame(frame)
 
+    def add_frame(self, stored: bytes, members: list[Member]) -> None:
+        """Add a frame that is compressed already."""
+        self._submit(lambda: stored, members, len(stored))
+
     def seal(self, records: list[tuple[int, bytes]]) -> Table:
         """Finish the pack, flush it and give it its name. Once this returns, it survives a power cut."""
         self._wait(leaving=0)
         for frame in self._open.values():
             if frame.members:
-                self._write_frame(frame.pieces, frame.members, None)
+                self._write_frame(partial(stored_frame, frame.pieces), frame.members, None)
         table = Table(self._frames, records)
         plain = msgspec.msgpack.encode(table)
         stored = compress(plain)
@@ -223,11 +232,14 @@ class PackWriter:
             self._unfinished.unlink(missing_ok=True)
 
     def _close_frame(self, frame: _OpenFrame) -> None:
-        previous = self._in_flight[-1][0] if self._in_flight else None
-        future = self._helpers.submit(self._write_frame, frame.pieces, frame.members, previous)
-        self._in_flight.append((future, frame.size))
-        self._bytes_in_flight += frame.size
+        pieces, members, size = frame.pieces, frame.members, frame.size
         frame.size, frame.pieces, frame.members = 0, [], []
+        self._submit(partial(stored_frame, pieces), members, size)
+
+    def _submit(self, make: Callable[[], bytes], members: list[Member], size: int) -> None:
+        previous = self._in_flight[-1][0] if self._in_flight else None
+        self._in_flight.append((self._helpers.submit(self._write_frame, make, members, previous), size))
+        self._bytes_in_flight += size
         self._wait(leaving=_BYTES_IN_FLIGHT)
 
     def _wait(self, leaving: int) -> None:
@@ -235,9 +247,11 @@ class PackWriter:
             self._in_flight[0][0].result()
             self._bytes_in_flight -= self._in_flight.popleft()[1]
 
-    def _write_frame(self, pieces: list[bytes], members: list[Member], previous: Future[None] | None) -> None:
+    def _write_frame(
+        self, make: Callable[[], bytes], members: list[Member], previous: Future[None] | None
+    ) -> None:
         """Frames are compressed side by side, and written one after another. None is written after a failure."""
-        stored = compress(b"".join(pieces), _LEVEL if len(pieces) > 1 else _LEVEL_OF_LARGE_CHUNKS)
+        stored = make()
         if previous:
             previous.result()
         self._write(stored)

@@ -7,14 +7,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from io import BytesIO
-from itertools import chain
+from itertools import chain, compress, repeat
 from typing import BinaryIO
 
 from timemachine.model import Entry
 from timemachine.store import chunking, free_space, packs, records
 from timemachine.store.index.id_filter import IdFilter
 from timemachine.store.index.index import Index
-from timemachine.store.packs import ObjectKind, PackWriter, Piece
+from timemachine.store.offers import Offer, Packed
+from timemachine.store.packs import Member, ObjectKind, PackWriter, Piece
 from timemachine.store.read_ahead import read_all
 from timemachine.store.records import Record
 from timemachine.store.store import Store
@@ -46,6 +47,8 @@ class Writer:
         self._unsealed_trees: dict[bytes, bytes] = {}
         self._read_trees: set[bytes] = set()
         self._cache: dict[bytes, bytes | None] = {}
+        self._promised: set[bytes] = set()  # chosen from an offer, and yet to come
+        self._promised_lists: list[tuple[bytes, list[bytes], bool]] = []
 
     def put_file(self, file: BinaryIO, size: int) -> tuple[bytes, int]:
         """Store up to `size` bytes; returns their id and count. An OSError comes from `file` alone."""
@@ -53,14 +56,14 @@ class Writer:
             return self._put_large(file, size)
         data = file.read(size)
         file_id = hashlib.sha256(data).digest()
-        if size < chunking.WHOLE_BELOW or self._is_first or self._is_stored_whole(file_id):
+        if size < chunking.WHOLE_BELOW or self.is_first or self._is_stored_whole(file_id):
             self._put(file_id, _DATA, data)
         else:
             self._put_pieces(chunking.cut(BytesIO(data), len(data)), lambda: file_id)
         return file_id, len(data)
 
     @cached_property
-    def _is_first(self) -> bool:
+    def is_first(self) -> bool:
         return not self.store.snapshots(limit=1)
 
     def _is_stored_whole(self, file_id: bytes) -> bool:
@@ -90,10 +93,42 @@ class Writer:
             chunk_ids.append(hashlib.sha256(chunk).digest())
             any_new |= self._put(chunk_ids[-1], _DATA, chunk)
         if len(chunk_ids) != 1:
-            # An older list for this file may name other chunks, which may be the very ones that were lost.
-            chunk_list = packs.chunk_list(file_id(), chunk_ids)
-            self._put(file_id(), ObjectKind.CHUNK_LIST, chunk_list, metadata=True, again=any_new)
+            self._put_chunk_list(file_id(), chunk_ids, any_new)
         return count
+
+    def _put_chunk_list(self, file_id: bytes, chunk_ids: list[bytes], any_new: bool) -> None:
+        # An older list for this file may name other chunks, which may be the very ones that were lost.
+        chunk_list = packs.chunk_list(file_id, chunk_ids)
+        self._put(file_id, ObjectKind.CHUNK_LIST, chunk_list, metadata=True, again=any_new)
+
+    @contextmanager
+    def taking_offers(self) -> Iterator[None]:
+        """The time in which `choose` may be called. By its end, all that was chosen must have come to `put_packed`."""
+        try:
+            yield
+            assert not self._promised
+            for chunk_list in self._promised_lists:  # only now, so that no list is stored before its chunks
+                self._put_chunk_list(*chunk_list)
+        finally:
+            self._promised, self._promised_lists = set(), []
+
+    def choose(self, offer: Offer) -> bytes:
+        """A flag for each offered id: whether it is wanted."""
+        object_ids, chunked = offer
+        wanted = bytes(not self._has(each, _DATA) for each in object_ids)
+        self._promised.update(compress(object_ids, wanted))
+        for file_id, chunk_ids in chunked:
+            self._promised_lists.append((file_id, chunk_ids, not self._promised.isdisjoint(chunk_ids)))
+        return wanted
+
+    def put_packed(self, packed: Packed) -> None:
+        stored, object_ids, sizes = packed
+        with self.store.errors:
+            self._pack_for(len(stored)).add_frame(stored, list(map(Member, object_ids, repeat(_DATA), sizes)))
+        self._unsealed.update(zip(object_ids, repeat(_DATA)))
+        self._promised.difference_update(object_ids)
+        for object_id in object_ids:
+            self._id_filter.add(object_id)
 
     def read_through(self, root: Entry) -> None:
         """Read every tree from `root` down, and raise if one cannot be read."""
@@ -131,6 +166,7 @@ class Writer:
 
     def commit(self, *changes: Record) -> None:
         """Store everything put so far, and these records, all or nothing."""
+        assert not self._promised
         first = self.store.revision() + 1
         numbered = [(number, records.encode(record)) for number, record in enumerate(changes, first)]
         self._seal(numbered, self._cache)
@@ -153,22 +189,29 @@ class Writer:
     def _put(
         self, object_id: bytes, kind: ObjectKind, data: Piece, *, metadata: bool = False, again: bool = False
     ) -> bool:
-        if (key := (object_id, kind)) in self._unsealed:
-            return False
-        on_trust = not (again or self.store_again)
-        if on_trust and self._id_filter.may_be_stored(object_id) and self.store.has(object_id, kind):
+        if self._has(object_id, kind, again):
             return False
         with self.store.errors:
-            if self._pack and (self._pack.size > _PACK_BYTES or len(self._unsealed) > _PACK_OBJECTS):
-                self._seal([], {})
-            self._unchecked_bytes += len(data)
-            if self.spares_disk and self._unchecked_bytes > free_space.CHECK_EVERY:
-                self._unchecked_bytes = 0
-                free_space.require_margin(self.store.path)
-            self._open_pack().add(object_id, kind, data, metadata=metadata)
-        self._unsealed.add(key)
+            self._pack_for(len(data)).add(object_id, kind, data, metadata=metadata)
+        self._unsealed.add((object_id, kind))
         self._id_filter.add(object_id)
         return True
+
+    def _has(self, object_id: bytes, kind: ObjectKind, again: bool = False) -> bool:
+        if (object_id, kind) in self._unsealed or (kind is _DATA and object_id in self._promised):
+            return True
+        on_trust = not (again or self.store_again)
+        return on_trust and self._id_filter.may_be_stored(object_id) and self.store.has(object_id, kind)
+
+    def _pack_for(self, size: int) -> PackWriter:
+        """The pack to add so many bytes to."""
+        if self._pack and (self._pack.size > _PACK_BYTES or len(self._unsealed) > _PACK_OBJECTS):
+            self._seal([], {})
+        self._unchecked_bytes += size
+        if self.spares_disk and self._unchecked_bytes > free_space.CHECK_EVERY:
+            self._unchecked_bytes = 0
+            free_space.require_margin(self.store.path)
+        return self._open_pack()
 
     def _put_tree(self, tree_id: bytes, data: bytes) -> None:
         # One unreadable tree would hide a whole subfolder, so no stored one is taken on trust.
@@ -176,7 +219,7 @@ class Writer:
             self._id_filter.may_be_stored(tree_id) and self.store.reads_back(tree_id)
         )
         self._put(tree_id, ObjectKind.DATA, data, metadata=True, again=is_lost)
-        if (tree_id, ObjectKind.DATA) in self._unsealed:
+        if (tree_id, ObjectKind.DATA) in self._unsealed or tree_id in self._promised:
             self._unsealed_trees[tree_id] = data
 
     def _tree_bytes(self, tree_id: bytes) -> bytes:

@@ -16,9 +16,11 @@ from tests.benchmarks.speed.tools import PEERS, PROJECT
 from tests.benchmarks.speed.workloads import USUAL_SOURCES, Workloads
 
 ROWS = {
-    "first-small": partial(against_peers.first_snapshot, "small", 2),
-    "first-many": partial(against_peers.first_snapshot, "many", 2),
-    "first-mixed": partial(against_peers.first_snapshot, "mixed", 1.5),
+    "first-small": partial(against_peers.first_snapshot, "small", 3),
+    "first-small-cold": partial(against_peers.first_snapshot, "small", 3, cold=True),
+    "first-many": partial(against_peers.first_snapshot, "many", 2.5),
+    "first-mixed": partial(against_peers.first_snapshot, "mixed", 2),
+    "first-mixed-cold": partial(against_peers.first_snapshot, "mixed", None, cold=True),
     "first-big": partial(against_peers.first_snapshot, "big", 1.2),
     "one-edit": against_peers.one_edit,
     "no-change": against_peers.no_change,
@@ -26,9 +28,11 @@ ROWS = {
     "full-restore": against_peers.full_restore,
     "size": against_peers.history_size,
     "docx-growth": against_peers.document_growth,
+    "office-growth": against_peers.office_growth,
     "text-growth": against_peers.text_growth,
     "memory": on_its_own.peak_memory,
     "more-files": on_its_own.more_files,
+    "most-files": on_its_own.most_files,
     "more-snapshots": on_its_own.more_snapshots,
     "window-ready": window.ready,
     "window-stalls": window.stalls,

@@ -6,27 +6,31 @@ import statistics
 import time
 from functools import partial
 
-from tests.benchmarks.speed.bench import Result, best_peer, editing, in_process, seconds, sizes, warm
+from tests.benchmarks.speed.bench import Result, best_peer, chill, editing, in_process, seconds, sizes, warm
 from tests.benchmarks.speed.tools import PEERS, Git, Ours, Restic
-from tests.benchmarks.speed.workloads import LARGE_DIRECTORY, MB, word_document
+from tests.benchmarks.speed.workloads import LARGE_DIRECTORY, MB, word_document, workbook
 from timemachine.system.progress import Progress
 
 _EDITS = 100
 _TIMES = "×"
 
 
-def first_snapshot(workload, target, bench):
+def first_snapshot(workload, target, bench, *, cold=False):
     folder = bench.workloads.folder(workload)
 
     def take(kind):
         tool = kind(bench.scratch, folder)
-        warm(folder)
+        (chill if cold else warm)(folder)
         os.sync()
         return tool.first()
 
     times = bench.interleaved({kind.name: partial(take, kind) for kind in (Ours, *PEERS)})
     yield Result(
-        f"first snapshot, {workload}", seconds(times), best_peer(times) / times["ours"], _TIMES, target
+        f"first snapshot, {workload}{', cold' if cold else ''}",
+        seconds(times),
+        best_peer(times) / times["ours"],
+        _TIMES,
+        target,
     )
 
 
@@ -96,7 +100,7 @@ def restore_ten(bench):
     with editing(files) as edit:
         times = bench.interleaved({name: partial(after_edits, each) for name, each in restores.items()})
     yield Result(
-        "restore of 10 changed files in many", seconds(times), times["restic"] / times["ours"], _TIMES, 3
+        "restore of 10 changed files in many", seconds(times), times["restic"] / times["ours"], _TIMES, 5
     )
 
 
@@ -109,16 +113,15 @@ def full_restore(bench):
         (destination := copies / str(time.time_ns())).mkdir()
         warm(tool.store)
         os.sync()
-        started = time.perf_counter()
-        tool.copy_out(destination)
+        taken, started = tool.copy_out(destination), time.perf_counter()
         os.sync()
-        return time.perf_counter() - started
+        return taken + (time.perf_counter() - started)
 
     times = bench.interleaved({tool.name: partial(flushed, tool) for tool in tools})
     bench.empty_folder("copies")
-    yield Result(
-        "full restore of small, flushed", seconds(times), best_peer(times) / times["ours"], _TIMES, 1
-    )
+    job = "full restore of small, flushed"
+    yield Result(f"{job}: against restic", seconds(times), times["restic"] / times["ours"], _TIMES, 1.5)
+    yield Result(f"{job}: against the fastest", "the same runs", best_peer(times) / times["ours"], _TIMES, 1)
 
 
 def history_size(bench):
@@ -129,6 +132,11 @@ def history_size(bench):
 
 
 def _growth(bench, name, versions, clean_up):
+    grown = _grown(bench, name, versions, clean_up)
+    return sizes(grown), grown["ours"] / grown["restic"]
+
+
+def _grown(bench, name, versions, clean_up):
     file = bench.empty_folder("edited") / name
     file.write_bytes(next(versions))
     ours, restic = tools = bench.saved_by((Ours, Restic), file.parent)
@@ -139,8 +147,7 @@ def _growth(bench, name, versions, clean_up):
         restic.again()
     if clean_up:
         ours.command("cleanup")
-    grown = {tool.name: tool.size() - before[tool.name] for tool in tools}
-    return sizes(grown), grown["ours"] / grown["restic"]
+    return {tool.name: tool.size() - before[tool.name] for tool in tools}
 
 
 def _edited(lines, count):
@@ -161,6 +168,19 @@ def document_growth(bench):
     )
     job = "growth over 50 text edits of a 5 MB docx with photos"
     yield Result(job, *_growth(bench, "report.docx", versions, clean_up=False), "", at_most=0.1)
+
+
+def office_growth(bench):
+    """With no photos, nearly all of the file is one compressed part, which any edit changes from there on."""
+    paragraphs = [" ".join(each.split()) for each in bench.workloads.prose(300_000).decode().split("\n\n")]
+    for name, make in (("report.docx", partial(word_document, photos=[])), ("budget.xlsx", workbook)):
+        versions = [
+            make(text, saved_at=1_700_000_000 + 60 * n)
+            for n, text in enumerate(_edited(list(paragraphs), 20))
+        ]
+        grown = _grown(bench, name, iter(versions), clean_up=False)
+        job = f"share of a {len(versions[0]) // 1000} KB {name[-4:]} with no photos that an edit stores again"
+        yield Result(job, f"20 edits: {sizes(grown)}", 100 * grown["ours"] / sum(map(len, versions[1:])), "%")
 
 
 def text_growth(bench):

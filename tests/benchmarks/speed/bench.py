@@ -24,6 +24,8 @@ class Result:
     at_most: float | None = None
 
     def __str__(self):
+        if not (self.at_least or self.at_most):
+            return f"| {self.job} | {self.figures} | {self.value:.3g}{self.unit} | | |"
         is_met = self.value >= self.at_least if self.at_least else self.value <= self.at_most
         target = f"≥ {self.at_least:g}" if self.at_least else f"≤ {self.at_most:g}"
         cells = (
@@ -51,7 +53,7 @@ class Bench:
                 taken[name].append(job())
         for name, values in taken.items():
             print(f"  {name}:", *(f"{value:.3f}" for value in values), file=sys.stderr)
-        return {name: statistics.median(values) for name, values in taken.items()}
+        return {name: statistics.median_high(values) for name, values in taken.items()}
 
     def saved_by(self, kinds, folder):
         tools = [kind(self.scratch, folder) for kind in kinds]
@@ -98,8 +100,20 @@ def warm(folder):
                     pass
 
 
+def chill(folder):
+    """Its files' contents out of the system's cache. Their names and dates stay in it."""
+    os.sync()
+    for inside, _folders, names in os.walk(folder):
+        for name in names:
+            with open(os.path.join(inside, name), "rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def seconds(times):
-    return ", ".join(f"{name} {taken:.2f} s" for name, taken in times.items())
+    return ", ".join(
+        f"{name} {taken:.2f} s" + (f" on {taken.busy / taken:.1f} cores" if hasattr(taken, "busy") else "")
+        for name, taken in times.items()
+    )
 
 
 def sizes(counts):

@@ -3,7 +3,7 @@
 import os
 import statistics
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -27,10 +27,20 @@ def _memory(process_id, field):
 
 
 def _peak(ours, *arguments):
-    """Asked of the process itself: what `wait4` reports includes the memory of its parent."""
+    """The most that it and its workers, each at its own peak, have together.
+
+    Asked of the processes themselves: what `wait4` reports includes the memory of their parent.
+    """
     process, peak = ours.start(*ours.program, *arguments), 0
     while process.poll() is None:
-        peak = max(peak, _memory(process.pid, "VmHWM"))
+        with suppress(OSError):  # one has just ended
+            children = [task.read_text() for task in Path(f"/proc/{process.pid}/task").glob("*/children")]
+            workers = [
+                each
+                for each in "".join(children).split()
+                if b"-worker" in Path(f"/proc/{each}/cmdline").read_bytes()
+            ]
+            peak = max(peak, sum(_memory(each, "VmHWM") for each in (process.pid, *workers)))
         time.sleep(0.005)
     assert process.returncode == 0
     return peak
@@ -73,6 +83,28 @@ def peak_memory(bench):
     bench.empty_folder("copies")
     figures = ", ".join(f"{job} {peak:.0f} MB" for job, peak in peaks.items())
     yield Result("peak memory with no window", figures, max(peaks.values()), " MB", at_most=150)
+
+
+def most_files(bench):
+    tools = {}
+
+    def first(name):
+        tools[name] = Ours(bench.scratch / name, bench.workloads.folder(name))
+        warm(tools[name].folder)
+        return tools[name].first().busy
+
+    busy = bench.interleaved({name: partial(first, name) for name in ("tenth_of_most", "most")})
+    figures = f"30,000 files {busy['tenth_of_most']:.2f} s, 300,000 files {busy['most']:.2f} s"
+    ratio = busy["most"] / busy["tenth_of_most"]
+    yield Result("ten times the files: processor time for a first snapshot", figures, ratio, "×", at_most=12)
+    ours = tools["most"]
+    peaks = {
+        "full restore": _peak(ours, "restore", "latest", "--to", bench.empty_folder("copies")),
+        "clean-up": _peak(ours, "cleanup"),
+    }
+    bench.empty_folder("copies")
+    figures = ", ".join(f"{job} {peak:.0f} MB" for job, peak in peaks.items())
+    yield Result("peak memory with 300,000 files", figures, max(peaks.values()), " MB", at_most=200)
 
 
 def _usual_snapshot(protected, files, edit):

@@ -1,6 +1,7 @@
 """The app and its peers behind one face. Each keeps everything, its caches too, in a place of its own."""
 
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,22 @@ PROJECT = Path(__file__).parents[3]
 
 def size_of(place):
     return sum(path.stat().st_size for path in place.rglob("*") if path.is_file())
+
+
+class Seconds(float):
+    """A time on the clock, with the processor time that went into it, that of workers included."""
+
+    def __new__(cls, passed, busy):
+        self = super().__new__(cls, passed)
+        self.busy = busy
+        return self
+
+    def __add__(self, other):
+        return Seconds(float(self) + float(other), self.busy + getattr(other, "busy", 0))
+
+
+def _children_busy():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 class Tool:
@@ -43,10 +60,10 @@ class Tool:
 
     def run(self, *command, inside=None):
         """Returns the seconds that the whole process took."""
-        started = time.perf_counter()
+        started, busy = time.perf_counter(), _children_busy()
         if self.start(*command, inside=inside).wait():
             raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-        return time.perf_counter() - started
+        return Seconds(time.perf_counter() - started, _children_busy() - busy)
 
 
 class Ours(Tool):

@@ -124,6 +124,24 @@ class Workloads:
     def _make_many(self, place, chooser):
         self._fill(place, chooser, self.scaled(100_000), self.scaled(20_000))
 
+    def _make_most(self, place, chooser):
+        self._fill_with_notes(place, chooser, 300_000)
+
+    def _make_tenth_of_most(self, place, chooser):
+        self._fill_with_notes(place, chooser, 30_000)
+
+    def _fill_with_notes(self, place, chooser, count):
+        """Few machines have so many files, so these are cuts of prose, each unlike the others, 50 to a directory."""
+        text = self.prose(2 * MB)
+        for number in range(self.scaled(count)):
+            folder = place / f"part{number // 2500}" / f"folder{number // 50}"
+            if number % 50 == 0:
+                folder.mkdir(parents=True)
+            start = chooser.randrange(len(text) - 2000)
+            (folder / f"note{number}.txt").write_bytes(
+                b"%d " % number + text[start : start + chooser.randrange(2000)]
+            )
+
     def _make_tenth(self, place, chooser):
         """Every tenth file of `many`, by whole directories, and a tenth of its large directory."""
         many = self.folder("many")
@@ -178,12 +196,28 @@ def word_document(paragraphs, photos, saved_at):
     """As an office program saves it: everything is packed anew, and dated."""
     import docx
 
-    document, plain, dated = docx.Document(), io.BytesIO(), io.BytesIO()
+    document, plain = docx.Document(), io.BytesIO()
     for paragraph in paragraphs:
         document.add_paragraph(paragraph)
     for photo in photos:
         document.add_picture(io.BytesIO(photo))
     document.save(plain)
+    return _dated(plain, saved_at)
+
+
+def workbook(lines, saved_at):
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(plain := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for row, line in enumerate(lines):
+            sheet.write_string(row, 0, line)
+            sheet.write_row(row, 1, [row, len(line), len(line) * 1.19])
+    return _dated(plain, saved_at)
+
+
+def _dated(plain, saved_at):
+    dated = io.BytesIO()
     with zipfile.ZipFile(plain) as source, zipfile.ZipFile(dated, "w") as target:
         for name in source.namelist():
             member = zipfile.ZipInfo(name, time.gmtime(saved_at)[:6])

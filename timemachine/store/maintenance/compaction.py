@@ -37,13 +37,13 @@ def plan_batches(store: Store, reachable: Reachable, tolerance: float, progress:
     """Packs to rewrite together. With a tolerance of 0, any trace of something removed is enough."""
     damaged_packs = {pack for pack, _start in store.index.ask(Index.bad_frames)}
     current = store.index.ask(Index.record_numbers)
-    counted: set[tuple[bytes, ObjectKind]] = set()
+    uncounted = {kind: set(reachable.needed) for kind in ObjectKind}  # they share its ids, which saves memory
     usages = []
     for name, (size, sound) in reversed(store.index.ask(Index.packs).items()):
         progress.stop_if_cancelled()
         if sound and name not in damaged_packs:
             try:
-                usages.append(_usage(store, name, size, reachable, current, counted))
+                usages.append(_usage(store, name, size, current, uncounted))
             except Damaged:
                 store.damage.note_damage()
     usages.reverse()  # oldest first, which lays one file's versions side by side for the compressor
@@ -81,16 +81,15 @@ def _usage(
     store: Store,
     name: str,
     size: int,
-    reachable: Reachable,
     current: set[int],
-    counted: set[tuple[bytes, ObjectKind]],
+    uncounted: dict[ObjectKind, set[bytes]],
 ) -> _Usage:
     with store.errors:
         table = packs.read_table(packs.path_of(store.pack_folder, name))
     needed = waste = 0.0
     for object_id, kind, where in packs.contents(name, table):
-        if object_id in reachable.needed and (object_id, kind) not in counted:
-            counted.add((object_id, kind))
+        if object_id in uncounted[kind]:
+            uncounted[kind].remove(object_id)
             needed += share_of(where)
         else:
             waste += share_of(where)

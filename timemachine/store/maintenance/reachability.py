@@ -29,19 +29,19 @@ class Reachable:
         self._store = store
         self._progress = progress
         # Kept apart from `needed`: a file may hold the very bytes of a tree, or of another file's chunk.
-        self._visited: set[tuple[EntryKind, bytes]] = set()
+        self._visited = {kind: set[bytes]() for kind in (EntryKind.FILE, EntryKind.FOLDER)}
         self._trees = Trees(self._read_tree, lambda tree_id, data: None)
         self._losses_are_final = store.damage.losses_are_final()
 
     def leave_out(self, file_ids: Iterable[bytes]) -> None:
         """Count these versions as not needed, whichever roots lead to them."""
-        self._visited.update((EntryKind.FILE, file_id) for file_id in file_ids)
+        self._visited[EntryKind.FILE].update(file_ids)
 
     def add(
         self, entry: Entry, on_file: Callable[[str, Entry, float], object] | None = None, path: str = ""
     ) -> float:
         """Add a root, and return the room of what was not needed before. `on_file` hears of each such version."""
-        if entry.kind not in (EntryKind.FILE, EntryKind.FOLDER) or (entry.kind, entry.ref) in self._visited:
+        if entry.kind not in self._visited or entry.ref in self._visited[entry.kind]:
             return 0
         self._progress.stop_if_cancelled()
         before = self.size
@@ -54,7 +54,7 @@ class Reachable:
         except Damaged:
             if not self._losses_are_final:
                 raise
-        self._visited.add((entry.kind, entry.ref))
+        self._visited[entry.kind].add(entry.ref)
         if on_file and not entry.is_folder:
             on_file(path, entry, self.size - before)
         return self.size - before

@@ -22,6 +22,7 @@ is_allowed_name = _native.is_allowed_name
 is_cloud_only = _native.is_cloud_only
 is_in_use_error = _native.is_in_use_error
 is_link = _native.is_link
+is_listed_as_file = _native.is_listed_as_file  # an ordinary one, not known to be cloud-only
 is_media_error = _native.is_media_error
 listed_status = _native.listed_status  # what the listing itself knows, with nothing opened
 long_path = _native.long_path

@@ -93,6 +93,13 @@ def is_link(status: os.stat_result) -> bool:
     return stat.S_ISLNK(status.st_mode)
 
 
+def is_listed_as_file(item: "os.DirEntry[str]") -> bool:
+    try:
+        return item.is_file(follow_symlinks=False)
+    except OSError:  # where the listing does not say, and the name cannot be looked at
+        return False
+
+
 def is_cloud_only(status: os.stat_result) -> bool:
     return _HAS_FLAGS and bool(getattr(status, "st_flags", 0) & _DATALESS)
 

@@ -137,6 +137,10 @@ def is_link(status: os.stat_result) -> bool:
     return stat.S_ISLNK(status.st_mode) or status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
 
 
+def is_listed_as_file(item: "os.DirEntry[str]") -> bool:
+    return item.is_file(follow_symlinks=False) and not is_cloud_only(listed_status(item))
+
+
 def is_cloud_only(status: os.stat_result) -> bool:
     recalled = 0 if stat.S_ISDIR(status.st_mode) else _RECALL_ON_DATA_ACCESS
     return bool(status.st_file_attributes & (stat.FILE_ATTRIBUTE_OFFLINE | recalled))

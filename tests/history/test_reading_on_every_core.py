@@ -1,0 +1,141 @@
+"""Worker processes read many new files. The history must be just what a scan on its own makes."""
+
+import os
+import random
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from tests.support import Desk, posix_only, reasons, write
+from timemachine.errors import Cancelled
+from timemachine.folder import lookahead, stable_read
+from timemachine.history.reading import pool
+from timemachine.store import packs
+from timemachine.system.processes.pipe_worker import PipeWorker
+from timemachine.system.progress import Progress
+
+
+@pytest.fixture
+def workers(monkeypatch):
+    """Those that were started. Three start for as few as 20 new files."""
+    started = []
+    monkeypatch.setattr(lookahead, "WORTH_FILES", 20)
+    monkeypatch.setattr(pool, "usable_cores", lambda: 3)
+    monkeypatch.setattr(pool, "PipeWorker", lambda flag: started.append(PipeWorker(flag)) or started[-1])
+    yield started
+    assert all(each._process.poll() is not None for each in started)
+
+
+def many(prefix="", count=300):
+    chance = random.Random(count)
+    sizes = [0, 1, 700, 700, 700, 9000] * 10 + [100_000, 300_000, 2_500_000]
+    made = {
+        f"{prefix}d{n % 7}/e{n % 3}/f{n} é.txt": chance.randbytes(chance.choice(sizes)) for n in range(count)
+    }
+    return made | {f"{prefix}twins/{n}": b"the same in all" * 30_000 for n in range(40)}
+
+
+def stored(desk):
+    tables = map(packs.read_table, desk.folder.history.store.pack_folder.glob("*.pack"))
+    return Counter(
+        (each.id, each.kind) for table in tables for frame in table.frames for each in frame.members
+    )
+
+
+def test_the_result_is_that_of_a_scan_on_its_own(tmp_path, library, workers, monkeypatch):
+    read_here, read_stable = [], stable_read.read_stable
+    monkeypatch.setattr(
+        stable_read, "read_stable", lambda *all: read_here.append(all[0]) or read_stable(*all)
+    )
+    shared = Desk(tmp_path / "shared", library, many())
+    assert len(workers) == 3 and read_here == []
+    monkeypatch.setattr(pool, "usable_cores", lambda: 1)
+    alone = Desk(tmp_path / "alone", library, many())
+    assert len(workers) == 3 and shared.first.state == alone.first.state
+    assert shared.copy_of(shared.first) == shared.picture()
+    assert set(stored(shared).values()) == {1} and len(stored(shared)) == len(stored(alone))
+    assert shared.folder.check(Progress(), repair=False).ok and not shared.save().created
+
+
+def test_a_small_folder_and_an_edit_start_none(desk, workers):
+    desk.write({"plan.txt": "two", "new/one.txt": "1"})
+    assert desk.save().created and workers == []
+
+
+def test_a_few_large_files_start_them_too(desk, workers, monkeypatch):
+    monkeypatch.setattr(lookahead, "WORTH_BYTES", 5_000_000)
+    desk.write({f"photos/{n}.jpg": os.urandom(400_000) for n in range(17)})
+    assert desk.copy_of(desk.save().snapshot) == desk.picture() and workers
+
+
+def test_a_renamed_folder_stores_no_file_again(desk, workers):
+    desk.write(many("old/"))
+    desk.save()
+    before = desk.folder.history.store.stored_bytes()
+    (desk / "old").rename(desk / "new")
+    assert desk.copy_of(desk.save().snapshot) == desk.picture() and len(workers) == 6
+    assert desk.folder.history.store.stored_bytes() - before < 20_000
+
+
+def test_nothing_that_is_skipped_is_read(desk, workers):
+    secret = {"new/.env", "new/.git/config", "new/tools/pyvenv.cfg", "new/tools/lib/a.py", "new/large"}
+    desk.folder.history.change_settings(lambda settings: type(settings)(max_file_mb=1))
+    desk.write({path: path * (200_000 if "large" in path else 1) for path in secret})
+    desk.write({f"new/{n}": str(n) for n in range(30)})
+    saved = desk.save()
+    assert workers and set(reasons(saved.skipped)) == {"new/.env", "new/.git", "new/tools", "new/large"}
+    store = desk.folder.history.store
+    held = [store.data(object_id) for object_id, _kind in stored(desk)]
+    assert not any(path.encode() in data for path in secret for data in held)
+
+
+@posix_only
+def test_links_pipes_and_a_database_are_left_to_the_scan(desk, workers):
+    desk.write({f"new/{n}": str(n) for n in range(30)})
+    (desk / "new/link").symlink_to("1")
+    os.mkfifo(desk / "new/pipe")
+    with closing(sqlite3.connect(desk / "new/library.db")) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE books (title)")
+        saved = desk.save()
+        assert workers and reasons(saved.skipped) == {"new/pipe": "special"}
+        (desk / "new/pipe").unlink()
+        assert desk.copy_of(saved.snapshot) == desk.picture()
+
+
+@pytest.mark.parametrize("answers", [0, 2, 6])
+def test_a_worker_that_dies_loses_nothing(desk, workers, monkeypatch, answers):
+    receive, left = PipeWorker.receive, [answers]
+
+    def die_in_time(worker):
+        left[0] -= 1
+        if left[0] == -1:
+            worker._process.kill()
+            worker._process.wait()
+        return receive(worker)
+
+    monkeypatch.setattr(PipeWorker, "receive", die_in_time)
+    desk.write(many("new/"))
+    snapshot = desk.save().snapshot
+    assert left[0] < 0 and desk.copy_of(snapshot) == desk.picture()
+    assert desk.folder.check(Progress(), repair=False).ok
+
+
+def test_one_that_cannot_start_is_done_without(desk, workers, monkeypatch, tmp_path):
+    monkeypatch.setattr(
+        "timemachine.system.processes.pipe_worker.own_command", lambda: [str(tmp_path / "gone")]
+    )
+    desk.write(many("new/", 30))
+    assert desk.copy_of(desk.save().snapshot) == desk.picture()
+
+
+def test_cancelling_ends_them_and_saves_nothing(desk, workers, monkeypatch):
+    progress, receive = Progress(), PipeWorker.receive
+    monkeypatch.setattr(
+        PipeWorker, "receive", lambda worker: setattr(progress, "cancelled", True) or receive(worker)
+    )
+    write(desk.path, many("new/"))
+    with pytest.raises(Cancelled):
+        desk.folder.save(progress)
+    assert workers and desk.folder.history.tip() == desk.first

@@ -1,0 +1,1 @@
+"""Reading many new files on every core: the pool of worker processes, and the worker."""
