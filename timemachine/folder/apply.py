@@ -2,7 +2,7 @@
 
 Every new file is first written under a temporary name and flushed. Only then is anything renamed or removed,
 and only after looking once more that it is still exactly what the plan expects. Where the drive cannot hold
-all the new files beside the old ones, that is done in batches.
+all the new files beside the old ones, or very many are only added, that is done in batches.
 """
 
 import errno
@@ -33,6 +33,7 @@ from timemachine.model import (
 )
 from timemachine.system import durable, files, path_case
 from timemachine.system.files import tags
+from timemachine.system.processes import side_by_side
 from timemachine.system.progress import Progress
 
 Ts = TypeVarTuple("Ts")
@@ -40,6 +41,7 @@ Ts = TypeVarTuple("Ts")
 ReadFiles = Callable[[Sequence[bytes]], Generator[tuple[int, Iterable[bytes]], None, None]]
 # What the plan expects at the paths of a database and its journals, or of a package's parts.
 Group = Mapping[str, Entry | None]
+_ADDED_AT_ONCE = 30_000
 _TAKES_DESCRIPTORS = {os.utime, os.chmod} <= os.supports_fd
 
 
@@ -74,6 +76,7 @@ class PlanApplier:
         self._groups_checked: set[int] = set()
         self._groups_left: set[int] = set()
         self._stand_ins: dict[str, str] = {}  # for each new folder, the one in which its files wait
+        self._shields: dict[str, int] = {}
         self._unwanted_folders: set[str] = set()
         self.left: dict[str, Untouched] = {}
         self.without_tags: list[Untouched] = []
@@ -89,6 +92,9 @@ class PlanApplier:
         only if all of them can. Raises NoRoom, before any change, if the drive is too small.
         """
         batches = room.in_batches(self._root, steps, together)
+        if len(batches) == 1 and not together and not any(step.before for step in steps):
+            # Nothing is replaced, so there is no need to have every file waiting before the first is named.
+            batches = [steps[at : at + _ADDED_AT_ONCE] for at in range(0, len(steps), _ADDED_AT_ONCE)]
         self._new_folders = {
             step.path: step.after.mode
             for step in steps
@@ -177,10 +183,12 @@ class PlanApplier:
         ):
             links = (step for step in steps if _kind(step.after) is EntryKind.LINK)
             self._each(lambda step: self._make_temporary(step, self._write_link), links)
-            for place, pieces in contents:
-                self._attempt(
-                    written[place].path, self._make_temporary, written[place], self._write_file, pieces, batch
-                )
+
+            def write(content: tuple[int, Iterable[bytes]]) -> None:
+                step = written[content[0]]
+                self._attempt(step.path, self._make_temporary, step, self._write_file, content[1], batch)
+
+            side_by_side.for_each(write, contents, len(written))
             batch.finish()
 
     def _make_temporary(self, step: Step, write: Callable[[Step, str, *Ts], None], *arguments: *Ts) -> None:
@@ -204,14 +212,14 @@ class PlanApplier:
 
     def _shielded_bits(self, path: str) -> int:
         """The permissions that a file must not have while it waits outside the private folder that will hold it."""
-        shielded = 0
-        while (path := parent_of(path)) in self._new_folders:
-            mode = self._new_folders[path]
-            if not mode & stat.S_IXOTH:
-                shielded = OTHERS  # the group too: that of the folder in which it waits may be another
-            elif not mode & stat.S_IXGRP:
-                shielded |= stat.S_IRWXG
-        return shielded
+        if (folder := parent_of(path)) not in self._new_folders:
+            return 0
+        if folder not in self._shields:
+            mode = self._new_folders[folder]
+            # Shut to others means the group too: that of the folder in which it waits may be another.
+            own = OTHERS if not mode & stat.S_IXOTH else 0 if mode & stat.S_IXGRP else stat.S_IRWXG
+            self._shields[folder] = own | self._shielded_bits(folder)
+        return self._shields[folder]
 
     def _nearest_there(self, folder: str) -> str:
         if folder in self._new_folders and folder not in self._stand_ins:

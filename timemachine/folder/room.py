@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cache
 
@@ -38,6 +39,15 @@ def in_batches(root: str, steps: list[Step], together: Iterable[Collection[str]]
         except OSError:  # yet to be made; any other trouble is met and reported by the step itself
             return drive_of(parent_of(folder)) if folder else _above(root)
 
+    needed = Counter[tuple[int, str]]()
+    for step in steps:
+        needed[drive_of(parent_of(step.path))] += _taken(step)
+    by_device = dict(needed.keys())
+    if all(
+        sum(size for (on, _location), size in needed.items() if on == device) <= _free(location)
+        for device, location in by_device.items()
+    ):
+        return [steps]
     leader: dict[str, str] = {}
     for group in together:
         leader |= dict.fromkeys(group, min(group))
@@ -49,8 +59,6 @@ def in_batches(root: str, steps: list[Step], together: Iterable[Collection[str]]
         device, location = drive_of(parent_of(path))
         by_drive.setdefault(device, (location, []))[1].append(unit)
     drives = [(_free(location), there) for location, there in by_drive.values()]
-    if all(sum(_taken(step) for unit in there for step in unit) <= free for free, there in drives):
-        return [steps]
     first = [step for step in steps if not _writes(units[leader.get(step.path, step.path)])]
     return [first, *(batch for free, there in drives for batch in _fitted(root, there, free))]
 

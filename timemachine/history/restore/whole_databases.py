@@ -33,9 +33,12 @@ def plan_with_databases(history: History, load: LoadTree, now: Entry | None, goa
         forced=frozenset(finder.widened(goal.forced)),
     )
     plan = make_plan(load, now, goal)
+    found = finder.databases_among(each.path for rows in (plan.steps, plan.left) for each in rows)
+    if not found:
+        return plan
     steps, left = {step.path: step for step in plan.steps}, {each.path: each for each in plan.left}
     held_back: set[str] = set()
-    for members in finder.databases_among([*steps, *left]):
+    for members in found:
         present = {path: lookup(load, now, path) for path in members}
         plan.databases.append(present)
         reached = (
@@ -95,12 +98,9 @@ class _Finder:
         return list(dict.fromkeys([*paths, *(path for each in self.databases_among(paths) for path in each)]))
 
     def databases_among(self, paths: Iterable[str]) -> list[tuple[str, ...]]:
-        named = dict.fromkeys(map(databases.database_of, paths))
-        return [
-            databases.members(path)
-            for path in named
-            if path in self._journalled_in(parent_of(path)) and self._is_database(path)
-        ]
+        named = map(databases.database_of, paths)
+        journalled = dict.fromkeys(path for path in named if path in self._journalled_in(parent_of(path)))
+        return [databases.members(path) for path in journalled if self._is_database(path)]
 
     def _journalled_in(self, folder: str) -> set[str]:
         if folder not in self._with_journal:

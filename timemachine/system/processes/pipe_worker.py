@@ -40,7 +40,8 @@ class PipeWorker:
                 cwd=Path(sys.executable).parent,
                 env=os.environ | {"PYTHONPATH": import_path()},
                 creationflags=NO_CONSOLE_FLAGS,
-                start_new_session=True,  # Ctrl+C is for its parent, which then ends it
+                # Ctrl+C is for its parent. In a session of its own, Linux would ignore its low priority.
+                process_group=0 if os.name == "posix" else None,
             )
         except OSError as error:
             raise WorkerFailed(str(error)) from error
