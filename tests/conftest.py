@@ -12,6 +12,8 @@ from timemachine.system import language, power
 _ask_battery = power._is_low.__wrapped__  # without its cache
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # off screen, Qt does not find the system's fonts by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.join(os.environ["WINDIR"], "Fonts"))
 os.environ["LANGUAGE"] = "en"
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # never the user's own
 os.environ["NO_PROXY"] = os.environ["no_proxy"] = "*"
