@@ -1,13 +1,13 @@
 """The catalogue: the search's SQLite file, its schema and its upkeep. It can always be rebuilt from the history."""
 
 import sqlite3
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import TypeVar
 
+from timemachine.errors import TimeMachineError
 from timemachine.history.history import History
-from timemachine.search import tokens
+from timemachine.search import passages, tokens
 from timemachine.store import lock_files
 from timemachine.store.free_space import CATALOGUE_FILE
 from timemachine.system import files
@@ -15,7 +15,7 @@ from timemachine.system.locks import Lock
 
 T = TypeVar("T")
 
-_VERSION = 5
+_VERSION = 6
 _BUSY_SECONDS = 60
 _SCHEMA = """
 CREATE TABLE progress (revision INTEGER, is_starting_over INTEGER, damaged_at_check TEXT);
@@ -37,10 +37,13 @@ CREATE TABLE contents (
 );
 CREATE INDEX failed ON contents (retry_at) WHERE retry_at IS NOT NULL;
 CREATE INDEX unread ON contents (id) WHERE NOT is_read;
-CREATE TABLE passages (id INTEGER PRIMARY KEY, digest BLOB UNIQUE, text BLOB);
-CREATE VIRTUAL TABLE passage_words USING fts5(words, content='', columnsize=0, tokenize='ascii');
-CREATE TABLE uses (passage INTEGER, content INTEGER, PRIMARY KEY (passage, content)) WITHOUT ROWID;
-CREATE INDEX uses_by_content ON uses (content);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, text BLOB);
+CREATE TABLE digests (digest BLOB PRIMARY KEY, passage INTEGER) WITHOUT ROWID;
+CREATE VIRTUAL TABLE passage_words USING fts5(words, content='', columnsize=0, detail=none, tokenize='ascii');
+CREATE VIRTUAL TABLE indexed_words USING fts5vocab(passage_words, instance);
+CREATE TABLE uses (passage INTEGER, family INTEGER, PRIMARY KEY (passage, family)) WITHOUT ROWID;
+CREATE TABLE layouts (content INTEGER PRIMARY KEY, family INTEGER, layout BLOB);
+CREATE INDEX layouts_by_family ON layouts (family);
 CREATE TABLE extracts (content INTEGER PRIMARY KEY, data BLOB);
 """
 
@@ -90,6 +93,18 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def all_or_nothing(database: sqlite3.Connection) -> Iterator[None]:
+    """A part of a transaction that is taken back alone if the history cannot be read."""
+    database.execute("SAVEPOINT part")
+    try:
+        yield
+    except TimeMachineError:
+        database.execute("ROLLBACK TO part")
+        raise
+    database.execute("RELEASE part")
+
+
 def _connect(history: History) -> sqlite3.Connection:
     path = history.path / CATALOGUE_FILE
     if not path.exists():
@@ -127,19 +142,11 @@ def drop_unused(database: sqlite3.Connection) -> None:
     run = database.execute
     run("DELETE FROM contents WHERE NOT EXISTS (SELECT 1 FROM events WHERE content = contents.id)")
     run("UPDATE contents SET path = (SELECT path FROM events WHERE content = contents.id LIMIT 1)")
-    for table in ("uses", "extracts"):
-        run(f"DELETE FROM {table} WHERE content NOT IN (SELECT id FROM contents)")
-    unused = "FROM passages WHERE NOT EXISTS (SELECT 1 FROM uses WHERE passage = passages.id)"
-    for number, text in run(f"SELECT id, text {unused}").fetchall():
-        _unindex(database, "passage_words", number, tokens.indexed_words(zlib.decompress(text).decode()))
-    run(f"DELETE {unused}")
+    run("DELETE FROM extracts WHERE content NOT IN (SELECT id FROM contents)")
+    passages.drop_unused(database)
     unused = "FROM paths WHERE NOT EXISTS (SELECT 1 FROM events WHERE events.path = paths.id)"
+    # A full-text table keeps no copy, and so has to be told what the words were.
+    unindex = "INSERT INTO path_words (path_words, rowid, words) VALUES ('delete', ?, ?)"
     for number, path in run(f"SELECT id, path {unused}").fetchall():
-        _unindex(database, "path_words", number, tokens.indexed_name(files.decode_name(path)))
+        run(unindex, (number, tokens.indexed_name(files.decode_name(path))))
     run(f"DELETE {unused}")
-
-
-def _unindex(database: sqlite3.Connection, table: str, number: int, words: str) -> None:
-    """Take a text out of a full-text table, which keeps no copy and so has to be told what the words were."""
-    statement = f"INSERT INTO {table} ({table}, rowid, words) VALUES ('delete', ?, ?)"
-    database.execute(statement, (number, words))

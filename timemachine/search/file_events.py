@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from msgspec import Struct
 from timemachine.errors import Damaged, NotFound
 from timemachine.history.diff import diff
 from timemachine.history.history import History
-from timemachine.model import Branch, Change, Entry, EntryKind, Snapshot
+from timemachine.model import Branch, Change, ChangeKind, Entry, EntryKind, LoadTree, Snapshot, join
 from timemachine.search import database, tokens
 from timemachine.search.database import drop_unused, transaction, with_catalogue
 from timemachine.store.records import damaged
@@ -176,16 +176,19 @@ class Events:
         load = self.history.store.trees.load
         try:
             parent = self.history.parent(snapshot)
-            line = self.line_of(parent) if parent else {}
-            changes = diff(load, parent.root if parent else None, snapshot.root)
+            if parent:
+                line = self.line_of(parent)
+                for change in diff(load, parent.root, snapshot.root):
+                    self._record_change(snapshot, line, change)
+            else:
+                with database.all_or_nothing(self.database):
+                    for change in _all_added(load, snapshot.root, ""):
+                        self._record_change(snapshot, {}, change)
         except NotFound:  # clean-up is removing it just now, and we will start over
             return
         except Damaged as error:  # `check` tells the user; the other snapshots can still be searched
             record_failure(f"Snapshot {snapshot.id} could not be catalogued", error)
             self.database.execute("UPDATE progress SET damaged_at_check = ?", (self._last_check(),))
-            return
-        for change in changes:
-            self._record_change(snapshot, line, change)
 
     def _record_change(self, snapshot: Snapshot, line: Line, change: Change) -> None:
         path = self._add_path(change.path)
@@ -231,6 +234,15 @@ class Events:
     def _line_before_branch(self, branch_id: str) -> Line:
         origin = self.history.branch(branch_id).origin
         return self.line_of(self.history.snapshot(origin)) if origin else {}
+
+
+def _all_added(load: LoadTree, folder: Entry, path: str) -> Iterator[Change]:
+    """What `diff` lists for a first snapshot, but one at a time, because that is every file in the folder."""
+    for name, entry in sorted(load(folder).items()):
+        if entry.is_folder and any(child.is_saved for child in load(entry).values()):
+            yield from _all_added(load, entry, join(path, name))
+        elif entry.is_saved:
+            yield Change(join(path, name), ChangeKind.ADDED, None, entry)
 
 
 T = TypeVar("T")

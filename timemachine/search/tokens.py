@@ -4,6 +4,8 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 # Scripts written without spaces are indexed by character, and searched as phrases.
@@ -14,11 +16,18 @@ _TOKEN = f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+"  # slow to compile, so not here
 _ASCII_SIGNS_TO_SPACES = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 _STRUCK_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
 _GROUPED_NUMBER = re.compile(r"(?<![^\W_])[a-z]{0,2}\d+(?:(?:[ ,.'’/-]|\) ?)\d+)+")
+_WITHOUT_SEPARATORS = str.maketrans("", "", " ,.'’/-)")
 _AMOUNT = re.compile(r"(\d{1,3}(?:[ ,.'’]\d{3})+|\d+)(?:[.,](\d{1,2}))?")
 _SPACED_NUMBER = re.compile(
     r"(?<!\S)(?:\d{1,3}(?: \d{3})+(?:[.,]\d+)?|[+(]?[a-z]{0,2}\d+\)?(?: \d+){2,}|0\d+ \d+)(?!\S)"
 )
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]+)[-‐]\s?([^\W\d_]+)")
+# These two start with a rare character, so they skip ahead quickly to where the slow patterns above can match.
+_DIGIT_GROUPS = r"\d\d*+(?:(?:[ ,.'’/-]|\) ?)\d+)+"
+_HYPHENATED = r"{0}(?<=[^\W\d_].)\s?[^\W\d_]+(?:{0}\s?[^\W\d_]+)*"
+_LEADS = re.compile(_DIGIT_GROUPS), re.compile(_HYPHENATED.format("[-‐]"))
+_ASCII_LEADS = re.compile(_DIGIT_GROUPS.replace(r"\d", "[0-9]")), re.compile(_HYPHENATED.format("-"))
+_PAIRED_BY = "·"  # in no word, and yet no separator to SQLite
 _LETTERS_AND_DIGITS = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile(r"(?<=[^\W\d_])(?=[A-ZÀ-Þ][a-zß-ÿ])|(?<=[a-zß-ÿ])(?=[A-ZÀ-Þ])")
 _SHORTEST_JOINED = 4
@@ -59,39 +68,78 @@ def fold(text: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    """The words of a text, as `_TOKEN` finds them. Plain words skip the pattern, which is slow."""
-    folded = fold(text)
+    """The words of a text, as `_TOKEN` finds them."""
+    return _split(_fold_lines(text))
+
+
+def _fold_lines(text: str) -> str:
+    """`fold`, but quicker for a text in which most lines are plain."""
+    return text.lower() if text.isascii() else "\n".join(map(fold, text.split("\n")))
+
+
+def _split(folded: str) -> list[str]:
+    """Plain words skip the pattern, which is slow."""
     words = folded.encode(errors="replace").translate(_ASCII_SIGNS_TO_SPACES).decode().split()
     if folded.isascii():
         return words
-    return [token for word in words for token in ((word,) if word.isascii() else re.findall(_TOKEN, word))]
+    find = re.compile(_TOKEN).findall
+    return [token for word in words for token in ((word,) if word.isascii() else find(word))]
 
 
 def indexed_words(text: str) -> str:
-    """The words of a passage, followed by the other spellings by which people would look for them."""
-    folded, words = fold(text), tokens(text)
-    others = [form for number in _GROUPED_NUMBER.findall(folded) for form in _number_forms(number)]
-    others += (
-        [start + end for start, end in _BROKEN_WORD.findall(folded)] if "-" in folded or "‐" in folded else []
-    )
+    """The words of a text in their order, followed by the other spellings by which people would look for them."""
+    words = _split(folded := _fold_lines(text))
+    return " ".join((*words, *sorted(_other_spellings(folded, set(words)))))
+
+
+def distinct_words(passage: str) -> str:
+    """The same in no order, for an index without positions, and each two neighbours in an unspaced script."""
+    words = _split(folded := _fold_lines(passage))
+    distinct = set(words)
+    distinct |= _other_spellings(folded, distinct)
+    if not folded.isascii() and re.search(f"[{_UNSPACED}]", folded):
+        distinct.update(_pairs(words))
+    return " ".join(distinct)
+
+
+def _pairs(words: Iterable[str]) -> list[str]:
+    """Nearly every passage in such a script has its common characters, so they alone would rule out little."""
+    is_unspaced = re.compile(f"[{_UNSPACED}]").match
+    return [
+        one + _PAIRED_BY + other for one, other in pairwise(words) if is_unspaced(one) and is_unspaced(other)
+    ]
+
+
+def _other_spellings(folded: str, words: set[str]) -> set[str]:
+    numbers, hyphens = _ASCII_LEADS if folded.isascii() else _LEADS
+    others: set[str] = set()
+    for lead in numbers.finditer(folded):
+        for number in _GROUPED_NUMBER.findall(folded, lead.start() - 2, lead.end()):
+            others.update(_number_forms(number))
+    done = 0
+    for lead in hyphens.finditer(folded):
+        start, done = max(done, folded.rfind(" ", done, lead.start())), lead.end()
+        others.update(map("".join, _BROKEN_WORD.findall(folded, start, done)))
     # A footnote's mark is often glued to its word.
-    glued = (word for word in set(words) if not word.isalpha() and not word.isdigit())
-    others += [part for word in glued for part in _LETTERS_AND_DIGITS.findall(word)]
-    return " ".join((*words, *sorted(set(others))))
+    glued = filterfalse(str.isdigit, filterfalse(str.isalpha, words))
+    others.update(_LETTERS_AND_DIGITS.findall(" ".join(glued)))
+    return others
 
 
 def indexed_name(path: str) -> str:
     """The same for a path, whose words are often run together, as in “TaxReturn2024”."""
-    return f"{indexed_words(path)} {indexed_words(_HUMP.sub(' ', path))}"
+    words, parted = indexed_words(path), _HUMP.sub(" ", path)
+    return f"{words} {words if parted == path else indexed_words(parted)}"
 
 
-def _number_forms(number: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _number_forms(number: str) -> tuple[str, ...]:
     """A number without its separators, and then each amount in it, with and without its cents."""
-    amounts = [(re.sub(r"\D", "", whole), cents) for whole, cents in _AMOUNT.findall(number)]
-    forms = [form for whole, cents in amounts for form in (f"{whole}p{cents}" if cents else whole, whole)]
-    if not _AMOUNT.fullmatch(number):
-        forms.insert(0, re.sub(r"[\W_]", "", number))
-    return [form for form in forms if len(form) >= _SHORTEST_JOINED]
+    forms = [] if _AMOUNT.fullmatch(number) else [number.translate(_WITHOUT_SEPARATORS)]
+    for grouped, cents in _AMOUNT.findall(number):
+        whole = grouped if grouped.isdigit() else grouped.translate(_WITHOUT_SEPARATORS)
+        forms += (f"{whole}p{cents}", whole) if cents else (whole,)
+    return tuple([form for form in forms if len(form) >= _SHORTEST_JOINED])
 
 
 def terms_of(query: str) -> list[Term]:
@@ -100,7 +148,7 @@ def terms_of(query: str) -> list[Term]:
         word = word.replace("\0", " ")
         if found := tuple(tokens(word)):
             number = _GROUPED_NUMBER.search(word)
-            joined = _number_forms(number[0]) if number and len(tokens(number[0])) == len(found) else []
+            joined = _number_forms(number[0]) if number and len(tokens(number[0])) == len(found) else ()
             is_broken = len(found) == 2 and _BROKEN_WORD.search(word)
             terms.append(Term(found, joined[0] if joined else "".join(found) if is_broken else ""))
     return list(dict.fromkeys(terms))
@@ -111,18 +159,36 @@ def as_query(term: Term, as_prefix: bool) -> str:
     return " OR ".join(f'"{each}"' + "*" * as_prefix for each in (" ".join(term.tokens), term.joined) if each)
 
 
+def as_loose_query(term: Term, as_prefix: bool) -> str:
+    """A query for `distinct_words`. It finds the term's tokens wherever they stand, so `holds` has the last word."""
+    pairs = "".join(f'"{each}" AND ' for each in _pairs(term.tokens))
+    return pairs + " AND ".join(f'"{each}"' for each in term.tokens) + "*" * as_prefix
+
+
+def holds(passage: str, term: Term, as_prefix: bool) -> bool:
+    """Whether the term's tokens stand together in the passage."""
+    return f" {' '.join(term.tokens)}{'' if as_prefix else ' '}" in f" {indexed_words(passage)} "
+
+
 def passages(paragraphs: Iterable[str]) -> Iterator[str]:
     """Group lines into passages. Their ends are chosen by content, so an edit alters only the one that it is in."""
     held, length = list[str](), 0
     for piece in _pieces(paragraphs):
         held.append(piece)
         length += len(piece)
-        chosen = zlib.crc32(piece.encode(errors="replace")) % _SHORTEST_PASSAGE < len(piece)
-        if (chosen and length >= _SHORTEST_PASSAGE) or length >= _LONGEST_PASSAGE:
+        if length >= _SHORTEST_PASSAGE and (
+            zlib.crc32(piece.encode("utf-8", "replace")) % _SHORTEST_PASSAGE < len(piece)
+            or length >= _LONGEST_PASSAGE
+        ):
             yield "".join(held)
             held, length = [], 0
     if held:
         yield "".join(held)
+
+
+def whole_text(paragraphs: Iterable[str]) -> str:
+    """All the `passages` end to end, without the work of cutting them."""
+    return "\n".join([*filter(str.strip, paragraphs), ""])
 
 
 def _pieces(paragraphs: Iterable[str]) -> Iterator[str]:
