@@ -1,36 +1,29 @@
-"""Reading the text of stored versions, to fill the full-text index.
-
-Plain texts are read and indexed here while a second thread keeps the worker busy with the documents.
-"""
+"""Reading the text of stored versions, to fill the full-text index."""
 
 import sqlite3
 import time
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
+from itertools import starmap
 from typing import NamedTuple
 
 from timemachine.errors import Damaged
 from timemachine.history.history import History
 from timemachine.history.versions.comparisons import Comparisons
 from timemachine.history.versions.temp_copies import Version
-from timemachine.history.versions.text import plain_lines, read_in_worker
+from timemachine.history.versions.text import plain_lines
 from timemachine.model import Entry, EntryKind
 from timemachine.search import passages, tokens
 from timemachine.search.database import transaction
+from timemachine.search.document_queue import DocumentQueue
 from timemachine.search.file_events import Events, with_events
 from timemachine.system import files
 from timemachine.system.log import record_failure
-from timemachine.system.processes import priority
 from timemachine.system.progress import Progress
 
 _TURN_FILES = 50  # in the background
 _BATCH_FILES = 500
 _BATCH_BYTES = 2_000_000
-# Documents lie together, so both threads have work only if this one can go far ahead.
-_AHEAD_FILES = 3000
-_AHEAD_BYTES = 40_000_000
 _PROMPT_TRIES = 3
 _SLOW_SECONDS = 20
 _LONGEST_WAIT = 7 * 24 * 3600
@@ -60,8 +53,8 @@ class _Reading(NamedTuple):
 
     due: _Due
     paragraphs: list[str] | None  # None if it failed
-    is_plain: bool = False
     seconds: float = 0
+    is_plain: bool = False
 
 
 def read_texts(history: History, reader: Comparisons, progress: Progress, *, everything: bool) -> bool:
@@ -113,54 +106,21 @@ def _one_turn(due: Iterable[_Due]) -> list[_Due]:
 def _read(
     history: History, due: Iterable[_Due], reader: Comparisons, progress: Progress
 ) -> Generator[_Reading, None, None]:
-    """They come in any order."""
-    ahead: deque[Future[_Reading]] = deque()
-    bytes_ahead = 0
-    helper = ThreadPoolExecutor(1, "indexing", priority.handed_down())
-    try:
+    """Plain texts are read here while the worker reads the documents, so they come in any order."""
+    with closing(DocumentQueue[_Due](reader, progress)) as documents:
         for each in due:
             progress.stop_if_cancelled()
-            if reading := _read_plainly(history, each):
-                yield reading
-            else:
-                ahead.append(helper.submit(_read_document, history, each, reader, progress))
-                bytes_ahead += each.size
-            while ahead and (ahead[0].done() or len(ahead) > _AHEAD_FILES or bytes_ahead > _AHEAD_BYTES):
-                yield (reading := ahead[0].result())
-                ahead.popleft()
-                bytes_ahead -= reading.due.size
-        while ahead:
-            yield ahead[0].result()
-            ahead.popleft()
-    finally:
-        helper.shutdown(wait=False, cancel_futures=True)
-        while running := [future for future in ahead if not future.done()]:
-            reader.cancel()
-            wait(running, 0.05)
-
-
-def _read_plainly(history: History, due: _Due) -> _Reading | None:
-    """None if it takes the worker."""
-    try:
-        lines = plain_lines(due.version(history))
-    except Damaged as error:
-        return _damaged(due, error)
-    return None if lines is None else _Reading(due, lines, is_plain=True)
-
-
-def _read_document(history: History, due: _Due, reader: Comparisons, progress: Progress) -> _Reading:
-    started = time.monotonic()
-    try:
-        paragraphs = read_in_worker(due.version(history), reader, progress)
-    except Damaged as error:
-        return _damaged(due, error)
-    return _Reading(due, paragraphs, seconds=time.monotonic() - started)
-
-
-def _damaged(due: _Due, error: Damaged) -> _Reading:
-    """`check` tells the user; the rest can still be searched."""
-    record_failure(f"{files.decode_name(due.path)} could not be indexed", error)
-    return _Reading(due, None)
+            version = each.version(history)
+            try:
+                if (lines := plain_lines(version)) is None:
+                    documents.put(each, version)
+                else:
+                    yield _Reading(each, lines, is_plain=True)
+            except Damaged as error:  # `check` tells the user; the rest can still be searched
+                record_failure(f"{version.path} could not be indexed", error)
+                yield _Reading(each, None)
+            yield from starmap(_Reading, documents.answers(every=False))
+        yield from starmap(_Reading, documents.answers(every=True))
 
 
 def _next_batch(readings: Iterator[_Reading], progress: Progress) -> list[_Reading]:
@@ -177,7 +137,7 @@ def _next_batch(readings: Iterator[_Reading], progress: Progress) -> list[_Readi
 def _store(database: sqlite3.Connection, batch: list[_Reading], began: float) -> None:
     texts = {
         due.content: passages.Text(due.content, due.path_id, cut, is_plain)
-        for due, paragraphs, is_plain, _seconds in batch
+        for due, paragraphs, _seconds, is_plain in batch
         if (cut := list(tokens.passages(paragraphs or ())))
     }
     mark = (
@@ -185,7 +145,7 @@ def _store(database: sqlite3.Connection, batch: list[_Reading], began: float) ->
         " WHERE id = ? AND (NOT is_read OR retry_at IS NOT NULL)"
     )
     with transaction(database):
-        for due, paragraphs, _is_plain, seconds in batch:
+        for due, paragraphs, seconds, _is_plain in batch:
             has_failed = paragraphs is None
             retry_at = (
                 max(began, time.time() + _wait_after(due.failures + 1, seconds)) if has_failed else None

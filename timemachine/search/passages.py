@@ -152,7 +152,16 @@ def _unpacked(content: int, layout: bytes) -> Layout:
 
 
 def _decompressed(data: bytes) -> bytes:
-    return zstandard.decompress(data)
+    try:
+        return zstandard.decompress(data)
+    except zstandard.ZstdError as error:
+        raise _Garbled from error
+
+
+class _Garbled(sqlite3.DatabaseError):
+    """Damage inside a value, which SQLite does not notice. It has the catalogue built again like any other."""
+
+    sqlite_errorname = "SQLITE_CORRUPT"
 
 
 def _kept_text(database: sqlite3.Connection, passage: int) -> bytes | None:

@@ -26,7 +26,7 @@ _WORDLESS = re.compile(
 def paragraphs_of(version: Version, reader: Comparisons, progress: Progress) -> list[str] | None:
     """None means that it could not be read, perhaps only this time."""
     lines = plain_lines(version)
-    return read_in_worker(version, reader, progress) if lines is None else lines
+    return paragraphs_in(reader.compare(version, version, progress)) if lines is None else lines
 
 
 def plain_lines(version: Version) -> list[str] | None:
@@ -48,9 +48,8 @@ def plain_lines_again(data: bytes) -> list[str]:
     return unicodedata.normalize("NFC", data.decode("utf-8-sig")).splitlines()
 
 
-def read_in_worker(version: Version, reader: Comparisons, progress: Progress) -> list[str] | None:
-    """None means that it could not be read, perhaps only this time."""
-    shown = reader.compare(version, version, progress)
+def paragraphs_in(shown: Comparison) -> list[str] | None:
+    """The text of a version that was compared with itself, or None if it could not be read."""
     # A worker that died, or ran out of time or memory, gives these answers too.
     return None if shown.status in (Status.DAMAGED, Status.TOO_LARGE) else list(_paragraphs(shown))
 
