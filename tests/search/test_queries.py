@@ -1,7 +1,6 @@
 import base64
 import random
 import shutil
-from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -10,26 +9,10 @@ from hypothesis import strategies as st
 from tests.compare.builders import excel
 from tests.support import wait_until
 from timemachine.errors import NotFound
-from timemachine.history.versions.comparisons import Comparisons
-from timemachine.search import database, indexing, queries, tokens
+from timemachine.search import database, queries, tokens
 from timemachine.service.sample import documents
 from timemachine.service.watching.indexer import Indexer
 from timemachine.system.progress import Progress
-
-
-@pytest.fixture(scope="module")
-def reader():
-    with closing(Comparisons()) as comparisons:
-        yield comparisons
-
-
-@pytest.fixture
-def search(desk, reader):
-    def run(query, **options):
-        indexing.read_texts(desk.folder.history, reader, Progress(), everything=True)
-        return queries.find(desk.folder.history, query, Progress(), **options).matches
-
-    return run
 
 
 def story(desk, path, at=None):
