@@ -13,7 +13,7 @@ from timemachine.compare.edit.registry import why_not_editable
 from timemachine.compare.formats import Format, extension, format_by_name
 from timemachine.compare.limits import Unreadable
 from timemachine.compare.readers.detect import detect
-from timemachine.compare.readers.registry import read
+from timemachine.compare.readers.registry import Reader, read
 from timemachine.compare.text.blocks import Differ
 from timemachine.compare.text.edits import list_edits
 from timemachine.compare.text.formatting import find_formatting
@@ -42,15 +42,21 @@ class _Version:
 
 
 def compare(
-    name: str, before: Path | None, after: Path | None, *, previews: bool = True, before_name: str = ""
+    name: str,
+    before: Path | None,
+    after: Path | None,
+    *,
+    previews: bool = True,
+    before_name: str = "",
+    read: Reader = read,
 ) -> Comparison:
     """Compares two versions of the file `name`. None stands for a version that does not exist."""
     changed = before is not None and after is not None and not _same_bytes(before, after)
     if changed:
-        old = _load(before_name or name, before, _("The problem is in the earlier version."))
-        new = _load(name, after, _("The problem is in the later version."))
+        old = _load(read, before_name or name, before, _("The problem is in the earlier version."))
+        new = _load(read, name, after, _("The problem is in the later version."))
     else:
-        only = _load(name, after or before)
+        only = _load(read, name, after or before)
         old, new = only if before else None, only if after else None
     versions = [version for version in (old, new) if version]
     filled = [version for version in versions if version.content]
@@ -82,7 +88,7 @@ def compare(
 
 
 def content_of(name: str, path: Path | None) -> Content:
-    version = _load(name, path)
+    version = _load(read, name, path)
     return (version and version.content) or Content()
 
 
@@ -93,7 +99,7 @@ def _same_bytes(before: Path, after: Path) -> bool:
     )
 
 
-def _load(name: str, path: Path | None, *which: str) -> _Version | None:
+def _load(read: Reader, name: str, path: Path | None, *which: str) -> _Version | None:
     if path is None:
         return None
     format = format_by_name(name) or Format.BINARY

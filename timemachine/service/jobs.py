@@ -21,6 +21,7 @@ class Queue(Enum):
     READ = "read"
     STATUS = "status"
     COMPARE = "compare"
+    READ_AHEAD = "read-ahead"
     SUMMARY = "summary"
     THUMBNAIL = "thumbnail"
 

@@ -1,10 +1,13 @@
 """Which reader reads which format. Each is imported on first use, which keeps the worker's start quick."""
 
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
 from timemachine.compare.content import Content
 from timemachine.compare.formats import Format
+
+Reader = Callable[[Format, Path, str], Content]  # `read`, or something that has read the file before
 
 # A module of this package, and its function from a path to the content.
 _READERS = {

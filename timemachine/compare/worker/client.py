@@ -57,8 +57,11 @@ class Comparer:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def compare(self, name: str, before: Path | None, after: Path | None) -> Comparison:
-        return self._ask(Task.COMPARE, name, before, after)
+    def compare(
+        self, name: str, before: Path | None, after: Path | None, lease: Path | None = None
+    ) -> Comparison:
+        """With a `lease`, the worker keeps the versions that it parsed for as long as that directory exists."""
+        return self._ask(Task.COMPARE, name, before, after, lease=lease)
 
     def compare_files(self, before: Path, after: Path) -> Comparison:
         """Compares two of the user's own files, each read by its own name. Raises if one is no readable file."""
@@ -69,11 +72,13 @@ class Comparer:
             return replace(answer, summary=_("Contents unchanged"))
         return answer
 
-    def summarise(self, name: str, before: Path | None, after: Path | None) -> Gist:
+    def summarise(
+        self, name: str, before: Path | None, after: Path | None, lease: Path | None = None
+    ) -> Gist:
         request = Request(
             Task.SUMMARISE, printable(name), _encoded(before), _encoded(after), self._memory_limit
         )
-        reply = self._send(request)
+        reply = self._send(replace(request, lease=_encoded(lease)))
         return reply.gist or Gist(reply.comparison.summary)
 
     def thumbnail(self, name: str, path: Path) -> bytes | None:
@@ -132,6 +137,7 @@ class Comparer:
         after: Path | None,
         pages: tuple[int | None, int | None] = (None, None),
         before_name: str = "",
+        lease: Path | None = None,
     ) -> Comparison:
         request = Request(
             task,
@@ -141,15 +147,28 @@ class Comparer:
             self._memory_limit,
             *pages,
             printable(before_name),
+            lease=_encoded(lease),
         )
         return self._send(request).comparison
 
     def _send(self, request: Request) -> Reply:
         with self._turn:
-            try:
-                return self._exchange(request)
-            except Unreadable as problem:
-                return Reply(problem.as_comparison(kind_by_name(request.name)))
+            if request.lease and self._worker and self._worker.lease not in (None, request.lease):
+                self._retire_worker()
+            keeper = self._worker if self._worker and self._worker.lease else None
+            reply = self._reply_to(request)
+            if keeper and keeper is not self._worker:
+                # Its lease may have ended just then, or what it kept took the memory, which can also be a crash.
+                no_room = limits.out_of_memory().as_comparison(kind_by_name(request.name))
+                if reply.comparison == no_room or reply.comparison.status is Status.DAMAGED:
+                    return self._reply_to(request)
+            return reply
+
+    def _reply_to(self, request: Request) -> Reply:
+        try:
+            return self._exchange(request)
+        except Unreadable as problem:
+            return Reply(problem.as_comparison(kind_by_name(request.name)))
 
     def _exchange(self, request: Request) -> Reply:
         call = _Call()
@@ -209,6 +228,7 @@ class _Call:
 
 class _Worker:
     def __init__(self) -> None:
+        self.lease: bytes | None = None
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
         self.process = subprocess.Popen(
             [*own_command(), "--compare-worker"],
@@ -224,6 +244,7 @@ class _Worker:
 
     def ask(self, request: Request) -> Reply:
         assert self.process.stdin and self.process.stdout
+        self.lease = request.lease or self.lease
         try:
             send(self.process.stdin, request)
             return receive_reply(self.process.stdout)

@@ -42,6 +42,8 @@ class Request(Struct, frozen=True):
     today: bytes | None = None  # for a merge, in which `after` is the base and `before` the other version
     selection: Selection | None = None
     export: Format | None = None
+    # A directory. With one, the worker may keep what it parsed, and it ends once the directory is gone.
+    lease: bytes | None = None
 
 
 class Reply(Struct, frozen=True):

@@ -5,9 +5,10 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import IO
 
 from msgspec import msgpack
@@ -19,13 +20,17 @@ from timemachine.compare.edit.merge import merge
 from timemachine.compare.edit.values import Merged, Refusal
 from timemachine.compare.formats import kind_by_name
 from timemachine.compare.limits import Unreadable
+from timemachine.compare.readers import registry
 from timemachine.compare.values import Comparison, Kind, Status, gist_of
+from timemachine.compare.worker.parsed import ParsedVersions
 from timemachine.compare.worker.protocol import Reply, Request, Task, receive, send_reply
 from timemachine.system.language import _
 from timemachine.system.log import capture_logging
 from timemachine.system.processes.limits import OUT_OF_MEMORY_EXIT, limit_memory, take_standard_streams
 
 _NICE = 5
+_LEASE_CHECK_SECONDS = 1
+_KEPT_SECONDS = 120  # without a request
 
 
 def serve_requests() -> None:
@@ -42,13 +47,28 @@ def serve_requests() -> None:
     limit_memory(request.memory_limit)
     # Comparing makes millions of small lists; collecting between requests instead is much faster.
     gc.disable()
+    parsed, lease = ParsedVersions(), None
     while True:
+        lease = request.lease or lease
         try:
-            send_reply(replies, _answer(request))
+            send_reply(replies, _answer(request, parsed.read if request.lease else registry.read))
         except MemoryError:
             os._exit(OUT_OF_MEMORY_EXIT)
+        parsed.trim()
         gc.collect(1)
-        request = requests.get()
+        request = _next_within(lease, requests, parsed) if lease else requests.get()
+
+
+def _next_within(lease: bytes, requests: SimpleQueue[Request], parsed: ParsedVersions) -> Request:
+    """Waits for a request. Only ending the process makes sure that nothing of a deleted version stays in it."""
+    expiry = time.monotonic() + _KEPT_SECONDS
+    while os.path.isdir(lease):
+        try:
+            return requests.get(timeout=_LEASE_CHECK_SECONDS)
+        except Empty:
+            if time.monotonic() > expiry:
+                parsed.clear()
+    os._exit(0)
 
 
 def _listen(stream: IO[bytes], requests: SimpleQueue[Request]) -> None:
@@ -60,7 +80,7 @@ def _listen(stream: IO[bytes], requests: SimpleQueue[Request]) -> None:
         os._exit(0)
 
 
-def _answer(request: Request) -> Reply:
+def _answer(request: Request, read: registry.Reader) -> Reply:
     before, after = (None if p is None else Path(os.fsdecode(p)) for p in (request.before, request.after))
     kind = kind_by_name(request.name)
     try:
@@ -96,6 +116,7 @@ def _answer(request: Request) -> Reply:
             after,
             previews=request.task is Task.COMPARE,
             before_name=request.before_name,
+            read=read,
         )
         if request.task is Task.SUMMARISE:
             return Reply(Comparison(result.kind, result.status), gist=gist_of(result))

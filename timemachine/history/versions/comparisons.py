@@ -13,7 +13,7 @@ from timemachine.compare.values import Comparison, Gist, Kind, Pairing, PictureC
 from timemachine.compare.worker.client import Comparer, too_large
 from timemachine.errors import BadInput, PlanChanged
 from timemachine.history.versions.package_contents import contents_of
-from timemachine.history.versions.temp_copies import IN_USE, Version, scratch_folder, write_version
+from timemachine.history.versions.temp_copies import IN_USE, LEASES, Version, scratch_folder, write_version
 from timemachine.model import name_of
 from timemachine.system.display import printable
 from timemachine.system.durable import StorageErrors
@@ -28,6 +28,7 @@ class Comparisons:
     def __init__(self) -> None:
         self._comparer = Comparer()
         self._scratch: Path | None = None
+        self._lease: Path | None = None
         self._name = ""
         self._in_use: Lock | None = None
         self._pair: tuple[Path | None, Path | None] = (None, None)
@@ -40,8 +41,10 @@ class Comparisons:
             return replace(
                 found, summary=contents.summary or found.summary, notes=found.notes + contents.notes
             )
-        name = self._fetch(before, after, progress)
-        return too_large(name) if self._pair == (None, None) else self._comparer.compare(name, *self._pair)
+        lease, name = self._renewed_lease(), self.fetch(before, after, progress)
+        if self._pair == (None, None):
+            return too_large(name)
+        return self._comparer.compare(name, *self._pair, lease)
 
     def summarise(self, before: Version | None, after: Version | None, progress: Progress) -> Gist:
         if _has_package(before, after):
@@ -49,8 +52,8 @@ class Comparisons:
             if contents.files and not contents.summary:
                 return self.summarise(*contents.files, progress)
             return Gist(contents.summary)
-        name = self._fetch(before, after, progress)
-        return Gist() if self._pair == (None, None) else self._comparer.summarise(name, *self._pair)
+        lease, name = self._renewed_lease(), self.fetch(before, after, progress)
+        return Gist() if self._pair == (None, None) else self._comparer.summarise(name, *self._pair, lease)
 
     def extract(self, version: Version, progress: Progress) -> bytes | None:
         paths = self._written([version], progress)
@@ -97,8 +100,11 @@ class Comparisons:
     def close(self) -> None:
         self._comparer.close()
         self._discard()
+        if self._lease:
+            shutil.rmtree(self._lease, ignore_errors=True)
 
-    def _fetch(self, before: Version | None, after: Version | None, progress: Progress) -> str:
+    def fetch(self, before: Version | None, after: Version | None, progress: Progress) -> str:
+        """Makes these files the pair whose pages are rendered, and returns their name."""
         present = [version for version in (before, after) if version]
         # Equal content gets one path, which asks for the version to be shown rather than compared.
         if paths := self._written(present, progress):
@@ -108,6 +114,12 @@ class Comparisons:
             )
         self._name = name_of(present[-1].path)
         return self._name
+
+    def _renewed_lease(self) -> Path:
+        """Comes before the versions are read, so that deleting one for good at any later time ends it."""
+        if not (self._lease and self._lease.is_dir()):
+            self._lease = scratch_folder(LEASES)
+        return self._lease
 
     def _written(self, versions: list[Version], progress: Progress) -> dict[bytes, Path]:
         """A copy of each content; none at all if one is too large."""

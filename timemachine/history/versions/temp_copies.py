@@ -26,6 +26,7 @@ from timemachine.system.progress import Progress
 _COPIES_LAST_SECONDS = 7 * 24 * 3600
 _LONGEST_STEM_BYTES = 200
 IN_USE = "in-use.lock"
+LEASES = "leases"  # empty directories; a worker keeps the versions that it parsed while its own exists
 _SECONDS_TO_LOCK = 5
 
 
@@ -89,8 +90,11 @@ def copy_to_open(version: Version, moment: int, progress: Progress) -> Path:
 
 
 def discard_copies() -> bool:
-    """Delete the thumbnails and the temporary copies. False if a program still holds one, which goes later."""
-    folders = [places.cache_folder() / purpose for purpose in ("opened", "dragged", "compared")]
+    """Delete the thumbnails and the temporary copies. False if a program still holds one, which goes later.
+
+    It also ends the workers, of any process, that keep parsed versions.
+    """
+    folders = [places.cache_folder() / purpose for purpose in ("opened", "dragged", "compared", LEASES)]
     for folder in folders:
         _remove_copies(folder)
     discard_thumbnails()

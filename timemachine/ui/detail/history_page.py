@@ -44,6 +44,7 @@ class HistoryPage(Page):
         self._subject: _Subject | None = None
         self._versions: list[FileVersion] = []  # newest first
         self._is_folder = False
+        self._place, self._direction = 0, 1  # in the list, and the way that the last step went
         self._listing = LatestJob(session)
         self.back_button = Button(_("Back"), role="compact", icon_name="chevron-left")
         self.title = ElidedLabel(role="title")
@@ -82,6 +83,7 @@ class HistoryPage(Page):
         self._subject = _Subject(folder, path, at)
         self.title.setText(printable(name_of(path)))
         self.setAccessibleName(_("History of {name}").format(name=self.title.text()))
+        self._place, self._direction = 0, 1
         self.browser.forget_choices()
         self.say("", _("Looking through the history…"))
         self.reload()
@@ -99,6 +101,12 @@ class HistoryPage(Page):
 
     def pairs(self) -> list[Pair]:
         return self.browser.pairs() if self._is_folder else super().pairs()
+
+    def neighbours(self) -> list[Pair]:
+        if self._is_folder or not (ends := self._chosen_ends()):
+            return []
+        numbers = (ends[0] + self._direction, ends[0] - self._direction)
+        return [self._pair(n, n + 1) for n in numbers if 0 <= n < len(self._versions)]
 
     def shows_file(self) -> bool:
         return not self._is_folder
@@ -185,6 +193,8 @@ class HistoryPage(Page):
         if not ends or not self._subject:
             return
         (newer, older), count = ends, len(self._versions)
+        if newer != self._place:
+            self._place, self._direction = newer, 1 if newer > self._place else -1
         self.bars.show_choice(self._turned(newer), self._turned(older) if older < count else None)
         self.older.setEnabled(newer < count - 1)
         self.newer.setEnabled(newer > 0)

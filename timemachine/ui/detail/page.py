@@ -65,6 +65,10 @@ class Page(QWidget):
         """The versions of everything that is selected."""
         return list(filter(None, [self.pair()]))
 
+    def neighbours(self) -> list[Pair]:
+        """What one step from `pair` would show, the likelier first."""
+        return []
+
     def room(self) -> Room:
         return Room.ALL if self.contents.isHidden() else self.room_for_contents()
 

@@ -180,7 +180,7 @@ class DetailPanel(QWidget):
     def _show_choice(self) -> None:
         with self._keeping_focus():
             if pair := self._page.pair():
-                self.preview.show_pair(pair)
+                self.preview.show_pair(pair, self._page.neighbours())
             else:
                 self.set_full(False)
                 self.preview.show_nothing(

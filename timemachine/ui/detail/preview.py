@@ -1,6 +1,6 @@
 """The chosen file: fetches its comparison in the background, and passes on what the user asks of a version."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Signal
@@ -18,6 +18,7 @@ from timemachine.system.language import _
 from timemachine.system.progress import Progress
 from timemachine.ui import times
 from timemachine.ui.comparison.pane import ComparisonPane, Offers, VersionInfo
+from timemachine.ui.detail.read_ahead import ReadAhead
 from timemachine.ui.session import Session
 from timemachine.ui.sides import Pair, Side, Standing, Standings, likely, restorable
 from timemachine.ui.widgets.basic import column
@@ -45,6 +46,8 @@ class FilePreview(QWidget):
         self._session = session
         self._offers_actions = offers_actions
         self._comparisons = session.new_comparisons()
+        self._ahead = ReadAhead(session)
+        self._fetched: Pair | None = None  # whose files `_comparisons` has; only its queue uses this
         self._jobs: list[Job] = []
         self._standings: Standings = {}
         self._may_fill = True
@@ -60,27 +63,32 @@ class FilePreview(QWidget):
         self._change_to(None)
         self.pane.show_empty(title, hint)
 
-    def show_pair(self, pair: Pair) -> None:
+    def show_pair(self, pair: Pair, neighbours: Sequence[Pair] = ()) -> None:
+        """The `neighbours` are compared afterwards, in case the user steps to one."""
         if pair == self.pair:
+            self._ahead.expect(neighbours)
             return
-        self._change_to(pair)
+        self._change_to(pair, neighbours)
         self.pane.show_loading(
             name_of(pair.after.path), self._info(pair.before) if pair.before else None, self._info(pair.after)
         )
         before, after = pair.version(pair.before or pair.after), pair.version(pair.after)
         if any(side.entry and side.entry.was_cleaned_up for side in filter(None, (pair.before, pair.after))):
-            self.pane.show_message(_("This version is no longer kept"), str(cleaned_up(pair.after.path)))
+            self._say(_("This version is no longer kept"), str(cleaned_up(pair.after.path)))
             return
         if not before and not after:
-            self.pane.show_message(*_in_words(pair))
+            self._say(*_in_words(pair))
             return
 
         def work(progress: Progress) -> Comparison:
+            self._fetched = None
             try:
-                return self._comparisons.compare(before, after, progress)
+                comparison = self._comparisons.compare(before, after, progress)
             except Cancelled:  # meant for the file before this one
                 progress.stop_if_cancelled()
-                return self._comparisons.compare(before, after, progress)
+                comparison = self._comparisons.compare(before, after, progress)
+            self._fetched = pair
+            return comparison
 
         def show(comparison: Comparison) -> None:
             is_older = bool(pair.before and pair.before.snapshot and before and after)
@@ -94,10 +102,19 @@ class FilePreview(QWidget):
                 self.pane.find_bar.field.setText(pair.passage)
                 self.pane.find_bar.show()
                 self.pane.find_bar.restart()
+            self._ahead.note_shown(comparison)
 
-        self._start(
-            work, show, lambda error: self.pane.show_message(_("This file cannot be shown"), str(error))
-        )
+        def show_or_compare(comparison: Comparison | None) -> None:
+            if comparison:
+                show(comparison)
+            else:
+                self._start(work, show, lambda error: self._say(_("This file cannot be shown"), str(error)))
+
+        self._ahead.ask(show_or_compare)
+
+    def _say(self, title: str, hint: str) -> None:
+        self.pane.show_message(title, hint)
+        self._ahead.note_shown(None)
 
     def show_standings(self, standings: Standings, *, may_fill: bool) -> None:
         """Offers to restore the sides that differ from today's file. Unless it `may_fill`, no button is filled."""
@@ -114,11 +131,12 @@ class FilePreview(QWidget):
         offers = offers and not (self.pair and _has_package(self.pair))
         self.pane.offer(Offers(put_back=offers and self._can_put_back and not is_todays, history=offers))
 
-    def _change_to(self, pair: Pair | None) -> None:
+    def _change_to(self, pair: Pair | None, neighbours: Sequence[Pair] = ()) -> None:
         for job in self._jobs:
             job.abandon()
         self._jobs.clear()
         self._comparisons.cancel()
+        self._ahead.turn_to(pair, neighbours)
         if self.pair and self.pair.passage:
             self.pane.find_bar.dismiss()
         self.pair = pair
@@ -133,8 +151,20 @@ class FilePreview(QWidget):
         self._jobs.append(self._session.jobs.start(Queue.COMPARE, work, done, failed))
 
     def _render_pages(self, pages: Pairing) -> None:
+        pair = self.pair
+        assert pair
+
+        def work(progress: Progress) -> PictureComparison:
+            if self._fetched is not pair:  # it was read ahead
+                self._fetched = None
+                self._comparisons.fetch(
+                    pair.version(pair.before or pair.after), pair.version(pair.after), progress
+                )
+                self._fetched = pair
+            return self._comparisons.render_pages(pages)
+
         self._start(
-            lambda progress: self._comparisons.render_pages(pages),
+            work,
             lambda pictures: self.pane.show_pages(pages, pictures),
             lambda error: self.pane.show_pages(pages, PictureComparison(None, None, note=str(error))),
         )
