@@ -1,4 +1,4 @@
-"""Times comparisons against git and calamine: python tests/benchmarks/compare_speed.py [PART OF A NAME]
+"""Times comparing and putting back: python tests/benchmarks/compare_speed.py [PART OF A NAME]
 
 Each of our figures includes starting the worker and receiving the result. Exits with 1 if a target is missed.
 """
@@ -15,13 +15,16 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+import docx
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
+from timemachine.compare.edit.values import Selection
 from timemachine.compare.values import Status
 from timemachine.compare.worker.client import Comparer
 
 FULL = 100_000
+PARAGRAPHS = 3_000
 ROUNDS = 3
 _letters = random.Random(0)
 WORDS = ["".join(_letters.choices(string.ascii_lowercase, k=_letters.randint(2, 9))) for _ in range(20_000)]
@@ -124,10 +127,32 @@ def write_sheets(size, paths, *, formulas=False, sort=False):
                     sheet.write(index, 7, total, money)
 
 
+def write_documents(paths):
+    """Before, After and today's file, each with edits of its own. Every paragraph has a word in bold."""
+    rng = random.Random(1)
+    paragraphs = [" ".join(words(rng, 40)) for _ in range(PARAGRAPHS)]
+    for path in paths:
+        document = docx.Document()
+        for text in paragraphs:
+            start, bold, end = text.split(" ", 2)
+            paragraph = document.add_paragraph(start + " ")
+            paragraph.add_run(bold).bold = True
+            paragraph.add_run(" " + end)
+        document.save(path)
+        paragraphs = edited(rng, paragraphs, lambda text: text + " and more")
+
+
 def ours(name, paths):
     with Comparer() as comparer:
         result = comparer.compare(name, *paths)
     assert result.status is Status.OK and result.added(), result.notes
+    return result
+
+
+def put_back(name, edit, before, after, today):
+    with Comparer() as comparer:
+        merged = comparer.merge(name, after, today, before, Selection((edit.id,)))
+    assert merged.complete and len(merged.preview.edits) == 1, merged.refusals
 
 
 def git(paths):
@@ -163,6 +188,25 @@ CASES = {
 }
 
 
+def putting_back(wanted):
+    """Whether the target is missed."""
+    title, name = f"One change in a Word file of {PARAGRAPHS:,} paragraphs", "file.docx"
+    if wanted not in title:
+        return False
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{version}.docx") for version in ("before", "after", "today")]
+        write_documents(paths)
+        edits = ours(name, paths[:2]).edits
+        editing, comparing = best_times(
+            partial(put_back, name, edits[len(edits) // 2], *paths), partial(ours, name, paths[:2])
+        )
+    missed = editing > 2 * comparing
+    print("\n| Case | Putting back | Comparing | Allowed |\n|---|---|---|---|")
+    figures = f"{editing:.2f} s | {comparing:.2f} s | {2 * comparing:.2f} s"
+    print(f"| {title} | {figures} |{' MISSED' if missed else ''}")
+    return missed
+
+
 def main(wanted=""):
     missed = False
     print("| Case | Ours | git or calamine | Allowed | Against a tenth of the input |\n|---|---|---|---|---|")
@@ -177,12 +221,12 @@ def main(wanted=""):
             large, small, theirs = best_times(
                 partial(ours, name, full), partial(ours, name, tenth), partial(reference, full)
             )
-        allowed = 10 * theirs + 1 if ending == "txt" else 4 * theirs
+        allowed = 10 * theirs + 1 if ending == "txt" else 2 * theirs
         met = large <= allowed and large <= 15 * small
         missed |= not met
         figures = f"{large:.2f} s | {theirs:.2f} s | {allowed:.2f} s | {large / small:.1f} times"
         print(f"| {title} | {figures} |{'' if met else ' MISSED'}", flush=True)
-    return missed
+    return putting_back(wanted) or missed
 
 
 if __name__ == "__main__":

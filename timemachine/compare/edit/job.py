@@ -1,6 +1,6 @@
 """What an adapter is given, how it refuses a whole file, and where it notes what it could not do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from timemachine.compare.content import Content
@@ -8,6 +8,14 @@ from timemachine.compare.edit.values import Choice, Clash, Merged, Refusal, Sele
 from timemachine.compare.formats import Format
 from timemachine.compare.values import Edit
 from timemachine.system.language import _
+
+
+@dataclass
+class Readings:
+    """Today's file and the edited one as their format's reader gives them, if the adapter has them so."""
+
+    today: Content | None = None
+    written: Content | None = None
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,7 @@ class Job:
     today: Path
     other: Path
     selection: Selection
+    readings: Readings = field(default_factory=Readings)  # spare the preview reading both again
 
 
 class Refused(Exception):

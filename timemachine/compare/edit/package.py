@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from copy import copy
 from itertools import count
 from pathlib import Path
+from typing import IO
 from urllib.parse import quote
 
 from lxml import etree
@@ -38,16 +39,29 @@ def copied(element: Element) -> Element:
     return parse_xml(etree.tostring(element, with_tail=False))
 
 
-class PackageEditor(Package):
+class ParsedPackage(Package):
+    """A package that parses each part once: `xml` gives the same tree each time."""
+
+    def __init__(self, path: Path | IO[bytes]) -> None:
+        super().__init__(path)
+        self._trees: dict[str, Element] = {}
+
+    def xml(self, name: str) -> Element:
+        key = member_key(name)
+        if key not in self._trees:
+            self._trees[key] = super().xml(name)
+        return self._trees[key]
+
+
+class PackageEditor(ParsedPackage):
     """An Office or OpenDocument file with changes held in memory. Reading from it shows those changes.
 
-    `xml` gives the same tree each time. Call `edit` for a part whose tree is changed, so that it is written.
+    Call `edit` for a part whose tree is changed, so that it is written.
     """
 
     def __init__(self, path: Path, *, drops_signature: bool = False) -> None:
         super().__init__(path)
         self._path = path
-        self._trees: dict[str, Element] = {}
         self._written: dict[str, tuple[str, bytes | Element]] = {}
         self._removed: set[str] = set()
         self._imported: dict[tuple[Package, str], str] = {}
@@ -74,12 +88,6 @@ class PackageEditor(Package):
         if written := self._written.get(member_key(name)):
             return _serialised(written[1])
         return super().read(name)
-
-    def xml(self, name: str) -> Element:
-        key = member_key(name)
-        if key not in self._trees:
-            self._trees[key] = super().xml(name)
-        return self._trees[key]
 
     def edit(self, name: str) -> Element:
         """A part's tree, which is written as it stands when the file is saved."""

@@ -1,6 +1,6 @@
 """The self-check of an edited document: read again, it must be the merged tree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from timemachine.compare.edit.flow.signatures import appearance, content, story_content, without_blank_end
 from timemachine.compare.edit.job import CheckFailed
@@ -37,7 +37,7 @@ def _check_blocks(intended: Sequence[Block], written: Sequence[Block], *, is_ste
             f for f in fields if f in (block.wanted or ()) or (is_own and not block.wanted and f != "align")
         ]:
             raise CheckFailed(f"a paragraph has the wrong {wrong}")
-        for atom, other in zip(_characters(block), _characters(found), strict=True):
+        for atom, other in _overlapping(block, found):
             _check_atom(atom, other, is_own and not block.wanted)
         for story, inner in zip(block.stories, found.stories, strict=True):
             elements = [[each.element for each in side.blocks] for side in (story, story.replaces or story)]
@@ -55,10 +55,18 @@ def _check_atom(atom: Atom, found: Atom, is_own: bool) -> None:
         _check_blocks(story.blocks, inner.blocks, is_steady=not atom.origin)
 
 
-def _characters(block: Block) -> list[Atom]:
+def _overlapping(block: Block, found: Block) -> Iterable[tuple[Atom, Atom]]:
+    """Each pair of atoms, one of each block, that hold a character at the same place."""
+    own, other = _sizes(block), _sizes(found)
+    if [size for _atom, size in own] == [size for _atom, size in other]:
+        return [(a, b) for (a, size), (b, _size) in zip(own, other, strict=True) if size]
+    characters = ([atom for atom, size in side for _character in range(size)] for side in (own, other))
+    return dict.fromkeys(zip(next(characters), next(characters), strict=True))
+
+
+def _sizes(block: Block) -> list[tuple[Atom, int]]:
     return [
-        atom
+        (atom, len(atom.text) if atom.role is Role.TEXT else 1)
         for atom in block.atoms
         if atom.role not in (Role.MARKER, Role.COMMENT_EDGE)
-        for _character in (atom.text if atom.role is Role.TEXT else "?")
     ]

@@ -9,7 +9,7 @@ from timemachine.compare.edit.flow.outcome import outcome
 from timemachine.compare.edit.flow.state import State
 from timemachine.compare.edit.flow.stories import merge_flows
 from timemachine.compare.edit.job import Job, Refused
-from timemachine.compare.edit.package import PackageEditor
+from timemachine.compare.edit.package import PackageEditor, ParsedPackage
 from timemachine.compare.edit.values import Merged
 from timemachine.compare.edit.word.references import References, story_parts
 from timemachine.compare.edit.word.revisions import resolve
@@ -41,10 +41,11 @@ def merge_word(job: Job) -> Merged:
             return outcome(state, None, today.flow.document)
         references.tidy()
         data = editor.save()
-    with Package(io.BytesIO(data)) as package:
+    with ParsedPackage(io.BytesIO(data)) as package:
         references.check(package)
         written = WordFile(package).flow
     check_flow(merged, written)
+    job.readings.today, job.readings.written = today.flow.document, written.document
     return outcome(state, data, written.document)
 
 

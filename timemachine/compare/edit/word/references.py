@@ -76,18 +76,17 @@ class References:
             raise CheckFailed("a style or a list changed")
 
 
-def _elements(tree: Element) -> Iterator[Element]:
-    """All but what is repeated for older programs."""
+def _elements(tree: Element, *names: str) -> Iterator[Element]:
+    """Those with these names, but for what is repeated for older programs."""
     repeated = {each for fallback in descendants(tree, "Fallback") for each in fallback.iter()}
-    return (each for each in tree.iter() if each not in repeated)
+    return (each for each in descendants(tree, *names) if each not in repeated)
 
 
 def _halves(tree: Element) -> list[Element]:
     ends: dict[tuple[str, str], list[Element]] = {}
-    for element in _elements(tree):
+    for element in _elements(tree, *(kind + end for kind in _RANGES for end in ("", "Start", "End"))):
         kind = local_name(element).removesuffix("Start").removesuffix("End")
-        if kind in _RANGES:
-            ends.setdefault((kind, attribute(element, "id")), []).append(element)
+        ends.setdefault((kind, attribute(element, "id")), []).append(element)
     return [
         element
         for found in ends.values()
@@ -131,7 +130,7 @@ def _faults(package: Package) -> Iterator[str]:
         tree, depth = package.xml(part), 0
         yield from (f"{part} lacks {id}" for id in _relations_in_use(tree) - package.relations(part).keys())
         yield from (f"a {local_name(each)} is alone" for each in _halves(tree))
-        for element in _elements(tree):
+        for element in _elements(tree, *known, "docPr", "bookmarkStart", "tc", "fldChar"):
             name = local_name(element)
             id = attribute(element, "id" if name.endswith("Reference") else "val") if name in known else ""
             # Files often name a built-in style that they do not define.

@@ -16,7 +16,7 @@ from timemachine.compare.flow.model import Atom, Block, Flow, Properties, Role, 
 from timemachine.compare.looks import Layout, Look
 from timemachine.compare.readers.package import Element, attribute, child, descendants, local_name
 from timemachine.compare.readers.word.details import sections
-from timemachine.compare.readers.word.docx import WordFile, read_styles
+from timemachine.compare.readers.word.docx import STYLE_ROLES, WordFile, read_styles
 from timemachine.compare.readers.word.paragraphs import XML_SPACE
 from timemachine.compare.text.format_names import layout_changes, look_changes
 from timemachine.system.language import _
@@ -47,7 +47,8 @@ class Writer:
         self._formatted: list[tuple[Block, Element, Properties | None, list[tuple[Atom, Element]]]] = []
         # New words follow a style that was changed since, like the words around them.
         sources = (base, today) if state.picked.is_everything else (base, today, other)
-        self._steady_styles = {each.style for each in set.intersection(*map(_style_layouts, sources))}
+        distinct = {_style_parts(each): each for each in sources}.values()
+        self._steady_styles = {each.style for each in set.intersection(*map(_style_layouts, distinct))}
 
     def write(self, merged: Flow) -> None:
         self._story(merged.body)
@@ -289,6 +290,11 @@ def _model(atom: Atom) -> Atom:
     """The atom whose run properties this one starts from: the other version's, if it is to look just like that."""
     wanted = next(iter(atom.wanted.values())) if atom.wanted else None
     return wanted if isinstance(wanted, Atom) and wanted.look == atom.look else atom
+
+
+def _style_parts(file: WordFile) -> tuple[tuple[bytes, ...], ...]:
+    package = file.package
+    return tuple(tuple(map(package.read, package.related(file.main, role))) for role in STYLE_ROLES)
 
 
 def _style_layouts(file: WordFile) -> set[Layout]:

@@ -23,6 +23,7 @@ from timemachine.compare.readers.word.paragraphs import ParagraphReader, control
 from timemachine.compare.readers.word.styles import Styles, cell_fill
 from timemachine.system.language import _
 
+STYLE_ROLES = ("styles", "numbering", "theme")  # the parts that `Styles` is made from
 _WRAPPERS = {"sdt", "sdtContent", "customXml", "AlternateContent", "Choice", "ins", "moveTo"}
 _AREAS = {"firstRow": 0x20, "lastRow": 0x40, "firstColumn": 0x80, "lastColumn": 0x100}
 _AREAS |= {"noHBand": 0x200, "noVBand": 0x400}
@@ -146,9 +147,7 @@ class WordFile:
 
 
 def read_styles(package: Package) -> Styles:
-    styles, numbering, theme = (
-        package.related_xml(package.main_part(), role) for role in ("styles", "numbering", "theme")
-    )
+    styles, numbering, theme = (package.related_xml(package.main_part(), role) for role in STYLE_ROLES)
     return Styles(styles, Lists(numbering), theme)
 
 
