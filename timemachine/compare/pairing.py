@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Set
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 
 from timemachine.compare.align import Items, Run, add_run, gaps, longest_increasing, shared_runs
 from timemachine.compare.values import Op, Pairing
@@ -91,7 +91,12 @@ def _unmoved(origins: dict[int, int]) -> list[Run]:
     places = sorted(origins)
     sources = [origins[j] for j in places]
     runs: list[Run] = []
-    for position in range(len(places)) if sources == sorted(sources) else longest_increasing(sources):
+    if sources == sorted(sources):
+        steps = enumerate(zip(sources, sources[1:], places, places[1:], strict=False), 1)
+        starts = [at for at, (i, next_i, j, next_j) in steps if next_i - i != 1 or next_j - j != 1]
+        edges = pairwise([0, *starts, len(places)] if places else [])
+        return [(sources[start], places[start], end - start) for start, end in edges]
+    for position in longest_increasing(sources):
         add_run(runs, sources[position], places[position], 1)
     return runs
 

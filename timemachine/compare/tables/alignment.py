@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nsmallest
 from itertools import chain, compress, count, islice
 from operator import itemgetter
+from typing import TypeVar
 
 from timemachine.compare.pairing import match_items, pairings
 from timemachine.compare.values import Op, Pairing
@@ -23,6 +24,7 @@ _SAMPLE_REPEATS = 20
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
 
 Row = tuple[str, ...]
+_T = TypeVar("_T")
 
 
 @dataclass
@@ -62,8 +64,11 @@ class Alignment:
     rows: Axis
     columns: Axis
     # Each row's cells in the columns that both versions have, in the same order.
-    shared_before: dict[int, Row]
-    shared_after: dict[int, Row]
+    shared_before: Mapping[int, Row] | Sequence[Row]
+    shared_after: Mapping[int, Row] | Sequence[Row]
+    # For each row, a number that stands for those cells.
+    keys_before: Mapping[int, int] | Sequence[int]
+    keys_after: Mapping[int, int] | Sequence[int]
 
 
 def is_number(text: str) -> bool:
@@ -95,8 +100,10 @@ def align(before: Sheet, after: Sheet) -> Alignment:
         fill_gaps=len(shared) == 1,
     )
     rows = _translated(pairings(origins, len(old_rows), len(new_rows)), old.rows, new.rows)
-    cells = dict(zip(old.rows, old_rows, strict=True)), dict(zip(new.rows, new_rows, strict=True))
-    return Alignment(before, after, Axis(rows), Axis(columns), *cells)
+    cells = old.by_row(old_rows), new.by_row(new_rows)
+    return Alignment(
+        before, after, Axis(rows), Axis(columns), *cells, old.by_row(old_keys), new.by_row(new_keys)
+    )
 
 
 class _Table:
@@ -104,7 +111,10 @@ class _Table:
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
-        self.rows = _shown({*compress(count(), map(any, sheet.rows)), *sheet.formulas})
+        if all(map(any, sheet.rows)) and max(sheet.formulas, default=-1) < len(sheet.rows):
+            self.rows = list(range(len(sheet.rows)))
+        else:
+            self.rows = _shown({*compress(count(), map(any, sheet.rows)), *sheet.formulas})
         used = {column for cells in sheet.formulas.values() for column in cells}
         width = max(map(len, sheet.rows), default=0)
         for row in sheet.rows:
@@ -115,10 +125,17 @@ class _Table:
         heading = heading_row(sheet)
         self.headings = dict(enumerate(sheet.rows[heading])) if heading is not None else {}
 
+    def by_row(self, values: list[_T]) -> Mapping[int, _T] | Sequence[_T]:
+        """Values for the shown rows, to be looked up by a row's index in the sheet."""
+        has_gaps = self.rows and self.rows[-1] >= len(self.rows)
+        return dict(zip(self.rows, values, strict=True)) if has_gaps else values
+
     def project(self, columns: list[int]) -> list[Row]:
         rows = map(self.sheet.rows.__getitem__, self.rows)
         if len(columns) < 2 or max(columns) > 4 * len(columns):
             return [tuple(row[c] if c < len(row) else "" for c in columns) for row in rows]
+        if columns == [*range(len(columns))] and set(map(len, self.sheet.rows)) == {len(columns)}:
+            return list(map(tuple, rows))
         pick, width = itemgetter(*columns), max(columns) + 1
         padding = [""] * width
         return [pick(row if len(row) >= width else row + padding) for row in rows]
@@ -176,11 +193,20 @@ def _pair_columns(old: _Table, new: _Table) -> list[Pairing]:
     return pairings(origins, len(old.columns), len(new.columns))
 
 
-def _keys(*versions: list[Row]) -> list[list[int]]:
+def _keys(old: list[Row], new: list[Row]) -> tuple[list[int], list[int]]:
     """A number for each row, which is quicker to match. An empty row gets 0, so that it never counts as moved."""
-    numbers = {("",) * len(rows[0]): 0 for rows in versions if rows}
-    fresh = count(1)
-    return [list(map(numbers.setdefault, rows, fresh)) for rows in versions]
+    numbers = {("",) * len(rows[0]): 0 for rows in (old, new) if rows}
+    old_keys, new_keys = list(map(numbers.setdefault, old, count(1))), []
+    # A row mostly follows the one that it followed before, and trying that is quicker than looking it up.
+    expected, end = 0, len(old)
+    for fresh, row in enumerate(new, end + 1):
+        if expected < end and row == old[expected]:
+            new_keys.append(old_keys[expected])
+            expected += 1
+        else:
+            new_keys.append(key := numbers.setdefault(row, fresh))
+            expected = key if 0 < key <= end else expected
+    return old_keys, new_keys
 
 
 def _row_features(row: Row) -> set[Hashable]:

@@ -74,8 +74,10 @@ def find_changes(alignment: Alignment, judge: FormulaJudge, *, with_values: bool
             assert row is not None
             _mark(sheet, marks, row, list(range(len(sheet.rows[row]))))
             continue
-        old, new = alignment.shared_before[i], alignment.shared_after[j]
-        edited = [] if old == new else [shared[at] for at, text in enumerate(old) if text != new[at]]
+        edited: _Columns = []
+        if alignment.keys_before[i] != alignment.keys_after[j]:
+            old, new = alignment.shared_before[i], alignment.shared_after[j]
+            edited = [shared[at] for at, text in enumerate(old) if text != new[at]]
         if with_values and (edited or not same_columns or not same_numbers(i, j)):
             edited = _by_value(before, after, i, j, shared, edited)
         old_formulas, new_formulas = before.formulas.get(i), after.formulas.get(j)
@@ -106,6 +108,8 @@ def _number_judge(before: Sheet, after: Sheet) -> Callable[[int, int], bool]:
     masks: dict[tuple[int, int], list[bool] | None] = {}  # by the identity of the looks, which rows share
 
     def same(i: int, j: int) -> bool:
+        if before.looks[i] is after.looks[j] and before.stored[i] == after.stored[j]:
+            return True
         key = id(before.looks[i]), id(after.looks[j])
         if key not in masks:
             old, new = ([look.numeric for look in each] for each in (before.looks[i], after.looks[j]))

@@ -38,8 +38,9 @@ class _Places:
     """From a cell of the later version to its aligned row and column."""
 
     def __init__(self, changes: SheetChanges) -> None:
-        has_any = changes.edits or changes.reformats
-        self._rows = {pair.after: at for at, pair in enumerate(changes.rows)} if has_any else {}
+        wanted = {new[0] for _old, new in (*changes.edits, *changes.reformats)}
+        pairs = changes.rows if wanted else ()
+        self._rows = {pair.after: at for at, pair in enumerate(pairs) if pair.after in wanted}
         self._columns = {pair.after: at for at, pair in enumerate(changes.alignment.columns.pairs)}
 
     def of(self, cell: Cell) -> Cell:

@@ -12,6 +12,11 @@ Shower = Callable[[float], str]
 
 _TOKEN = re.compile(r'"[^"]*"?|\\.|[_*].|\[[^\]]*\]|General|AM/PM|A/P|E[-+]|y+|m+|d+|h+|s+|.', re.I | re.S)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*(-?\d+\.?\d*)\]")
+_SIMPLE_CODE = re.compile(r"(#,##)?0(?:\.(0+))?")
+# Numbers that are each followed by a <, which no stored value holds.
+_WHOLE_NUMBERS = re.compile("(?:[1-9][0-9]{0,14}+<|0<)++")
+_SHORT_NUMBERS = re.compile(r"(?:[0-9]{1,13}+(?:\.[0-9]++)?+<)++")
+_NUDGE = 1 + 4e-16  # spreadsheets round 2.675 up, though the nearest binary number is just below it
 _DIGITS = ("0", "#", "?")
 _BUILT_IN = {
     1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 5: "$#,##0;($#,##0)", 6: "$#,##0;($#,##0)",
@@ -74,6 +79,16 @@ def formatter(code: str, from_1904: bool = False) -> Callable[[str | float], str
     return show
 
 
+def all_at_once(code: str, stored: list[str]) -> list[str] | None:
+    """What `formatter` makes of each of many numbers, or None unless they and the format are of the simplest kind."""
+    if code == "General":
+        return stored if _WHOLE_NUMBERS.fullmatch("<".join(stored) + "<") else None
+    if not (simple := _SIMPLE_CODE.fullmatch(code)) or not _SHORT_NUMBERS.fullmatch("<".join(stored) + "<"):
+        return None
+    spec = f"{',' if simple[1] else ''}.{len(simple[2] or '')}f"
+    return [format(float(each) * _NUDGE, spec) for each in stored]
+
+
 def _holds(condition: re.Match[str], value: float) -> bool:
     limit = float(condition[2])
     return ("<" if value < limit else ">" if value > limit else "=") in condition[1]
@@ -126,8 +141,7 @@ def _decimal(body: list[str]) -> Shower:
     spec = f"{',' if ',' in whole and not patterned else ''}.{len(fraction)}f"
 
     def plain(value: float) -> str:
-        # Spreadsheets round 2.675 up, though the nearest binary number is just below it.
-        return format(value * (1 + 4e-16), spec) if value < 1e14 else format(value, spec)
+        return format(value * _NUDGE, spec) if value < 1e14 else format(value, spec)
 
     if least_whole == 1 and least_fraction == len(fraction) and not patterned:
         return plain

@@ -18,6 +18,7 @@ from timemachine.compare import limits
 from timemachine.compare.content import well_formed
 from timemachine.compare.grids import CellLook
 from timemachine.compare.readers.package import Element, local_name, parse_xml
+from timemachine.compare.readers.sheets.xlsx_batches import PLAIN_FORMULA, ROW_END, Batch, cut
 from timemachine.compare.readers.sheets.xlsx_styles import Styles
 from timemachine.compare.references import (
     MAX_ROWS,
@@ -28,12 +29,13 @@ from timemachine.compare.references import (
     parse_area,
 )
 from timemachine.compare.tables.date_format import serial_number
-from timemachine.compare.tables.number_format import formatter
+from timemachine.compare.tables.number_format import all_at_once, formatter
 from timemachine.compare.workbook import TYPED_CONSTANTS, Looks, Runs, Sheet, shared_looks
 from timemachine.system.language import _
 
 _MAX_REMEMBERED = 1_000_000
 _ON = ("1", "true")
+_ROW_SETTINGS = {"hidden": "h", "customHeight": "H", "customFormat": "m"}  # each with a rare letter of it
 _FIRST_COLUMNS = [column_letters(index) for index in range(702)]
 _PLAIN_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:<\?xml(?![^>]*encoding=.(?!utf-8))[^>]*>)?\s*<(\w+)[\s>/]", re.I
@@ -43,8 +45,7 @@ _CELL = re.compile(r'<c r="([A-Z]{1,3})[0-9]+"([^>]*)>(?:<v>([^<]*)</v></c>)?')
 _FORMULA_AND_VALUE = re.compile(
     r"\s*(?:<f\b([^>]*?)(?:/>|>([^<]*)</f>))?\s*(?:<v(?: [^>]*)?>([^<]*)|<is>(.*))?", re.DOTALL
 )
-# The commonest kind, which needs no unescaping and is no typed constant.
-_PLAIN_FORMULA = re.compile(r"<f>((?![#=]|TRUE|FALSE)[ -%'-;=-^`-~]+)</f><v>([^<]*)</v></c>")
+_PLAIN_FORMULA = re.compile(PLAIN_FORMULA)
 _ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*["']([^"']*)""")
 _TEXT = re.compile(r"<rPh\b.*?</rPh>|<t(?: [^>/]*)?>([^<]*)", re.DOTALL)  # rPh is a reading aid, not text
 _STRING = re.compile(r"<si(?:><t>([^<&_\r]*)</t></si>|\s*/>|\b[^>]*>(.*?)</si>)", re.DOTALL)
@@ -62,7 +63,7 @@ def plain_xml(data: bytes) -> str:
     if (
         start
         and data.rstrip().endswith((b"</" + start[1] + b">", b"/>"))
-        and b"<!" not in data
+        and not (b"!" in data and b"<!" in data)
         and not re.search(rb'<c[\s>](?!r=")', data)
         and not re.search(rb'<row[\s>](?!r=")', data)
     ):
@@ -123,12 +124,10 @@ class CellTexts(dict[str, _Remembered]):
         self.styles, self._from_1904 = styles, from_1904
         self.looks: dict[str, CellLook] = {}  # by the attributes, once their texts have been asked for
         items = _STRING.findall(shared_strings)
-        strings = [rich_text(rich) if rich else simple for simple, rich in items]
+        strings = self.listed_strings = [rich_text(rich) if rich else simple for simple, rich in items]
         self.strings = _Remembered(lambda stored: strings[int(stored)])
-        self.strings.update(zip(map(str, count()), strings, strict=False))
-        self.string_runs = {
-            str(n): self.runs(rich) for n, (_simple, rich) in enumerate(items) if "<r>" in rich
-        }
+        rich_items = enumerate(items if "<r>" in shared_strings else ())
+        self.string_runs = {str(n): self.runs(rich) for n, (_simple, rich) in rich_items if "<r>" in rich}
 
     def runs(self, xml: str) -> Runs:
         return tuple((rich_text(text), self.styles.run_look(font)) for font, text in _RUN.findall(xml))
@@ -164,69 +163,132 @@ def _iso_serial(stored: str, from_1904: bool) -> float:
 
 def fill_sheet(sheet: Sheet, xml: str, texts: CellTexts) -> None:
     """Reads the rows. The looks of the sheet's columns must be known already."""
-    text_of: Callable[[_Remembered, str | None], str] = dict.__getitem__  # the quickest way to call it
-    shared: _SharedFormulas = {}
-    # Rows whose cells have the same attributes share the ways to their texts, and their looks.
-    kinds: dict[tuple[str, ...], tuple[list[_Remembered], Looks]] = {}
-    spread_looks: dict[object, Looks] = {}
-    padding, runs = 0, texts.string_runs
-    xml = xml[: xml.rfind("</sheetData>") + 1]
-    _read_row_settings(sheet, xml, texts.styles)
-    for row_xml in xml.split("</row>"):
-        pieces = _CELL.split(row_xml)
-        if len(pieces) == 1:
-            continue
-        letters, settings, stored, unread = pieces[1::4], tuple(pieces[2::4]), pieces[3::4], pieces[4::4]
-        start = len(pieces[0]) + len('<c r="') + len(letters[0])
-        index = int(row_xml[start : row_xml.index('"', start)]) - 1
-        if not 0 <= index < MAX_ROWS:
-            raise limits.damaged(_("a row has an impossible number"))
-        if not (kind := kinds.get(settings)):
-            showers = [texts[each] for each in settings]
-            kind = kinds[settings] = showers, shared_looks(tuple(texts.looks[each] for each in settings))
-        showers, looks = kind
-        cells = list(map(text_of, showers, stored))
-        formulas: dict[int, str] = {}
-        for at in compress(count(), unread):
-            if simple := _PLAIN_FORMULA.fullmatch(unread[at]):
-                formulas[column_index(letters[at])], stored[at] = "=" + simple[1], simple[2]
-                cells[at] = showers[at][simple[2]]
-                continue
-            found = _FORMULA_AND_VALUE.match(unread[at])
-            assert found
-            formula_settings, formula, stored[at], inline = found.groups()
-            cells[at] = rich_text(inline) if inline else showers[at][stored[at]]
-            if inline and "<r>" in inline:
-                sheet.runs[index, column_index(letters[at])] = texts.runs(inline)
-            if formula_settings is not None:
-                column = column_index(letters[at])
-                formula = _formula(sheet, formula_settings, formula, index, column, shared)
-                if formula and formula not in TYPED_CONSTANTS:
-                    formulas[column] = formula
-        if formulas:
-            sheet.formulas[index] = formulas
-        if runs and not runs.keys().isdisjoint(stored):
-            for at, key in enumerate(stored):
-                if key in runs and showers[at] is texts.strings:
-                    sheet.runs[index, column_index(letters[at])] = runs[key]
-        if letters != _FIRST_COLUMNS[: len(letters)]:
-            columns = tuple(map(column_index, letters))
-            if (shape := (columns, settings, sheet.row_looks.get(index))) not in spread_looks:
-                listed = dict(zip(columns, looks, strict=True))
-                every = (listed.get(c) or sheet.unlisted_look(index, c) for c in range(max(columns) + 1))
-                spread_looks[shape] = shared_looks(tuple(every))
-                padding += max(columns)
-            cells, stored, looks = _spread(columns, cells), _spread(columns, stored), spread_looks[shape]
-            padding += len(cells)
-            limits.check_cells(padding // 5)  # an empty cell costs far less than a full one
-        sheet.set_row(index, cells, stored, looks)
+    end, reader = xml.rfind("</sheetData>") + 1, _RowReader(sheet, texts)
+    _read_row_settings(sheet, xml, end, texts.styles)
+    for piece in cut(xml, end):
+        if isinstance(piece, Batch):
+            reader.add_batch(piece)
+        else:
+            reader.add_rows(piece)
     _fill_arrays(sheet)
 
 
-def _read_row_settings(sheet: Sheet, xml: str, styles: Styles) -> None:
-    if not any(f'{name}="{on}"' in xml for name in ("hidden", "customHeight", "customFormat") for on in _ON):
+class _RowReader:
+    """Adds rows to a sheet, in the order of the file."""
+
+    def __init__(self, sheet: Sheet, texts: CellTexts) -> None:
+        self._sheet, self._texts = sheet, texts
+        self._shared: _SharedFormulas = {}
+        # Rows whose cells have the same attributes share the ways to their texts, and their looks.
+        self._kinds: dict[tuple[str, ...], tuple[list[_Remembered], Looks]] = {}
+        self._spread_looks: dict[object, Looks] = {}
+        self._padding = 0
+
+    def _kind(self, settings: tuple[str, ...]) -> tuple[list[_Remembered], Looks]:
+        if settings not in self._kinds:
+            showers = [self._texts[each] for each in settings]
+            self._kinds[settings] = showers, shared_looks(tuple(self._texts.looks[each] for each in settings))
+        return self._kinds[settings]
+
+    def add_batch(self, batch: Batch) -> None:
+        sheet, runs, indexes = self._sheet, self._texts.string_runs, [number - 1 for number in batch.numbers]
+        if min(indexes) < 0 or max(indexes) >= MAX_ROWS:
+            raise _impossible_row()
+        showers, looks = self._kind(tuple(column.settings for column in batch.columns))
+        blank, shown, stored = [""] * len(indexes), [], []
+        for at, (column, shower, look) in enumerate(zip(batch.columns, showers, looks, strict=True)):
+            values = column.stored or blank
+            if shower is self._texts.strings and all(values):
+                shown.append([*map(self._texts.listed_strings.__getitem__, map(int, values))])
+            else:
+                is_number = _settings(column.settings).get("t", "n") == "n"
+                simple = all_at_once(look.code, values) if is_number else None
+                shown.append(simple or [*map(shower.__getitem__, values)])
+            stored.append(values if look.numeric else blank)
+            if runs and shower is self._texts.strings:
+                rich = zip(indexes, values, strict=True)
+                sheet.runs.update(((index, at), runs[key]) for index, key in rich if key in runs)
+        if filled := {at: each.formulas for at, each in enumerate(batch.columns) if each.formulas}:
+            formulas: list[dict[int, str]] = [{} for _index in indexes]
+            for at, texts in filled.items():
+                for row, text in zip(formulas, texts, strict=True):
+                    row[at] = "=" + text
+            sheet.formulas.update(zip(indexes, formulas, strict=True))
+        cells, values_of_rows = (map(list, zip(*each, strict=True)) for each in (shown, stored))
+        if indexes == [*range(len(sheet.rows), len(sheet.rows) + len(indexes))]:
+            sheet.rows += cells
+            sheet.stored += values_of_rows
+            sheet.looks += [looks] * len(indexes)
+        else:
+            for index, own_cells, own_values in zip(indexes, cells, values_of_rows, strict=True):
+                sheet.set_row(index, own_cells, own_values, looks)
+
+    def add_rows(self, xml: str) -> None:
+        text_of: Callable[[_Remembered, str | None], str] = dict.__getitem__  # the quickest way to call it
+        sheet, texts, kinds, spread_looks = self._sheet, self._texts, self._kinds, self._spread_looks
+        runs = texts.string_runs
+        for row_xml in xml.split(ROW_END):
+            pieces = _CELL.split(row_xml)
+            if len(pieces) == 1:
+                continue
+            letters, settings, stored, unread = pieces[1::4], tuple(pieces[2::4]), pieces[3::4], pieces[4::4]
+            start = len(pieces[0]) + len('<c r="') + len(letters[0])
+            index = int(row_xml[start : row_xml.index('"', start)]) - 1
+            if not 0 <= index < MAX_ROWS:
+                raise _impossible_row()
+            showers, looks = kinds.get(settings) or self._kind(settings)
+            cells = list(map(text_of, showers, stored))
+            formulas: dict[int, str] = {}
+            for at in compress(count(), unread):
+                if simple := _PLAIN_FORMULA.fullmatch(unread[at]):
+                    formulas[column_index(letters[at])], stored[at] = "=" + simple[1], simple[2]
+                    cells[at] = showers[at][simple[2]]
+                    continue
+                found = _FORMULA_AND_VALUE.match(unread[at])
+                assert found
+                formula_settings, formula, stored[at], inline = found.groups()
+                cells[at] = rich_text(inline) if inline else showers[at][stored[at]]
+                if inline and "<r>" in inline:
+                    sheet.runs[index, column_index(letters[at])] = texts.runs(inline)
+                if formula_settings is not None:
+                    column = column_index(letters[at])
+                    formula = _formula(sheet, formula_settings, formula, index, column, self._shared)
+                    if formula and formula not in TYPED_CONSTANTS:
+                        formulas[column] = formula
+            if formulas:
+                sheet.formulas[index] = formulas
+            if runs and not runs.keys().isdisjoint(stored):
+                for at, key in enumerate(stored):
+                    if key in runs and showers[at] is texts.strings:
+                        sheet.runs[index, column_index(letters[at])] = runs[key]
+            if letters != _FIRST_COLUMNS[: len(letters)]:
+                columns = tuple(map(column_index, letters))
+                if (shape := (columns, settings, sheet.row_looks.get(index))) not in spread_looks:
+                    listed = dict(zip(columns, looks, strict=True))
+                    every = (listed.get(c) or sheet.unlisted_look(index, c) for c in range(max(columns) + 1))
+                    spread_looks[shape] = shared_looks(tuple(every))
+                    self._padding += max(columns)
+                cells, stored, looks = _spread(columns, cells), _spread(columns, stored), spread_looks[shape]
+                self._padding += len(cells)
+                limits.check_cells(self._padding // 5)  # an empty cell costs far less than a full one
+            sheet.set_row(index, cells, stored, looks)
+
+
+def _impossible_row() -> limits.Unreadable:
+    return limits.damaged(_("a row has an impossible number"))
+
+
+def _read_row_settings(sheet: Sheet, xml: str, end: int, styles: Styles) -> None:
+    # A lone character is found many times as quickly as a word.
+    start = max(xml.find("<sheetData"), 0)
+    names = [
+        name
+        for name, letter in _ROW_SETTINGS.items()
+        if xml.find(letter, start + len("<sheetData"), end) >= 0
+    ]
+    if not any(xml.find(f'{name}="{on}"', start, end) >= 0 for name in names for on in _ON):
         return
-    for number, text in _ROW.findall(xml):
+    for number, text in _ROW.findall(xml, 0, end):
         row, settings = int(number) - 1, _settings(text)
         if settings.get("hidden") in _ON:
             sheet.hidden_rows.add(row)
