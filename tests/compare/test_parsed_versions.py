@@ -2,6 +2,7 @@
 
 import copy
 import shutil
+from itertools import pairwise
 
 import pytest
 
@@ -59,7 +60,7 @@ def test_stepping_back_reads_each_version_once_even_with_room_for_two(drafts, re
 
 
 def test_the_versions_that_were_used_longest_ago_go(drafts, reads):
-    step_through(ParsedVersions(), [*zip(drafts, drafts[1:], strict=False), drafts[1:3]])
+    step_through(ParsedVersions(), [*pairwise(drafts), drafts[1:3]])
     assert reads == [*(each.name for each in drafts), "1"]
 
 

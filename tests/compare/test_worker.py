@@ -1,3 +1,4 @@
+import gc
 import os
 import select
 import subprocess
@@ -145,3 +146,10 @@ def test_the_app_loads_no_reader():
         loaded = set(process.stdout.read().split())
     assert "timemachine.compare.worker.client" in loaded
     assert not loaded & {"lxml", "PIL", "pypdfium2", "rapidfuzz", "chardet", "timemachine.compare.engine"}
+
+
+def test_the_rows_of_a_long_sheet_are_hidden_from_the_garbage_collector(compare):
+    rows = [f"{number},name {number}" for number in range(5000)]
+    sheet = compare("a.csv", "\n".join(rows), "\n".join([*rows, "5000,new"])).sheets[0]
+    assert sheet.after.rows == [*sheet.before.rows, ["5000", "new"]] and len(sheet.before.rows) == 5000
+    assert not any(map(gc.is_tracked, [sheet.rows, sheet.after.rows, *sheet.before.rows, *sheet.after.rows]))

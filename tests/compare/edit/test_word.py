@@ -2,6 +2,7 @@
 
 import io
 import random
+from contextlib import nullcontext
 
 import docx
 import pytest
@@ -9,9 +10,13 @@ from docx.shared import Pt
 
 from tests.compare.builders import open_document, run, saved, scene, unzipped, word, zipped
 from tests.compare.edit.test_text import WORDS
+from timemachine.compare import engine
+from timemachine.compare.edit.flow.check import check_flow
 from timemachine.compare.edit.job import CheckFailed, Refused
 from timemachine.compare.edit.package import PackageEditor
 from timemachine.compare.edit.word import writer
+from timemachine.compare.readers.package import Package
+from timemachine.compare.readers.word.docx import WordFile
 
 FIRST, LAST = "The garden opens in April.", "Dogs are welcome on a lead."
 _W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
@@ -294,3 +299,32 @@ def test_all_changes_give_the_old_document_and_any_subset_leaves_the_others(edit
     )
     found = editing.put_back(name, old, new, version(changes), lambda edit: edit.id in picked)
     editing.assert_same(name, version(changes.keys() - picked.values()), found)
+
+
+def test_the_preview_is_the_comparison_of_the_two_files_without_reading_them_again(editing, monkeypatch):
+    before, after, today = word(FIRST, "Tea.", LAST), word(FIRST, LAST), word(("Plan", "Title"), FIRST, LAST)
+    edit = editing.edits("a.docx", before, after)[0]
+    with monkeypatch.context() as patch:
+        patch.setattr(editing, "edits", lambda *versions: [edit])
+        patch.delattr("timemachine.compare.readers.word.docx.read_docx")
+        merged = editing.merge("a.docx", before, after, today)
+    files = (editing.file("a.docx", each) for each in (today, merged.data))
+    assert merged.preview.added() == ["Tea."] and merged.preview == engine.compare("a.docx", *files)
+
+
+@pytest.mark.parametrize(
+    ("written", "is_right"),
+    [("ab CD", True), ("a b C D", True), ("ab cd", False), ("a BCD", False), ("ab C d", False)],
+)
+def test_the_check_sees_each_characters_look_however_the_runs_are_cut(written, is_right):
+    def flow(runs):
+        """Capitals stand for bold."""
+        xml = (
+            f"<w:r><w:rPr>{'<w:b/>' * each.isupper()}</w:rPr><w:t>{each.lower()}</w:t></w:r>"
+            for each in runs.split()
+        )
+        with Package(io.BytesIO(word("".join(xml)))) as package:
+            return WordFile(package).flow
+
+    with nullcontext() if is_right else pytest.raises(CheckFailed):
+        check_flow(flow("ab CD"), flow(written))

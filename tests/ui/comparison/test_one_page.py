@@ -10,6 +10,7 @@ from tests.ui.comparison import builders as b
 from timemachine.compare import engine
 from timemachine.compare.values import Op
 from timemachine.ui.comparison.pane import Offers, Spot
+from timemachine.ui.comparison.text import canvas
 from timemachine.ui.comparison.text.one_page import OnePage
 from timemachine.ui.comparison.text.reader import spoken_lines
 
@@ -136,3 +137,11 @@ def test_a_screen_reader_reads_changed_and_unchanged_text_line_by_line(pane, sho
     assert view.current_change() == 1 and view.selected_text() == "Face painting is cancelled."
     pane.next_change()
     assert whole[text.cursorPosition() :].startswith("[added: Parking")
+
+
+def test_a_narrow_pane_lays_a_text_out_once(pane, show, compared, monkeypatch):
+    layouts, lay_out = [], canvas.ColumnLayout
+    monkeypatch.setattr(canvas, "ColumnLayout", lambda *a, **k: layouts.append(k) or lay_out(*a, **k))
+    pane.resize(500, 560)
+    assert show(compared("one dog", "two dogs")).is_one_page()
+    assert len(layouts) == 1

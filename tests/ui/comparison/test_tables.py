@@ -161,3 +161,13 @@ def test_a_new_workbook_has_only_its_own_grid(show):
     view = show(workbook(sheet("S", (Op.ADDED, None, ["[a]"]), op=Op.ADDED, columns=columns)), before=MISSING)
     assert [grid.isVisible() for grid in view.grids.grids] == [False, True]
     assert view.accessibleDescription() == "Change 1 of 1. Sheet added: S"
+
+
+def test_a_survey_of_a_column_finds_what_its_cells_show():
+    people = Sheet(with_a_new_column())
+    everywhere = [(side, row) for side in (0, 1) for row in range(3)]
+    assert [people.survey(everywhere, column) for column in range(3)] == [
+        ({"Name", "Ann", "Bo"}, False, set()),
+        ({"Age", "31"}, False, {0, 1}),
+        ({"Town", "Leeds", "York"}, False, {1}),
+    ]

@@ -12,7 +12,7 @@ from timemachine.compare.formats import Format
 from timemachine.compare.values import Comparison, Gist
 
 _LENGTH_BYTES = 8
-_BATCH_ROWS = 5000
+_BATCH_ROWS = 2000
 _Message = TypeVar("_Message", bound=Struct)
 
 
@@ -106,9 +106,15 @@ def receive_reply(stream: IO[bytes]) -> Reply:
 
 def _with_rows(stream: IO[bytes], reply: Reply) -> Reply:
     for sheet in reply.comparison.sheets:
+        if is_long := len(sheet.rows) > _BATCH_ROWS:
+            from timemachine.compare.worker.untracked import untrack
+
+            untrack([sheet.rows, sheet.before.rows, sheet.after.rows])
         for grid in (sheet.before, sheet.after):
             while True:
                 batch = receive(stream, _Rows).rows
+                if is_long:
+                    untrack(batch)
                 grid.rows.extend(sheet.before.rows[row] if isinstance(row, int) else row for row in batch)
                 if len(batch) < _BATCH_ROWS:
                     break

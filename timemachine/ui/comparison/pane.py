@@ -189,14 +189,16 @@ class ComparisonPane(QWidget):
 
     def _apply_choices(self) -> None:
         if view := self.view:
-            narrow = self.width() < theme().px(_NARROWEST_FOR_TWO)
             was_one_page = view.is_one_page()
-            view.set_one_page(narrow if self._one_page is None else self._one_page)
+            view.set_one_page(self._wants_one_page())
             if view.is_one_page() != was_one_page and self.find_bar.isVisible():
                 self.find_bar.attach(view)  # its matches were places in the other layout
             view.show_formatting_changes(self.header.formatting.isChecked())
             view.offer(self._offers)
         self._update_header()
+
+    def _wants_one_page(self) -> bool:
+        return self.width() < theme().px(_NARROWEST_FOR_TWO) if self._one_page is None else self._one_page
 
     def _what_the_view_shows(self, comparison: Comparison) -> object:
         versions = self._versions
@@ -241,7 +243,9 @@ class ComparisonPane(QWidget):
         if comparison.sheets:
             from timemachine.ui.comparison.table.view import TableView
 
-            return TableView(comparison.sheets, self._versions, comparison.edits)
+            return TableView(
+                comparison.sheets, self._versions, comparison.edits, one_page=self._wants_one_page()
+            )
         if comparison.picture and (comparison.picture.before or comparison.picture.after):
             from timemachine.ui.comparison.picture.view import PictureView
 
@@ -250,7 +254,11 @@ class ComparisonPane(QWidget):
             from timemachine.ui.comparison.text.view import TextView
 
             return TextView(
-                comparison.text, self._versions, comparison.edits, spacious=comparison.kind is not Kind.TEXT
+                comparison.text,
+                self._versions,
+                comparison.edits,
+                spacious=comparison.kind is not Kind.TEXT,
+                one_page=self._wants_one_page(),
             )
         return SizeAndDateView(self._versions)
 

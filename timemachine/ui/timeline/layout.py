@@ -28,7 +28,7 @@ class RowKind(Enum):
     OPERATION = "operation"  # a restore, undo, switch or combining, then its safety snapshot
 
 
-class Row(Struct, frozen=True):
+class Row(Struct, frozen=True, gc=False):
     """One row of the timeline, with the snapshots that it stands for."""
 
     kind: RowKind

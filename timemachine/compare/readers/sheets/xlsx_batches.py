@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
-from itertools import compress, count
+from itertools import compress, count, pairwise
 from typing import NamedTuple
 
 from timemachine.compare.references import column_letters
@@ -71,7 +71,7 @@ def _batches(xml: str, shape: _Shape) -> Iterator[Batch | str]:
     if len(breaks) * _SHORTEST_BATCH > len(between):
         yield xml
         return
-    for first, last in zip(breaks, breaks[1:], strict=False):
+    for first, last in pairwise(breaks):
         yield between[first]
         groups = (pieces[first * step + at : last * step : step] for at in range(1, step))
         numbers, columns = list(map(int, next(groups))), []

@@ -40,6 +40,7 @@ class GridPair(QWidget):
         self.current_rows = range(0)
         self._both = self._versions = versions
         self._natural_widths: list[int] = []
+        self._overview_drawn_for: tuple[float, float] | None = None
         self.grids = [Grid(sheet, side, self) for side in (BEFORE, AFTER)]
         self.overview = Overview(self)
         self.overview.scrolled.connect(self._scroll_to_share)
@@ -60,6 +61,7 @@ class GridPair(QWidget):
 
     def load(self, sheet: Sheet, rows: Sequence[int]) -> None:
         self.sheet, self.rows, self.current_rows = sheet, rows, range(0)
+        self._overview_drawn_for = None
         for grid in self.grids:
             grid.cells.load(sheet, rows)
             has_rows = sheet.rows if self.is_one_page else sheet.grids[grid.side].rows
@@ -191,6 +193,9 @@ class GridPair(QWidget):
         header = self.leading.horizontalHeader().height() / max(1, self.height())
         lead = header if length > len(self.rows) else 0
         scale = (1 - lead) / length
+        if (lead, scale) == self._overview_drawn_for:
+            return
+        self._overview_drawn_for = lead, scale
 
         def mark_of(index: int) -> OverviewMark:
             start, end = sheet.row_starts[index], sheet.row_ends[index]
@@ -245,13 +250,10 @@ def _natural_widths(sheet: Sheet, one_page: bool) -> list[int]:
     plain, bold = QFontMetrics(theme().font()), QFontMetrics(theme().font(bold=True))
     widths = []
     for column in columns:
-        texts = {sheet.shown(side, row, column) for side, row in rows}
-        for row in {row for _side, row in rows if one_page and sheet.was_replaced(row, column)}:
+        texts, is_bold, marked = sheet.survey(rows, column)
+        for row in (row for row in marked if one_page and sheet.was_replaced(row, column)):
             texts.add("    ".join(sheet.shown(side, row, column) for side in (BEFORE, AFTER)))
         longest = sorted(texts, key=len)[-4:]
-        is_bold = any(
-            cell and cell.look.bold for cell in (sheet.cell(side, row, column) for side, row in rows)
-        )
         needs = [(bold if is_bold else plain).horizontalAdvance(one_line(text)) for text in longest]
         needs.append(bold.horizontalAdvance(one_line(sheet.heading(AFTER, column))) + theme().px(8))
         widths.append(min(max(*needs, theme().px(20)), theme().px(420)) + 2 * CELL_PADDING + 2)

@@ -130,6 +130,23 @@ class Sheet:
             return _("on opening")
         return "  ".join(filter(None, [cell.value, self.changed_formula(side, row, column)])) if cell else ""
 
+    def survey(self, rows: Iterable[tuple[int, int]], column: int) -> tuple[set[str], bool, set[int]]:
+        """For a column's cells at these sides and rows: their texts, whether any is bold, and the marked rows."""
+        texts, is_bold, marked = set[str](), False, set[int]()
+        own_columns = [own_index(self.columns[column], side) for side in (0, 1)]
+        for side, row in rows:
+            grid, own_row, own_column = self.grids[side], own_index(self.rows[row], side), own_columns[side]
+            if own_row is None or own_column is None:
+                continue
+            is_bold = is_bold or grid.look(own_row, own_column).bold
+            if is_marked := own_column in grid.marks.get(own_row, ()):
+                marked.add(row)
+            if is_marked or own_row in grid.pending:
+                texts.add(self.shown(side, row, column))
+            else:
+                texts.update(grid.rows[own_row][own_column : own_column + 1])
+        return texts, is_bold, marked
+
     def address(self, side: int, row: int, column: int) -> str:
         own_row, own_column = own_index(self.rows[row], side), own_index(self.columns[column], side)
         return "" if own_row is None or own_column is None else f"{column_letters(own_column)}{own_row + 1}"

@@ -33,7 +33,14 @@ _LONG_CELL = 24
 class TableView(View):
     """The view of a workbook. Changes are numbered across its sheets, so that stepping goes through them all."""
 
-    def __init__(self, sheets: list[SheetComparison], versions: Versions, edits: Sequence[Edit] = ()) -> None:
+    def __init__(
+        self,
+        sheets: list[SheetComparison],
+        versions: Versions,
+        edits: Sequence[Edit] = (),
+        *,
+        one_page: bool = False,
+    ) -> None:
         super().__init__()
         self.edits, self._compared, self._versions = edits, sheets, versions
         self._number_changes(with_formatting=True)
@@ -50,6 +57,7 @@ class TableView(View):
             self.tabs.addTab(no_mnemonic(self._tab_text(sheet)))
         self.only_changes = Chip(_("Only changed rows"))
         self.grids = GridPair(self.sheets[0], versions)
+        self.grids.set_one_page(one_page and self.has_one_page())
         self.details = [ElidedLabel(role="small") for _side in range(2)]
         self._detail_strip = frame("strip", row(spacing=2 * margin(), margins=(margin(), 4, margin(), 4)))
         self.change_name = ElidedLabel(role="small")

@@ -31,13 +31,19 @@ class TextCanvas(View):
     """Paints a `ColumnLayout` and steps through its changes. `TextView` adds input and searching."""
 
     def __init__(
-        self, text: TextComparison, versions: Versions, edits: Sequence[Edit], *, spacious: bool
+        self,
+        text: TextComparison,
+        versions: Versions,
+        edits: Sequence[Edit],
+        *,
+        spacious: bool,
+        one_page: bool,
     ) -> None:
         super().__init__()
         self.edits, self._shows_formatting = edits, True
         self._text, self._versions, self._spacious = text, versions, spacious
         self._lay_out = partial(ColumnLayout, text, versions, edits, spacious=spacious)
-        self.column_layout = self._lay_out()
+        self.column_layout = self._lay_out(one_page=self.joint if one_page and self.has_one_page() else None)
         self.emphasis = Emphasis()
         self.overview = Overview(self)
         self.overview.scrolled.connect(self._scroll_to_share)

@@ -134,7 +134,8 @@ class Rows:
         self.text, self.one_page = text, one_page
         self.old = one_page.sides[0] if one_page else text.before
         self._sides = (text.before, text.after)
-        lengths = [list(map(len, side.paragraphs)) for side in self._sides]
+        lengths = [list(map(len, text.before.paragraphs))]
+        lengths.append(lengths[0] if text.after is text.before else list(map(len, text.after.paragraphs)))
         self._cuts: list[Cuts] = [
             {index: [] for index, length in enumerate(each) if length > LONGEST_ROW}
             if max(each, default=0) > LONGEST_ROW

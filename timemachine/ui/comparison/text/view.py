@@ -37,9 +37,15 @@ class TextView(TextCanvas):
     """The view of two versions of a text, with selecting, copying, finding and keyboard scrolling."""
 
     def __init__(
-        self, text: TextComparison, versions: Versions, edits: Sequence[Edit] = (), *, spacious: bool = True
+        self,
+        text: TextComparison,
+        versions: Versions,
+        edits: Sequence[Edit] = (),
+        *,
+        spacious: bool = True,
+        one_page: bool = False,
     ) -> None:
-        super().__init__(text, versions, edits, spacious=spacious)
+        super().__init__(text, versions, edits, spacious=spacious, one_page=one_page)
         self._side = self._with_text[-1] if self._with_text else AFTER
         self._dragged_to: QPointF | None = None
         self._drag_scroll = QTimer(self, interval=30)
