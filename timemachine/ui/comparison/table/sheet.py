@@ -55,9 +55,10 @@ class Sheet:
             if self.whole
             else [at for at, each in enumerate(self.columns) if each.op not in (Op.SAME, Op.CHANGED)]
         )
-        self.row_starts, self.row_ends = ([0], [len(self.rows)]) if self.whole else _runs(self.rows)
         self._places = [edit.grid for edit in edits or () if edit.grid]
-        if edits is not None:
+        if edits is None:
+            self.row_starts, self.row_ends = ([0], [len(self.rows)]) if self.whole else _runs(self.rows)
+        else:
             kinds = [edit.kind for edit in edits]
             self.column_changes = [place.columns[0] for place in self._places[: kinds.count(EditKind.COLUMN)]]
             rows = [place.rows for place in self._places[len(self.column_changes) :]]
