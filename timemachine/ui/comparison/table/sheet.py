@@ -55,9 +55,10 @@ class Sheet:
             if self.whole
             else [at for at, each in enumerate(self.columns) if each.op not in (Op.SAME, Op.CHANGED)]
         )
-        self.row_starts, self.row_ends = ([0], [len(self.rows)]) if self.whole else _runs(self.rows)
         self._places = [edit.grid for edit in edits or () if edit.grid]
-        if edits is not None:
+        if edits is None:
+            self.row_starts, self.row_ends = ([0], [len(self.rows)]) if self.whole else _runs(self.rows)
+        else:
             kinds = [edit.kind for edit in edits]
             self.column_changes = [place.columns[0] for place in self._places[: kinds.count(EditKind.COLUMN)]]
             rows = [place.rows for place in self._places[len(self.column_changes) :]]
@@ -129,6 +130,23 @@ class Sheet:
         if cell and cell.pending and not cell.marked:
             return _("on opening")
         return "  ".join(filter(None, [cell.value, self.changed_formula(side, row, column)])) if cell else ""
+
+    def survey(self, rows: Iterable[tuple[int, int]], column: int) -> tuple[set[str], bool, set[int]]:
+        """For a column's cells at these sides and rows: their texts, whether any is bold, and the marked rows."""
+        texts, is_bold, marked = set[str](), False, set[int]()
+        own_columns = [own_index(self.columns[column], side) for side in (0, 1)]
+        for side, row in rows:
+            grid, own_row, own_column = self.grids[side], own_index(self.rows[row], side), own_columns[side]
+            if own_row is None or own_column is None:
+                continue
+            is_bold = is_bold or grid.look(own_row, own_column).bold
+            if is_marked := own_column in grid.marks.get(own_row, ()):
+                marked.add(row)
+            if is_marked or own_row in grid.pending:
+                texts.add(self.shown(side, row, column))
+            else:
+                texts.update(grid.rows[own_row][own_column : own_column + 1])
+        return texts, is_bold, marked
 
     def address(self, side: int, row: int, column: int) -> str:
         own_row, own_column = own_index(self.rows[row], side), own_index(self.columns[column], side)
