@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Collection
 
 from timemachine.history.history import History
-from timemachine.second_copy.config import CopyConfig
+from timemachine.second_copy.config import CopyConfig, read_copies
 from timemachine.second_copy.destination.base import Manifest
 from timemachine.system.clock import SECOND
 from timemachine.system.power import is_battery_low
@@ -22,8 +22,7 @@ _DRIVE_REST_MINUTES = 5  # a failing disk gets a break
 
 def is_due(history: History, config: CopyConfig) -> bool:
     """Whether it is behind, or to be verified. Otherwise its drive is left asleep, and its server alone."""
-    is_level = config.revision == history.revision() and config.was_connected and not config.failures
-    if is_level and not config.problem and not is_verifying_due(history, config):
+    if _is_level(history, config):
         return False
     waited = abs(history.clock() - config.tried) / MINUTE
     if not config.server:
@@ -33,6 +32,16 @@ def is_due(history: History, config: CopyConfig) -> bool:
     if config.failures:
         return waited >= min(1 << min(config.failures - 1, 10), _LONGEST_WAIT_MINUTES)
     return waited >= config.server.minutes or checkpoints_checksum(history) != config.checkpoints
+
+
+def are_all_level(history: History) -> bool:
+    """Whether no copy falls due before the history changes, or one is to be verified again."""
+    return all(_is_level(history, config) for config in read_copies(history.path).active)
+
+
+def _is_level(history: History, config: CopyConfig) -> bool:
+    is_whole = config.revision == history.revision() and config.was_connected and not config.failures
+    return is_whole and not config.problem and not is_verifying_due(history, config)
 
 
 def checkpoints_checksum(history: History) -> int:

@@ -35,6 +35,7 @@ from timemachine.system.path_case import real_path
 from timemachine.system.progress import Progress
 
 _ROOM_FACTOR = 1.5  # a first snapshot may not compress at all, and later ones need room too
+_MANY = 12  # folders; each open history takes three descriptors or more
 _SPARE_BYTES = 200 * 1024 * 1024
 
 
@@ -65,6 +66,7 @@ class Library:
         self._registry = Registry(warn)
         self._clock = clock
         self._known: dict[str, ProtectedFolder] = {}
+        self._listed: list[FolderRegistration] = []  # as `folders` last found it
         self._mutex = threading.Lock()
 
     def close(self) -> None:
@@ -72,11 +74,14 @@ class Library:
             folder.close()
 
     def folders(self) -> list[ProtectedFolder]:
-        return [
-            self._folder(registration)
-            for registration in self._registry.registrations()
-            if registration.protected
-        ]
+        listed = self._registry.registrations()
+        with self._mutex:
+            is_news, self._listed = listed != self._listed, listed
+            folders = [self._known_as(each) for each in listed if each.protected]
+            for folder in folders if is_news else ():
+                folder.list_changes += 1
+                folder.is_one_of_many = len(folders) > _MANY
+        return folders
 
     def registrations(self) -> list[FolderRegistration]:
         """Every entry of the list, with the folders that are no longer protected."""
@@ -270,12 +275,15 @@ class Library:
 
     def _folder(self, registration: FolderRegistration) -> ProtectedFolder:
         with self._mutex:
-            if registration.id not in self._known:
-                self._known[registration.id] = ProtectedFolder(
-                    registration, self._always_skipped, self._protected_places, self._clock
-                )
-            self._known[registration.id].registration = registration
-            return self._known[registration.id]
+            return self._known_as(registration)
+
+    def _known_as(self, registration: FolderRegistration) -> ProtectedFolder:
+        if (folder := self._known.get(registration.id)) is None:
+            folder = self._known[registration.id] = ProtectedFolder(
+                registration, self._always_skipped, self._protected_places, self._clock
+            )
+        folder.registration = registration
+        return folder
 
     def _set_place(self, folder: ProtectedFolder, place: Place) -> None:
         if folder.history.place() != place:
@@ -302,7 +310,11 @@ class Library:
         found = {each.folder: SkipReason.OWN_HISTORY for each in registrations if each.protected}
         own = [*places.own_folders(), *(each.history for each in registrations)]
         found |= dict.fromkeys(own, SkipReason.APP_DATA)
-        return {path.relative_to(root).as_posix(): why for path, why in found.items() if root in path.parents}
+        return {
+            path.relative_to(root).as_posix(): why
+            for path, why in found.items()
+            if root.name.lower() in str(path).lower() and root in path.parents  # `parents` is slow
+        }
 
     def _usable(self, path: Path) -> Path:
         path = real_path(path)

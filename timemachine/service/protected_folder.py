@@ -2,13 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
-from timemachine.errors import BadInput, Damaged, StorageFailed
+from timemachine.errors import BadInput, Damaged, StorageFailed, TimeMachineError
 from timemachine.folder.open_files import find_open
 from timemachine.history import saving
 from timemachine.history.diff import FolderView
@@ -29,6 +30,7 @@ from timemachine.model import (
 from timemachine.service.events import subscribers
 from timemachine.service.registry import FolderRegistration
 from timemachine.service.status.failures import FormerPlace, LastFailure, MissedRun, Stall
+from timemachine.service.status.signs import HistorySigns
 from timemachine.system import files
 from timemachine.system.clock import Clock
 from timemachine.system.display import printable
@@ -64,6 +66,12 @@ class ProtectedFolder:
         self.is_resting = (
             False  # nothing on its drives is to stay open: saving is paused, or one is being removed
         )
+        self.is_one_of_many = False  # too many for each to keep its history open
+        self.list_changes = (
+            0  # grows with each change to the list of folders, which can alter what is skipped
+        )
+        self._signs = HistorySigns(registration.history)
+        self._was_let_go = False
         self._always_skipped, self._clock = always_skipped, clock
         self._history: History | None = None
         self._opening = threading.Lock()
@@ -92,6 +100,12 @@ class ProtectedFolder:
             )
             return self._history
 
+    @property
+    def signs(self) -> HistorySigns:
+        if str(self._signs.history) != str(self.registration.history):  # it was moved
+            self._signs = HistorySigns(self.registration.history)
+        return self._signs
+
     def _registered_place(self) -> Place:
         return Place(files.encode_name(str(self.path)), 0, 0, self.registration.protected)
 
@@ -103,8 +117,32 @@ class ProtectedFolder:
 
     def let_go_if_resting(self) -> None:
         """Close the files that no one is using this moment. Any later call opens them again."""
-        if self.is_resting and (history := self._history):
+        if self.is_resting:
+            self._let_go()
+
+    def let_go_if_one_of_many(self) -> None:
+        if self.is_one_of_many:
+            self._let_go()
+
+    @contextmanager
+    def briefly_open(self) -> Iterator[None]:
+        """Encloses background work on the history, which must leave no file open if the folder is one of many."""
+        try:
+            if self._was_let_go and (history := self._history):
+                self._was_let_go = False
+                try:
+                    history.revision()
+                except TimeMachineError:  # the disk may have filled up, which only a fresh start copes with
+                    self.close()
+            yield
+        finally:
+            if self.is_resting or self.is_one_of_many:
+                self._let_go()
+
+    def _let_go(self) -> None:
+        if history := self._history:
             history.close()
+            self._was_let_go = True
 
     def relative_path(self, text: str, *snapshots: Snapshot) -> str:
         """A typed path, from the folder or absolute inside it, with its accents as stored: in `snapshots` above all."""

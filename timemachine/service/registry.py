@@ -7,6 +7,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from io import BufferedReader
 from pathlib import Path
 from typing import Any
@@ -146,13 +147,19 @@ def _read(file: Path) -> list[FolderRegistration]:
     """The folders that a file lists. A ValueError means that it is damaged."""
     with BufferedReader(files.open_shared(os.path.realpath(file))) as opened:
         stored = opened.read(min(os.fstat(opened.fileno()).st_size, _LARGEST_FILE))
+    return list(_parse(stored, places.data_folder()))
+
+
+@lru_cache(maxsize=1)
+def _parse(stored: bytes, _data_folder: Path) -> tuple[FolderRegistration, ...]:
+    """It is cached, since the list is read every moment. Where a history is depends on the data folder too."""
     try:
         content = json.loads(stored)
         if content["format"] > _FORMAT:
             raise NewerFormat(_("These settings were made by a newer Folder Time Machine. Update the app."))
         if not isinstance(content["folders"], list):
             raise ValueError("not a list")
-        return list(map(_registration, content["folders"]))
+        return tuple(map(_registration, content["folders"]))
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError("not a list of folders") from error
 

@@ -12,6 +12,7 @@ NEEDS_EACH_DIRECTORY = sys.platform == "linux"
 REPORTS_PARENTS = sys.platform == "win32"
 _STEP_MS = 200
 _TICK_MS = 400
+TICK_SECONDS = _TICK_MS / 1000  # the wait for an empty batch
 
 Events = list[tuple[str, bool]]  # places on disk, each with whether it has just appeared
 

@@ -1,19 +1,20 @@
 """Listening to one folder: to each directory that is saved, through no link, and to new ones as they appear."""
 
+import math
 import os
-import threading
 import time
-from collections.abc import Collection, Generator, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from pathlib import Path
 
 from timemachine.folder.changed_directories import DEEPEST
 from timemachine.folder.skip_rules import Rules
-from timemachine.folder.watch import hints, subprocess_hints
-from timemachine.folder.watch.hints import Events, WatcherFailed
+from timemachine.folder.watch import hints
+from timemachine.folder.watch.hints import Events
+from timemachine.folder.watch.shared_watchers import SharedWatchers, Subscription
 from timemachine.model import Skip, SkipCause, ancestors, join, name_of
+from timemachine.system import files
 from timemachine.system.progress import Progress
 
-_ATTEMPTS = 3
 _RENEWING_SHARE = 0.1  # of the time, at most
 
 
@@ -25,24 +26,33 @@ class Listener:
         folder: Path,
         rules: Rules,
         skipped: Iterable[Skip],
-        canary: Path,
-        apart_from: int,
-        stop: threading.Event,
+        watchers: SharedWatchers,
+        group: Hashable,
+        wake: Callable[[], None],
         progress: Progress,
     ) -> None:
-        """`canary` is a file that something touches regularly. From `apart_from` directories on, a child listens."""
-        self.canary_heard_at = time.monotonic()
-        self._root, self._canary = os.path.realpath(folder), os.path.realpath(canary)
-        self._rules, self._apart_from, self._stop, self._progress = rules, apart_from, stop, progress
+        """It may share a watcher with others of its `group`. Another thread calls `wake` when there is a batch."""
+        self._root = os.path.realpath(folder)
+        self._rules, self._progress = rules, progress
+        self._watchers, self._group, self._wake = watchers, group, wake
         self._skipped = {skip.path: skip for skip in skipped}
-        self._source: Generator[Events, None, None] | None = None
+        self._subscription: Subscription | None = None
         self._unwatched: set[str] = set()  # directories to listen to from the next renewal on
         self._is_renewal_wanted = True
         self._not_before = 0.0
 
+    @property
+    def canary_heard_at(self) -> float:
+        return self._subscription.watcher.canary_heard_at if self._subscription else time.monotonic()
+
+    @property
+    def due_at(self) -> float:
+        """When `next_batch` has to be called, even if nothing is heard."""
+        return self._not_before if self._is_renewal_wanted or self._unwatched else math.inf
+
     def close(self) -> None:
-        if self._source:
-            self._source.close()
+        if self._subscription:
+            self._watchers.unsubscribe(self._subscription)
 
     def renew(self) -> None:
         """Replace the system's watcher soon."""
@@ -55,44 +65,46 @@ class Listener:
         self._skipped = now
 
     def next_batch(self) -> set[str]:
-        """The paths that were heard of, if any, within half a second. The first call starts the listening."""
-        is_due = (self._is_renewal_wanted or self._unwatched) and time.monotonic() >= self._not_before
-        if self._source and not is_due:
-            return self._paths(next(self._source, []))
-        # What happened in a new directory before now went unheard.
-        missed, self._unwatched, self._is_renewal_wanted = self._unwatched, set(), False
-        began, old = time.monotonic(), self._source
-        self._source, events = self._started()
-        self._not_before = began + max(0, time.monotonic() - began - 0.4) / _RENEWING_SHARE
-        if old:  # only now, so that there is no gap
-            try:
-                events += next(old, [])
-            finally:
-                old.close()
-        return missed | self._paths(events)
+        """The paths that were heard of since the last call. The first call starts the listening."""
+        missed = self._listen_anew() if time.monotonic() >= self.due_at else set()
+        assert self._subscription
+        if self._subscription.failure:
+            raise self._subscription.failure
+        return missed | self._paths(self._subscription.take())
 
-    def _started(self) -> tuple[Generator[Events, None, None], Events]:
-        attempts_left = _ATTEMPTS
-        while True:
-            places = [self._root]
-            if hints.NEEDS_EACH_DIRECTORY:
-                places = directories_to_watch(self._root, self._rules, self._skipped, self._progress)
-            is_large = len(places) >= self._apart_from
-            listen = subprocess_hints.hints_from_subprocess if is_large else hints.hints
-            source = listen([*places, self._canary], self._stop)
+    def listings_digest(self) -> int:
+        """A number that changes with any name, size or date in the directories that are listened to."""
+        digest, waiting = 0, [(files.long_path(self._root), "")]
+        while waiting:
+            place, path = waiting.pop()
             try:
-                return source, next(source, [])
-            except WatcherFailed:
-                attempts_left -= 1
-                if not attempts_left or all(map(os.path.isdir, places)):
-                    raise
+                fields, folders = files.stat_fields_in(place)
+            except OSError as error:
+                digest = hash((digest, path, error.errno))
+                continue
+            self._progress.stop_if_cancelled()
+            digest = hash((digest, path, *fields.items()))
+            for name in _worth_entering(path, folders, self._rules, self._skipped):
+                waiting.append((os.path.join(place, name), join(path, name)))
+        return digest
+
+    def _listen_anew(self) -> set[str]:
+        """Returns the new directories, since what happened in them before now went unheard."""
+        missed, self._unwatched, self._is_renewal_wanted = self._unwatched, set(), False
+        began, places = time.monotonic(), [self._root]
+        if hints.NEEDS_EACH_DIRECTORY:
+            places += directories_to_watch(self._root, self._rules, self._skipped, self._progress)
+        listing_took = time.monotonic() - began
+        self._subscription = self._watchers.subscribe(
+            self._root, places, self._group, self._wake, self._subscription
+        )
+        self._not_before = began + (listing_took + self._subscription.watcher.starting_took) / _RENEWING_SHARE
+        return missed
 
     def _paths(self, events: Events) -> set[str]:
         paths, inside = set(), os.path.join(self._root, "")
         for place, has_appeared in events:
-            if place == self._canary:
-                self.canary_heard_at = time.monotonic()
-            elif place == self._root:
+            if place == self._root:
                 paths.add("")
             elif place.startswith(inside):
                 paths.add(path := place.removeprefix(inside).replace(os.sep, "/"))
@@ -118,20 +130,25 @@ def directories_to_watch(
         place, path = waiting.pop()
         try:
             with os.scandir(place) as listing:
-                folders = [item for item in listing if item.is_dir(follow_symlinks=False)]
+                folders = [item.name for item in listing if item.is_dir(follow_symlinks=False)]
         except OSError:  # the scan says so, and tries it again
             continue
         found.append(place)
-        if (path in skipped and skipped[path].cause == SkipCause.SEARCHED) or path.count("/") >= DEEPEST:
-            continue
-        for item in folders:
-            child = join(path, item.name)
-            is_skipped = rules.is_surely_skipped(child, item.name) or (
-                child in skipped and skipped[child].is_ignorable
-            )
-            if not is_skipped and _is_text(item.name):
-                waiting.append((item.path, child))
+        for name in filter(_is_text, _worth_entering(path, folders, rules, skipped)):
+            waiting.append((os.path.join(place, name), join(path, name)))
     return found
+
+
+def _worth_entering(path: str, folders: list[str], rules: Rules, skipped: Mapping[str, Skip]) -> list[str]:
+    """Those of a directory's subfolders in which a change can give something to save."""
+    if (path in skipped and skipped[path].cause == SkipCause.SEARCHED) or path.count("/") >= DEEPEST:
+        return []
+    return [
+        name
+        for name in folders
+        if not rules.is_surely_skipped(child := join(path, name), name)
+        and not (child in skipped and skipped[child].is_ignorable)
+    ]
 
 
 def _is_text(name: str) -> bool:

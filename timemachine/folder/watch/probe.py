@@ -38,6 +38,22 @@ def differing_paths(
     return found
 
 
+def is_still_forbidden(place: str) -> bool:
+    """Whether the system still refuses to open this file or directory, so that a scan would find nothing new."""
+    place = files.long_path(place)
+    try:
+        status = os.lstat(place)
+        if files.is_link(status) or files.is_cloud_only(status):
+            return False
+        if stat.S_ISDIR(status.st_mode):
+            os.scandir(place).close()
+        elif stat.S_ISREG(status.st_mode):
+            files.open_shared(place).close()
+    except OSError as error:
+        return isinstance(error, PermissionError) and not files.is_in_use_error(error)
+    return False
+
+
 def _differing_in(location: str, path: str, tree: Tree, rules: Rules) -> Iterator[str]:
     try:
         with os.scandir(location) as listing:

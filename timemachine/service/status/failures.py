@@ -23,6 +23,11 @@ class LastFailure:
         self._file = places.data_folder() / (history_id + self._SUFFIX)
         self._unwritten: str | None = None
 
+    @property
+    def unwritten(self) -> str | None:
+        """The message, if it could not be put in the file."""
+        return self._unwritten
+
     def get(self) -> str | None:
         try:
             with files.open_shared(self._file) as file:

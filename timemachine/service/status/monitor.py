@@ -1,5 +1,6 @@
 """Keeps the status of every folder fresh, without ever waiting long for one whose drive hangs."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status import liveness
 from timemachine.service.status.alerts import Alert, AlertKind, not_answering_alert
+from timemachine.service.status.signs import stamp
 from timemachine.service.status.status import Status, status_of
 from timemachine.service.watching.pause import paused_until
 from timemachine.service.work_queue import WorkQueue
@@ -19,7 +21,9 @@ from timemachine.system.log import as_user_error
 
 ANSWER_SECONDS = 8.0  # a folder whose status takes longer is not answering
 _THREADS = 2
+_ID_LENGTH = 24
 _OVERDUE_SECONDS = 0.5
+_STANDS_SECONDS = 120  # the status of one of many folders, while neither it nor its history shows a change
 
 
 @dataclass
@@ -33,13 +37,16 @@ class _Entry:
     answered: int = 0
     asked_at: float = 0
     reading_since: float | None = None
+    drive_signs: object = None  # of the folder and its history, just before it was last read
+    stands_until: float = 0
 
 
 class StatusMonitor:
     """Reads each folder's status on a thread of its own. Safe to share between threads.
 
     A folder is read when it is named, when there are signs of a change, and otherwise in turn, so that the cost
-    does not grow with the number of folders.
+    does not grow with the number of folders. Where there are many, a turn mostly ends with a look at the dates of
+    the folder and of its history's files.
     """
 
     def __init__(self, on_change: Callable[[], object] = lambda: None) -> None:
@@ -58,8 +65,10 @@ class StatusMonitor:
             idle = [key for key, entry in self._entries.items() if entry.asked == entry.answered]
             in_turn = sorted(idle, key=lambda key: self._entries[key].asked_at)[:turns]
             for key, entry in self._entries.items():
-                if key in named or key in in_turn or signs[key] != entry.signs:
-                    entry.signs = signs[key]
+                if key in named or signs[key] != entry.signs:
+                    entry.signs, entry.stands_until = signs[key], 0
+                    self._ask(entry)
+                elif key in in_turn:
                     self._ask(entry)
         self._queue.relieve()
 
@@ -96,9 +105,13 @@ class StatusMonitor:
         try:
             is_watched = is_locked(places.watch_lock())
             shared: object = is_watched, is_watched and liveness.is_stale(), paused_until()
+            notes = _notes_by_folder()
         except OSError:  # each status meets the same error, and tells of it
-            shared = None
-        return {folder.id: (shared, folder.registration, folder.stall.get()) for folder in folders}
+            shared, notes = None, {}
+        return {
+            folder.id: (shared, folder.registration, notes.get(folder.id), folder.stall.unwritten)
+            for folder in folders
+        }
 
     def _ask(self, entry: _Entry) -> None:
         entry.asked, entry.asked_at = entry.asked + 1, time.monotonic()
@@ -109,13 +122,15 @@ class StatusMonitor:
         if self._is_closed:
             return
         asked, entry.reading_since = entry.asked, time.monotonic()
+        stands_until = 0.0
         try:
-            status = status_of(entry.folder)
+            status, stands_until = _current_status(entry)
         except Exception as error:  # the last status must not stand as if it were still true
             status = Status(False, alerts=(Alert(AlertKind.HISTORY_UNREADABLE, str(as_user_error(error))),))
         with self._changed:
             is_news = status != entry.status or _is_late(entry)
             entry.status, entry.answered, entry.reading_since = status, asked, None
+            entry.stands_until = stands_until if entry.asked == asked else 0
             if entry.asked > asked:
                 self._queue.submit(lambda: self._read(entry))
             self._changed.notify_all()
@@ -129,6 +144,29 @@ def statuses(folders: list[ProtectedFolder]) -> list[tuple[ProtectedFolder, Stat
     monitor.poll(folders)
     monitor.wait(())
     return [(folder, status) for folder, status in monitor.latest() if status]
+
+
+def _current_status(entry: _Entry) -> tuple[Status, float]:
+    """The status, and until when it stands if no sign changes. That of a folder in trouble is always read."""
+    folder, now = entry.folder, time.monotonic()
+    if not folder.is_one_of_many:
+        return status_of(folder), 0
+    signs, entry.drive_signs = entry.drive_signs, (stamp(folder.path), folder.signs.of_everything())
+    if entry.status and signs == entry.drive_signs and now < entry.stands_until:
+        folder.let_go_if_one_of_many()  # of what the window's own reading has left open
+        return entry.status, entry.stands_until
+    status = status_of(folder)
+    return status, 0 if status.alerts or status.waiting else now + _STANDS_SECONDS
+
+
+def _notes_by_folder() -> dict[str, dict[str, object]]:
+    """The stamps of the files in the app's own directory, by the part of their name that is a folder's id."""
+    notes: dict[str, dict[str, object]] = {}
+    with os.scandir(places.data_folder()) as listing:
+        for item in listing:
+            if len(start := item.name.partition(".")[0]) == _ID_LENGTH:
+                notes.setdefault(start, {})[item.name] = stamp(item.path)
+    return notes
 
 
 def _is_late(entry: _Entry) -> bool:

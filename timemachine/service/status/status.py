@@ -91,13 +91,12 @@ def status_of(folder: ProtectedFolder) -> Status:
     status = Status(watching=False)
     try:
         status = Status(watching=is_locked(places.watch_lock()), paused_until=paused_until())
-        return _with_details(folder, status)
+        with folder.briefly_open():
+            return _with_details(folder, status)
     except Damaged:
         return replace(status, alerts=(needs_repair_alert(),))
     except (TimeMachineError, OSError) as error:
         return replace(status, alerts=(Alert(AlertKind.HISTORY_UNREADABLE, str(error)),))
-    finally:
-        folder.let_go_if_resting()
 
 
 def _with_details(folder: ProtectedFolder, status: Status) -> Status:

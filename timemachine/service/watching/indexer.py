@@ -8,6 +8,7 @@ from timemachine.errors import Cancelled
 from timemachine.history.versions.comparisons import Comparisons
 from timemachine.search import indexing
 from timemachine.service.library import Library
+from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.watching.background_thread import BackgroundThread
 from timemachine.system.log import record_failure
 from timemachine.system.power import is_battery_low
@@ -25,6 +26,7 @@ class Indexer(BackgroundThread):
         self._library = library
         self._reader = Comparisons()
         self._done: dict[str, int] = {}  # each folder's revision when nothing was left to read
+        self._signs: dict[str, object] = {}  # of each history, when its revision was last read
         self._done_until: dict[str, float] = {}
         self._not_before: dict[str, float] = {}
         self._is_hurried = False
@@ -74,17 +76,11 @@ class Indexer(BackgroundThread):
             if time.monotonic() > self._done_until.get(folder.id, 0):  # a failed version may be due again
                 self._done.pop(folder.id, None)
             try:
-                revision = folder.history.revision()
-                if self._done.get(folder.id) == revision:
-                    continue
-                if space_of(folder.history).shortfall and not self._is_hurried:  # caches are the first to go
-                    self._not_before[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
-                    continue
-                if indexing.read_texts(folder.history, self._reader, self._progress, everything=False):
-                    busy = True
-                else:
-                    self._done[folder.id] = revision
-                    self._done_until[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
+                signs = folder.signs.of_records()
+                if folder.id not in self._done or signs != self._signs.get(folder.id):
+                    self._signs[folder.id] = signs
+                    with folder.briefly_open():
+                        busy |= self._read_some(folder)
             except Cancelled:
                 raise
             except (
@@ -94,3 +90,18 @@ class Indexer(BackgroundThread):
                 self._not_before[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
         self._is_hurried &= busy
         return busy
+
+    def _read_some(self, folder: ProtectedFolder) -> bool:
+        """True if there may be more to do."""
+        revision = folder.history.revision()
+        if self._done.get(folder.id) == revision:
+            return False
+        self._done.pop(folder.id, None)
+        if space_of(folder.history).shortfall and not self._is_hurried:  # caches are the first to go
+            self._not_before[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
+            return False
+        if indexing.read_texts(folder.history, self._reader, self._progress, everything=False):
+            return True
+        self._done[folder.id] = revision
+        self._done_until[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
+        return False

@@ -8,9 +8,11 @@ from timemachine.errors import TimeMachineError
 from timemachine.model import Saved
 from timemachine.service.library import Library
 from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.watching.commons import Commons
 from timemachine.service.watching.folder_watcher import FolderWatcher, Report
 from timemachine.service.watching.heartbeat import Heartbeat
 from timemachine.service.watching.indexer import Indexer
+from timemachine.service.watching.lookout import Lookout
 from timemachine.service.watching.pause import paused_until
 from timemachine.service.watching.timing import Timing
 from timemachine.system import places
@@ -36,6 +38,7 @@ class WatchSupervisor:
         self._watchers: dict[str, FolderWatcher] = {}
         self._leaving: dict[str, FolderWatcher] = {}
         self._heartbeat = Heartbeat(self._timing)
+        self._commons, self._lookout = Commons(self._timing), Lookout()
         self._indexer = Indexer(library)
         self._removals = RemovalRequests(self._let_go_of)
         self._left_alone: dict[str, float] = {}  # drives that are being removed, and until when
@@ -79,6 +82,9 @@ class WatchSupervisor:
                     if self.failure != str(error):
                         record_failure("The folders could not be watched", error)
                     self.failure = str(error)
+                self._lookout.start_round(
+                    each for watcher in self._watchers.values() for each in watcher.glances
+                )
                 self._wake.wait(self._timing.look_around)
                 self._wake.clear()
         finally:
@@ -96,13 +102,13 @@ class WatchSupervisor:
         is_paused = paused_until() is not None
         going = {drive for drive, until in list(self._left_alone.items()) if time.monotonic() < until}
         for folder in listed.values():
-            folder.is_resting = is_paused or not going.isdisjoint(_drives_of(folder))
+            folder.is_resting = is_paused or bool(going and going & _drives_of(folder))
         wanted = {key: folder for key, folder in listed.items() if not folder.is_resting}
         if self._lock.held:  # the watchers that follow a rest begin with a full scan, which catches up
             self._dismiss(self._watchers.keys() - wanted.keys())
             for folder_id in wanted.keys() - self._watchers.keys() - self._leaving.keys():
                 self._watchers[folder_id] = FolderWatcher(
-                    wanted[folder_id], self._timing, self._pass_on, self._library.follow
+                    wanted[folder_id], self._timing, self._commons, self._pass_on, self._library.follow
                 )
             self._see_off(_STOPPING_SECONDS / 10, still_used=listed)
             self._heartbeat.check([*self._watchers.values(), *self._leaving.values()])

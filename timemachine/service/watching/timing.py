@@ -26,6 +26,7 @@ class Timing(Struct, frozen=True):
     ask_about_copy: float = 10
     beat: float = 10  # between heartbeats
     stalled: float = 50  # a watcher that gets nowhere for so long is not protecting its folder
+    stuck: float = 3  # a job that gets nowhere for so long no longer keeps another folder's waiting
     silent: float = 35  # a watcher that has not heard the heartbeat for so long is deaf
     probe: float = 40  # between looks for changes that went unheard
     probed_up_to: int = 30_000  # files; a larger folder is probed only once there is a reason for doubt
