@@ -1,0 +1,42 @@
+import threading
+
+import pytest
+
+from timemachine.errors import Cancelled
+from timemachine.service.watching.gate import Gate
+from timemachine.system.progress import Progress
+
+
+def test_a_job_waits_for_room_until_it_is_cancelled():
+    gate, third = Gate(2, stuck_after=1000), Progress()
+    third.cancelled = True
+    with gate.turn(Progress()):
+        with gate.turn(Progress()), pytest.raises(Cancelled), gate.turn(third):
+            pytest.fail("there was no room")
+        with gate.turn(third):
+            pass
+
+
+@pytest.mark.parametrize("is_working", [True, False])
+def test_only_a_job_that_gets_somewhere_keeps_its_place(is_working):
+    looks, has_entered = threading.Semaphore(0), threading.Event()
+
+    class Job(Progress):
+        @property
+        def pulse(self):
+            self.files += is_working
+            looks.release()
+            return super().pulse
+
+    def enter():
+        with gate.turn(Progress()):
+            has_entered.set()
+
+    gate = Gate(1, stuck_after=0.1)
+    with gate.turn(Job()):
+        threading.Thread(target=enter, daemon=True).start()
+        if is_working:
+            assert all(looks.acquire(timeout=30) for _ in range(8)) and not has_entered.is_set()
+        else:
+            assert has_entered.wait(30)
+    assert has_entered.wait(30)
