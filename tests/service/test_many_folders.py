@@ -205,7 +205,7 @@ def test_a_probe_that_has_found_nothing_still_finds_a_later_change(desks, watchi
 
 
 def test_upkeep_is_spared_until_the_history_changes(desks, watching, monkeypatch):
-    glances = calls_of(monkeypatch, PeriodicTask, "start_if_due")
+    glances = calls_of(monkeypatch, PeriodicTask, "start_unless_spared")
     monkeypatch.setattr("timemachine.service.watching.periodic._ASKINGS_SPARED", 10**6)
     watching(*desks, timing=replace(QUICK, ask_about_check=0.05))
     asked = calls_of(monkeypatch, PeriodicTask, "_run")
@@ -213,7 +213,7 @@ def test_upkeep_is_spared_until_the_history_changes(desks, watching, monkeypatch
     def is_spared_for_some_rounds():
         asked.clear()
         glances.clear()
-        wait_until(lambda: len(glances) > 30 * len(desks))
+        wait_until(lambda: len(glances) > 10 * len(desks))
         return not asked
 
     wait_until(is_spared_for_some_rounds)

@@ -23,6 +23,7 @@ from timemachine.ui.notices.bar import Notice, Tone
 
 T = TypeVar("T")
 _POLL_MS = 700
+_SLOWER_WITH_MANY = 2  # since a poll takes longer the more folders there are
 _UNSEEN_POLL_MS = 2500
 _TURNS, _UNSEEN_TURNS = 3, 1  # folders that each poll reads though nothing suggests a change
 _LOADING_SECONDS = 2  # how long the first screen waits for a slow folder
@@ -67,7 +68,7 @@ class Session(QObject):
         self._monitor = StatusMonitor(lambda: self._from_worker.emit(self._show_states))
         self._polling = self._is_listed = False
         self._named: set[str] = set()  # the folders that the next poll must read
-        self._turns = _UNSEEN_TURNS
+        self._turns, self._is_seen = _UNSEEN_TURNS, False
         self._opened = time.monotonic()
         self._timer = QTimer(self, interval=_UNSEEN_POLL_MS)
         self._timer.timeout.connect(self.refresh)
@@ -95,8 +96,15 @@ class Session(QObject):
 
     def set_seen(self, seen: bool) -> None:
         """Says whether the window is visible. While it is not, the status is polled less often."""
-        self._timer.setInterval(_POLL_MS if seen else _UNSEEN_POLL_MS)
-        self._turns = _TURNS if seen else _UNSEEN_TURNS
+        self._is_seen = seen
+        self._set_pace()
+
+    def _set_pace(self) -> None:
+        slower = _SLOWER_WITH_MANY if any(each.folder.is_one_of_many for each in self.states.values()) else 1
+        interval = _POLL_MS * slower if self._is_seen else _UNSEEN_POLL_MS
+        self._turns = _TURNS * slower if self._is_seen else _UNSEEN_TURNS
+        if interval != self._timer.interval():
+            self._timer.setInterval(interval)
 
     def new_comparisons(self) -> Comparisons:
         self._comparisons.append(Comparisons())
@@ -196,7 +204,10 @@ class Session(QObject):
             if not self._is_listed or (len(states) < len(latest) and not has_waited):
                 return
         if is_news or not self.is_loaded or states != self.states:
+            has_other_folders = states.keys() != self.states.keys()
             self.states, self.is_loaded = states, True
+            if has_other_folders:
+                self._set_pace()
             self.changed.emit()
 
     def _warn(self, message: str) -> None:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -22,8 +23,9 @@ from timemachine.system.log import as_user_error
 ANSWER_SECONDS = 8.0  # a folder whose status takes longer is not answering
 _THREADS = 2
 _ID_LENGTH = 24
+_BATCHES = 4  # in which many folders take their turns, since waking a thread costs more than a turn
 _OVERDUE_SECONDS = 0.5
-_STANDS_SECONDS = 120  # the status of one of many folders, while neither it nor its history shows a change
+_STANDS_SECONDS = 300  # the status of one of many folders, while neither it nor its history shows a change
 
 
 @dataclass
@@ -55,6 +57,7 @@ class StatusMonitor:
         self._entries: dict[str, _Entry] = {}
         self._queue = WorkQueue("status", _THREADS, overdue_after=_OVERDUE_SECONDS)
         self._changed = threading.Condition()
+        self._turns_owed = 0
         self._is_closed = False
 
     def poll(self, folders: list[ProtectedFolder], turns: int = 0, named: Collection[str] = ()) -> None:
@@ -63,7 +66,11 @@ class StatusMonitor:
         with self._changed:
             self._entries = {each.id: self._entries.get(each.id) or _Entry(each) for each in folders}
             idle = [key for key, entry in self._entries.items() if entry.asked == entry.answered]
-            in_turn = sorted(idle, key=lambda key: self._entries[key].asked_at)[:turns]
+            if folders and folders[0].is_one_of_many:
+                self._turns_owed += turns
+                turns = self._turns_owed if self._turns_owed >= len(folders) // _BATCHES else 0
+                self._turns_owed -= turns
+            in_turn = sorted(idle, key=lambda key: self._entries[key].asked_at)[:turns] if turns else ()
             for key, entry in self._entries.items():
                 if key in named or signs[key] != entry.signs:
                     entry.signs, entry.stands_until = signs[key], 0
@@ -151,12 +158,26 @@ def _current_status(entry: _Entry) -> tuple[Status, float]:
     folder, now = entry.folder, time.monotonic()
     if not folder.is_one_of_many:
         return status_of(folder), 0
-    signs, entry.drive_signs = entry.drive_signs, (stamp(folder.path), folder.signs.of_everything())
+    found = (
+        _sign_of_folder(folder.path),
+        folder.list_changes,
+        folder.signs.of_everything(),
+        folder.signs.of_room(),
+    )
+    signs, entry.drive_signs = entry.drive_signs, found
     if entry.status and signs == entry.drive_signs and now < entry.stands_until:
         folder.let_go_if_one_of_many()  # of what the window's own reading has left open
         return entry.status, entry.stands_until
     status = status_of(folder)
-    return status, 0 if status.alerts or status.waiting else now + _STANDS_SECONDS
+    return status, 0 if status.alerts or status.waiting or status.is_restoring else now + _STANDS_SECONDS
+
+
+def _sign_of_folder(path: Path) -> object:
+    try:
+        os.scandir(path).close()  # a right can be withdrawn without a trace in the stamp
+    except OSError as error:
+        return error.errno
+    return stamp(path)
 
 
 def _notes_by_folder() -> dict[str, dict[str, object]]:

@@ -64,6 +64,7 @@ class Status(Struct, frozen=True):
     mass_move: MassMove | None = None
     removed_early: EarlyRemoval | None = None
     is_catching_up: bool = False  # with what changed while nothing watched
+    is_restoring: bool = False  # or a restore was interrupted
     former_place: str | None = None  # before protection followed it
     waiting: tuple[str, ...] = ()  # changed, and soon to be saved
     synced_by: str | None = None  # only looked for when some files are cloud-only
@@ -106,7 +107,8 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
     alerts = []
     if found is not Availability.PRESENT:
         alerts.append(Alert(AlertKind.UNAVAILABLE, explain(found, folder.path)))
-    if history.interrupted():
+    is_restoring = history.head().intent is not None
+    if is_restoring and history.interrupted():
         message = _(
             "A restore was interrupted, and nothing was lost. Run it again to finish, or undo to go back."
         )
@@ -154,6 +156,7 @@ def _with_details(folder: ProtectedFolder, status: Status) -> Status:
         last_checked=latest.time if latest else None,
         bring_back_from=_way_back(folder, tip, revision) if is_gone else None,
         waiting=waiting,
+        is_restoring=is_restoring,
         removed_early=early_removal.current(history),
         former_place=folder.former_place.get(),
         mass_move=alarms.recent_move(history),

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import lru_cache
+from pathlib import Path
 
 from timemachine.folder.watch.listener import Listener, is_at_or_below
 from timemachine.history import saving
@@ -13,6 +15,7 @@ from timemachine.system.progress import Progress
 
 _SECONDS_TO_WAIT = 1.5  # for the event of a change that a probe has seen first
 _DOUBT_SECONDS = 3600
+_TABLES_A_PROBE = 8  # readings of the system's whole table of mounts, which all folders share
 
 
 class Prober:
@@ -32,6 +35,7 @@ class Prober:
         self._folder, self._timing, self._progress, self._turn = folder, timing, progress, turn
         self._is_large = is_large
         self._mounts_at = self._probe_at = time.monotonic() + timing.probe
+        self._table: object = None
         self._doubt_until = 0.0
         self._suspects: set[str] = set()
         self._verdict_at = 0.0
@@ -45,8 +49,11 @@ class Prober:
     def have_drives_changed(self, now: float) -> bool:
         if now < self._mounts_at:
             return False
-        before, self.mounts = self.mounts, mounts_of(self._folder.path)
         self._mounts_at = now + self._timing.probe
+        table = _all_mounts(self._folder.path.anchor, now * _TABLES_A_PROBE // self._timing.probe)
+        if table == self._table:
+            return False
+        before, self.mounts, self._table = self.mounts, mounts_of(self._folder.path), table
         return self.mounts != before
 
     def unheard(
@@ -75,3 +82,8 @@ class Prober:
             differing = saving.unscanned_changes(self._folder.history, self._progress)
         self._when_level = None if differing else signs
         return differing
+
+
+@lru_cache(maxsize=1)
+def _all_mounts(anchor: str, _moment: float) -> object:
+    return mounts_of(Path(anchor))

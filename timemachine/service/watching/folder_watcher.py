@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
+from pathlib import Path
 
 from timemachine.errors import Cancelled, Damaged, TimeMachineError, Unavailable
 from timemachine.folder.watch import debounce
@@ -32,6 +33,7 @@ from timemachine.system.log import record_failure
 
 _BURST = 1000  # so many hints at once may have overflowed the system's queue
 _LONGEST_RETRY = 900
+_GLANCES_FOR_PLACE = 5  # a link or a drive above the folder is slower to look at, and seldom changes
 _TICK = 0.2  # between rounds while changes wait to be saved
 _REREAD_AFTER = 70  # a write through `mmap` makes no event, and may not alter the date for a minute
 
@@ -57,6 +59,8 @@ class FolderWatcher(BackgroundThread):
         self._rounds, self._is_resting, self._is_dozing = 0, False, False
         self._wake = threading.Event()
         self._signs: object = None
+        self._last_place: object = None
+        self._glance_count = 0
         self._have_signs_changed = False
         self._awake_at = time.time()
         self._listener: Listener | None = None
@@ -107,7 +111,10 @@ class FolderWatcher(BackgroundThread):
         On a drive that hangs, this hangs in the thread's stead, and so the pulse stands still.
         """
         folder = self.folder
-        signs = self._place(), folder.registration, folder.list_changes, folder.signs.of_records()
+        if self._glance_count % _GLANCES_FOR_PLACE == 0:
+            self._last_place = self._place()
+        self._glance_count += 1
+        signs = _identity(folder.path), self._last_place, folder.list_changes, folder.signs.of_records()
         if signs != self._signs:
             self._signs, self._have_signs_changed = signs, True
             self._wake.set()
@@ -360,3 +367,11 @@ class FolderWatcher(BackgroundThread):
         self.folder.last_failure.set(str(error))
         self.is_behind = False
         self._report(self.folder, error)
+
+
+def _identity(place: Path) -> object:
+    try:
+        status = os.lstat(place)
+    except OSError as error:
+        return error.errno
+    return status.st_dev, status.st_ino, status.st_mode

@@ -76,7 +76,7 @@ class Indexer(BackgroundThread):
             if time.monotonic() > self._done_until.get(folder.id, 0):  # a failed version may be due again
                 self._done.pop(folder.id, None)
             try:
-                signs = folder.signs.of_records()
+                signs = folder.signs.of_records(seconds_old=_REST_SECONDS)
                 if folder.id not in self._done or signs != self._signs.get(folder.id):
                     self._signs[folder.id] = signs
                     with folder.briefly_open():

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from timemachine.check import check
 from timemachine.cleanup.space import keep_reserve, space_of
-from timemachine.errors import Cancelled, Damaged, StorageFailed, Unavailable
+from timemachine.errors import Cancelled, Damaged, Unavailable
 from timemachine.second_copy import refresh, schedule
 from timemachine.service.protected_folder import ProtectedFolder
 from timemachine.service.status.signs import stamp
@@ -18,14 +18,12 @@ from timemachine.service.watching.commons import Commons
 from timemachine.service.watching.gate import Gate
 from timemachine.service.watching.timing import Timing
 from timemachine.system import places
-from timemachine.system.disk_space import free_space
 from timemachine.system.log import record_failure
 from timemachine.system.power import is_battery_low
 from timemachine.system.processes import priority
 from timemachine.system.progress import Progress
 
 _ASKINGS_SPARED = 30  # in a row, while the signs stay the same; some work falls due through time alone
-_PLENTY_OF_ROOM, _ROOM_STEP = 2**30, 2**20
 
 
 class Next(Enum):
@@ -53,17 +51,17 @@ class PeriodicTask:
     def __init__(self, folder: ProtectedFolder, work: Work) -> None:
         self._folder, self._work = folder, work
         self._progress = Progress()
-        self._ask_at = time.monotonic() + work.ask_every
+        self.ask_at = time.monotonic() + work.ask_every
         self._signs: object = None
         self._spared_until = 0.0
         self._thread: threading.Thread | None = None
         self._starting = threading.Lock()
 
-    def start_if_due(self, now: float, history_signs: Callable[[], object]) -> None:
-        if now < self._ask_at or not self.has_ended():
+    def start_unless_spared(self, now: float, history_signs: object) -> None:
+        if not self.has_ended():
             return
-        self._ask_at = _next_multiple(self._work.ask_every, now)
-        signs = history_signs(), self._work.other_signs()
+        self.ask_at = _next_multiple(self._work.ask_every, now)
+        signs = history_signs, self._work.other_signs()
         if signs == self._signs and now < self._spared_until:
             return
         with self._starting:
@@ -94,7 +92,7 @@ class PeriodicTask:
             record_failure(f"{work.name} failed", error)
             then = Next.AFTER_A_REST
         now = time.monotonic()
-        self._ask_at = now + work.ask_every * (work.rest_factor if then is Next.AFTER_A_REST else 1)
+        self.ask_at = now + work.ask_every * (work.rest_factor if then is Next.AFTER_A_REST else 1)
         if then is Next.ON_A_CHANGE:
             self._spared_until = now + _ASKINGS_SPARED * work.ask_every
 
@@ -108,22 +106,18 @@ class Upkeep:
     """The periodic tasks of one folder. Nothing happens unless `glance` is called now and then."""
 
     def __init__(self, folder: ProtectedFolder, timing: Timing, commons: Commons) -> None:
-        self._folder = folder
+        self._folder, self._timing = folder, timing
         self._tasks = [
             PeriodicTask(folder, kind(folder, timing, commons)) for kind in (_checks, _clean_ups, _copying)
         ]
 
     def glance(self) -> None:
         """Start what may be due."""
-        now, read = time.monotonic(), list[object]()
-
-        def history_signs() -> object:
-            if not read:
-                read.append(self._folder.signs.of_everything())
-            return read[0]
-
-        for task in self._tasks:
-            task.start_if_due(now, history_signs)
+        now = time.monotonic()
+        if due := [task for task in self._tasks if now >= task.ask_at]:
+            history_signs = self._folder.signs.of_everything(self._timing.look_around)
+            for task in due:
+                task.start_unless_spared(now, history_signs)
 
     def ask_to_stop(self) -> None:
         for task in self._tasks:
@@ -162,14 +156,10 @@ def _clean_ups(folder: ProtectedFolder, timing: Timing, commons: Commons) -> Wor
             clean_up.clean_up(folder.history, progress)
         return Next.SOON if space.calls_for_cleanup else Next.ON_A_CHANGE
 
-    def room() -> object:
-        try:
-            return min(free_space(folder.registration.history), _PLENTY_OF_ROOM) // _ROOM_STEP
-        except StorageFailed:  # asking meets it too
-            return None
-
     name = f"Cleaning up {folder.path}"
-    return Work(name, clean_up_if_due, commons.cleaning, timing.ask_about_space, 60, room)
+    return Work(
+        name, clean_up_if_due, commons.cleaning, timing.ask_about_space, 60, lambda: folder.signs.of_room()
+    )
 
 
 def _copying(folder: ProtectedFolder, timing: Timing, commons: Commons) -> Work:
