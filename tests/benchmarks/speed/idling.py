@@ -13,11 +13,13 @@ import watchfiles  # noqa: F401  (loaded while Python's own files are surely wit
 
 from tests.benchmarks.speed.bench import Result
 from tests.benchmarks.speed.tools import Ours
-from tests.support import Desk, as_ordinary_user, wait_until
+from tests.support import Desk, as_ordinary_user, wait_until, write
+from timemachine.cleanup.clean_up import clean_up
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
 from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.service.watching.timing import Timing
+from timemachine.system.progress import Progress
 
 _FOLDERS = 50
 _DESCRIPTORS = 256  # macOS's default
@@ -92,13 +94,18 @@ def many_folders(bench):
 def _idle_with_and_without(work, library):
     """Runs as an ordinary user, for whom permissions count."""
     files = {f"note {number}.txt": str(number) for number in range(_FILES_BESIDE_UNREADABLE)}
-    desk, process, found = Desk(work, library, files | {"locked/plan.txt": "one"}), psutil.Process(), []
-    time.sleep(3)  # or the files are too new for their dates to be trusted
+    write(work, files | {"locked/plan.txt": "one"})
+    for path in work.rglob("*"):
+        os.utime(path, (0, time.time() - 3600))  # the dates of new files are not trusted
+    time.sleep(3)
+    desk, process, found = Desk(work, library, {}), psutil.Process(), []
+    clean_up(desk.folder.history, Progress())  # or the day's would fall in the first measurement only
     for mode in (0o700, 0):
         (desk / "locked").chmod(mode)
         supervisor = WatchSupervisor(library)
         supervisor._indexer.start = lambda *_: None  # its worker process may be out of this user's reach
         supervisor.start()
+        wait_until(lambda: status_of(desk.folder).watching, 300)
         time.sleep(_SETTLING_SECONDS)
         assert bool(status_of(desk.folder).not_protected) == (mode == 0)
         before = time.process_time()

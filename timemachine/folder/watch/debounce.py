@@ -1,5 +1,6 @@
 """Deciding when a hint is acted on: once the folder is quiet, and ever less often for a file that never is."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -78,6 +79,11 @@ class Debouncer:
             self._first = self._first if self.paths else now
             self._last = now
             self.paths |= paths
+
+    @property
+    def due_at(self) -> float:
+        """When the paths are due, unless more are added."""
+        return min(self._last + self.quiet, self._first + self.longest_wait) if self.paths else math.inf
 
     def is_due(self, now: float) -> bool:
         return bool(self.paths) and (now - self._last >= self.quiet or now - self._first >= self.longest_wait)

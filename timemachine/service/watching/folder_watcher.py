@@ -34,7 +34,7 @@ from timemachine.system.log import record_failure
 _BURST = 1000  # so many hints at once may have overflowed the system's queue
 _LONGEST_RETRY = 900
 _GLANCES_FOR_PLACE = 5  # a link or a drive above the folder is slower to look at, and seldom changes
-_TICK = 0.2  # between rounds while changes wait to be saved
+_TICK = 0.2  # the shortest doze, unless something is heard
 _REREAD_AFTER = 70  # a write through `mmap` makes no event, and may not alter the date for a minute
 
 Report = Callable[[ProtectedFolder, Saved | TimeMachineError], None]
@@ -257,8 +257,10 @@ class FolderWatcher(BackgroundThread):
 
     def _due_at(self, prober: Prober) -> float:
         """When there may be something to do, even if nothing more is heard."""
-        if self._pending.paths or self._restless.held or self._is_catch_up_wanted or not self._full_scan_at:
+        if self._restless.held or self._is_catch_up_wanted or not self._full_scan_at:
             return self._not_before
+        if self._pending.paths:
+            return self._pending.due_at
         reread_at = self._reread[1] if self._reread else math.inf
         retry_at = self._retry_at if self._to_retry else math.inf
         return min(self._full_scan_at, prober.due_at, reread_at, retry_at)

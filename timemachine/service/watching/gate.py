@@ -9,7 +9,7 @@ from timemachine.errors import Cancelled
 from timemachine.system.language import _
 from timemachine.system.progress import Progress
 
-_LOOK_SECONDS = 0.25
+_LOOK_SECONDS = 1
 
 
 class Gate:
@@ -27,7 +27,7 @@ class Gate:
             while len(self._inside) >= self._most and self._working() >= self._most:
                 if progress.cancelled:
                     raise Cancelled(_("Cancelled. Nothing was changed."))
-                self._has_room.wait(_LOOK_SECONDS)
+                self._has_room.wait(min(_LOOK_SECONDS, self._stuck_after))
             self._inside[progress] = progress.pulse, time.monotonic()
         try:
             yield
