@@ -17,8 +17,9 @@ from timemachine.folder.watch import hints
 from timemachine.history import saving
 from timemachine.history.history import History
 from timemachine.service import library as library_module
+from timemachine.service import signs
 from timemachine.service.library import Library
-from timemachine.service.status import monitor, signs
+from timemachine.service.status import monitor
 from timemachine.service.status.status import status_of
 from timemachine.service.watching import folder_watcher, pause
 from timemachine.service.watching.periodic import PeriodicTask

@@ -29,8 +29,8 @@ from timemachine.model import (
 )
 from timemachine.service.events import subscribers
 from timemachine.service.registry import FolderRegistration
+from timemachine.service.signs import HistorySigns
 from timemachine.service.status.failures import FormerPlace, LastFailure, MissedRun, Stall
-from timemachine.service.status.signs import HistorySigns
 from timemachine.system import files
 from timemachine.system.clock import Clock
 from timemachine.system.display import printable

@@ -10,9 +10,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from timemachine.service.protected_folder import ProtectedFolder
+from timemachine.service.signs import stamp
 from timemachine.service.status import liveness
 from timemachine.service.status.alerts import Alert, AlertKind, not_answering_alert
-from timemachine.service.status.signs import stamp
 from timemachine.service.status.status import Status, status_of
 from timemachine.service.watching.pause import paused_until
 from timemachine.service.work_queue import WorkQueue

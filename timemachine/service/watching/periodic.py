@@ -13,7 +13,7 @@ from timemachine.cleanup.space import keep_reserve, space_of
 from timemachine.errors import Cancelled, Damaged, Unavailable
 from timemachine.second_copy import refresh, schedule
 from timemachine.service.protected_folder import ProtectedFolder
-from timemachine.service.status.signs import stamp
+from timemachine.service.signs import stamp
 from timemachine.service.watching.commons import Commons
 from timemachine.service.watching.gate import Gate
 from timemachine.service.watching.timing import Timing
