@@ -240,17 +240,26 @@ def test_a_closed_history_can_be_read_after_its_disk_has_filled_up(desks, librar
     assert desks[0].copy_of(desks[0].first) == desks[0].picture()
 
 
-def test_the_signs_of_a_history_change_with_a_save_or_a_scan_and_not_with_reading(desk, monkeypatch):
+@pytest.mark.parametrize("is_coarse", [False, True])
+def test_the_signs_of_a_history_change_with_a_save_or_a_scan_and_not_with_reading(
+    desk, monkeypatch, is_coarse
+):
     monkeypatch.setattr(signs, "_SETTLING_SECONDS", 0)
     desk.folder.close()
-    before = desk.folder.signs.of_everything()
+    monkeypatch.setattr(signs, "_COARSE_NS", 1 if is_coarse else 10**18)
+
+    def read():
+        return desk.folder.signs.of_everything(), desk.folder.signs.of_scans()
+
+    before = read()
     with closing(History(desk.folder.registration.history)) as history:
-        assert saving.last_scan(history) and desk.folder.signs.of_everything() == before
-    assert desk.folder.signs.of_everything() == before
-    for change in ({}, {"plan.txt": "two"}):
-        before = desk.folder.signs.of_records()
-        desk.edit(change)
-        assert desk.folder.signs.of_records() != before
+        assert saving.last_scan(history) and read() == before
+    assert read() == before
+    desk.save()
+    scanned = read()
+    assert scanned[1] != before[1] and (scanned[0] != before[0]) is is_coarse
+    desk.edit({"plan.txt": "two"})
+    assert read()[0] != scanned[0]
 
 
 def test_the_status_of_one_of_many_is_read_again_only_on_a_sign(desks, library, monkeypatch, tmp_path):

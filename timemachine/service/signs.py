@@ -11,6 +11,7 @@ from timemachine.system.disk_space import free_space
 _SETTLING_SECONDS = 5
 _RELISTING_SECONDS = 60  # FAT never dates a directory anew
 _PLENTY_OF_ROOM, _ROOM_STEP = 2**30, 2**20
+_COARSE_NS = 10_000_000  # FAT's dates are multiples of this
 _RECORDS = ("packs", "index.sqlite", "index.sqlite-wal")
 
 
@@ -28,14 +29,21 @@ class HistorySigns:
         self._notes: tuple[object, object] = None, None  # and the signs under which they were listed
 
     def of_records(self, seconds_old: float = 0) -> object:
-        """The sign of its snapshots, its settings and its last scan. It may be as read `seconds_old` ago."""
+        """The sign of its snapshots and settings, which come in new packs. It may be as read `seconds_old` ago."""
         (found, since, read_at), now = self._latest, time.monotonic()
         if now - read_at >= seconds_old:
-            packs, index, log = map(stamp, self._records)
-            # Merely reading the index makes an empty log.
-            before, found = found, (packs, index, log if log and log[0] else None)
+            packs = stamp(self._records[0])
+            before, found = found, (packs, None if packs and packs[1] % _COARSE_NS else self.of_scans())
             self._latest = found, (since := since if found == before else now), (read_at := now)
         return found, read_at - since >= _SETTLING_SECONDS
+
+    def of_scans(self) -> object:
+        """The sign of its index, which every scan writes to."""
+        index, log = map(stamp, self._records[1:])
+        if log and not log[0]:  # merely reading the index makes an empty one
+            log = None
+        written = max(each[1] if each else 0 for each in (index, log)) / 1e9
+        return index, log, abs(time.time() - written) >= _SETTLING_SECONDS
 
     def of_everything(self, seconds_old: float = 0) -> object:
         """The sign of its records, and of the notes beside them: of damage, clean-up and second copies."""

@@ -23,7 +23,7 @@ from timemachine.ui.notices.bar import Notice, Tone
 
 T = TypeVar("T")
 _POLL_MS = 700
-_SLOWER_WITH_MANY = 2  # since a poll takes longer the more folders there are
+_SLOWER_WITH_MANY = 3  # since a poll takes longer the more folders there are
 _UNSEEN_POLL_MS = 2500
 _TURNS, _UNSEEN_TURNS = 3, 1  # folders that each poll reads though nothing suggests a change
 _LOADING_SECONDS = 2  # how long the first screen waits for a slow folder

@@ -25,7 +25,7 @@ _THREADS = 2
 _ID_LENGTH = 24
 _BATCHES = 4  # in which many folders take their turns, since waking a thread costs more than a turn
 _OVERDUE_SECONDS = 0.5
-_STANDS_SECONDS = 300  # the status of one of many folders, while neither it nor its history shows a change
+_STANDS_SECONDS = 600  # the status of one of many folders, while neither it nor its history shows a change
 
 
 @dataclass
@@ -162,6 +162,7 @@ def _current_status(entry: _Entry) -> tuple[Status, float]:
         _sign_of_folder(folder.path),
         folder.list_changes,
         folder.signs.of_everything(),
+        folder.signs.of_scans(),
         folder.signs.of_room(),
     )
     signs, entry.drive_signs = entry.drive_signs, found

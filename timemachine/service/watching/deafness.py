@@ -75,7 +75,7 @@ class Prober:
         return set()
 
     def _differing(self, listener: Listener) -> set[str]:
-        signs = self._folder.signs.of_records(), listener.listings_digest()
+        signs = self._folder.signs.of_scans(), listener.listings_digest()
         if signs == self._when_level:
             return set()
         with self._turn():

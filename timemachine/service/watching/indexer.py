@@ -16,6 +16,7 @@ from timemachine.system.power import is_battery_low
 _REST_SECONDS = 2
 _STOPPING_SECONDS = 5  # it may be on a drive that hangs
 _AFTER_FAILURE_SECONDS = 300
+_SLOWER_WITH_MANY = 6  # to look again for versions that could not be read
 
 
 class Indexer(BackgroundThread):
@@ -103,5 +104,6 @@ class Indexer(BackgroundThread):
         if indexing.read_texts(folder.history, self._reader, self._progress, everything=False):
             return True
         self._done[folder.id] = revision
-        self._done_until[folder.id] = time.monotonic() + _AFTER_FAILURE_SECONDS
+        slower = _SLOWER_WITH_MANY if folder.is_one_of_many else 1
+        self._done_until[folder.id] = time.monotonic() + slower * _AFTER_FAILURE_SECONDS
         return False

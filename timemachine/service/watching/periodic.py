@@ -23,7 +23,7 @@ from timemachine.system.power import is_battery_low
 from timemachine.system.processes import priority
 from timemachine.system.progress import Progress
 
-_ASKINGS_SPARED = 30  # in a row, while the signs stay the same; some work falls due through time alone
+_ASKINGS_SPARED = 90  # in a row, while the signs stay the same; some work falls due through time alone
 
 
 class Next(Enum):
