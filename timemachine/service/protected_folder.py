@@ -63,13 +63,10 @@ class ProtectedFolder:
         self.missed_run = MissedRun(registration.id)
         self.stall = Stall(registration.id)
         self.former_place = FormerPlace(registration.id)
-        self.is_resting = (
-            False  # nothing on its drives is to stay open: saving is paused, or one is being removed
-        )
+        # Nothing on its drives is to stay open: saving is paused, or one is being removed.
+        self.is_resting = False
         self.is_one_of_many = False  # too many for each to keep its history open
-        self.list_changes = (
-            0  # grows with each change to the list of folders, which can alter what is skipped
-        )
+        self.list_changes = 0  # counts changes to the list of folders, which can alter what is skipped
         self._signs = HistorySigns(registration.history)
         self._was_let_go = False
         self._always_skipped, self._clock = always_skipped, clock
@@ -244,9 +241,10 @@ class ProtectedFolder:
         return outcome
 
     def delete_history(self) -> None:
-        from timemachine.history.versions.temp_copies import discard_thumbnails
+        from timemachine.history.versions.temp_copies import discard_parsed, discard_thumbnails
 
         History.erase(self.registration.history, self.close)
         discard_thumbnails()
+        discard_parsed()
         for note in (self.missed_run, self.last_failure, self.stall, self.former_place):
             note.clear()

@@ -10,7 +10,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.benchmarks.speed import against_peers, on_its_own, window
+from tests.benchmarks.speed import against_peers, catalogue, idling, on_its_own, window
 from tests.benchmarks.speed.bench import Bench
 from tests.benchmarks.speed.tools import PEERS, PROJECT
 from tests.benchmarks.speed.workloads import USUAL_SOURCES, Workloads
@@ -36,7 +36,12 @@ ROWS = {
     "more-snapshots": on_its_own.more_snapshots,
     "window-ready": window.ready,
     "window-stalls": window.stalls,
+    "catalogue-time": catalogue.build_time,
+    "catalogue-size": catalogue.size,
+    "catalogue-memory": catalogue.peak_memory,
     "idle": on_its_own.idle,
+    "idle-many-folders": idling.many_folders,
+    "idle-unreadable": idling.unreadable_subfolder,
 }
 
 

@@ -90,15 +90,18 @@ def copy_to_open(version: Version, moment: int, progress: Progress) -> Path:
 
 
 def discard_copies() -> bool:
-    """Delete the thumbnails and the temporary copies. False if a program still holds one, which goes later.
-
-    It also ends the workers, of any process, that keep parsed versions.
-    """
-    folders = [places.cache_folder() / purpose for purpose in ("opened", "dragged", "compared", LEASES)]
+    """Delete the thumbnails and the temporary copies. False if a program still holds one, which goes later."""
+    folders = [places.cache_folder() / purpose for purpose in ("opened", "dragged", "compared")]
     for folder in folders:
         _remove_copies(folder)
     discard_thumbnails()
+    discard_parsed()
     return not any(copy for folder in folders[:2] for copy in folder.glob("*/*"))
+
+
+def discard_parsed() -> None:
+    """End the workers, of any process, that keep parsed versions."""
+    _remove_copies(places.cache_folder() / LEASES)
 
 
 def thumbnail_folder() -> Path:

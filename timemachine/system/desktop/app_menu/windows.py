@@ -81,5 +81,7 @@ def _call(interface: ctypes.c_void_p, method: int, *arguments: object) -> None:
     """Calls a COM method. A failure raises OSError."""
     methods = ctypes.cast(interface, ctypes.POINTER(ctypes.POINTER(ctypes.c_void_p)))[0]
     function = ctypes.WINFUNCTYPE(ctypes.HRESULT)(methods[method])
-    function.argtypes = [ctypes.c_void_p] * (1 + len(arguments))  # takes texts, buffers and small numbers alike
+    function.argtypes = [ctypes.c_void_p] * (
+        1 + len(arguments)
+    )  # takes texts, buffers and small numbers alike
     function(interface, *arguments)
