@@ -106,7 +106,7 @@ def test_a_workbook_has_its_cells_marked_and_a_list_in_which_text_stays_text(exp
 )
 def test_a_page_shows_both_texts_as_text_and_fetches_nothing(export, tmp_path, ending, build):
     assert export(ending, build("Saturday"), build(ATTACK), "out.html").code == 0
-    page = (tmp_path / "out.html").read_text()
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
     assert 'class="removed">Saturday' in page and "&lt;" in page and "<script" not in page
     assert not re.search(r'(src|href)="(?!data:)', page) and str(tmp_path) not in page
 
@@ -136,7 +136,9 @@ def test_what_cannot_be_written_says_why_and_overwrites_nothing(export, tmp_path
     write(tmp_path, {"old.txt.html": "mine"})
     answer = export("txt", "a", "b", to)
     assert answer.code and words in answer.out + answer.err
-    assert (tmp_path / "old.txt.html").read_text() == "mine" and not list(tmp_path.glob("out.*"))
+    assert (tmp_path / "old.txt.html").read_text(encoding="utf-8") == "mine" and not list(
+        tmp_path.glob("out.*")
+    )
 
 
 def test_macros_are_left_out(export, tmp_path):
@@ -158,7 +160,11 @@ def test_macros_are_left_out(export, tmp_path):
 def test_public_word_pairs_export_rightly_by_libreoffices_own_accept_and_reject(tmp_path):
     folder = MORE / "word-pairs"
     pairs = sorted(
-        {tuple(each[::turn]) for each in json.loads((folder / "pairs.json").read_text()) for turn in (1, -1)}
+        {
+            tuple(each[::turn])
+            for each in json.loads((folder / "pairs.json").read_text(encoding="utf-8"))
+            for turn in (1, -1)
+        }
     )
     files = sorted(folder.glob("*.docx"))
     errors = {each.name: validation_errors(each) for each in files}

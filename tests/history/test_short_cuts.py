@@ -130,7 +130,7 @@ def test_an_edit_in_a_large_directory_lists_no_directory_and_no_pack(tmp_path, l
     desk = Desk(tmp_path / "work", library, {f"inbox/{number}": "one" for number in range(600)})
     desk.write({"inbox/1": "two", "inbox/2": "two"})
     hinted(desk, "inbox/1")
-    monkeypatch.setattr("timemachine.folder.scan._listing", pytest.fail)
+    monkeypatch.setattr("timemachine.folder.listing.names_in", pytest.fail)
     monkeypatch.setattr(pack_folder, "list_packs", pytest.fail)
     assert listed(desk.folder.history.changes_made_by(hinted(desk, "inbox/2").snapshot)) == {
         "inbox/2": "changed"

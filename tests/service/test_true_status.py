@@ -11,7 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.service.support import QUICK, saved_since_first
-from tests.support import PROGRAM, Desk, linux_only, posix_only, wait_until, web_of_links
+from tests.support import PROGRAM, Desk, linux_only, not_under_wine, posix_only, wait_until, web_of_links
 from timemachine.folder.watch import hints
 from timemachine.folder.watch.listener import directories_to_watch
 from timemachine.history import saving
@@ -49,6 +49,7 @@ def test_a_web_of_links_holds_up_neither_its_folder_nor_another(desk, watching, 
     assert len(watched) == 33 and not any("node_modules" in each or "near" in each for each in watched)
 
 
+@not_under_wine  # it loses track of a renamed subfolder
 def test_new_renamed_and_remade_subfolders_are_listened_to(desk, watching):
     watching(desk, timing=replace(QUICK, calm=0))
     for change in (

@@ -1,7 +1,7 @@
 import gc
 
 import pytest
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QStandardPaths
 from PySide6.QtWidgets import QApplication
 
 from tests.ui.driver import Driver
@@ -16,6 +16,12 @@ def collect_on_this_thread_only(qapp):
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect(0)
     gc.enable()
+
+
+@pytest.fixture(autouse=True)
+def private_documents(private_home, monkeypatch):
+    """Windows and macOS name the real Documents folder, whatever the environment says."""
+    monkeypatch.setattr(QStandardPaths, "writableLocation", lambda kind: str(private_home / "Documents"))
 
 
 @pytest.fixture

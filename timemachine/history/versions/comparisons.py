@@ -2,7 +2,9 @@
 
 import hashlib
 import shutil
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -20,6 +22,10 @@ from timemachine.system.durable import StorageErrors
 from timemachine.system.language import _
 from timemachine.system.locks import Lock
 from timemachine.system.progress import Progress
+
+T = TypeVar("T")
+
+_ATTEMPTS = 3
 
 
 class Comparisons:
@@ -41,10 +47,7 @@ class Comparisons:
             return replace(
                 found, summary=contents.summary or found.summary, notes=found.notes + contents.notes
             )
-        lease, name = self._renewed_lease(), self.fetch(before, after, progress)
-        if self._pair == (None, None):
-            return too_large(name)
-        return self._comparer.compare(name, *self._pair, lease)
+        return self._asking(self._comparer.compare, too_large, before, after, progress)
 
     def summarise(self, before: Version | None, after: Version | None, progress: Progress) -> Gist:
         if _has_package(before, after):
@@ -52,8 +55,7 @@ class Comparisons:
             if contents.files and not contents.summary:
                 return self.summarise(*contents.files, progress)
             return Gist(contents.summary)
-        lease, name = self._renewed_lease(), self.fetch(before, after, progress)
-        return Gist() if self._pair == (None, None) else self._comparer.summarise(name, *self._pair, lease)
+        return self._asking(self._comparer.summarise, lambda name: Gist(), before, after, progress)
 
     def extract(self, version: Version, progress: Progress) -> bytes | None:
         paths = self._written([version], progress)
@@ -114,6 +116,24 @@ class Comparisons:
             )
         self._name = name_of(present[-1].path)
         return self._name
+
+    def _asking(
+        self,
+        ask: Callable[[str, Path | None, Path | None, Path], T],
+        if_too_large: Callable[[str], T],
+        before: Version | None,
+        after: Version | None,
+        progress: Progress,
+    ) -> T:
+        """Deleting anything for good takes all copies away. Asked then, the worker would call the file damaged."""
+        for _attempt in range(_ATTEMPTS):
+            lease, name = self._renewed_lease(), self.fetch(before, after, progress)
+            if self._pair == (None, None):
+                return if_too_large(name)
+            answer = ask(name, *self._pair, lease)
+            if all(copy.exists() for copy in self._pair if copy):
+                break
+        return answer
 
     def _renewed_lease(self) -> Path:
         """Comes before the versions are read, so that deleting one for good at any later time ends it."""
