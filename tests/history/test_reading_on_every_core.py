@@ -139,3 +139,10 @@ def test_cancelling_ends_them_and_saves_nothing(desk, workers, monkeypatch):
     with pytest.raises(Cancelled):
         desk.folder.save(progress)
     assert workers and desk.folder.history.tip() == desk.first
+
+
+def test_one_that_prints_something_else_is_done_without(desk, workers, monkeypatch, tmp_path):
+    write(tmp_path / "site", {"sitecustomize.py": "print('Welcome to this computer', flush=True)"})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    desk.write(many("new/", 30))
+    assert desk.copy_of(desk.save().snapshot) == desk.picture() and workers

@@ -40,3 +40,10 @@ def test_only_a_job_that_gets_somewhere_keeps_its_place(is_working):
         else:
             assert has_entered.wait(30)
     assert has_entered.wait(30)
+
+
+def test_a_long_job_can_be_made_to_stop_counting():
+    gate, entered = Gate(1, stuck_after=1000, longest=0.1), []
+    with gate.turn(Progress()), gate.turn(Progress()):
+        entered.append(len(gate._inside))
+    assert entered == [2]

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Generator, Sequence
 
 from timemachine.folder.watch.hints import Events, WatcherFailed, hints
@@ -18,7 +19,7 @@ _FROM_STDIN = "-"
 
 
 def hints_from_subprocess(places: Sequence[str], stop: threading.Event) -> Generator[Events, None, None]:
-    """The batches that `hints` gives, heard by a child process."""
+    """The batches that `hints` gives, heard by a child process. Each holds all that was heard until it was asked for."""
     try:
         with subprocess.Popen(
             [*own_command(), "--watch-worker", _FROM_STDIN],
@@ -30,14 +31,19 @@ def hints_from_subprocess(places: Sequence[str], stop: threading.Event) -> Gener
             try:
                 with worker.stdin:
                     worker.stdin.write(json.dumps(places).encode())
+                events: Events = []
+                asked_at = time.monotonic()  # the same clock in every process
                 for line in worker.stdout:
                     if stop.is_set():
                         return
                     if not line.endswith(b"\n"):
                         break
-                    if isinstance(batch := json.loads(line), str):
-                        raise WatcherFailed(batch)
-                    yield batch
+                    if isinstance(said := json.loads(line), str):
+                        raise WatcherFailed(said)
+                    events += said["events"]
+                    if said["time"] >= asked_at:  # earlier lines were waiting in the pipe
+                        yield events
+                        events, asked_at = [], time.monotonic()
                 raise WatcherFailed(f"The watcher ended with code {worker.wait()}")
             finally:
                 worker.kill()
@@ -54,6 +60,6 @@ def serve(place: str) -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         for batch in hints(json.load(sys.stdin) if place == _FROM_STDIN else [place], threading.Event()):
-            print(json.dumps(batch), flush=True)
+            print(json.dumps({"time": time.monotonic(), "events": batch}), flush=True)
     except WatcherFailed as error:
         print(json.dumps(str(error)), flush=True)

@@ -16,7 +16,7 @@ class Commons:
 
     def __init__(self, timing: Timing) -> None:
         self.watchers = SharedWatchers(os.path.realpath(places.watch_lock()), timing.apart_from)
-        self.saving = Gate(12, timing.stuck)
+        self.saving = Gate(12, timing.stuck, longest=10)  # long saves must not hold up another folder's edit
         self.checking = Gate(1, timing.stuck)  # histories mostly share one disk
         self.cleaning = Gate(3, timing.stuck)
         self.copying = Gate(4, timing.stuck)  # more than may upload at once, so that drives get a turn

@@ -1,5 +1,6 @@
 """A limit on how many folders work at once, since each has several files open while it does."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -15,8 +16,10 @@ _LOOK_SECONDS = 1
 class Gate:
     """Lets a few jobs through at a time. One that gets nowhere, as on a drive that hangs, stops counting."""
 
-    def __init__(self, most: int, stuck_after: float) -> None:
-        self._most, self._stuck_after = most, stuck_after
+    def __init__(self, most: int, stuck_after: float, longest: float = math.inf) -> None:
+        """A job also stops counting once it has been inside for `longest` seconds."""
+        self._most, self._stuck_after, self._longest = most, stuck_after, longest
+        self._entered: dict[Progress, float] = {}
         self._inside: dict[Progress, tuple[object, float]] = {}  # each job's pulse, and since when
         self._has_room = threading.Condition()
 
@@ -28,12 +31,13 @@ class Gate:
                 if progress.cancelled:
                     raise Cancelled(_("Cancelled. Nothing was changed."))
                 self._has_room.wait(min(_LOOK_SECONDS, self._stuck_after))
-            self._inside[progress] = progress.pulse, time.monotonic()
+            self._entered[progress] = time.monotonic()
+            self._inside[progress] = progress.pulse, self._entered[progress]
         try:
             yield
         finally:
             with self._has_room:
-                del self._inside[progress]
+                del self._inside[progress], self._entered[progress]
                 self._has_room.notify()
 
     def _working(self) -> int:
@@ -41,4 +45,7 @@ class Gate:
         for progress, (pulse, _since) in self._inside.items():
             if progress.pulse != pulse:
                 self._inside[progress] = progress.pulse, now
-        return sum(now - since < self._stuck_after for _pulse, since in self._inside.values())
+        return sum(
+            now - since < self._stuck_after and now - self._entered[progress] < self._longest
+            for progress, (_pulse, since) in self._inside.items()
+        )

@@ -16,6 +16,7 @@ from timemachine.system.processes.frozen import import_path, own_command
 from timemachine.system.processes.limits import NO_CONSOLE_FLAGS
 
 _LENGTH_BYTES = 8
+_LONGEST_MESSAGE = 2**30
 _PIPE_BYTES = 1024 * 1024
 _GENTLY = "gently"
 
@@ -97,4 +98,6 @@ def _write(pipe: IO[bytes], data: bytes) -> None:
 
 
 def _read(pipe: IO[bytes]) -> Any:
-    return marshal.loads(pipe.read(int.from_bytes(pipe.read(_LENGTH_BYTES))))
+    if (length := int.from_bytes(pipe.read(_LENGTH_BYTES))) > _LONGEST_MESSAGE:
+        raise ValueError("something else has written to the pipe")
+    return marshal.loads(pipe.read(length))
