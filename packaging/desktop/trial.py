@@ -60,6 +60,9 @@ def try_out(program: Path) -> None:
 
         _expect(VERSION in run("--version"), "it does not know its version")
         write("Friday")
+        (folder / "many").mkdir()
+        for number in range(2000):  # enough for workers to read them; one that failed would be in the log
+            (folder / f"many/{number}.txt").write_text(str(number))
         first = ask("protect", ".")["snapshot"]["id"]
         write("Sunday")
         for name in _documents("Sunday"):

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -210,7 +211,7 @@ def test_a_watcher_in_its_own_process_hears_any_name_and_is_replaced_when_it_die
 @linux_only
 def test_a_watcher_in_its_own_process_ends_when_no_one_listens(desk):
     with subprocess.Popen([*PROGRAM, "--watch-worker", desk.path], stdout=subprocess.PIPE) as worker:
-        assert worker.stdout.readline() == b"[]\n"
+        assert json.loads(worker.stdout.readline())["events"] == []
         worker.stdout.close()
         assert worker.wait(60) == -signal.SIGPIPE
 

@@ -19,7 +19,7 @@ _FROM_STDIN = "-"
 
 
 def hints_from_subprocess(places: Sequence[str], stop: threading.Event) -> Generator[Events, None, None]:
-    """The batches that `hints` gives, heard by a child process. Each holds all that was heard until it was asked for."""
+    """Batches as from `hints`, heard by a child process. Each has all that was heard before it was asked for."""
     try:
         with subprocess.Popen(
             [*own_command(), "--watch-worker", _FROM_STDIN],
