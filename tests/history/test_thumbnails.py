@@ -9,7 +9,7 @@ from timemachine.cleanup.forget import forget_file
 from timemachine.errors import PlanChanged
 from timemachine.history.versions.comparisons import Comparisons
 from timemachine.history.versions.export import copies_to_drag
-from timemachine.history.versions.temp_copies import Version, thumbnail_folder
+from timemachine.history.versions.temp_copies import IN_USE, Version, thumbnail_folder
 from timemachine.history.versions.thumbnails import thumbnail_of
 from timemachine.service.sample.documents import pdf_file
 from timemachine.system import places
@@ -73,7 +73,8 @@ def test_forgetting_a_file_erases_thumbnails_and_dragged_copies(desk, thumbnail)
     history = desk.folder.history
     copies_to_drag(history, [("a.jpg", history.view(snapshot).entry("a.jpg"), snapshot)], Progress())
     forget_file(history, "a.jpg", Progress(), skip=True)
-    assert not [each for each in places.cache_folder().rglob("*") if each.is_file()]
+    held = IN_USE if os.name == "nt" else ""  # an empty lock, which Windows does not let go while it is open
+    assert not [each for each in places.cache_folder().rglob("*") if each.is_file() and each.name != held]
 
 
 def test_copies_to_drag_are_exact_and_writable_even_if_the_files_were_not(desk):
