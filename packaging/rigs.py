@@ -1,4 +1,4 @@
-"""Runs the tests that need more than an ordinary user's machine has. docs/promises.md describes them."""
+"""Runs the tests that need more than an ordinary user's machine has. docs/testing.md describes them."""
 
 import argparse
 import os
@@ -10,22 +10,6 @@ import tempfile
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
-ENGINE_TESTS = [
-    f"tests/{name}"
-    for name in (
-        "system",
-        "store",
-        "folder",
-        "history",
-        "check",
-        "second_copy",
-        "search",
-        "cleanup",
-        "service",
-        "cli",
-        "faults",
-    )
-]
 DISK_PROGRAMS = ("losetup", "mount", "umount", "mkfs.ext4", "mkfs.exfat", "mount.exfat-fuse")
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
 
@@ -59,7 +43,7 @@ def servers(options: list[str]) -> int:
 
 def windows(launcher: str, options: list[str]) -> int:
     return subprocess.call(
-        [*shlex.split(launcher), *PYTEST, "--timeout=900", *(options or ENGINE_TESTS)], cwd=PROJECT
+        [*shlex.split(launcher), *PYTEST, "--timeout=900", *(options or ["-m", "not slow"])], cwd=PROJECT
     )
 
 

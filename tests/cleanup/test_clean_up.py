@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from tests.cleanup.support import MB, clean, held, ids, let_days_pass, noise
-from tests.support import wait_until
+from tests.support import not_under_wine, wait_until
 from timemachine.cleanup import clean_up, forget, thinning
 from timemachine.cleanup.room_by_file import room_by_file
 from timemachine.cleanup.space import space_of
@@ -33,6 +33,7 @@ def searched(desk, query):
     return [match.path for match in queries.find(desk.folder.history, query, Progress()).matches]
 
 
+@not_under_wine  # it keeps a descriptor for each look at a locked file, and runs out of them
 def test_a_year_of_daily_use_stays_within_its_limit_and_every_checkpoint_restores(diary):
     diary.configure(max_history_mb=5)
     chooser, checkpoints = random.Random(7), {}

@@ -6,7 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support import PROGRAM, wait_until, write
+from tests.support import PROGRAM, not_under_wine, wait_until, write
 from timemachine.service.status.status import status_of
 from timemachine.service.watching.supervisor import WatchSupervisor
 from timemachine.service.watching.timing import Timing
@@ -59,6 +59,7 @@ def test_protecting_one_folder_twice_at_once_starts_one_history(tmp_path, librar
     assert {folder for folder, _saved in saves} == set(library.folders()) and len(library.folders()) == 1
 
 
+@not_under_wine  # it keeps a descriptor for each look at a locked file, and runs out of them
 def test_the_window_the_watcher_and_command_lines_lose_nothing_while_files_are_written(desk, library):
     finished, typed, failures = threading.Event(), {}, []
 
