@@ -1,15 +1,13 @@
-"""Restores that are shared among threads and done in batches, with the thresholds lowered."""
+"""Restores that are done in batches, with the size of a batch lowered."""
 
 import errno
 import os
 import shutil
-import threading
 
 import pytest
 
 from tests.support import posix_only, reasons
 from timemachine.folder import apply, new_files
-from timemachine.system.processes import side_by_side
 
 MANY = {f"d{n % 5}/e{n % 3}/{n}.txt": f"text {n % 150}" for n in range(200)} | {
     "large": os.urandom(2_000_000)
@@ -18,20 +16,16 @@ MANY = {f"d{n % 5}/e{n % 3}/{n}.txt": f"text {n % 150}" for n in range(200)} | {
 
 @pytest.fixture(autouse=True)
 def lowered(monkeypatch):
-    monkeypatch.setattr(side_by_side, "WORTH_SHARING", 10)
-    monkeypatch.setattr(side_by_side, "usable_cores", lambda: 3)
     monkeypatch.setattr(apply, "_ADDED_AT_ONCE", 70)
 
 
 @posix_only
-def test_all_comes_back_exactly_into_a_copy_and_over_changed_files(desk, monkeypatch):
+def test_all_comes_back_exactly_into_a_copy_and_over_changed_files(desk):
     desk.write(MANY)
     (desk / "d4").chmod(0o700)
     (desk / "d0").chmod(0o555)
     snapshot, wanted = desk.save().snapshot, desk.picture()
-    threads, fill = set(), new_files.fill
-    monkeypatch.setattr(new_files, "fill", lambda *all: threads.add(threading.current_thread()) or fill(*all))
-    assert desk.copy_of(snapshot) == wanted and threads - {threading.current_thread()}
+    assert desk.copy_of(snapshot) == wanted
     desk.write(dict.fromkeys(MANY, "changed"))
     shutil.rmtree(desk / "d4")
     assert desk.restore(snapshot).exact and desk.picture() == wanted
@@ -52,7 +46,7 @@ def test_a_file_that_fails_is_named_and_the_rest_arrive(desk, monkeypatch):
     assert not list(desk.path.rglob(".tm-*"))
 
 
-def test_a_fault_on_a_thread_is_raised_and_leaves_no_temporary_file(desk, monkeypatch):
+def test_a_fault_is_raised_and_leaves_no_temporary_file(desk, monkeypatch):
     snapshot, fill = desk.edit(MANY), new_files.fill
     desk.restore(desk.first)
     monkeypatch.setattr(new_files, "fill", lambda *all: fill(*all) or 1 / (all[1].size - 8))

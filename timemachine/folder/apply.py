@@ -33,7 +33,6 @@ from timemachine.model import (
 )
 from timemachine.system import durable, files, path_case
 from timemachine.system.files import tags
-from timemachine.system.processes import side_by_side
 from timemachine.system.progress import Progress
 
 Ts = TypeVarTuple("Ts")
@@ -183,12 +182,10 @@ class PlanApplier:
         ):
             links = (step for step in steps if _kind(step.after) is EntryKind.LINK)
             self._each(lambda step: self._make_temporary(step, self._write_link), links)
-
-            def write(content: tuple[int, Iterable[bytes]]) -> None:
-                step = written[content[0]]
-                self._attempt(step.path, self._make_temporary, step, self._write_file, content[1], batch)
-
-            side_by_side.for_each(write, contents, len(written))
+            for place, pieces in contents:
+                self._attempt(
+                    written[place].path, self._make_temporary, written[place], self._write_file, pieces, batch
+                )
             batch.finish()
 
     def _make_temporary(self, step: Step, write: Callable[[Step, str, *Ts], None], *arguments: *Ts) -> None:

@@ -4,7 +4,6 @@ import errno
 import os
 import sqlite3
 import sys
-import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -103,16 +102,12 @@ def flush_folders(folders: Collection[str]) -> None:
 
 
 class FlushBatch:
-    """Flushes many new files: one by one when they are few, and a disk at a time where the system can.
-
-    Several threads may add to it.
-    """
+    """Flushes many new files: one by one when they are few, and a disk at a time where the system can."""
 
     def __init__(self, expected_files: int) -> None:
         self._is_large = expected_files >= _WHOLE_DISK_FROM
         self._disks: dict[int, int] = {}  # one descriptor on each
         self._added = 0
-        self._mutex = threading.Lock()
         self._helper = ThreadPoolExecutor(1, "flush")
         self._early: Future[None] | None = None
 
@@ -123,13 +118,11 @@ class FlushBatch:
         elif disk not in self._disks and not (self._is_large and _can_flush_disk(descriptor)):
             flush_file(descriptor)
             return
-        with self._mutex:
-            if disk not in self._disks:
-                self._disks[disk] = os.dup(descriptor)
-            self._added += 1
-            is_due = _HAS_SYNCFS and self._added % _FLUSH_EARLY_EVERY == 0
-            if is_due and (not self._early or self._early.done()):
-                self._early = self._helper.submit(self._flush_early, self._early, self._disks[disk])
+        if disk not in self._disks:
+            self._disks[disk] = os.dup(descriptor)
+        self._added += 1
+        if _HAS_SYNCFS and self._added % _FLUSH_EARLY_EVERY == 0 and (not self._early or self._early.done()):
+            self._early = self._helper.submit(self._flush_early, self._early, self._disks[disk])
 
     @staticmethod
     def _flush_early(earlier: Future[None] | None, descriptor: int) -> None:
