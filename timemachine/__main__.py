@@ -1,5 +1,6 @@
 """Picks a face, and imports only that."""
 
+import gc
 import os
 import sys
 
@@ -16,6 +17,11 @@ def main() -> None:
         from timemachine.history.reading import worker
 
         worker.serve()
+        return
+    if sys.argv[1:2] == ["--words-worker"]:
+        from timemachine.search import tokenizer
+
+        tokenizer.serve()
         return
     if sys.argv[1:] == ["--passphrase-worker"]:
         from timemachine.second_copy.encryption import passphrase
@@ -47,7 +53,9 @@ def main() -> None:
             sys.exit(str(as_user_error(error)))
     from timemachine.cli.main import run
 
-    sys.exit(run(sys.argv[1:], _open_window))
+    code = run(sys.argv[1:], _open_window)
+    gc.freeze()  # or Python would look through every object once more as it ends
+    sys.exit(code)
 
 
 def _open_window(sample: bool, path: "os.PathLike[str] | None", at_login: bool = False) -> int:

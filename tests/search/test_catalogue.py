@@ -131,13 +131,13 @@ def test_cancelling_leaves_no_copies_and_the_rest_for_next_time(desk, search, mo
     desk.edit({f"{number}.html": f"<p>walrus {number}" for number in range(8)})
     progress = Progress()
     with closing(Comparisons()) as reader:
-        compare = reader.compare_files
+        compare = reader.paragraphs
 
         def cancel_and_compare(*paths):
             progress.cancelled = True
             return compare(*paths)
 
-        monkeypatch.setattr(reader, "compare_files", cancel_and_compare)
+        monkeypatch.setattr(reader, "paragraphs", cancel_and_compare)
         with pytest.raises(Cancelled):
             indexing.read_texts(desk.folder.history, reader, progress, everything=True)
     assert list((places.cache_folder() / "compared").iterdir()) == []

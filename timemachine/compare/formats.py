@@ -1,6 +1,5 @@
 """The formats that can be compared, and what a file's name suggests."""
 
-import re
 import unicodedata
 from enum import Enum
 
@@ -70,7 +69,8 @@ _FORMATS = {
     Format.BINARY: (Kind.BINARY, ""),
 }
 _BY_EXTENSION = {ending: format for format, (_, endings) in _FORMATS.items() for ending in endings.split()}
-_MORE_THAN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]|\{\\rtf|%PDF-|<svg")
+_CONTROL_CODES = bytes((*range(0x09), *range(0x0E, 0x20)))
+_MORE_THAN_TEXT = (b"{\\rtf", b"%PDF-", b"<svg")
 
 
 def extension(name: str) -> str:
@@ -89,7 +89,9 @@ def kind_by_name(name: str) -> Kind:
 
 def as_plain_text(name: str, data: bytes) -> str | None:
     """The text of a file that is plainly UTF-8, and so needs no reader and no worker process; otherwise None."""
-    if format_by_name(name) not in (None, Format.TEXT) or _MORE_THAN_TEXT.search(data):
+    if format_by_name(name) not in (None, Format.TEXT) or any(each in data for each in _MORE_THAN_TEXT):
+        return None
+    if len(data.translate(None, _CONTROL_CODES)) < len(data):
         return None
     try:
         return unicodedata.normalize("NFC", data.decode("utf-8-sig"))

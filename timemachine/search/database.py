@@ -15,8 +15,9 @@ from timemachine.system.locks import Lock
 
 T = TypeVar("T")
 
-_VERSION = 6
+_VERSION = 7
 _BUSY_SECONDS = 60
+_CACHE_KB = 8000
 _SCHEMA = """
 CREATE TABLE progress (revision INTEGER, is_starting_over INTEGER, damaged_at_check TEXT);
 INSERT INTO progress VALUES (0, 0, NULL);
@@ -40,6 +41,7 @@ CREATE INDEX unread ON contents (id) WHERE NOT is_read;
 CREATE TABLE passages (id INTEGER PRIMARY KEY, text BLOB);
 CREATE TABLE digests (digest BLOB PRIMARY KEY, passage INTEGER) WITHOUT ROWID;
 CREATE VIRTUAL TABLE passage_words USING fts5(words, content='', columnsize=0, detail=none, tokenize='ascii');
+INSERT INTO passage_words (passage_words, rank) VALUES ('automerge', 12);
 CREATE VIRTUAL TABLE indexed_words USING fts5vocab(passage_words, instance);
 CREATE TABLE uses (passage INTEGER, family INTEGER, PRIMARY KEY (passage, family)) WITHOUT ROWID;
 CREATE TABLE layouts (content INTEGER PRIMARY KEY, family INTEGER, layout BLOB);
@@ -111,7 +113,7 @@ def _connect(history: History) -> sqlite3.Connection:
         path.touch(0o600)
     database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
     try:
-        database.execute("PRAGMA synchronous = NORMAL")
+        database.executescript(f"PRAGMA synchronous = NORMAL; PRAGMA cache_size = -{_CACHE_KB}")
         if _version(database) != _VERSION:
             with lock(history):
                 _create(database)

@@ -10,13 +10,11 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from timemachine.compare.formats import extension
-from timemachine.errors import NotFound, Unavailable
 from timemachine.history.versions.comparisons import Comparisons
 from timemachine.history.versions.temp_copies import IN_USE, Version, scratch_folder, write_version
-from timemachine.history.versions.text import paragraphs_in
 from timemachine.system.durable import StorageErrors
 from timemachine.system.locks import Lock
 from timemachine.system.processes import priority
@@ -24,12 +22,17 @@ from timemachine.system.progress import Progress
 
 T = TypeVar("T")
 
-# Documents lie together, so both sides have work only if the caller can go far ahead.
-_MOST_FILES = 3000
-_MOST_BYTES = 40_000_000
+_MOST_FILES, _MOST_BYTES = 400, 10_000_000
+# Small files go to the worker together, because it stands idle between two requests.
+_FILES_TOGETHER, _BYTES_TOGETHER = 40, 1_000_000
 _SAFE_EXTENSION = re.compile(r"[a-z0-9]{1,16}")
 
 _Answer = tuple[list[str] | None, float]  # the paragraphs, or None if it failed, and the seconds that it took
+
+
+class _Copy(NamedTuple):
+    path: Path
+    size: int
 
 
 class DocumentQueue(Generic[T]):
@@ -39,36 +42,51 @@ class DocumentQueue(Generic[T]):
         self._reader = reader
         self._progress = progress
         self._thread = ThreadPoolExecutor(1, "read documents", priority.handed_down())
-        self._waiting: deque[tuple[T, int, Future[_Answer]]] = deque()
+        self._labels: deque[tuple[T, int]] = deque()  # with their files' sizes
+        self._unsent: list[_Copy] = []
+        self._sent: deque[Future[list[_Answer]]] = deque()
         self._bytes = 0
         self._numbers = count()
         self._afterwards = ExitStack()
 
+    def has_room(self) -> bool:
+        return len(self._labels) < _MOST_FILES // 2 and self._bytes < _MOST_BYTES // 2
+
     def put(self, label: T, version: Version) -> None:
-        ending = extension(version.path)  # all that a reader takes from the name
+        ending, size = extension(version.path), version.entry.size  # all that a reader takes from the name
         copy = (
             self._scratch / f"{next(self._numbers)}.{ending if _SAFE_EXTENSION.fullmatch(ending) else 'bin'}"
         )
         write_version(version, copy, self._progress)
-        self._waiting.append((label, version.entry.size, self._thread.submit(self._read, copy)))
-        self._bytes += version.entry.size
+        if (
+            len(self._unsent) == _FILES_TOGETHER
+            or sum(each.size for each in self._unsent) + size > _BYTES_TOGETHER
+        ):
+            self._send()
+        self._unsent.append(_Copy(copy, size))
+        self._labels.append((label, size))
+        self._bytes += size
 
     def answers(self, *, every: bool) -> Iterator[tuple[T, list[str] | None, float]]:
         """Without `every`, it waits only while the queue is full."""
-        while self._waiting:
-            label, size, answer = self._waiting[0]
-            if not (every or answer.done() or len(self._waiting) > _MOST_FILES or self._bytes > _MOST_BYTES):
+        while self._labels:
+            if not self._sent:
+                self._send()
+            is_full = len(self._labels) > _MOST_FILES or self._bytes > _MOST_BYTES
+            if not (every or is_full or self._sent[0].done()):
                 return
             self._progress.stop_if_cancelled()
-            paragraphs, seconds = answer.result()
-            self._waiting.popleft()
-            self._bytes -= size
-            yield label, paragraphs, seconds
+            answers = self._sent[0].result()
+            self._sent.popleft()
+            for paragraphs, seconds in answers:
+                label, size = self._labels.popleft()
+                self._bytes -= size
+                yield label, paragraphs, seconds
 
     def close(self) -> None:
         with self._afterwards:
             self._thread.shutdown(wait=False, cancel_futures=True)
-            while running := [answer for _label, _size, answer in self._waiting if not answer.done()]:
+            while running := [answer for answer in self._sent if not answer.done()]:
                 self._reader.cancel()
                 wait(running, 0.05)
 
@@ -80,13 +98,18 @@ class DocumentQueue(Generic[T]):
             self._afterwards.enter_context(Lock(folder / IN_USE))
         return folder
 
-    def _read(self, copy: Path) -> _Answer:
+    def _send(self) -> None:
+        if copies := [each.path for each in self._unsent]:
+            self._sent.append(self._thread.submit(self._read, copies))
+            self._unsent = []
+
+    def _read(self, copies: list[Path]) -> list[_Answer]:
         self._progress.stop_if_cancelled()
         started = time.monotonic()
-        try:
-            paragraphs = paragraphs_in(self._reader.compare_files(copy, copy))
-        except (NotFound, Unavailable):  # a virus scanner or a cleaning tool has taken the copy
-            paragraphs = None
-        with suppress(OSError):  # it goes with its folder
-            copy.unlink()
-        return paragraphs, time.monotonic() - started
+        texts = self._reader.paragraphs(copies)
+        if texts is None and len(copies) > 1:  # the one that is to blame must not fail the others
+            return [answer for copy in copies for answer in self._read([copy])]
+        for copy in copies:
+            with suppress(OSError):  # it goes with its folder
+                copy.unlink()
+        return [(text, (time.monotonic() - started) / len(copies)) for text in texts or [None]]

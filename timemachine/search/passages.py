@@ -11,9 +11,9 @@ import hashlib
 import operator
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, count, repeat
 from typing import NamedTuple
 
 import zstandard
@@ -26,6 +26,7 @@ from timemachine.search import tokens
 from timemachine.system.log import record_failure
 
 _DIGEST_BYTES = 12
+_MOST_ARGUMENTS = 500
 _LONG_TEXT = 16_000
 _SMALL_EDIT = 0.1  # of a text's length
 _LAYOUT = msgpack.Decoder(tuple[list[int], list[int]])
@@ -39,61 +40,76 @@ class Layout(NamedTuple):
     lengths: list[int]  # empty if the text of all of them is kept
 
 
-class Text(NamedTuple):
-    """A content that has been read."""
+class Text:
+    """A content that has been read, cut into passages."""
 
-    content: int
-    family: int
-    passages: list[str]
-    is_plain: bool  # `plain_lines` gave it, so it is cheap to read again
+    def __init__(self, content: int, family: int, paragraphs: list[str], is_plain: bool) -> None:
+        self.content, self.family = content, family
+        self.is_plain = is_plain  # `plain_lines` gave it, so it is cheap to read again
+        self.passages = list(tokens.passages(paragraphs))
+        self.digests = [
+            hashlib.sha256(each.encode(errors="replace")).digest()[:_DIGEST_BYTES] for each in self.passages
+        ]
 
 
-def add(database: sqlite3.Connection, texts: Iterable[Text]) -> None:
-    """The caller holds a transaction."""
+def unknown(database: sqlite3.Connection, texts: Collection[Text]) -> list[str]:
+    """The passages of these texts that the catalogue does not have yet."""
+    known = _numbers_of(database, texts)
+    pairs = (pair for text in texts for pair in zip(text.digests, text.passages, strict=True))
+    return [passage for digest, passage in pairs if digest not in known]
+
+
+def add(database: sqlite3.Connection, texts: Collection[Text], words: Mapping[str, str]) -> None:
+    """`words` has the `distinct_words` of some of the passages. The caller holds a transaction."""
     compress = zstandard.ZstdCompressor().compress
     (last,) = database.execute("SELECT coalesce(max(id), 0) FROM passages").fetchone()
+    numbers = _numbers_of(database, texts)
+    added: dict[bytes, str] = {}
+    kept: dict[int, str] = {}
+    uses: set[tuple[int, int]] = set()
+    layouts = []
     for text in texts:
-        encoded = [passage.encode(errors="replace") for passage in text.passages]
-        digests = [hashlib.blake2b(each, digest_size=_DIGEST_BYTES).digest() for each in encoded]
-        known = _numbers_of(database, digests)
-        new = {digest: data for digest, data in zip(digests, encoded, strict=True) if digest not in known}
-        numbers = known | {digest: number for number, digest in enumerate(new, last + 1)}
-        last += len(new)
-        is_kept = not text.is_plain or _is_small_edit(encoded, new.values())
-        database.executemany("INSERT INTO digests VALUES (?, ?)", [(each, numbers[each]) for each in new])
-        database.executemany(
-            "INSERT INTO passages VALUES (?, ?)",
-            ((numbers[digest], compress(data) if is_kept else None) for digest, data in new.items()),
-        )
-        database.executemany(
-            "INSERT INTO passage_words (rowid, words) VALUES (?, ?)",
-            ((numbers[digest], tokens.distinct_words(data.decode())) for digest, data in new.items()),
-        )
-        if known and not text.is_plain:  # the plain text that has them too may leave the history
-            for digest, data in zip(digests, encoded, strict=True):
-                if digest in known and _kept_text(database, known[digest]) is None:
-                    database.execute(
-                        "UPDATE passages SET text = ? WHERE id = ?", (compress(data), known[digest])
-                    )
-        database.executemany(
-            "INSERT OR IGNORE INTO uses VALUES (?, ?)", [(number, text.family) for number in numbers.values()]
-        )
-        order = [numbers[digest] for digest in digests]
+        own = dict(zip(text.digests, text.passages, strict=True))
+        new = {digest: passage for digest, passage in own.items() if digest not in numbers}
+        numbers.update(zip(new, count(last + len(added) + 1)))
+        added |= new
+        if not text.is_plain:  # the known ones too: a plain text that has them may leave the history
+            kept.update((numbers[digest], passage) for digest, passage in own.items())
+        elif _is_small_edit(text.passages, new.values()):
+            kept.update((numbers[digest], passage) for digest, passage in new.items())
+        order = [numbers[digest] for digest in text.digests]
+        uses.update(zip(order, repeat(text.family)))
         steps = list(map(operator.sub, order, [0, *order]))  # mostly 1, which compresses to nothing
         layout = compress(msgpack.encode((steps, list(map(len, text.passages)) if text.is_plain else [])))
-        database.execute("INSERT INTO layouts VALUES (?, ?, ?)", (text.content, text.family, layout))
+        layouts.append((text.content, text.family, layout))
+
+    def packed(number: int) -> bytes | None:
+        return compress(kept[number].encode(errors="replace")) if number in kept else None
+
+    lacking = [each for each in kept if each <= last and _kept_text(database, each) is None]
+    run = database.executemany
+    run("UPDATE passages SET text = ? WHERE id = ?", [(packed(each), each) for each in lacking])
+    run("INSERT INTO passages VALUES (?, ?)", [(numbers[each], packed(numbers[each])) for each in added])
+    run("INSERT INTO digests VALUES (?, ?)", [(each, numbers[each]) for each in sorted(added)])
+    run(
+        "INSERT INTO passage_words (rowid, words) VALUES (?, ?)",
+        ((numbers[each], words.get(text) or tokens.distinct_words(text)) for each, text in added.items()),
+    )
+    run("INSERT OR IGNORE INTO uses VALUES (?, ?)", sorted(uses))
+    run("INSERT INTO layouts VALUES (?, ?, ?)", layouts)
 
 
-def _numbers_of(database: sqlite3.Connection, digests: list[bytes]) -> dict[bytes, int]:
+def _numbers_of(database: sqlite3.Connection, texts: Iterable[Text]) -> dict[bytes, int]:
+    digests = list({digest for text in texts for digest in text.digests})
     numbers: dict[bytes, int] = {}
-    for start in range(0, len(digests), 50):
-        some = digests[start : start + 50]
+    for start in range(0, len(digests), _MOST_ARGUMENTS):
+        some = digests[start : start + _MOST_ARGUMENTS]
         query = f"SELECT digest, passage FROM digests WHERE digest IN ({','.join('?' * len(some))})"
         numbers.update(database.execute(query, some))
     return numbers
 
 
-def _is_small_edit(whole: list[bytes], new: Iterable[bytes]) -> bool:
+def _is_small_edit(whole: list[str], new: Iterable[str]) -> bool:
     """Then a search would have to read all of each version for the sake of a passage or two."""
     length = sum(map(len, whole))
     return length > _LONG_TEXT and sum(map(len, new)) < length * _SMALL_EDIT

@@ -29,6 +29,7 @@ _LEADS = re.compile(_DIGIT_GROUPS), re.compile(_HYPHENATED.format("[-‐]"))
 _ASCII_LEADS = re.compile(_DIGIT_GROUPS.replace(r"\d", "[0-9]")), re.compile(_HYPHENATED.format("-"))
 _PAIRED_BY = "·"  # in no word, and yet no separator to SQLite
 _LETTERS_AND_DIGITS = re.compile(r"[^\W\d_]+|\d+")
+_ASCII_LETTERS_AND_DIGITS = re.compile("[a-z]+|[0-9]+")
 _HUMP = re.compile(r"(?<=[^\W\d_])(?=[A-ZÀ-Þ][a-zß-ÿ])|(?<=[a-zß-ÿ])(?=[A-ZÀ-Þ])")
 _SHORTEST_JOINED = 4
 
@@ -79,11 +80,16 @@ def _fold_lines(text: str) -> str:
 
 def _split(folded: str) -> list[str]:
     """Plain words skip the pattern, which is slow."""
-    words = folded.encode(errors="replace").translate(_ASCII_SIGNS_TO_SPACES).decode().split()
+    words = _rough_words(folded)
     if folded.isascii():
         return words
     find = re.compile(_TOKEN).findall
     return [token for word in words for token in ((word,) if word.isascii() else find(word))]
+
+
+def _rough_words(folded: str) -> list[str]:
+    """Split at the signs of ASCII alone."""
+    return folded.encode(errors="replace").translate(_ASCII_SIGNS_TO_SPACES).decode().split()
 
 
 def indexed_words(text: str) -> str:
@@ -94,11 +100,14 @@ def indexed_words(text: str) -> str:
 
 def distinct_words(passage: str) -> str:
     """The same in no order, for an index without positions, and each two neighbours in an unspaced script."""
-    words = _split(folded := _fold_lines(passage))
-    distinct = set(words)
-    distinct |= _other_spellings(folded, distinct)
-    if not folded.isascii() and re.search(f"[{_UNSPACED}]", folded):
-        distinct.update(_pairs(words))
+    distinct = set(_rough_words(folded := _fold_lines(passage)))
+    pairs = []
+    if not folded.isascii():
+        foreign = list(filterfalse(str.isascii, distinct))
+        distinct.difference_update(foreign)
+        distinct.update(re.findall(_TOKEN, joined := " ".join(foreign)))
+        pairs = _pairs(_split(folded)) if re.search(f"[{_UNSPACED}]", joined) else []
+    distinct.update(_other_spellings(folded, distinct), pairs)
     return " ".join(distinct)
 
 
@@ -121,8 +130,8 @@ def _other_spellings(folded: str, words: set[str]) -> set[str]:
         start, done = max(done, folded.rfind(" ", done, lead.start())), lead.end()
         others.update(map("".join, _BROKEN_WORD.findall(folded, start, done)))
     # A footnote's mark is often glued to its word.
-    glued = filterfalse(str.isdigit, filterfalse(str.isalpha, words))
-    others.update(_LETTERS_AND_DIGITS.findall(" ".join(glued)))
+    glued = " ".join(filterfalse(str.isdigit, filterfalse(str.isalpha, words)))
+    others.update((_ASCII_LETTERS_AND_DIGITS if glued.isascii() else _LETTERS_AND_DIGITS).findall(glued))
     return others
 
 

@@ -49,6 +49,8 @@ def detect(path: Path, name: str) -> Format:
         found = Format.PICTURE
     elif _SVG.match(head) or (named is Format.SVG and head.startswith(b"\x1f\x8b")):
         found = Format.SVG
+    elif named is Format.HTML and re.match(rb"(?i)\s*<(!doctype html|html)", head):
+        found = Format.HTML
     elif encoding_of(head):
         found = _text_format(head, named)
     else:

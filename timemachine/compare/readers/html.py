@@ -19,8 +19,8 @@ from timemachine.compare.rich_text import RichText
 from timemachine.compare.values import Style
 from timemachine.system.language import _
 
-_UNSEEN = {"head", "script", "style", "template", "svg", "iframe", "object"}
-_BLOCKS = {
+UNSEEN = {"head", "script", "style", "template", "svg", "iframe", "object"}
+BLOCKS = {
     "p", "div", "section", "article", "header", "footer", "main", "nav", "aside", "blockquote", "pre", "ul", "ol", "li",
     "dl", "dt", "dd", "figure", "figcaption", "address", "form", "hr", "table", "caption", "tr", "td", "th", "body",
     "h1", "h2", "h3", "h4", "h5", "h6", "details", "summary", "option", "center",
@@ -53,6 +53,11 @@ def read_html(path: Path) -> Document:
     return document
 
 
+def parse(html: str) -> Element:
+    parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True, remove_pis=True)
+    return etree.fromstring(html.encode(errors="replace").strip() + b"<p>", parser)
+
+
 class Page:
     """Turns HTML into the lines of a Document."""
 
@@ -62,8 +67,7 @@ class Page:
         self._line, self._style, self._prefix, self._layout = RichText(), Style.BODY, "", Layout()
 
     def add(self, html: str) -> Element:
-        parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True, remove_pis=True)
-        root = etree.fromstring(html.encode(errors="replace").strip() + b"<p>", parser)
+        root = parse(html)
         self._element(root, PLAIN, 0)
         self._end_line()
         return root
@@ -87,13 +91,13 @@ class Page:
 
     def _element(self, element: Element, look: Look, depth: int, is_kept: bool = False) -> None:
         tag = str(element.tag).rpartition(":")[2]
-        if tag in _UNSEEN:
+        if tag in UNSEEN:
             return
         if depth > _DEEPEST:
             self._write(all_text(element), look, False)
             return
         look, outer = self._look(tag, element, look), (self._style, self._layout)
-        if tag in _BLOCKS:
+        if tag in BLOCKS:
             self._end_line()
             self._start_block(tag, element)
         if tag == "br":
@@ -109,7 +113,7 @@ class Page:
             for inner in element:
                 self._element(inner, look, depth + 1, is_kept)
                 self._write(inner.tail, look, is_kept)
-        if tag in _BLOCKS:
+        if tag in BLOCKS:
             self._end_line()
             self._style, self._layout = outer
 

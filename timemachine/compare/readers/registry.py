@@ -46,3 +46,12 @@ def read(format: Format, path: Path, name: str) -> Content:
     reader = getattr(import_module(f"{__package__}.{module}"), function)
     content: Content = reader(path, name) if format in _READERS_BY_NAME else reader(path)
     return content
+
+
+def read_words(format: Format, path: Path, name: str) -> Content:
+    """As `read`, for someone who needs no formatting."""
+    if format is Format.HTML:
+        from timemachine.compare.readers.html_words import read_html_words
+
+        return read_html_words(path)
+    return read(format, path, name)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -71,6 +72,13 @@ class Comparer:
         if before == after and answer.status is Status.OK:
             return replace(answer, summary=_("Contents unchanged"))
         return answer
+
+    def paragraphs(self, paths: Sequence[Path]) -> list[list[str] | None] | None:
+        """Each file's text, or None for one that cannot be read. None for all if the worker died or ran out of time."""
+        several = tuple(os.fsencode(path.absolute()) for path in paths)
+        return self._send(
+            Request(Task.READ_WORDS, paths[0].name, None, None, self._memory_limit, several=several)
+        ).texts
 
     def summarise(
         self, name: str, before: Path | None, after: Path | None, lease: Path | None = None

@@ -24,6 +24,7 @@ class Task(StrEnum):
     RENDER_PAGES = "render-pages"
     MERGE = "merge"
     EXTRACT = "extract"
+    READ_WORDS = "read-words"
     EXPORT = "export"
     THUMBNAIL = "thumbnail"
 
@@ -44,6 +45,7 @@ class Request(Struct, frozen=True):
     export: Format | None = None
     # A directory. With one, the worker may keep what it parsed, and it ends once the directory is gone.
     lease: bytes | None = None
+    several: tuple[bytes, ...] = ()  # the files whose words are to be read, each by its own name
 
 
 class Reply(Struct, frozen=True):
@@ -56,6 +58,7 @@ class Reply(Struct, frozen=True):
         None  # an `Extract` as MessagePack, a thumbnail, or an export whose notes say what it lacks
     )
     gist: Gist | None = None
+    texts: list[list[str] | None] | None = None  # each file's paragraphs, or None where it could not be read
 
 
 class _Rows(Struct, frozen=True):

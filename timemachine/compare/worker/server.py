@@ -21,6 +21,7 @@ from timemachine.compare.edit.values import Merged, Refusal
 from timemachine.compare.formats import kind_by_name
 from timemachine.compare.limits import Unreadable
 from timemachine.compare.readers import registry
+from timemachine.compare.searchable import paragraphs_in
 from timemachine.compare.values import Comparison, Kind, Status, gist_of
 from timemachine.compare.worker.parsed import ParsedVersions
 from timemachine.compare.worker.protocol import Reply, Request, Task, receive, send_reply
@@ -84,6 +85,8 @@ def _answer(request: Request, read: registry.Reader) -> Reply:
     before, after = (None if p is None else Path(os.fsdecode(p)) for p in (request.before, request.after))
     kind = kind_by_name(request.name)
     try:
+        if request.task is Task.READ_WORDS:
+            return _words_of(request)
         if request.task is Task.RENDER_PAGES:
             from timemachine.compare.pictures.pdf_pages import render_pair
 
@@ -114,7 +117,7 @@ def _answer(request: Request, read: registry.Reader) -> Reply:
             request.name,
             before,
             after,
-            previews=request.task is Task.COMPARE,
+            previews=request.task is Task.COMPARE and not request.several,
             before_name=request.before_name,
             read=read,
         )
@@ -133,3 +136,17 @@ def _answer(request: Request, read: registry.Reader) -> Reply:
         cause = _("This file could not be compared because of an unexpected error ({error}).")
         failed = Unreadable(Status.DAMAGED, cause.format(error=type(error).__name__))
         return Reply(failed.as_comparison(kind), traceback.format_exc())
+
+
+def _words_of(request: Request) -> Reply:
+    texts, traces, verdict = [], "", Comparison(Kind.TEXT)
+    for path in request.several:
+        name = os.path.basename(os.fsdecode(path))
+        shown = _answer(
+            replace(request, task=Task.COMPARE, name=name, before=path, after=path), registry.read_words
+        )
+        texts.append(paragraphs_in(shown.comparison))
+        traces += shown.trace
+        if shown.comparison.status is Status.TOO_LARGE:  # the app then starts a fresh process
+            verdict = shown.comparison
+    return Reply(verdict, traces, texts=texts)

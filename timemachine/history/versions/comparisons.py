@@ -93,6 +93,9 @@ class Comparisons:
         self._pair, self._name = (before, after), after.name
         return self._comparer.compare_files(before, after)
 
+    def paragraphs(self, paths: list[Path]) -> list[list[str] | None] | None:
+        return self._comparer.paragraphs(paths)
+
     def render_pages(self, pages: Pairing) -> PictureComparison:
         return self._comparer.render_pages(self._pair[0], pages.before, self._pair[1], pages.after)
 
