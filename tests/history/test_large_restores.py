@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.support import posix_only, reasons
-from timemachine.folder import apply, new_files
+from timemachine.folder import new_files, room
 
 MANY = {f"d{n % 5}/e{n % 3}/{n}.txt": f"text {n % 150}" for n in range(200)} | {
     "large": os.urandom(2_000_000)
@@ -16,7 +16,7 @@ MANY = {f"d{n % 5}/e{n % 3}/{n}.txt": f"text {n % 150}" for n in range(200)} | {
 
 @pytest.fixture(autouse=True)
 def lowered(monkeypatch):
-    monkeypatch.setattr(apply, "_ADDED_AT_ONCE", 70)
+    monkeypatch.setattr(room, "_ADDED_AT_ONCE", 70)
 
 
 @posix_only

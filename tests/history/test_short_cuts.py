@@ -217,3 +217,18 @@ def test_a_write_that_fails_on_a_helpers_thread_fails_the_snapshot_and_leaves_no
         desk.save()
     assert desk.packs() == before
     assert desk.copy_of(desk.save().snapshot) == desk.picture()
+
+
+def test_a_full_scan_of_a_large_directory_looks_closely_only_at_what_changed(desk, small_pages, monkeypatch):
+    desk.edit({f"big/{number}.txt": str(number) for number in range(30)})
+    desk.write({"big/3.txt": "x", "big/new.txt": "new", "big/new.tmp": "skipped"})
+    (desk / "big/4.txt").unlink()
+    (desk / "big/5.txt").chmod(0o444)
+    os.utime(desk / "big/6.txt", (0, 1_000_000_000))
+    entry, seen = Scan._entry, []
+    with monkeypatch.context() as patch:
+        patch.setattr(Scan, "_entry", lambda *arguments: seen.append(arguments[3]) or entry(*arguments))
+        root = desk.save().snapshot.root
+    in_it = [path.removeprefix("big/") for path in seen if path.startswith("big/")]
+    assert in_it == ["3.txt", "5.txt", "6.txt", "new.tmp", "new.txt"]
+    assert root == read_from_nothing(desk)

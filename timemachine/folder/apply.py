@@ -40,7 +40,6 @@ Ts = TypeVarTuple("Ts")
 ReadFiles = Callable[[Sequence[bytes]], Generator[tuple[int, Iterable[bytes]], None, None]]
 # What the plan expects at the paths of a database and its journals, or of a package's parts.
 Group = Mapping[str, Entry | None]
-_ADDED_AT_ONCE = 30_000
 _TAKES_DESCRIPTORS = {os.utime, os.chmod} <= os.supports_fd
 
 
@@ -83,17 +82,19 @@ class PlanApplier:
         self.respelled: set[str] = set()  # unwanted folders that became wanted ones, by their old spelling
 
     def apply(
-        self, steps: list[Step], unwanted_folders: Collection[str] = (), together: Collection[Group] = ()
+        self,
+        steps: list[Step],
+        unwanted_folders: Collection[str] = (),
+        together: Collection[Group] = (),
+        make_root: Callable[[], None] = lambda: None,
     ) -> None:
         """`steps` list each folder before its contents. What cannot be done ends up in `left`.
 
         `unwanted_folders` stay only for the skipped files in them. The files of each group in `together` change
-        only if all of them can. Raises NoRoom, before any change, if the drive is too small.
+        only if all of them can. Raises NoRoom, before any change and before `make_root`, if the drive is too small.
         """
         batches = room.in_batches(self._root, steps, together)
-        if len(batches) == 1 and not together and not any(step.before for step in steps):
-            # Nothing is replaced, so there is no need to have every file waiting before the first is named.
-            batches = [steps[at : at + _ADDED_AT_ONCE] for at in range(0, len(steps), _ADDED_AT_ONCE)]
+        make_root()
         self._new_folders = {
             step.path: step.after.mode
             for step in steps

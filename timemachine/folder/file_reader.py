@@ -84,6 +84,21 @@ class FileReader:
             is_final,
         )
 
+    def is_as_known(
+        self, status: os.stat_result, known: Entry, trusted: Collection[bytes], fingerprints: list[bytes]
+    ) -> bool:
+        """Whether `entry` would give `known` again without reading. If so, the file counts as seen."""
+        stamp = stable_read.stamp_of(status)
+        if (fingerprint := file_fingerprint(stamp, known.ref)) not in trusted or files.is_cloud_only(status):
+            return False
+        now = stamp[0], stamp[1], files.permission_bits(status), holes.is_sparse(status)
+        if now != (known.size, known.mtime, known.mode, known.sparse):
+            return False
+        fingerprints.append(fingerprint)
+        self._progress.files += 1
+        self._progress.bytes += stamp[0]
+        return True
+
     def _read(self, location: str, status: os.stat_result, now: int) -> tuple[bytes, os.stat_result]:
         if stable_read.is_past_racy_window(stable_read.stamp_of(status), now) and (
             file_id := stable_read.read_settled(location, status, now, self._put_file)

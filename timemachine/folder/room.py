@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cache
 
 from timemachine.errors import NoRoom
@@ -15,6 +15,7 @@ from timemachine.system.language import _
 _BLOCK = 4096
 _SLACK = 256 * 1024  # for directories, and for the record of the result if the history is on the same drive
 _WORTH_ASKING = 256 * 1024
+_ADDED_AT_ONCE = 30_000
 
 
 def needs_writing(step: Step) -> bool:
@@ -23,13 +24,16 @@ def needs_writing(step: Step) -> bool:
     return not step.before or (step.before.kind, step.before.ref) != (step.after.kind, step.after.ref)
 
 
-def in_batches(root: str, steps: list[Step], together: Iterable[Collection[str]] = ()) -> list[list[Step]]:
+def in_batches(root: str, steps: list[Step], together: Collection[Collection[str]] = ()) -> list[list[Step]]:
     """The steps in batches that each fit once the one before is done: as a rule, one. Raises NoRoom if none do.
 
     The paths of each group in `together` share a batch.
     """
-    if sum(map(_taken, steps)) < _WORTH_ASKING:
-        return [steps]
+    taken = Counter[str]()
+    for step in steps:
+        taken[parent_of(step.path)] += _taken(step)
+    if taken.total() < _WORTH_ASKING:
+        return _with_room_for_all(steps, together)
 
     @cache
     def drive_of(folder: str) -> tuple[int, str]:
@@ -40,14 +44,14 @@ def in_batches(root: str, steps: list[Step], together: Iterable[Collection[str]]
             return drive_of(parent_of(folder)) if folder else _above(root)
 
     needed = Counter[tuple[int, str]]()
-    for step in steps:
-        needed[drive_of(parent_of(step.path))] += _taken(step)
+    for folder, size in taken.items():
+        needed[drive_of(folder)] += size
     by_device = dict(needed.keys())
     if all(
         sum(size for (on, _location), size in needed.items() if on == device) <= _free(location)
         for device, location in by_device.items()
     ):
-        return [steps]
+        return _with_room_for_all(steps, together)
     leader: dict[str, str] = {}
     for group in together:
         leader |= dict.fromkeys(group, min(group))
@@ -61,6 +65,13 @@ def in_batches(root: str, steps: list[Step], together: Iterable[Collection[str]]
     drives = [(_free(location), there) for location, there in by_drive.values()]
     first = [step for step in steps if not _writes(units[leader.get(step.path, step.path)])]
     return [first, *(batch for free, there in drives for batch in _fitted(root, there, free))]
+
+
+def _with_room_for_all(steps: list[Step], together: Collection[Collection[str]]) -> list[list[Step]]:
+    if together or any(step.before for step in steps):
+        return [steps]
+    # Nothing is replaced, so there is no need to have every file waiting before the first is named.
+    return [steps[at : at + _ADDED_AT_ONCE] for at in range(0, len(steps), _ADDED_AT_ONCE)]
 
 
 def _fitted(root: str, units: list[list[Step]], free: float) -> list[list[Step]]:

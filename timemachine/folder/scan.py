@@ -145,7 +145,8 @@ class Scan:
         here = _Directory(location, path, earlier, thorough, self._cache.files_in(path) if earlier else ())
         stubs = files.cloud_stubs(items)
         tree = {name: _stale(earlier.get(name), SkipReason.CLOUD_ONLY) for name in stubs.values()}
-        for name in sorted(items):
+        tree |= (unchanged := {} if stubs else self._unchanged_files(here, items))
+        for name in sorted(items.keys() - unchanged.keys()):
             if name in read:
                 tree[name] = _taken_in(here, name, read[name])
             elif name not in stubs and (entry := self._child(here, items[name])):
@@ -163,7 +164,28 @@ class Scan:
             return skipped
         if not corrections and here.fields.keys() == items.keys():
             self._cache.set_listing(path, listing_fingerprint({name: here.fields[name] for name in items}))
+        if unchanged:
+            edits = {name: tree.get(name) for name in (earlier.keys() | tree.keys()) - unchanged.keys()}
+            return self._trees.update(last, edits | corrections, mode)
         return self._trees.save(tree, mode)
+
+    def _unchanged_files(self, here: _Directory, items: Mapping[str, Listed]) -> dict[str, Entry]:
+        """A short cut through a large directory in which a few names changed: the files that plainly did not."""
+        if here.thorough or len(here.trusted) <= _WORTH_NOT_LISTING or self._skipping.is_searched(here.path):
+            return {}
+        if not self._skipping.is_plain(here.path) or any(name in items for name in environments.MARKERS):
+            return {}
+        found, hinted = {}, self._leads.get(here.path, ())
+        for name, known in here.earlier.items():
+            if known.kind is _FILE and not known.skip and name in items and name not in hinted:
+                self._progress.stop_if_cancelled()
+                try:
+                    status = files.status_of_listed(items[name])
+                except OSError:  # met again, and explained
+                    continue
+                if self._reader.is_as_known(status, known, here.trusted, here.fingerprints):
+                    found[name], here.fields[name] = known, files.stat_fields_of(status)
+        return found
 
     def _listing_and_files(
         self, location: str, path: str, last: Entry | None

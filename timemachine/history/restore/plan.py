@@ -79,7 +79,11 @@ class _Planner:
         """Plan for a folder's contents, and say whether all of them will end up as the target has them."""
         present, wanted, former = self._load(now), self._load(target), self._load(base)
         reached = True
-        for name in sorted(present.keys() | wanted.keys()):
+        # Most of a large directory is as it should be, and needs no visit.
+        alike = {
+            name for name, had in present.items() if chosen and had == wanted.get(name) and _is_whole(had)
+        }
+        for name in sorted((present.keys() | wanted.keys()) - alike):
             child = join(path, name)
             is_chosen = chosen or child in self._chosen
             if target is None and is_file_managers(name) and present[name].skip is SkipReason.SYSTEM:
@@ -193,6 +197,10 @@ class _Planner:
             missed = wanted is not None or reason.is_failure
         if reason.needs_attention or wanted or (target is None and not reason.is_clutter):
             self.plan.left.append(Untouched(path, reason, missed, now.cause))
+
+
+def _is_whole(entry: Entry) -> bool:
+    return not (entry.skip or entry.skips)
 
 
 def _edited_since(now: Entry | None, target: Entry | None, base: Entry | None) -> bool:

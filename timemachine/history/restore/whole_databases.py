@@ -13,6 +13,7 @@ from timemachine.model import (
     Entry,
     EntryKind,
     LoadTree,
+    Tree,
     Untouched,
     UntouchedReason,
     ancestors,
@@ -32,7 +33,7 @@ def plan_with_databases(history: History, load: LoadTree, now: Entry | None, goa
         excluded=frozenset(finder.widened(goal.excluded)),
         forced=frozenset(finder.widened(goal.forced)),
     )
-    plan = make_plan(load, now, goal)
+    plan = make_plan(finder.load, now, goal)
     found = finder.databases_among(each.path for rows in (plan.steps, plan.left) for each in rows)
     if not found:
         return plan
@@ -92,6 +93,14 @@ class _Finder:
     def __init__(self, history: History, load: LoadTree, now: Entry | None, target: Entry) -> None:
         self._history, self._load, self._now, self._target = history, load, now, target
         self._with_journal: dict[str, set[str]] = {}
+        self._journals: dict[bytes, list[str]] = {}  # by the tree that lists them
+
+    def load(self, folder: Entry | None) -> Tree:
+        """Notes the names of journals on the way, so that no tree is read again for them."""
+        tree = self._load(folder)
+        if folder and folder.is_folder and folder.ref not in self._journals:
+            self._journals[folder.ref] = [name for name in tree if name.endswith(databases.JOURNAL_SUFFIXES)]
+        return tree
 
     def widened(self, paths: Iterable[str]) -> list[str]:
         paths = list(paths)
@@ -105,16 +114,20 @@ class _Finder:
     def _journalled_in(self, folder: str) -> set[str]:
         if folder not in self._with_journal:
             try:
-                trees = [self._load(lookup(self._load, root, folder)) for root in (self._now, self._target)]
+                names = [
+                    name for root in (self._now, self._target) for name in self._journals_in(root, folder)
+                ]
             except Damaged:  # the plan leaves this folder, and says why
-                trees = []
-            self._with_journal[folder] = {
-                databases.database_of(join(folder, name))
-                for tree in trees
-                for name in tree
-                if name.endswith(databases.JOURNAL_SUFFIXES)
-            }
+                names = []
+            self._with_journal[folder] = {databases.database_of(join(folder, name)) for name in names}
         return self._with_journal[folder]
+
+    def _journals_in(self, root: Entry | None, path: str) -> list[str]:
+        if not ((folder := lookup(self._load, root, path)) and folder.is_folder):
+            return []
+        if folder.ref not in self._journals:
+            self.load(folder)
+        return self._journals[folder.ref]
 
     def _is_database(self, path: str) -> bool:
         if self._now and databases.is_database_at(files.long_path(self._history.folder() / path)):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from timemachine.errors import BadInput, StorageFailed
-from timemachine.folder import new_files, room
+from timemachine.folder import new_files
 from timemachine.folder.apply import PlanApplier
 from timemachine.history import diff, reasons, saving
 from timemachine.history.diff import lookup
@@ -106,13 +106,15 @@ def _apply(
 ) -> list[Untouched]:
     """With `mode`, the destination stands for the protected folder, and is made as private as that."""
     applier = PlanApplier(str(destination), history.id, partial(read_files, history.store), {}, progress)
-    try:
-        room.in_batches(str(destination), steps)  # refused before even the folder is made
+
+    def make_root() -> None:
         if mode is None:
             durable.make_folders(destination)
         else:
             new_files.make_root(destination, mode)
-        applier.apply(steps)
+
+    try:
+        applier.apply(steps, make_root=make_root)
     except OSError as error:
         raise _cannot_write(destination, files.explain(error)) from error
     return [*applier.left.values(), *applier.without_tags]
