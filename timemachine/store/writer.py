@@ -115,7 +115,8 @@ class Writer:
     def choose(self, offer: Offer) -> bytes:
         """A flag for each offered id: whether it is wanted."""
         object_ids, chunked = offer
-        wanted = bytes(not self._has(each, _DATA) for each in object_ids)
+        had = {each for each in self._id_filter.add_all(object_ids) if self._has(each, _DATA)}
+        wanted = bytes([each not in had for each in object_ids])
         self._promised.update(compress(object_ids, wanted))
         for file_id, chunk_ids in chunked:
             self._promised_lists.append((file_id, chunk_ids, not self._promised.isdisjoint(chunk_ids)))
@@ -127,8 +128,6 @@ class Writer:
             self._pack_for(len(stored)).add_frame(stored, list(map(Member, object_ids, repeat(_DATA), sizes)))
         self._unsealed.update(zip(object_ids, repeat(_DATA)))
         self._promised.difference_update(object_ids)
-        for object_id in object_ids:
-            self._id_filter.add(object_id)
 
     def read_through(self, root: Entry) -> None:
         """Read every tree from `root` down, and raise if one cannot be read."""

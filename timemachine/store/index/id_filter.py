@@ -34,6 +34,18 @@ class IdFilter:
         else:
             self._added.append(object_id)
 
+    def add_all(self, object_ids: list[bytes]) -> list[bytes]:
+        """Returns those that may have been added or stored before."""
+        if (flags := self._flags) is None:
+            self._added += object_ids
+            return object_ids
+        doubtful = []
+        for object_id in object_ids:
+            if flags[place := object_id[0] << 14 | object_id[1] << 6 | object_id[2] >> 2]:
+                doubtful.append(object_id)
+            flags[place] = 1
+        return doubtful
+
     def _consider_filling(self) -> None:
         self._worth_it_at = self._index.ask(Index.object_count) // _ROWS_PER_QUESTION
         if self._questions >= self._worth_it_at:
