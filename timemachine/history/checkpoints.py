@@ -9,15 +9,23 @@ class Line:
 
     def __init__(self, history: History, newest: Snapshot) -> None:
         self._ends: dict[str, int] = {}  # by branch, the last sequence that belongs to the line
+        self._store = history.store
+        self._by_origin: dict[str | None, Snapshot] = {}  # each branch's oldest snapshot, by its parent
         self.first = newest
         end: Snapshot | None = newest
         while end and end.branch not in self._ends:
             self._ends[end.branch] = end.sequence
             self.first = history.store.oldest_on(end.branch) or end
+            self._by_origin[self.first.parent] = self.first
             end = history.store.record(Snapshot, self.first.parent) if self.first.parent else None
 
     def __contains__(self, snapshot: Snapshot) -> bool:
         return snapshot.sequence <= self._ends.get(snapshot.branch, -1)
+
+    def child_of(self, parent: Snapshot) -> Snapshot | None:
+        """The snapshot that follows one of the line's own."""
+        child = self._by_origin.get(parent.id) or self._store.oldest_on(parent.branch, after=parent.sequence)
+        return child if child and child in self and child.parent == parent.id else None
 
 
 def latest_checkpoint(history: History, snapshot: Snapshot, *, itself: bool) -> Snapshot | None:
@@ -41,8 +49,6 @@ def range_start(history: History, before: Snapshot, after: Snapshot) -> Snapshot
     """The oldest snapshot of the range whose changes lead from `before` to `after`, if there is such a range."""
     if (start := history.compared_with(after)) and start.id == before.id:
         return after
-    if before not in Line(history, after):
-        return None
-    child = next((each for each in history.lineage(after) if each.parent == before.id), None)
+    child = Line(history, after).child_of(before)
     start = history.compared_with(after, child) if child else None
     return child if start and start.id == before.id else None

@@ -137,6 +137,8 @@ class Events:
     def _was_rewritten(self) -> bool:
         """Whether a snapshot that we have taken in was removed or changed since. Then the events are made anew."""
         store, since = self.history.store, self._revision()
+        if not self.database.execute("SELECT 1 FROM snapshots LIMIT 1").fetchone():
+            return False
 
         def as_known(snapshot_id: str | None) -> tuple[bytes | None, bytes] | None:
             """Its parent's state and its own: all that its events depend on."""

@@ -89,8 +89,10 @@ class Store:
             "branch = ? AND sequence <= ? ORDER BY sequence DESC LIMIT ?", branch, up_to, limit
         )
 
-    def oldest_on(self, branch: str) -> Snapshot | None:
-        return next(iter(self._snapshots("branch = ? ORDER BY sequence LIMIT 1", branch)), None)
+    def oldest_on(self, branch: str, after: int = -1) -> Snapshot | None:
+        """Of one branch's own snapshots after a sequence number."""
+        found = self._snapshots("branch = ? AND sequence > ? ORDER BY sequence LIMIT 1", branch, after)
+        return next(iter(found), None)
 
     def snapshots_since(self, revision: int) -> list[Snapshot]:
         """The snapshots that were made or altered after that revision."""

@@ -20,8 +20,8 @@ from timemachine.ui.session import Session
 from timemachine.ui.style.icons import icon
 from timemachine.ui.window.main_window import MainWindow
 
-_HOUSEKEEPING_MS = 500
-_SWITCH_SECONDS = 0.001  # how long a busy thread may keep the GUI thread waiting, each time that it lets go
+_HOUSEKEEPING_MS = 1000
+_SWITCH_SECONDS = 0.0002  # the GUI thread waits so long for a busy one, hundreds of times in one painting
 _REOPEN = 100  # how the event loop ends when the window is to be built again in another language
 
 
