@@ -1,9 +1,13 @@
 import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
 from timemachine.errors import Cancelled
+from timemachine.service.watching import deafness
 from timemachine.service.watching.gate import Gate
+from timemachine.service.watching.timing import Timing
 from timemachine.system.progress import Progress
 
 
@@ -47,3 +51,20 @@ def test_a_long_job_can_be_made_to_stop_counting():
     with gate.turn(Progress()), gate.turn(Progress()):
         entered.append(len(gate._inside))
     assert entered == [2]
+
+
+def test_waiting_for_a_turn_does_not_put_off_the_next_probe(desk, monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(deafness, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    @contextmanager
+    def slow_turn():
+        clock.now += 100
+        yield
+
+    timing = Timing()
+    prober = deafness.Prober(desk.folder, timing, Progress(), slow_turn, is_large=False)
+    clock.now = timing.probe
+    prober.unheard(clock.now, SimpleNamespace(listings_digest=object), set(), set)
+    assert clock.now == timing.probe + 100
+    assert prober._probe_at == 2 * timing.probe

@@ -187,7 +187,7 @@ def test_watching_gives_way_to_other_programs_and_the_callers_thread_does_not(de
 
 
 @linux_only
-def test_a_watcher_in_its_own_process_hears_any_name_and_is_replaced_when_it_dies(
+def test_a_watcher_in_its_own_process_hears_odd_names_and_is_replaced_when_it_dies(
     desk, watching, monkeypatch
 ):
     workers, popen = [], subprocess.Popen
@@ -198,7 +198,7 @@ def test_a_watcher_in_its_own_process_hears_any_name_and_is_replaced_when_it_die
 
     monkeypatch.setattr(subprocess, "Popen", start)
     supervisor = watching(desk, timing=replace(QUICK, apart_from=2))
-    desk.write({"sub/line\nbreak \udcff.txt": "new"})
+    desk.write({"sub/line\nbreak é.txt": "new"})
     wait_until(lambda: not desk.unsaved())
     workers[0].kill()
     wait_until(lambda: len(workers) == 2)
@@ -206,6 +206,16 @@ def test_a_watcher_in_its_own_process_hears_any_name_and_is_replaced_when_it_die
     wait_until(lambda: not desk.unsaved())
     supervisor.stop()
     assert [worker.poll() for worker in workers] == [-9, -9]
+
+
+@linux_only
+@pytest.mark.parametrize("apart_from", [2, 1000])
+def test_a_name_that_is_not_utf_8_stops_the_watcher_and_timed_scans_save_all(desk, watching, apart_from):
+    watching(desk, timing=replace(QUICK, apart_from=apart_from))
+    for name in ("sub/caf\udce9.txt", "plan.txt", "sub/caf\udce9.txt"):
+        desk.write({name: os.urandom(8)})
+        wait_until(lambda: not desk.unsaved())
+    assert desk.copy_of(desk.folder.history.tip()) == desk.picture()
 
 
 @linux_only

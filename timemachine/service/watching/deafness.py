@@ -39,6 +39,7 @@ class Prober:
         self._doubt_until = 0.0
         self._suspects: set[str] = set()
         self._verdict_at = 0.0
+        self._waited = 0.0  # for its turn, which says nothing of what a probe costs
         self._when_level: object = None  # the signs of folder and history when they last agreed
 
     @property
@@ -71,14 +72,17 @@ class Prober:
                 differing, waiting = self._differing(listener), known()
                 self._suspects = {path for path in differing if not is_at_or_below(path, waiting)}
                 self._verdict_at = time.monotonic() + _SECONDS_TO_WAIT
-            self._probe_at = now + max(self._timing.probe, (time.monotonic() - now) / SCAN_SHARE)
+            took = time.monotonic() - now - self._waited
+            self._probe_at, self._waited = now + max(self._timing.probe, took / SCAN_SHARE), 0.0
         return set()
 
     def _differing(self, listener: Listener) -> set[str]:
         signs = self._folder.signs.of_scans(), listener.listings_digest()
         if signs == self._when_level:
             return set()
+        asked = time.monotonic()
         with self._turn():
+            self._waited = time.monotonic() - asked
             differing = saving.unscanned_changes(self._folder.history, self._progress)
         self._when_level = None if differing else signs
         return differing

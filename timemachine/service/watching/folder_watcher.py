@@ -303,6 +303,7 @@ class FolderWatcher(BackgroundThread):
         hints = self._pending.paths | (self._to_retry - held if now >= self._retry_at else set())
         try:
             with self._turn():
+                started = time.monotonic()  # waiting for the turn says nothing of what a scan costs
                 saved = self.folder.save_automatically(self._progress, hints, everything=everything)
         except (Cancelled, Unavailable):  # stopping; or the status tells of it, and we wait for the folder
             self._full_scan_at, self._not_before = 0.0, time.monotonic() + self._timing.look_around
@@ -314,7 +315,7 @@ class FolderWatcher(BackgroundThread):
             return
         finished = time.monotonic()
         if everything:
-            self._scan_took = finished - now if self._has_saved else 0.0
+            self._scan_took = finished - started if self._has_saved else 0.0
             self._full_scan_at = finished + self._timing.between_full_scans(self._scan_took)
         if now >= self._retry_at:
             self._retry_at = finished + self._timing.retry
