@@ -24,7 +24,16 @@ def test_a_page_read_for_its_words_has_the_full_readers_lines(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", ["", "<div>" * 5000 + "deep", "\0\1\2", "<pre>" * 300 + "a\nb", "<pre>\x0c&#1;\n"]
+    "page",
+    [
+        "",
+        "<div>" * 5000 + "deep",
+        "\0\1\2",
+        "<pre>" * 300 + "a\nb",
+        "<pre>\x0c&#1;\n",
+        "a<o:p>b</o:p>c<h:script>no</h:script><x:>d<y:1>e",
+        "one<td>two",
+    ],
 )
 def test_an_odd_page_is_read_for_its_words_as_far_as_the_full_reader_reads_it(tmp_path, page):
     (path := tmp_path / "page.html").write_text("<html><p>walrus</p>" + page + " " * 500, "utf-8")
@@ -94,3 +103,10 @@ def test_little_text_starts_no_worker(desk, search, monkeypatch):
     monkeypatch.setattr(tokenizer, "PipeWorker", None)
     notes(desk)
     assert len(search("walrus")) == 20
+
+
+def test_a_content_that_comes_up_twice_in_one_batch_keeps_its_text(desk, search, monkeypatch):
+    desk.edit({"a.txt": "walrus"})
+    unread = indexing._unread
+    monkeypatch.setattr(indexing, "_unread", lambda database: 2 * list(unread(database)))
+    assert [match.path for match in search("walrus")] == ["a.txt"]

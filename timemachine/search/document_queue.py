@@ -107,9 +107,12 @@ class DocumentQueue(Generic[T]):
         self._progress.stop_if_cancelled()
         started = time.monotonic()
         texts = self._reader.paragraphs(copies)
-        if texts is None and len(copies) > 1:  # the one that is to blame must not fail the others
-            return [answer for copy in copies for answer in self._read([copy])]
-        for copy in copies:
-            with suppress(OSError):  # it goes with its folder
-                copy.unlink()
-        return [(text, (time.monotonic() - started) / len(copies)) for text in texts or [None]]
+        seconds, answers = time.monotonic() - started, []
+        for copy, text in zip(copies, texts or [None] * len(copies), strict=True):
+            if text is None and len(copies) > 1:  # another of them may be to blame
+                answers += self._read([copy])
+            else:
+                answers.append((text, seconds))
+                with suppress(OSError):  # it goes with its folder
+                    copy.unlink()
+        return answers

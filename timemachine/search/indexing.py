@@ -162,16 +162,16 @@ def _store(database: sqlite3.Connection, batch: _Batch, words: dict[str, str], b
         "UPDATE contents SET is_read = 1, failures = failures + ?, retry_at = ?"
         " WHERE id = ? AND (NOT is_read OR retry_at IS NOT NULL)"
     )
+    marked = set()
     with transaction(database):
         for due, paragraphs, seconds, _is_plain in batch.readings:
             has_failed = paragraphs is None
             retry_at = (
                 max(began, time.time() + _wait_after(due.failures + 1, seconds)) if has_failed else None
             )
-            if not database.execute(mark, (has_failed, retry_at, due.content)).rowcount:
-                # It was removed meanwhile, or another process has read it.
-                batch.texts.pop(due.content, None)
-        passages.add(database, batch.texts.values(), words)
+            if database.execute(mark, (has_failed, retry_at, due.content)).rowcount:
+                marked.add(due.content)  # the others were removed meanwhile, or another process has read them
+        passages.add(database, [text for text in batch.texts.values() if text.content in marked], words)
 
 
 def _wait_after(failures: int, seconds_spent: float) -> float:

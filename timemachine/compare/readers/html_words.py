@@ -1,5 +1,7 @@
 """A web page's words without their formatting, for the search. It takes a third of the full reader's time."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from lxml import etree
@@ -11,12 +13,13 @@ from timemachine.compare.rich_text import RichText
 
 _BREAK, _AROUND_PRE = "\u2029", "\u2028"
 _CELLS = {"td", "th"}
+_PREFIXED_TAG = re.compile(r"<[A-Za-z0-9]++:")
 _TO_TEXT = etree.XSLT(
     etree.XML(
         f"""<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
         <output method="text" encoding="utf-8"/>
         <template match="{"|".join(BLOCKS - _CELLS)}|br">{_BREAK}<apply-templates/>{_BREAK}</template>
-        <template match="{"|".join(_CELLS)}"><apply-templates/><text> </text></template>
+        <template match="{"|".join(_CELLS)}"><text> </text><apply-templates/><text> </text></template>
         <template match="pre[not(ancestor::pre)]">{_AROUND_PRE}<apply-templates/>{_AROUND_PRE}</template>
         <template match="img">
             <choose>
@@ -30,7 +33,11 @@ _TO_TEXT = etree.XSLT(
 
 
 def read_html_words(path: Path) -> Document:
-    root = parse(decode_file(path).text)
+    root = parse(html := decode_file(path).text)
+    if _PREFIXED_TAG.search(html):  # as Word writes them
+        for element in root.iter():
+            with suppress(ValueError):  # what is left is no name, and so not one that means anything
+                element.tag = str(element.tag).rpartition(":")[2]
     etree.strip_elements(root, *UNSEEN, with_tail=False)
     parts = RichText(str(_TO_TEXT(root))).text.split(_AROUND_PRE)
     parts[1::2] = (part.replace("\n", _BREAK) for part in parts[1::2])

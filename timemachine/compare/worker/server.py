@@ -147,6 +147,7 @@ def _words_of(request: Request) -> Reply:
         )
         texts.append(paragraphs_in(shown.comparison))
         traces += shown.trace
+        gc.collect(0)
         if shown.comparison.status is Status.TOO_LARGE:  # the app then starts a fresh process
             verdict = shown.comparison
     return Reply(verdict, traces, texts=texts)

@@ -5,6 +5,8 @@ from itertools import groupby
 
 from timemachine.compare.flow.model import Atom, Block, Node, Role, Story
 
+_TEXT, _UNSEEN = Role.TEXT, (Role.MARKER, Role.COMMENT_EDGE)  # looking a member up is slow
+
 
 def content(node: Node) -> Hashable:
     """Its words and things, with those of its notes, but not its formatting."""
@@ -16,7 +18,9 @@ def content(node: Node) -> Hashable:
 
 
 def atoms_content(atoms: Iterable[Atom]) -> Hashable:
-    seen = (atom for atom in atoms if atom.role not in (Role.MARKER, Role.COMMENT_EDGE))
+    seen = [atom for atom in atoms if atom.role not in _UNSEEN]
+    if all(atom.role is _TEXT for atom in seen):  # as in most paragraphs
+        return (text,) if (text := "".join([atom.text for atom in seen])) else ()
     found = (
         "".join(atom.text for atom in group) if is_text else tuple(map(content, group))
         for is_text, group in groupby(
