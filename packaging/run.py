@@ -61,7 +61,9 @@ def main(arguments: list[str]) -> int:
     if task == "test":
         # Many tests start the app, which would compile itself each time where Python may not cache.
         subprocess.call([program("python"), "-m", "compileall", "-q", "timemachine"], cwd=PROJECT)
-        options = ["-n", "auto", "--maxprocesses", "4", "-m", "slow" if "--slow" in arguments else "not slow"]
+        is_slow, cores = "--slow" in arguments, os.cpu_count() or 1
+        processes = min(cores if is_slow else 2 * cores, 4)  # ordinary tests wait for a third of their time
+        options = ["-n", str(processes), "-m", "slow" if is_slow else "not slow"]
         options += [each for each in arguments[1:] if each != "--slow"]
         return subprocess.call([program("python"), "-m", "pytest", *options], cwd=PROJECT)
     if task in DEVELOPER_TOOLS:
