@@ -2,6 +2,7 @@ import pytest
 
 from tests.support import listed
 from timemachine.errors import BadInput, NameTaken, NotFound, StorageFailed, SwitchRefused
+from timemachine.history.checkpoints import Line
 from timemachine.history.names import delete_branch, name_snapshot, rename_branch
 from timemachine.history.restore.requests import FINISH
 from timemachine.service.status.status import status_of
@@ -147,3 +148,19 @@ def test_a_switch_is_not_finished_around_a_file_that_cannot_be_read(interrupted,
 
 def test_any_other_restore_settles_an_interrupted_one(interrupted):
     assert interrupted.restore(interrupted.first).exact and interrupted.alerts() == []
+
+
+def test_a_snapshots_child_is_the_next_on_the_line_whichever_branches_it_takes(desk):
+    history, start = desk.folder.history, desk.edit({"a.txt": "start"})
+    desk.edit({"a.txt": "main"})
+    desk.branch("one", start)
+    fork = desk.edit({"a.txt": "one"})
+    desk.edit({"a.txt": "one, later"})
+    desk.branch("two", fork)
+    desk.edit({"a.txt": "two"})
+    everything = history.every_snapshot()
+    for newest in everything:
+        children = {each.parent: each for each in history.lineage(newest)}
+        assert [Line(history, newest).child_of(each) for each in everything] == [
+            children.get(each.id) for each in everything
+        ]

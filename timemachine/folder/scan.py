@@ -148,7 +148,7 @@ class Scan:
         tree |= (unchanged := {} if stubs else self._unchanged_files(here, items))
         for name in sorted(items.keys() - unchanged.keys()):
             if name in read:
-                tree[name] = _taken_in(here, name, read[name])
+                tree[name] = _taken_in(here, name, read.pop(name))
             elif name not in stubs and (entry := self._child(here, items[name])):
                 tree[name] = entry
         for name, entry in (
@@ -189,7 +189,7 @@ class Scan:
 
     def _listing_and_files(
         self, location: str, path: str, last: Entry | None
-    ) -> tuple[Mapping[str, Listed], Mapping[str, FileRead]]:
+    ) -> tuple[Mapping[str, Listed], dict[str, FileRead]]:
         """A directory's names, and those of its files that other processes have read."""
         unlimited = self._is_unlimited(path, last)
         if self._ahead and last is None and self._skipping.is_plain(path) and not unlimited:

@@ -10,7 +10,7 @@ from timemachine.store.packs import Location, read_frame
 from timemachine.store.store import Store
 from timemachine.system.processes import priority
 
-_SORTED_TOGETHER = 10_000
+_SORTED_TOGETHER = 5000
 _UNPACKED_TOGETHER = 2 * 1024 * 1024
 
 _Copy = tuple[bytes, Location]

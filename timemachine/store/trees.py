@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from timemachine.model import Entry, EntryKind, Tree
 from timemachine.store.records import UNDECODABLE, damaged
@@ -19,6 +19,7 @@ from timemachine.system import files
 _SPLIT_ABOVE = 512
 _PAGE_ENTRIES = 128  # on average; a page ends at a name chosen by its checksum, so edits stay local
 _NO_CHILDREN: Tree = {}
+_MODES = tuple(range(0o10000))  # shared, since a number of its own for each entry adds up to megabytes
 
 _Entries = list[tuple[bytes, Entry]]
 
@@ -244,6 +245,7 @@ def _checked(entries: Iterable[tuple[bytes, Entry]], last_name: bytes) -> Tree:
             raise damaged()
         if entry.kind is link and (not entry.ref or b"\0" in entry.ref):
             raise damaged()
+        force_setattr(entry, "mode", _MODES[entry.mode])
         tree[text], last_name = entry, name
     return tree
 

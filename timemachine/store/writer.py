@@ -115,7 +115,7 @@ class Writer:
     def choose(self, offer: Offer) -> bytes:
         """A flag for each offered id: whether it is wanted."""
         object_ids, chunked = offer
-        had = {each for each in self._id_filter.add_all(object_ids) if self._has(each, _DATA)}
+        had = {each for each in self._id_filter.add(object_ids) if self._has(each, _DATA)}
         wanted = bytes([each not in had for each in object_ids])
         self._promised.update(compress(object_ids, wanted))
         for file_id, chunk_ids in chunked:
@@ -193,7 +193,7 @@ class Writer:
         with self.store.errors:
             self._pack_for(len(data)).add(object_id, kind, data, metadata=metadata)
         self._unsealed.add((object_id, kind))
-        self._id_filter.add(object_id)
+        self._id_filter.add((object_id,))
         return True
 
     def _has(self, object_id: bytes, kind: ObjectKind, again: bool = False) -> bool:

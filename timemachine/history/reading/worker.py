@@ -13,7 +13,8 @@ from timemachine.system import files
 from timemachine.system.processes import pipe_worker
 from timemachine.system.progress import Progress
 
-BATCH_BYTES = 3 * 1024 * 1024
+BATCH_BYTES = 1024 * 1024  # a worker holds several batches, so this decides its memory
+_ASKED_FOR_BYTES = 3 * 1024 * 1024
 Sizes = tuple[int, int, int]  # it reads files below the first, and those from the second up to the third
 # The files to read, their sizes, what is wanted of the earlier offers, and whether this is the last request.
 Request = tuple[list[str], Sizes, list[bytes], bool]
@@ -36,7 +37,7 @@ class _Worker:
             _ask_for(locations)
         self._blocks_read = blocks
         frames = [frame for wanted in choices for frame in self._packer.pack(wanted)]
-        results, room = [], 2 * BATCH_BYTES
+        results, room = [], BATCH_BYTES * 5 // 4
         for location in locations:
             results.append(result := self._read(location, sizes))
             if result and (room := room - result[1]) < 0:
@@ -73,7 +74,7 @@ if sys.platform == "linux":
         """Has the disk fetch the start of all these at once, and not one after the other."""
         for location in locations:
             with suppress(OSError), files.open_shared(location) as file:  # only a hint
-                os.posix_fadvise(file.fileno(), 0, BATCH_BYTES, os.POSIX_FADV_WILLNEED)
+                os.posix_fadvise(file.fileno(), 0, _ASKED_FOR_BYTES, os.POSIX_FADV_WILLNEED)
 
 else:
 

@@ -46,20 +46,24 @@ def copy_out(
             )
     except OSError as error:
         raise _cannot_write(destination, files.explain(error)) from error
-    trees = history.store.scratch_trees()
-    plan = plan_with_databases(history, trees.load, None, Goal(root, paths=paths, use_stale=True))
+    goal = Goal(root, paths=paths, use_stale=True)
+    plan = plan_with_databases(history, history.store.scratch_trees().load, None, goal)
     failed = (
         [] if dry_run else _apply(history, plan.steps, destination, progress, saving.folder_mode(history))
     )
     not_done = {left.path for left in failed if not left.was_written}
-    done = [step for step in plan.steps if step.path not in not_done]
-    return Outcome(list(_additions(trees, done)), plan.left + failed)
+    plan.steps = [step for step in reversed(plan.steps) if step.path not in not_done]
+    return Outcome(list(_additions(history.store.scratch_trees(), plan.steps)), plan.left + failed)
 
 
 def _additions(trees: Trees, done: list[Step]) -> Iterator[Change]:
-    """The changes that these steps make, as `diff` lists them: files, links and empty folders."""
+    """The changes that these steps make, as `diff` lists them: files, links and empty folders.
+
+    It takes the steps off the end of the list, so that a large copy does not have both in memory.
+    """
     holding = {parent_of(step.path) for step in done}
-    for step in done:
+    while done:
+        step = done.pop()
         if step.after and step.path not in holding:
             added = trees.save({}, step.after.mode) if step.after.is_folder else step.after
             yield Change(step.path, ChangeKind.ADDED, None, added)

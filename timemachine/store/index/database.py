@@ -14,7 +14,7 @@ from timemachine.system.flag_file import FlagFile
 from timemachine.system.language import _
 
 _BUSY_SECONDS = 30
-_CACHE_KB = 8000  # ids are random, so each new pack touches every page of their table
+_CACHE_KB = 8000  # for writing: ids are random, so each new pack touches every page of their table
 # Our statements are fixed, so "no such table" and a broken constraint mean damage too. None: garbled text.
 _DAMAGE = (
     sqlite3.SQLITE_ERROR,
@@ -75,6 +75,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self.connection() as connection, connection:
+            connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -139,9 +140,7 @@ class Database:
             uri=not self._path,
         )
         try:
-            connection.executescript(
-                f"PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -{_CACHE_KB}"
-            )
+            connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
         except BaseException:
             connection.close()
             raise

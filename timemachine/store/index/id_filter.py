@@ -1,5 +1,7 @@
 """Telling that an object is new without asking the index, which is most of what a large snapshot would ask it."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from timemachine.store.index.index import Index
@@ -11,40 +13,30 @@ _ROWS_PER_QUESTION = 20  # reading so many ids in a row takes as long as looking
 
 
 class IdFilter:
-    """A Bloom filter with one hash, an id's first 22 bits. Only a writer, who hears of every addition, may use it."""
+    """A Bloom filter with one hash, an id's first 23 bits. Only a writer, who hears of every addition, may use it."""
 
     def __init__(self, index: SyncedIndex) -> None:
         self._index = index
-        self._flags: bytearray | None = None
+        self._bits: bytearray | None = None
         self._questions = 0
         self._worth_it_at = _FEWEST_QUESTIONS
         self._added: list[bytes] = []
 
     def may_be_stored(self, object_id: bytes) -> bool:
-        if self._flags is None:
+        if self._bits is None:
             self._questions += 1
             if self._questions >= self._worth_it_at:
                 self._consider_filling()
             return True
-        return self._flags[object_id[0] << 14 | object_id[1] << 6 | object_id[2] >> 2] == 1
+        first, second, third = object_id[:_ID_START]
+        return bool(self._bits[first << 12 | second << 4 | third >> 4] & 1 << (third & 7))
 
-    def add(self, object_id: bytes) -> None:
-        if self._flags is not None:
-            self._flags[object_id[0] << 14 | object_id[1] << 6 | object_id[2] >> 2] = 1
-        else:
-            self._added.append(object_id)
-
-    def add_all(self, object_ids: list[bytes]) -> list[bytes]:
+    def add(self, object_ids: Iterable[bytes]) -> list[bytes]:
         """Returns those that may have been added or stored before."""
-        if (flags := self._flags) is None:
-            self._added += object_ids
-            return object_ids
-        doubtful = []
-        for object_id in object_ids:
-            if flags[place := object_id[0] << 14 | object_id[1] << 6 | object_id[2] >> 2]:
-                doubtful.append(object_id)
-            flags[place] = 1
-        return doubtful
+        if (bits := self._bits) is None:
+            self._added += (doubtful := list(object_ids))
+            return doubtful
+        return list(_set_bits(bits, object_ids))
 
     def _consider_filling(self) -> None:
         self._worth_it_at = self._index.ask(Index.object_count) // _ROWS_PER_QUESTION
@@ -52,6 +44,16 @@ class IdFilter:
             self._index.ask(self._fill)
 
     def _fill(self, index: Index) -> None:
-        self._flags = bytearray(1 << 22)
-        for start in chain(self._added, index.id_starts(_ID_START)):
-            self.add(start.ljust(_ID_START))
+        bits, starts = bytearray(1 << 20), chain(self._added, index.id_starts(_ID_START))
+        deque(_set_bits(bits, (start.ljust(_ID_START) for start in starts)), maxlen=0)
+        self._bits, self._added = bits, []
+
+
+def _set_bits(bits: bytearray, object_ids: Iterable[bytes]) -> Iterator[bytes]:
+    """Gives the ids whose bit was set already."""
+    for object_id in object_ids:
+        first, second, third = object_id[:_ID_START]
+        place, bit = first << 12 | second << 4 | third >> 4, 1 << (third & 7)
+        if bits[place] & bit:
+            yield object_id
+        bits[place] |= bit
