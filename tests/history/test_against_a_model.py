@@ -6,9 +6,16 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from tests.support import Desk, picture
 from timemachine.compare.edit.values import Choice
@@ -256,5 +263,6 @@ class TimeMachine(RuleBasedStateMachine):
         )
 
 
-TestTimeMachine = TimeMachine.TestCase
-TestTimeMachine.settings = settings(max_examples=40, stateful_step_count=25)
+@pytest.mark.parametrize("examples", [8, pytest.param(40, marks=pytest.mark.slow)])
+def test_any_sequence_agrees_with_the_model(examples):
+    run_state_machine_as_test(TimeMachine, settings=settings(max_examples=examples, stateful_step_count=25))
