@@ -10,9 +10,11 @@ import pytest
 
 from tests.support import Desk, posix_only, reasons, write
 from timemachine.errors import Cancelled
-from timemachine.folder import lookahead, stable_read
-from timemachine.history.reading import pool
+from timemachine.folder import lookahead
+from timemachine.folder.file_reader import FileReader
+from timemachine.history.reading import pool, worker
 from timemachine.store import packs
+from timemachine.system import files
 from timemachine.system.processes.pipe_worker import PipeWorker
 from timemachine.system.progress import Progress
 
@@ -34,7 +36,7 @@ def many(prefix="", count=300):
     made = {
         f"{prefix}d{n % 7}/e{n % 3}/f{n} é.txt": chance.randbytes(chance.choice(sizes)) for n in range(count)
     }
-    return made | {f"{prefix}twins/{n}": b"the same in all" * 30_000 for n in range(40)}
+    return made | {f"{prefix}twins/{n}": b"the same in all" * 4000 for n in range(40)}
 
 
 def stored(desk):
@@ -45,12 +47,13 @@ def stored(desk):
 
 
 def test_the_result_is_that_of_a_scan_on_its_own(tmp_path, library, workers, monkeypatch):
-    read_here, read_stable = [], stable_read.read_stable
-    monkeypatch.setattr(
-        stable_read, "read_stable", lambda *all: read_here.append(all[0]) or read_stable(*all)
-    )
+    read_here, read = [], FileReader._read
+    monkeypatch.setattr(FileReader, "_read", lambda *all: read_here.append(all[1]) or read(*all))
     shared = Desk(tmp_path / "shared", library, many())
-    assert len(workers) == 3 and read_here == []
+    assert len(workers) == 3
+    assert sorted(map(os.path.getsize, read_here)) == sorted(
+        n for n in map(len, many().values()) if n >= 300_000
+    )
     monkeypatch.setattr(pool, "usable_cores", lambda: 1)
     alone = Desk(tmp_path / "alone", library, many())
     assert len(workers) == 3 and shared.first.state == alone.first.state
@@ -62,12 +65,6 @@ def test_the_result_is_that_of_a_scan_on_its_own(tmp_path, library, workers, mon
 def test_a_small_folder_and_an_edit_start_none(desk, workers):
     desk.write({"plan.txt": "two", "new/one.txt": "1"})
     assert desk.save().created and workers == []
-
-
-def test_a_few_large_files_start_them_too(desk, workers, monkeypatch):
-    monkeypatch.setattr(lookahead, "WORTH_BYTES", 5_000_000)
-    desk.write({f"photos/{n}.jpg": os.urandom(400_000) for n in range(17)})
-    assert desk.copy_of(desk.save().snapshot) == desk.picture() and workers
 
 
 def test_a_renamed_folder_stores_no_file_again(desk, workers):
@@ -146,3 +143,11 @@ def test_one_that_prints_something_else_is_done_without(desk, workers, monkeypat
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
     desk.write(many("new/", 30))
     assert desk.copy_of(desk.save().snapshot) == desk.picture() and workers
+
+
+def test_a_file_that_grows_large_as_it_is_opened_is_left_to_the_scan(tmp_path, monkeypatch):
+    (file := tmp_path / "download").write_bytes(b"small")
+    status = files.status_of(str(file))
+    file.write_bytes(bytes(5000))
+    monkeypatch.setattr(files, "status_of", lambda location: status)
+    assert worker._Worker().answer(([str(file)], 1000, [], False)) == ([None], [], [])

@@ -17,7 +17,7 @@ from timemachine.system.progress import Progress
 
 _FILE = EntryKind.FILE  # looking a member up is slow
 _READ_ONCE, _NO_ROOM = b"read once", b"no room"
-ROOM_MATTERS_FROM = 512 * 1024
+_ROOM_MATTERS_FROM = 512 * 1024
 # So much of what was written in the last minute is read by every scan. The rest is trusted once it was read twice.
 _WARY_FILES, _WARY_BYTES = 200, 64 * 1024 * 1024
 
@@ -62,7 +62,7 @@ class FileReader:
             # A change of tags alters the stamp. But the last scan may have been made by a release that read none.
             found_tags = tags.read(location, status) if must_read_tags else known.tags
         else:
-            if status.st_size >= ROOM_MATTERS_FROM:
+            if status.st_size >= _ROOM_MATTERS_FROM:
                 self._require_room(location, stamp, trusted, fingerprints)
             now = time.time_ns()
             file_id, status = self._read(location, status, now)

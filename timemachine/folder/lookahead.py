@@ -21,9 +21,7 @@ from timemachine.system.files.dir_entry import StatFields
 from timemachine.system.files.tags import Tags
 from timemachine.system.progress import Progress
 
-# Below these, starting the processes would cost more than it saves.
-WORTH_FILES, WORTH_BYTES = 2000, 100_000_000
-_SAMPLED = 16
+WORTH_FILES = 2000  # below this, starting the processes would cost more than it saves
 
 # Mode, size, date, id, tags and holes, as in an entry; its stat fields if those can be trusted; its fingerprints.
 FileRead = tuple[int, int, int, bytes, Tags, bool, StatFields | None, list[bytes]]
@@ -72,7 +70,7 @@ class Lookahead:
             self._list(location, path)
         if is_start and not self._is_sharing:
             self._list_ahead(WORTH_FILES)
-            self._is_sharing = self._files_seen >= WORTH_FILES or self._estimated_bytes() >= WORTH_BYTES
+            self._is_sharing = self._files_seen >= WORTH_FILES
             if not self._is_sharing:
                 self._unsent.clear()
                 for each in self._listed.values():
@@ -110,15 +108,6 @@ class Lookahead:
             path, location = self._coming.popitem()
             with suppress(OSError, Crowded):  # the scan meets it too, and says why
                 self._list(location, path)
-
-    def _estimated_bytes(self) -> int:
-        sample, total = list(self._unsent)[:: len(self._unsent) // _SAMPLED or 1], 0
-        if len(sample) < _SAMPLED:
-            return 0
-        for _listing, item in sample:
-            with suppress(OSError):  # as above
-                total += min(files.listed_status(item).st_size, WORTH_BYTES // _SAMPLED)
-        return total * len(self._unsent) // len(sample)
 
     def _send(self) -> None:
         while room := self._readers.room():

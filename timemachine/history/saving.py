@@ -109,7 +109,7 @@ def scan_and_store(
     scanned, counted = None, (progress.files, progress.bytes)
     if pool.would_help() and not writer.store_again:
         try:
-            with pool.reading_for(writer, room, rules.max_file_bytes) as readers:
+            with pool.reading_for(writer, rules.max_file_bytes) as readers:
                 scanned = scan(readers)
         except WorkerFailed as error:
             record_failure("A worker that read files has failed, so they are read again without", error)

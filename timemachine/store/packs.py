@@ -33,7 +33,7 @@ _FOOTER = struct.Struct("<II32s8s")  # the table's stored size, plain size and S
 
 FRAME_BYTES = 1024 * 1024
 _METADATA_FRAME_BYTES = 128 * 1024  # trees are read one here and one there
-OWN_FRAME_FROM = 256 * 1024
+_OWN_FRAME_FROM = 256 * 1024
 MAX_FRAME_BYTES = 64 * 1024 * 1024  # bounds what a damaged pack can make a reader allocate
 _LEVEL, _LEVEL_OF_LARGE_CHUNKS = 3, 2  # the second takes a quarter less time, and 3% more room
 _PROBE_BYTES = 2048
@@ -207,7 +207,7 @@ class PackWriter:
         self._open = {False: _OpenFrame(FRAME_BYTES), True: _OpenFrame(_METADATA_FRAME_BYTES)}
 
     def add(self, object_id: bytes, kind: ObjectKind, data: Piece, *, metadata: bool) -> None:
-        frame = _OpenFrame(0) if len(data) >= OWN_FRAME_FROM else self._open[metadata]
+        frame = _OpenFrame(0) if len(data) >= _OWN_FRAME_FROM else self._open[metadata]
         frame.pieces.append(bytes(data))  # a view would hold on to its whole block
         frame.members.append(Member(object_id, kind, len(data)))
         frame.size += len(data)

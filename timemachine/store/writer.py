@@ -48,7 +48,6 @@ class Writer:
         self._read_trees: set[bytes] = set()
         self._cache: dict[bytes, bytes | None] = {}
         self._promised: set[bytes] = set()  # chosen from an offer, and yet to come
-        self._promised_lists: list[tuple[bytes, list[bytes], bool]] = []
 
     def put_file(self, file: BinaryIO, size: int) -> tuple[bytes, int]:
         """Store up to `size` bytes; returns their id and count. An OSError comes from `file` alone."""
@@ -93,13 +92,10 @@ class Writer:
             chunk_ids.append(hashlib.sha256(chunk).digest())
             any_new |= self._put(chunk_ids[-1], _DATA, chunk)
         if len(chunk_ids) != 1:
-            self._put_chunk_list(file_id(), chunk_ids, any_new)
+            # An older list for this file may name other chunks, which may be the very ones that were lost.
+            chunk_list = packs.chunk_list(file_id(), chunk_ids)
+            self._put(file_id(), ObjectKind.CHUNK_LIST, chunk_list, metadata=True, again=any_new)
         return count
-
-    def _put_chunk_list(self, file_id: bytes, chunk_ids: list[bytes], any_new: bool) -> None:
-        # An older list for this file may name other chunks, which may be the very ones that were lost.
-        chunk_list = packs.chunk_list(file_id, chunk_ids)
-        self._put(file_id, ObjectKind.CHUNK_LIST, chunk_list, metadata=True, again=any_new)
 
     @contextmanager
     def taking_offers(self) -> Iterator[None]:
@@ -107,19 +103,14 @@ class Writer:
         try:
             yield
             assert not self._promised
-            for chunk_list in self._promised_lists:  # only now, so that no list is stored before its chunks
-                self._put_chunk_list(*chunk_list)
         finally:
-            self._promised, self._promised_lists = set(), []
+            self._promised = set()
 
     def choose(self, offer: Offer) -> bytes:
         """A flag for each offered id: whether it is wanted."""
-        object_ids, chunked = offer
-        had = {each for each in self._id_filter.add(object_ids) if self._has(each, _DATA)}
-        wanted = bytes([each not in had for each in object_ids])
-        self._promised.update(compress(object_ids, wanted))
-        for file_id, chunk_ids in chunked:
-            self._promised_lists.append((file_id, chunk_ids, not self._promised.isdisjoint(chunk_ids)))
+        had = {each for each in self._id_filter.add(offer) if self._has(each, _DATA)}
+        wanted = bytes([each not in had for each in offer])
+        self._promised.update(compress(offer, wanted))
         return wanted
 
     def put_packed(self, packed: Packed) -> None:

@@ -1,13 +1,12 @@
-"""The workers that read new files for one scan. What they read is stored through the scan's own writer."""
+"""The workers that read small new files for one scan. What they read is stored through the scan's own writer."""
 
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
-from timemachine.folder.file_reader import ROOM_MATTERS_FROM, Room
 from timemachine.folder.lookahead import FileRead
-from timemachine.history.reading.worker import BATCH_BYTES, Answer, Request, Sizes
+from timemachine.history.reading.worker import BATCH_BYTES, Answer, Request
 from timemachine.store import chunking
 from timemachine.store.writer import Writer
 from timemachine.system.processes.pipe_worker import PipeWorker, usable_cores
@@ -15,8 +14,6 @@ from timemachine.system.processes.pipe_worker import PipeWorker, usable_cores
 _MOST_WORKERS = 4  # the scan's own thread cannot take in more than they deliver
 _BATCHES_EACH = 3
 _FIRST_BATCH, _MOST_FILES = 8, 256
-_LARGEST_FILE = 16 * 1024 * 1024
-_PLENTY_OF_ROOM = 1024 * 1024 * 1024
 
 
 @dataclass
@@ -33,8 +30,8 @@ def would_help() -> bool:
 class ReaderPool:
     """A scan's `Readers`. Any call may raise WorkerFailed."""
 
-    def __init__(self, writer: Writer, room: Room, largest_saved: int) -> None:
-        self._writer, self._room, self._largest_saved = writer, room, largest_saved
+    def __init__(self, writer: Writer, largest_saved: int) -> None:
+        self._writer, self._largest_saved = writer, largest_saved
         self._members: list[_Member] = []
         self._waiting: deque[_Member] = deque()
         self._batch = _FIRST_BATCH
@@ -73,25 +70,20 @@ class ReaderPool:
             self._members.pop().process.close()
 
     def _ask(self, member: _Member, locations: list[str], *, is_last: bool) -> None:
-        request: Request = locations, self._sizes(), member.choices, is_last
+        request: Request = locations, self._read_below(), member.choices, is_last
         member.process.send(request)
         member.batches, member.choices = member.batches + 1, []
         self._waiting.append(member)
 
-    def _sizes(self) -> Sizes:
-        """Left out are the files for which the history has to be asked: whether they fit, or how to cut them."""
-        largest = _LARGEST_FILE if self._room.left() > _PLENTY_OF_ROOM else ROOM_MATTERS_FROM
+    def _read_below(self) -> int:
+        """The scan's own threads are quicker with a file that is cut into chunks: they need no pipe."""
         whole = chunking.AT_FIRST_WHOLE_BELOW if self._writer.is_first else chunking.WHOLE_BELOW
-        return (
-            min(whole, self._largest_saved),
-            chunking.AT_FIRST_WHOLE_BELOW,
-            min(largest, self._largest_saved),
-        )
+        return min(whole, self._largest_saved)
 
 
 @contextmanager
-def reading_for(writer: Writer, room: Room, largest_saved: int) -> Iterator[ReaderPool]:
+def reading_for(writer: Writer, largest_saved: int) -> Iterator[ReaderPool]:
     """A pool for one scan. Unless this ends without an error, some of what the scan found is not stored."""
-    with writer.taking_offers(), closing(ReaderPool(writer, room, largest_saved)) as pool:
+    with writer.taking_offers(), closing(ReaderPool(writer, largest_saved)) as pool:
         yield pool
         pool.finish()
