@@ -136,9 +136,11 @@ def _child(file, name):
     # Python itself may be out of the other user's reach, so load beforehand what is loaded late.
     import ctypes  # noqa: F401
     import logging.handlers  # noqa: F401
+    import sysconfig
 
     import pathspec  # noqa: F401
 
+    sysconfig.get_config_vars()
     scenario = runpy.run_path(file)[name]
     if os.geteuid() == 0:
         os.setgroups([])

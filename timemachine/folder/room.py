@@ -15,7 +15,7 @@ from timemachine.system.language import _
 _BLOCK = 4096
 _SLACK = 256 * 1024  # for directories, and for the record of the result if the history is on the same drive
 _WORTH_ASKING = 256 * 1024
-_ADDED_AT_ONCE = 30_000
+_ADDED_AT_ONCE = 25_000
 
 
 def needs_writing(step: Step) -> bool:

@@ -51,17 +51,18 @@ def copy_out(
     failed = (
         [] if dry_run else _apply(history, plan.steps, destination, progress, saving.folder_mode(history))
     )
-    not_done = {left.path for left in failed if not left.was_written}
-    plan.steps = [step for step in reversed(plan.steps) if step.path not in not_done]
+    if not_done := {left.path for left in failed if not left.was_written}:
+        plan.steps = [step for step in plan.steps if step.path not in not_done]
     return Outcome(list(_additions(history.store.scratch_trees(), plan.steps)), plan.left + failed)
 
 
 def _additions(trees: Trees, done: list[Step]) -> Iterator[Change]:
     """The changes that these steps make, as `diff` lists them: files, links and empty folders.
 
-    It takes the steps off the end of the list, so that a large copy does not have both in memory.
+    It empties `done` as it goes, so that a large copy does not have both in memory.
     """
     holding = {parent_of(step.path) for step in done}
+    done.reverse()
     while done:
         step = done.pop()
         if step.after and step.path not in holding:
