@@ -9,8 +9,8 @@ import pytest
 
 from tests.rigs.drives import Drive
 from tests.second_copy.support import recovered_timeline, refresh, start_copy, timeline
-from tests.support import PROGRAM, Desk, listed, picture, reasons, wait_until
-from timemachine.errors import StorageFailed, Unavailable
+from tests.support import PROGRAM, Desk, listed, picture, wait_until
+from timemachine.errors import NoRoom, StorageFailed, Unavailable
 from timemachine.folder.watch import hints as watch
 from timemachine.service.library import Library
 from timemachine.service.status.status import status_of
@@ -19,6 +19,11 @@ from timemachine.service.watching.timing import Timing
 
 FILES = {"plan.txt": "one", "sub/deep.txt": "deep"}
 on_ext4 = pytest.mark.parametrize("drive", ["ext4"], indirect=True)
+
+
+def small_files(size):
+    """They fill the disk part-way through a snapshot. One large file would be skipped beforehand."""
+    return {f"new {number}": os.urandom(50_000) for number in range(size // 50_000)}
 
 
 @pytest.fixture(params=["ext4", "exfat"])
@@ -89,7 +94,7 @@ def test_a_disk_that_fills_during_a_snapshot_can_still_be_freed(
 
     library_on_drive.close()
     assert run("snapshot").returncode == 0
-    desk.write({"new": os.urandom(2_000_000)})
+    desk.write(small_files(2_000_000))
     drive.fill(leaving=200_000)
     assert run("snapshot").returncode == 1 and run("check").returncode == 0
     drive.fill(name="more")
@@ -120,7 +125,7 @@ def test_an_unplugged_second_copy_is_not_made_again_on_the_computers_own_disk(dr
 
 def test_a_first_snapshot_that_does_not_fit_gives_the_room_back(drive, library_on_drive, tmp_path):
     with pytest.raises(StorageFailed, match=r"[Ff]ree (some )?space"):
-        Desk(tmp_path / "work", library_on_drive, {"large": os.urandom(40_000_000)})
+        Desk(tmp_path / "work", library_on_drive, small_files(40_000_000))
     assert library_on_drive.folders() == [] and shutil.disk_usage(drive.path).free > 20_000_000
 
 
@@ -136,10 +141,10 @@ def test_a_full_folder_disk_leaves_each_file_whole(drive, library):
     desk = Desk(drive.path / "work", library, FILES | {"large": os.urandom(2_000_000)})
     first = desk.picture()
     desk.write({"large": "small now", "plan.txt": "two"})
-    filler = drive.fill(leaving=500_000)
-    assert reasons(desk.restore(desk.first).left) == {"large": "cannot-change"}
-    assert (desk.read("large"), desk.read("plan.txt")) == ("small now", "one")
-    assert desk.picture().keys() == first.keys()
+    edited, filler = desk.picture(), drive.fill(leaving=500_000)
+    with pytest.raises(NoRoom):
+        desk.restore(desk.first)
+    assert desk.picture() == edited
     filler.unlink()
     assert desk.restore(desk.first).exact and desk.picture() == first
 
@@ -192,7 +197,7 @@ def test_an_acknowledged_snapshot_survives_a_power_cut(drive, library_on_drive, 
     (drive.path / "never flushed").write_text("shows that the cut is real")
     drive.cut_power(library_on_drive.close)
     assert not (drive.path / "never flushed").exists()
-    assert library_on_drive.find(desk.path).resolve("acknowledged") == named
+    assert library_on_drive.find(desk.path).history.resolve("acknowledged") == named
     assert desk.check().ok and desk.copy_of(named) == desk.picture()
 
 
