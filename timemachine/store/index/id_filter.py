@@ -13,7 +13,7 @@ _ROWS_PER_QUESTION = 20  # reading so many ids in a row takes as long as looking
 
 
 class IdFilter:
-    """A Bloom filter with one hash, an id's first 23 bits. Only a writer, who hears of every addition, may use it."""
+    """A Bloom filter with one hash, 23 bits of an id. Only a writer, who hears of every addition, may use it."""
 
     def __init__(self, index: SyncedIndex) -> None:
         self._index = index
@@ -28,8 +28,8 @@ class IdFilter:
             if self._questions >= self._worth_it_at:
                 self._consider_filling()
             return True
-        first, second, third = object_id[:_ID_START]
-        return bool(self._bits[first << 12 | second << 4 | third >> 4] & 1 << (third & 7))
+        place, bit = _bit_for(object_id)
+        return bool(self._bits[place] & bit)
 
     def add(self, object_ids: Iterable[bytes]) -> list[bytes]:
         """Returns those that may have been added or stored before."""
@@ -49,11 +49,16 @@ class IdFilter:
         self._bits, self._added = bits, []
 
 
+def _bit_for(object_id: bytes) -> tuple[int, int]:
+    """A byte's place in the filter, and a bit in that byte."""
+    first, second, third = object_id[:_ID_START]
+    return first << 12 | second << 4 | third >> 4, 1 << (third & 7)
+
+
 def _set_bits(bits: bytearray, object_ids: Iterable[bytes]) -> Iterator[bytes]:
     """Gives the ids whose bit was set already."""
     for object_id in object_ids:
-        first, second, third = object_id[:_ID_START]
-        place, bit = first << 12 | second << 4 | third >> 4, 1 << (third & 7)
+        place, bit = _bit_for(object_id)
         if bits[place] & bit:
             yield object_id
         bits[place] |= bit
