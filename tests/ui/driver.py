@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialo
 
 from timemachine.service.watching.timing import Timing
 from timemachine.ui.files.browser import FileBrowser, Form
+from timemachine.ui.notices.bar import NoticeCard
 from timemachine.ui.session import Session
 from timemachine.ui.window.main_window import MainWindow
 
@@ -57,11 +58,19 @@ class Driver:
     def no_dialog(self):
         self.wait(lambda: not any(each.isVisible() for each in self.window.findChildren(QDialog)))
 
+    def children(self, within, kind):
+        """A notice is found by its title each time, since a card is replaced when its words change."""
+        if isinstance(within, NoticeCard):
+            cards = [card for card in self.window.findChildren(NoticeCard) if card.isVisible()]
+            same = (card for card in cards if card.notice.title == within.notice.title)
+            return [child for card in same for child in card.findChildren(kind)]
+        return (within or self.window).findChildren(kind)
+
     def button(self, text, within=None):
         """A “*” in the text stands for any words, such as a time."""
 
         def find():
-            buttons = (within or self.window).findChildren(QAbstractButton)
+            buttons = self.children(within, QAbstractButton)
             pattern = ".+".join(map(re.escape, text.split("*")))
             found = (
                 b for b in buttons if re.fullmatch(pattern, b.text()) and b.isVisible() and b.isEnabled()
@@ -158,8 +167,9 @@ class Driver:
         )
 
     def says(self, text, within=None):
-        labels = lambda: (within or self.window).findChildren(QLabel)  # noqa: E731
-        return self.wait(lambda: any(text in label.text() and label.isVisible() for label in labels()))
+        return self.wait(
+            lambda: any(text in label.text() and label.isVisible() for label in self.children(within, QLabel))
+        )
 
     def marked(self, removed, added, preview=None):
         def shown():

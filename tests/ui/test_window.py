@@ -152,7 +152,10 @@ def test_damage_is_found_and_repaired(app, desk):
     data[1000] ^= 0xFF
     pack.write_bytes(data)
     app.menu("Check the history")
-    app.click("Repair", app.notice("Part of the history is damaged"))
+    app.button("Details", app.notice("Part of the history is damaged"))
+    app.wait(lambda: app.space.state.status.alerts)
+    assert len(app.notices()) == 1
+    app.click("Repair")
     app.wait(lambda: len(app.notices()) == 1 and "can be restored" in app.notices()[0])
 
 

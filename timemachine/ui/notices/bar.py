@@ -37,6 +37,10 @@ class Notice:
     closable: bool = True
     has_primary_button: bool = False  # its last button is the step to take
 
+    @property
+    def words(self) -> str:
+        return f"{self.title} {self.text}"
+
 
 class NoticeCard(QFrame):
     """The widget that shows one notice."""
@@ -45,7 +49,7 @@ class NoticeCard(QFrame):
         super().__init__()
         self.notice = notice
         self.setProperty("role", notice.tone.value)
-        self.setAccessibleName(f"{notice.title} {notice.text}")
+        self.setAccessibleName(notice.words)
         words = Label(wrap=True)
         words.setTextFormat(Qt.TextFormat.RichText)
         words.setText(
@@ -82,7 +86,7 @@ class NoticeBar(QWidget):
         """Shows a notice of something that happened. It stays until it is dismissed or replaced."""
         self._posted.pop((None, "problem"), None)
         self._posted[notice.folder_id, notice.topic] = notice
-        self._redraw(anew=True)
+        self._redraw(fresh=notice)
 
     def has_primary_button(self) -> bool:
         return any(card.notice.has_primary_button for card in self.cards)
@@ -101,26 +105,39 @@ class NoticeBar(QWidget):
         self._redraw()
 
     def _dismiss(self, notice: Notice) -> None:
-        if self._posted.pop((notice.folder_id, notice.topic), None) is None:
-            self._dismissed.add(notice)
+        self._posted.pop((notice.folder_id, notice.topic), None)
+        self._dismissed |= {each for each in self._ongoing if each.closable and each.words == notice.words}
         self._redraw()
 
-    def _redraw(self, anew: bool = False) -> None:
-        wanted = [notice for notice in self._ongoing if notice not in self._dismissed]
-        wanted += [notice for notice in self._posted.values() if notice.folder_id in (None, self._folder_id)]
-        shown = [card.notice for card in self.cards]
-        if wanted == shown and not anew:
+    def _wanted(self) -> list[Notice]:
+        """The notices to show. A result that says the same as an ongoing notice stands in for it."""
+        posted = [notice for notice in self._posted.values() if notice.folder_id in (None, self._folder_id)]
+        said = {notice.words for notice in posted}
+        return [
+            each for each in self._ongoing if each not in self._dismissed and each.words not in said
+        ] + posted
+
+    def _redraw(self, fresh: Notice | None = None) -> None:
+        """Changes only the cards that differ, so that the others keep the focus and a click that has begun.
+
+        A `fresh` notice gets a new card even if it reads like the last one, since its buttons may do something else.
+        """
+        wanted, shown = self._wanted(), [card.notice for card in self.cards]
+        if wanted == shown and fresh not in wanted:
             return
+        kept = {card.notice: card for card in self.cards if card.notice in wanted and card.notice != fresh}
         for card in self.cards:
-            card.hide()
-            card.deleteLater()
-        self.cards = [self._card(notice) for notice in wanted]
+            self._layout.removeWidget(card)
+            if card not in kept.values():
+                card.hide()
+                card.deleteLater()
+        self.cards = [kept.pop(notice, None) or self._card(notice) for notice in wanted]
         for card in self.cards:
             self._layout.addWidget(card)
             if card.notice not in shown:
                 QAccessible.updateAccessibility(QAccessibleEvent(card, QAccessible.Event.Alert))
-        for card in [card for card in self.cards if card.notice.has_primary_button][1:]:
-            set_role(card.buttons[card.notice.buttons[-1][0]], "compact")
+        for rank, card in enumerate(card for card in self.cards if card.notice.has_primary_button):
+            set_role(card.buttons[card.notice.buttons[-1][0]], "compact" if rank else "compact-primary")
         self.setVisible(bool(wanted))
         self.changed.emit()
 
