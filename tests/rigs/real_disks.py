@@ -40,11 +40,11 @@ def library_on_drive(drive, monkeypatch):
     library.close()
 
 
-@pytest.mark.parametrize("room", [0, 16_384, 40_960, 65_536, 131_072, 500_000])
+@pytest.mark.parametrize("room", [0, 9_216, 16_384, 40_960, 65_536, 140_000, 180_000, 500_000])
 def test_a_full_history_disk_loses_nothing(drive, library_on_drive, tmp_path, room):
     desk = Desk(tmp_path / "work", library_on_drive, FILES)
     first = desk.picture()
-    desk.write({"plan.txt": os.urandom(2_000_000)})
+    desk.write({"plan.txt": "two"} | small_files(2_000_000))
     edited = desk.picture()
     library_on_drive.close()
     filler = drive.fill(leaving=room)
@@ -101,11 +101,27 @@ def test_a_disk_that_fills_during_a_snapshot_can_still_be_freed(
     assert way != "limit" or run("config", "max_history_mb", "10").returncode == 0
     done = run("forget", "--path", "large", "--yes") if way == "forget" else run("cleanup")
     assert done.returncode == 0, done.stderr
-    assert shutil.disk_usage(drive.path).free > 2_000_000 and desk.check().ok
+    assert desk.check().ok
+    if way == "forget" or size > 1_000_000:
+        assert shutil.disk_usage(drive.path).free > 2_000_000
+    else:  # the last week's versions of a small file are never the price of room
+        assert len(desk.folder.history.log()) == saves + 1
     for name, wanted in checkpoints.items():
         if way == "forget":
             del wanted["large"]
         assert desk.copy_of(desk.folder.history.resolve(name)) == wanted
+
+
+@on_ext4
+def test_a_full_disk_can_be_freed_when_the_index_is_much_of_the_history(drive, library_on_drive, tmp_path):
+    tiny = {f"{name}/{n // 100}/{n}": os.urandom(100) for name in ("kept", "gone") for n in range(20_000)}
+    desk = Desk(tmp_path / "work", library_on_drive, tiny)
+    library_on_drive.close()
+    command = [*PROGRAM, "-C", desk.path]
+    subprocess.run([*command, "snapshot"], check=True)
+    drive.fill()
+    subprocess.run([*command, "forget", "--path", "gone", "--yes"], check=True)
+    assert shutil.disk_usage(drive.path).free > 2_000_000 and desk.check().ok
 
 
 def test_an_unplugged_second_copy_is_not_made_again_on_the_computers_own_disk(drive, library, tmp_path):

@@ -1,6 +1,8 @@
 """Deleting a snapshot, or a file from every snapshot, because the user asked, and erasing its bytes."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,8 +19,9 @@ from timemachine.history.history import History
 from timemachine.history.removal import removal_records
 from timemachine.history.versions import temp_copies
 from timemachine.model import Entry, FolderSettings, Snapshot, name_of
-from timemachine.search import file_events
+from timemachine.search import file_events, queries
 from timemachine.second_copy import state
+from timemachine.store import free_space
 from timemachine.store.records import Record
 from timemachine.store.writer import Writer, writing
 from timemachine.system import places
@@ -93,7 +96,7 @@ class ForgetPreview:
 
 
 def forget_snapshot(history: History, snapshot: Snapshot, progress: Progress) -> Forgotten:
-    with upkeep(history, progress):
+    with _upkeep(history, progress):
         before = space_of(history).used
         with writing(history.store, progress) as writer:
             changes = _without_snapshot(history, snapshot)
@@ -119,7 +122,7 @@ def forget_file(history: History, path: str, progress: Progress, *, skip: bool) 
         raise BadInput(
             _("That is the whole folder. To delete all its history, stop protecting it and say so.")
         )
-    with upkeep(history, progress):
+    with _upkeep(history, progress):
         before = space_of(history).used
         with writing(history.store, progress) as writer:
             aliases = _aliases(history, path, progress)
@@ -151,7 +154,24 @@ def some_names(paths: list[str]) -> str:
 
 
 def _aliases(history: History, path: str, progress: Progress) -> FileAliases:
-    return file_events.with_events(history, progress, lambda events: aliases_of(events, path))
+    return file_events.with_events(
+        history, progress, lambda events: aliases_of(events, path), in_memory=_is_disk_tight(history)
+    )
+
+
+def _is_disk_tight(history: History) -> bool:
+    """Whether the catalogue would use up the room that deleting needs."""
+    with history.store.errors:
+        return free_space.is_tight(history.path)
+
+
+@contextmanager
+def _upkeep(history: History, progress: Progress) -> Iterator[None]:
+    """Hold the upkeep lock. On a full disk the catalogue goes whole, since erasing a part of it takes room."""
+    with upkeep(history, progress):
+        if _is_disk_tight(history):
+            queries.make_room(history, progress)
+        yield
 
 
 def _kept_elsewhere(history: History, aliases: FileAliases) -> list[str]:

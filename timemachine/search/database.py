@@ -8,7 +8,7 @@ from typing import TypeVar
 from timemachine.errors import TimeMachineError
 from timemachine.history.history import History
 from timemachine.search import passages, tokens
-from timemachine.store import lock_files
+from timemachine.store import free_space, lock_files
 from timemachine.store.free_space import CATALOGUE_FILE
 from timemachine.system import files
 from timemachine.system.locks import Lock
@@ -64,6 +64,13 @@ def with_catalogue(history: History, work: Callable[[sqlite3.Connection], T]) ->
             return work(database)
 
 
+def with_catalogue_in_memory(history: History, work: Callable[[sqlite3.Connection], T]) -> T:
+    """Run `work` on an empty catalogue that takes no room on the disk, and is not kept."""
+    with history.store.errors, closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+        _create(database)
+        return work(database)
+
+
 def discard(history: History) -> None:
     with history.store.errors:
         for suffix in ("-wal", "-shm", ""):
@@ -109,6 +116,7 @@ def all_or_nothing(database: sqlite3.Connection) -> Iterator[None]:
 
 def _connect(history: History) -> sqlite3.Connection:
     path = history.path / CATALOGUE_FILE
+    free_space.require_room_to_open(path)
     if not path.exists():
         path.touch(0o600)
     database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)

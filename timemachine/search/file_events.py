@@ -14,7 +14,7 @@ from timemachine.history.diff import diff
 from timemachine.history.history import History
 from timemachine.model import Branch, Change, ChangeKind, Entry, EntryKind, LoadTree, Snapshot, join
 from timemachine.search import database, tokens
-from timemachine.search.database import drop_unused, transaction, with_catalogue
+from timemachine.search.database import drop_unused, transaction, with_catalogue, with_catalogue_in_memory
 from timemachine.store.records import damaged
 from timemachine.system import files
 from timemachine.system.log import record_failure
@@ -250,7 +250,9 @@ def _all_added(load: LoadTree, folder: Entry, path: str) -> Iterator[Change]:
 T = TypeVar("T")
 
 
-def with_events(history: History, progress: Progress, ask: Callable[[Events], T]) -> T:
+def with_events(
+    history: History, progress: Progress, ask: Callable[[Events], T], *, in_memory: bool = False
+) -> T:
     """Bring the catalogue's events up to date with the history, and put a question to them."""
 
     def work(connection: sqlite3.Connection) -> T:
@@ -258,4 +260,4 @@ def with_events(history: History, progress: Progress, ask: Callable[[Events], T]
         known.catch_up(progress)
         return ask(known)
 
-    return with_catalogue(history, work)
+    return (with_catalogue_in_memory if in_memory else with_catalogue)(history, work)

@@ -1,5 +1,6 @@
 """Never filling the disk, and keeping a little room in hand for when something else has."""
 
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -12,10 +13,13 @@ from timemachine.system.language import _
 MB = 1024 * 1024
 CHECK_EVERY = MB // 2
 RESERVE = "reserve"
+INDEX_FILE = "index.sqlite"
 CATALOGUE_FILE = "catalogue.sqlite"  # a cache, which counts against no limit
 _RESERVE_SHARE = 50  # the reserve is this fraction of the history; its most is room to rewrite a pack
 _LEAST_RESERVE, _MOST_RESERVE = MB, 128 * MB
 _RESERVE_FROM = 4 * MB  # a smaller history has nothing worth freeing
+_DATABASE_ROOM = 128 * 1024
+_TIGHT = 256 * MB
 
 
 def free_and_total(place: Path) -> tuple[int, int]:
@@ -43,6 +47,24 @@ def require_margin(place: Path) -> None:
         raise StorageFailed(message.format(place=printable(str(place)), free=size_text(free)))
 
 
+def require_database_room(database: Path) -> None:
+    """SQLite writes to a mapped file, and a disk that fills during such a write kills the process."""
+    free, total = free_and_total(database.parent)
+    if total and free < _DATABASE_ROOM:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(database))
+
+
+def require_room_to_open(database: Path) -> None:
+    """Whoever opens a database first writes its mapped file, even just to read."""
+    if not database.with_name(f"{database.name}-shm").exists():
+        require_database_room(database)
+
+
+def is_tight(place: Path) -> bool:
+    """Whether clean-up may have little more than the reserve to work with."""
+    return free_and_total(place)[0] < _TIGHT
+
+
 def sizes_beside_packs(history: Path) -> dict[str, int]:
     """The size of each file beside the packs: the index, the search's catalogue and the rest."""
     sizes = {}
@@ -57,22 +79,27 @@ def sizes_beside_packs(history: Path) -> dict[str, int]:
 def keep_reserve(history: Path, stored_bytes: int) -> None:
     """Keep a file that can be deleted for room. Removing a snapshot needs a write, which a full disk refuses."""
     reserve = history / RESERVE
-    wanted = max(_LEAST_RESERVE, min(stored_bytes // _RESERVE_SHARE // MB * MB, _MOST_RESERVE))
-    is_fit = wanted / 2 < _reserved(history) < wanted * 2
-    if stored_bytes >= _RESERVE_FROM and not is_fit and free_and_total(history)[0] > 3 * wanted:
+    for_packs = max(_LEAST_RESERVE, min(stored_bytes // _RESERVE_SHARE, _MOST_RESERVE))
+    # One change may put every page of the index in SQLite's log, and packs take up to half of the room.
+    wanted = max(for_packs, 2 * _size(history / INDEX_FILE)) // MB * MB
+    held = _size(reserve)
+    if stored_bytes < _RESERVE_FROM or wanted * 0.7 < held < wanted * 2:
+        return
+    possible = min(wanted, (free_and_total(history)[0] + held) // 3 // MB * MB)
+    if possible > held or held > wanted:
         reserve.unlink(missing_ok=True)
         with files.create_new(reserve) as file:
-            for _block in range(wanted // MB):
+            for _block in range(possible // MB):
                 file.write(os.urandom(MB))  # zeros would take no room on a disk that compresses
 
 
 def use_reserve_if_needed(history: Path) -> None:
-    if (reserved := _reserved(history)) and free_and_total(history)[0] < reserved:
+    if (reserved := _size(history / RESERVE)) and free_and_total(history)[0] < reserved:
         (history / RESERVE).unlink(missing_ok=True)
 
 
-def _reserved(history: Path) -> int:
+def _size(file: Path) -> int:
     try:
-        return (history / RESERVE).stat().st_size
+        return file.stat().st_size
     except FileNotFoundError:
         return 0

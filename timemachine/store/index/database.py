@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from timemachine.errors import StorageFailed
+from timemachine.store import free_space
 from timemachine.system import files
 from timemachine.system.flag_file import FlagFile
 from timemachine.system.language import _
@@ -76,6 +77,9 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self.connection() as connection, connection:
             connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+            if self._path and free_space.is_tight(self._path.parent):
+                free_space.require_database_room(self._path)
+                connection.execute("PRAGMA wal_checkpoint")  # the log then starts over, instead of growing
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -132,6 +136,8 @@ class Database:
         return True
 
     def _connect(self) -> sqlite3.Connection:
+        if self._path:
+            free_space.require_room_to_open(self._path)
         connection = sqlite3.connect(
             self._name,
             timeout=_BUSY_SECONDS,

@@ -11,6 +11,7 @@ from typing import TypeVar
 from timemachine.errors import Damaged, StorageFailed
 from timemachine.store import lock_files, packs
 from timemachine.store.damage_flags import DamageFlags
+from timemachine.store.free_space import INDEX_FILE
 from timemachine.store.index.database import IndexDamaged
 from timemachine.store.index.index import Index
 from timemachine.store.pack_folder import list_packs
@@ -35,7 +36,7 @@ class SyncedIndex:
     """
 
     def __init__(self, history: Path, pack_folder: Path, damage: DamageFlags) -> None:
-        self.current = self._on_disk = Index(history / "index.sqlite")
+        self.current = self._on_disk = Index(history / INDEX_FILE)
         self.met_damage: set[FrameId] = set()  # by readers; the next writer puts it in the index
         self._history, self._pack_folder, self._damage = history, pack_folder, damage
         self._errors = StorageErrors(history)
