@@ -1,8 +1,11 @@
 import shutil
 
+import pytest
+
 from tests.second_copy.servers import LOGIN, RunningServer
 from tests.second_copy.support import PASSPHRASE, refresh, set_up_encrypted, start_copy, stock_key
 from tests.support import Desk, picture
+from timemachine.second_copy.storage.server import Server
 from timemachine.ui.dialogs.second_copy.add_place import AddPlaceDialog
 from timemachine.ui.dialogs.second_copy.find import FindCopiesDialog
 from timemachine.ui.dialogs.second_copy.overview import SecondCopyDialog
@@ -96,6 +99,25 @@ def test_a_cloud_folder_is_offered_by_name_and_gets_every_folder_encrypted(app, 
     app.says("Encrypted · For all folders", dialog)
     assert (tmp_path / "sheet.pdf").read_bytes().startswith(b"%PDF")
     assert refresh(other).path.is_relative_to(private_home.resolve() / "Dropbox")
+
+
+@pytest.mark.parametrize(
+    "known",
+    [Server("http://nas.example/dav", minutes=60), Server("s3://bucket/a", "http://nas.example", "home", 60)],
+)
+def test_signing_in_again_keeps_what_the_command_line_set_for_that_address_only(app, desk, known):
+    app.start()
+    dialog = AddPlaceDialog(app.window, app.session, desk.folder, [], pytest.fail)
+    dialog.open()
+    form, read = dialog.form, []
+    form.fill_in(known)
+    for field in (form.user, form.password, form.key_id, form.key):
+        field.setText("anna")
+    form.read(lambda place, login: read.append(place))
+    (form.endpoint if known.is_s3 else form.address).setText("http://other.example")
+    form.read(lambda place, login: read.append(place))
+    app.says("others on the network could read", dialog)
+    assert read == [known]
 
 
 def test_all_folders_are_recovered_from_a_server_with_the_recovery_key(app, desk, tmp_path, private_home):

@@ -51,6 +51,7 @@ class PlaceForm(QWidget):
         dialog.buttons.insertWidget(0, self.verdict)
         dialog.buttons.insertWidget(0, self.test_button)
         self._can_test = True
+        self._known: Server | None = None
         layout = column(self._choices, spacing=10)
         layout.addLayout(self._form)
         self.setLayout(layout)
@@ -68,6 +69,8 @@ class PlaceForm(QWidget):
         self._show_fields()
 
     def fill_in(self, server: Server) -> None:
+        """Shows a server that is in use. It keeps what only the command line can set, unless its address is edited."""
+        self._known = server
         self.endpoint.setText(server.endpoint)
         self.region.setText(server.region)
         (self.bucket if server.is_s3 else self.address).setText(server.address.removeprefix("s3://"))
@@ -91,15 +94,19 @@ class PlaceForm(QWidget):
                 empty.setFocus()
                 raise BadInput(_("“{field}” is empty. Fill it in.").format(field=empty.accessibleName()))
             if self.webdav.isChecked():
-                return parse_server(self.address.text()), Login(
-                    self.user.text().strip(), self.password.text()
-                )
+                return self._parse(self.address.text()), Login(self.user.text().strip(), self.password.text())
             address = "s3://" + self.bucket.text().strip().removeprefix("s3://").lstrip("/")
-            server = parse_server(address, self.endpoint.text(), self.region.text())
+            server = self._parse(address, self.endpoint.text(), self.region.text())
             return server, Login(self.key_id.text().strip(), self.key.text().strip())
         except BadInput as error:
             self._dialog.show_problem(error)
             return None
+
+    def _parse(self, address: str, endpoint: str = "", region: str = "") -> Server:
+        known = self._known
+        if known and (address, endpoint) == (known.address, known.endpoint):
+            return parse_server(address, endpoint, region, minutes=known.minutes, allow_http=True)
+        return parse_server(address, endpoint, region)
 
     def _test(self) -> None:
         self.verdict.clear()
