@@ -25,8 +25,9 @@ def exfat(options: list[str]) -> int:
     from tests.rigs.drives import Drive
 
     with tempfile.TemporaryDirectory() as scratch, Drive(Path(scratch), "exfat", megabytes=512) as drive:
+        tidily = ["-o", "tmp_path_retention_policy=failed"]  # or the tests' files fill the drive
         return subprocess.call(
-            [sys.executable, *PYTEST, "tests/history", "tests/check", *options],
+            [sys.executable, *PYTEST, *tidily, "tests/history", "tests/check", *options],
             cwd=PROJECT,
             env=os.environ | {"TMPDIR": str(drive.path)},
         )

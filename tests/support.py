@@ -41,6 +41,9 @@ def _probe_disk():
 
 _IS_UNIX_DISK, _IGNORES_CASE = _probe_disk()
 posix_only = pytest.mark.skipif(not _IS_UNIX_DISK, reason="needs links, permissions or odd names")
+not_on_fat = pytest.mark.skipif(
+    os.name == "posix" and not _IS_UNIX_DISK, reason="FAT has no links, change times or nameless files"
+)
 linux_only = pytest.mark.skipif(
     sys.platform != "linux" or not _IS_UNIX_DISK, reason="needs Linux and its disks"
 )

@@ -120,7 +120,9 @@ def test_a_file_that_grows_during_every_read_is_saved_at_a_length_it_had(
     else:
         _file_id, status = stable_read.read_stable(str(file), put, Progress())
         assert reads[-1] == file.read_bytes()[: status.st_size] and status.st_size >= size
-    assert len(reads) == (3 if size == 1000 else 1)
+    # With coarse dates, as on exFAT, a rewrite is noticed earlier and leads to another try.
+    is_coarse = file.stat().st_mtime_ns % 10_000_000 == 0
+    assert len(reads) == (3 if size == 1000 or (is_rewritten and is_coarse) else 1)
 
 
 @pytest.mark.parametrize(("wary_files", "snapshots"), [(200, 3), (0, 1)])

@@ -102,13 +102,14 @@ def test_a_name_that_this_disk_refuses_is_left_and_reported(desk):
 
 
 @ignoring_case
-@pytest.mark.parametrize("clutter", [{}, {"Test/.DS_Store": "view", "Test/Inner/.DS_Store": "view"}])
-def test_an_old_spelling_returns_with_its_contents(desk, clutter):
+@pytest.mark.parametrize("skipped", [None, ".env", ".DS_Store"])
+def test_an_old_spelling_returns_with_its_contents(desk, skipped):
     snapshot = desk.edit({"test/inner/a.txt": "a", "readme": "one"})
     for old, new in [("test", "Test"), ("Test/inner", "Test/Inner"), ("readme", "README")]:
         (desk / old).rename(desk / new)
-    desk.write({"README": "two", **clutter})
-    before = desk.picture()
+    desk.write({"README": "two"} | {f"{each}/{skipped}": "x" for each in ("Test", "Test/Inner") if skipped})
+    # A file manager's clutter goes with its folder.
+    before = {path: held for path, held in desk.picture().items() if not path.endswith(".DS_Store")}
     assert desk.restore(snapshot).exact and os.listdir(desk / "test").count("inner") == 1
     assert {"test", "readme"} <= set(os.listdir(desk.path)) and desk.read("test/inner/a.txt") == "a"
     assert desk.undo().verified and desk.picture() == before

@@ -6,7 +6,7 @@ import venv
 
 import pytest
 
-from tests.support import Desk, posix_only, reasons
+from tests.support import Desk, not_on_fat, posix_only, reasons
 from timemachine.model import SkipCause
 from timemachine.service.status.status import status_of
 from timemachine.store import free_space
@@ -31,6 +31,7 @@ def not_protected(desk):
     return {skip.path: skip.cause for skip in status_of(desk.folder).not_protected}
 
 
+@not_on_fat
 @pytest.mark.parametrize("place", ["sub", ""])
 def test_an_environment_among_the_users_files_is_skipped_part_by_part(desk, saved_files, place):
     """Hazard 38."""

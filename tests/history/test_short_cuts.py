@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import Desk, listed, posix_only, reasons
+from tests.support import Desk, listed, not_on_fat, posix_only, reasons
 from timemachine.errors import StorageFailed
 from timemachine.folder import stable_read
 from timemachine.folder.scan import Scan, ScanSink
@@ -219,6 +219,7 @@ def test_a_write_that_fails_on_a_helpers_thread_fails_the_snapshot_and_leaves_no
     assert desk.copy_of(desk.save().snapshot) == desk.picture()
 
 
+@not_on_fat
 def test_a_full_scan_of_a_large_directory_looks_closely_only_at_what_changed(desk, small_pages, monkeypatch):
     desk.edit({f"big/{number}.txt": str(number) for number in range(30)})
     desk.write({"big/3.txt": "x", "big/new.txt": "new", "big/new.tmp": "skipped"})

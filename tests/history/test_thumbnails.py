@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
+from tests.support import not_on_fat
 from timemachine.cleanup.forget import forget_file
 from timemachine.errors import PlanChanged
 from timemachine.history.versions.comparisons import Comparisons
@@ -67,6 +68,7 @@ def test_a_file_that_changed_since_it_was_listed_does_not_spoil_the_cache(desk, 
     assert not cached()
 
 
+@not_on_fat
 def test_forgetting_a_file_erases_thumbnails_and_dragged_copies(desk, thumbnail):
     snapshot = desk.edit({"a.jpg": photo("blue")})
     thumbnail("a.jpg")
