@@ -4,7 +4,11 @@ import os
 import random
 import sqlite3
 from collections import Counter
+from concurrent.futures import Future
 from contextlib import closing
+from functools import partial
+from hashlib import sha256
+from types import SimpleNamespace
 
 import pytest
 
@@ -74,6 +78,35 @@ def test_a_renamed_folder_stores_no_file_again(desk, workers):
     (desk / "old").rename(desk / "new")
     assert desk.copy_of(desk.save().snapshot) == desk.picture() and len(workers) == 6
     assert desk.folder.history.store.stored_bytes() - before < 20_000
+
+
+def test_an_always_saved_folder_is_read_and_counted_once(desk, workers):
+    desk.folder.history.change_settings(lambda settings: type(settings)(include=("new/kept/",)))
+    desk.write({f"new/{folder}/{n}": f"{folder} {n}" for folder in ("all", "kept") for n in range(30)})
+    saved = desk.folder.save(progress := Progress())
+    assert workers and progress.files == saved.snapshot.root.files
+
+
+def test_a_frame_with_no_bytes_is_waited_for_like_any_other(tmp_path):
+    class Lazy(Future):
+        """Work on a thread that gets its turn only when someone waits for it."""
+
+        def result(self):
+            if not self.done():
+                self.set_result(self.work())
+            return super().result()
+
+    def submit(*call):
+        (future := Lazy()).work = partial(*call)
+        return future
+
+    pack = packs.PackWriter(tmp_path, SimpleNamespace(submit=submit))
+    members = [packs.Member(sha256(data).digest(), packs.ObjectKind.DATA, len(data)) for data in (b"a", b"")]
+    pack.add_frame(b"a", members[:1])
+    pack.add_frame(b"", members[1:])
+    pack.seal([])
+    table = packs.read_table(packs.path_of(tmp_path, pack.name))
+    assert [member for frame in table.frames for member in frame.members] == members
 
 
 def test_nothing_that_is_skipped_is_read(desk, workers):

@@ -97,6 +97,7 @@ class Lookahead:
                 _is_local_folder(item)
                 and prefix.count("/") < DEEPEST
                 and not reason(prefix + name, name, True)
+                and not self._rules.is_included(prefix + name, True)  # the scan lists that with no limit
             ):
                 folders.append((prefix + name, item.path))
         self._files_seen += listing.unread

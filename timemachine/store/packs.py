@@ -220,7 +220,8 @@ class PackWriter:
 
     def seal(self, records: list[tuple[int, bytes]]) -> Table:
         """Finish the pack, flush it and give it its name. Once this returns, it survives a power cut."""
-        self._wait(leaving=0)
+        while self._in_flight:  # by count, since a frame that holds only the empty file has no bytes
+            self._wait_for_oldest()
         for frame in self._open.values():
             if frame.members:
                 self._write_frame(partial(stored_frame, frame.pieces), frame.members, None)
@@ -251,12 +252,12 @@ class PackWriter:
         previous = self._in_flight[-1][0] if self._in_flight else None
         self._in_flight.append((self._helpers.submit(self._write_frame, make, members, previous), size))
         self._bytes_in_flight += size
-        self._wait(leaving=_BYTES_IN_FLIGHT)
+        while self._bytes_in_flight > _BYTES_IN_FLIGHT:
+            self._wait_for_oldest()
 
-    def _wait(self, leaving: int) -> None:
-        while self._bytes_in_flight > leaving:
-            self._in_flight[0][0].result()
-            self._bytes_in_flight -= self._in_flight.popleft()[1]
+    def _wait_for_oldest(self) -> None:
+        self._in_flight[0][0].result()
+        self._bytes_in_flight -= self._in_flight.popleft()[1]
 
     def _write_frame(
         self, make: Callable[[], bytes], members: list[Member], previous: Future[None] | None
