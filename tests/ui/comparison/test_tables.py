@@ -171,3 +171,12 @@ def test_a_survey_of_a_column_finds_what_its_cells_show():
         ({"Age", "31"}, False, {0, 1}),
         ({"Town", "Leeds", "York"}, False, {1}),
     ]
+
+
+@pytest.mark.parametrize("one_page", [False, True])
+def test_a_short_sheets_overview_marks_are_level_with_their_rows(pane, show, one_page):
+    pane.set_one_page(one_page)
+    grids = show(budget(extra_rows=3)).grids
+    grid, rows = grids.leading, grids.sheet.row_starts
+    tops = [grid.viewport().y() + grid.rowViewportPosition(grids.rows.index(row)) for row in rows]
+    assert tops and [mark.top * grids.height() for mark in grids.overview.marks] == pytest.approx(tops, abs=1)

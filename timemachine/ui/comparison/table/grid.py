@@ -2,7 +2,7 @@
 
 import re
 
-from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
     QPainter,
+    QResizeEvent,
 )
 from PySide6.QtWidgets import (
     QHeaderView,
@@ -39,6 +40,8 @@ _LABEL_WIDTH = 110
 
 class Grid(QTableView):
     """The table widget that shows one side of a sheet."""
+
+    viewport_resized = Signal()  # also when a header or a scroll bar takes some of its room
 
     def __init__(self, sheet: Sheet, side: int, parent: QWidget) -> None:
         super().__init__(parent)
@@ -107,6 +110,10 @@ class Grid(QTableView):
             event.accept()
             return True
         return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.viewport_resized.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

@@ -49,6 +49,7 @@ class GridPair(QWidget):
             grid.verticalScrollBar().valueChanged.connect(partial(self._follow, grid, other))
             grid.horizontalScrollBar().valueChanged.connect(partial(self._follow, grid, other))
             grid.verticalScrollBar().rangeChanged.connect(self._show_position)
+            grid.viewport_resized.connect(self._draw_overview)
             grid.horizontalHeader().sectionResized.connect(partial(_resize_column, other))
             grid.selectionModel().currentChanged.connect(partial(self._mirror_current, other))
         theme().changed.connect(self._restyle)
