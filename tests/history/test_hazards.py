@@ -108,11 +108,15 @@ def test_an_old_spelling_returns_with_its_contents(desk, skipped):
     for old, new in [("test", "Test"), ("Test/inner", "Test/Inner"), ("readme", "README")]:
         (desk / old).rename(desk / new)
     desk.write({"README": "two"} | {f"{each}/{skipped}": "x" for each in ("Test", "Test/Inner") if skipped})
-    # A file manager's clutter goes with its folder.
-    before = {path: held for path, held in desk.picture().items() if not path.endswith(".DS_Store")}
+
+    def picture():
+        """Without a file manager's clutter, which may go with its folder."""
+        return {path: held for path, held in desk.picture().items() if not path.endswith(".DS_Store")}
+
+    before = picture()
     assert desk.restore(snapshot).exact and os.listdir(desk / "test").count("inner") == 1
     assert {"test", "readme"} <= set(os.listdir(desk.path)) and desk.read("test/inner/a.txt") == "a"
-    assert desk.undo().verified and desk.picture() == before
+    assert desk.undo().verified and picture() == before
 
 
 @ignoring_case
