@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from timemachine.errors import BadInput, StorageFailed
+from timemachine.errors import BadInput, Cancelled, StorageFailed
 from timemachine.folder import new_files
 from timemachine.folder.apply import PlanApplier
 from timemachine.history import diff, reasons, saving
@@ -48,9 +48,15 @@ def copy_out(
         raise _cannot_write(destination, files.explain(error)) from error
     goal = Goal(root, paths=paths, use_stale=True)
     plan = plan_with_databases(history, history.store.scratch_trees().load, None, goal)
-    failed = (
-        [] if dry_run else _apply(history, plan.steps, destination, progress, saving.folder_mode(history))
-    )
+    try:
+        failed = (
+            [] if dry_run else _apply(history, plan.steps, destination, progress, saving.folder_mode(history))
+        )
+    except KeyboardInterrupt:
+        if not (destination.is_dir() and any(destination.iterdir())):
+            raise
+        message = _("Stopped, so the copy in {place} is incomplete. Delete it, and copy again.")
+        raise Cancelled(message.format(place=printable(str(destination)))) from None
     if not_done := {left.path for left in failed if not left.was_written}:
         plan.steps = [step for step in plan.steps if step.path not in not_done]
     return Outcome(list(_additions(history.store.scratch_trees(), plan.steps)), plan.left + failed)
