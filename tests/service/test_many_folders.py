@@ -162,9 +162,10 @@ def test_a_drive_that_hangs_is_told_of_and_holds_up_no_other_folder(desks, watch
     watching(*desks, timing=replace(QUICK, stalled=2))
     released, place_of = threading.Event(), folder_watcher.place_of
     hanging = {desk.path for desk in desks[:3]}
-    monkeypatch.setattr(
-        folder_watcher, "place_of", lambda path: (path not in hanging or released.wait()) and place_of(path)
-    )
+    for looker in (folder_watcher, saving):  # the scan that tries to catch up must hang too
+        monkeypatch.setattr(
+            looker, "place_of", lambda path: (path not in hanging or released.wait()) and place_of(path)
+        )
     try:
         wait_until(lambda: all(desk.alerts() == ["not-saving"] for desk in desks[:3]))
         desks[3].write({".env": "secret"})
