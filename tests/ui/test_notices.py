@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt
 
@@ -42,6 +44,13 @@ def test_a_result_that_reads_like_the_last_one_has_its_own_buttons(bar):
         bar.post(notice("result", "Restored", lambda number=number: clicks.append(number)))
     bar.cards[0].buttons["Go"].click()
     assert clicks == [2] and titles(bar) == ["Restored"]
+
+
+def test_an_ongoing_notice_that_gains_a_button_shows_it(bar):
+    gone = notice("gone", "Gone")
+    bar.show_folder("folder", [gone])
+    bar.show_folder("folder", [replace(gone, buttons=(*gone.buttons, ("Bring it back", print)))])
+    assert list(bar.cards[0].buttons) == ["Go", "Bring it back"]
 
 
 def test_the_same_words_are_shown_and_dismissed_once(bar):

@@ -65,6 +65,10 @@ class NoticeCard(QFrame):
             layout.addWidget(Button("", close, "quiet", icon_name="close", name=_("Dismiss")))
         self.setLayout(layout)
 
+    def shows(self, notice: Notice) -> bool:
+        """Whether it has this notice's words and buttons."""
+        return notice == self.notice and [text for text, _act in notice.buttons] == list(self.buttons)
+
 
 class NoticeBar(QWidget):
     """The stack of notices at the top of the window: those of the folder on show, and those of no folder."""
@@ -123,9 +127,9 @@ class NoticeBar(QWidget):
         A `fresh` notice gets a new card even if it reads like the last one, since its buttons may do something else.
         """
         wanted, shown = self._wanted(), [card.notice for card in self.cards]
-        if wanted == shown and fresh not in wanted:
+        kept = {each: card for each in wanted for card in self.cards if each != fresh and card.shows(each)}
+        if wanted == shown and len(kept) == len(wanted):
             return
-        kept = {card.notice: card for card in self.cards if card.notice in wanted and card.notice != fresh}
         for card in self.cards:
             self._layout.removeWidget(card)
             if card not in kept.values():
