@@ -31,7 +31,7 @@ class Tray(QSystemTrayIcon):
         self.menu = QMenu()
         self.badge = ""
         self._session, self._pause, self._quit = session, pause, quit_action
-        self._shown: object = None
+        self._shown: dict[str, tuple[str, str, str]] = {}  # each folder's lines
         self._folders: list[tuple[str, str]] | None = None
         self._entries: dict[str, tuple[QAction, ...]] = {}
         self._folder_of_message: str | None = None
@@ -52,21 +52,22 @@ class Tray(QSystemTrayIcon):
 
     def refresh(self) -> None:
         states = list(self._session.states.values())
-        self.badge = "!" if self._session.trouble else _badge(states)
-        shown = ([(state.folder.id, _lines(state)) for state in states], self.badge)
-        if shown == self._shown:
-            return
-        self._shown = shown
-        self.setIcon(_icon(self.badge))
-        self.setToolTip(_no_markup("\n".join(["Folder Time Machine", *(_lines(each)[0] for each in states)])))
+        badge, self.badge = self.badge, "!" if self._session.trouble else _badge(states)
+        if self.badge != badge or self.icon().isNull():
+            self.setIcon(_icon(self.badge))
         # The menu may be open, so it is only reworded for as long as the folders are the same.
         if (folders := [(state.folder.id, state.name) for state in states]) != self._folders:
-            self._folders = folders
+            self._folders, self._shown = folders, {}
             self._build(states)
-        for state in states:
-            for action, line in zip(self._entries[state.folder.id], _lines(state), strict=True):
-                action.setText(no_mnemonic(line))
-                action.setVisible(bool(line))
+        shown, self._shown = self._shown, {state.folder.id: _lines(state) for state in states}
+        for folder_id, lines in self._shown.items():
+            if lines != shown.get(folder_id):
+                for action, line in zip(self._entries[folder_id], lines, strict=True):
+                    action.setText(no_mnemonic(line))
+                    action.setVisible(bool(line))
+        tip = _no_markup("\n".join(["Folder Time Machine", *(lines[0] for lines in self._shown.values())]))
+        if tip != self.toolTip():
+            self.setToolTip(tip)
 
     def _build(self, states: Sequence[FolderState]) -> None:
         menu = self.menu

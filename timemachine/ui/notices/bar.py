@@ -135,7 +135,7 @@ class NoticeBar(QWidget):
             if card not in kept.values():
                 card.hide()
                 card.deleteLater()
-        self.cards = [kept.pop(notice, None) or self._card(notice) for notice in wanted]
+        self.cards = [kept.pop(notice) if notice in kept else self._card(notice) for notice in wanted]
         for card in self.cards:
             self._layout.addWidget(card)
             if card.notice not in shown:
