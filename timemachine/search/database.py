@@ -89,10 +89,7 @@ def lock(history: History) -> Lock:
 
 
 def size_on_disk(history: History) -> int:
-    try:
-        return (history.path / CATALOGUE_FILE).stat().st_size
-    except FileNotFoundError:
-        return 0
+    return files.size_or_zero(history.path / CATALOGUE_FILE)
 
 
 @contextmanager

@@ -81,8 +81,8 @@ def keep_reserve(history: Path, stored_bytes: int) -> None:
     reserve = history / RESERVE
     for_packs = max(_LEAST_RESERVE, min(stored_bytes // _RESERVE_SHARE, _MOST_RESERVE))
     # One change may put every page of the index in SQLite's log, and packs take up to half of the room.
-    wanted = max(for_packs, 2 * _size(history / INDEX_FILE)) // MB * MB
-    held = _size(reserve)
+    wanted = max(for_packs, 2 * files.size_or_zero(history / INDEX_FILE)) // MB * MB
+    held = files.size_or_zero(reserve)
     if stored_bytes < _RESERVE_FROM or wanted * 0.7 < held < wanted * 2:
         return
     possible = min(wanted, (free_and_total(history)[0] + held) // 3 // MB * MB)
@@ -94,12 +94,5 @@ def keep_reserve(history: Path, stored_bytes: int) -> None:
 
 
 def use_reserve_if_needed(history: Path) -> None:
-    if (reserved := _size(history / RESERVE)) and free_and_total(history)[0] < reserved:
+    if (reserved := files.size_or_zero(history / RESERVE)) and free_and_total(history)[0] < reserved:
         (history / RESERVE).unlink(missing_ok=True)
-
-
-def _size(file: Path) -> int:
-    try:
-        return file.stat().st_size
-    except FileNotFoundError:
-        return 0

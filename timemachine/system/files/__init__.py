@@ -51,6 +51,14 @@ def encode_name(name: str) -> bytes:
     return name.encode(_NAME_ENCODING, _NAME_ERRORS)  # `os.fsencode`, at half the cost
 
 
+def size_or_zero(file: Path) -> int:
+    """A file's size, or 0 if it does not exist."""
+    try:
+        return file.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
 def create_new(path: str | Path) -> BinaryIO:
     """A file that did not exist, readable by this user alone."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
